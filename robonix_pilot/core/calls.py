@@ -1,0 +1,92 @@
+"""Capability calls, and how they end."""
+
+from __future__ import annotations
+
+import enum
+import json
+from dataclasses import dataclass, field
+
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.images import Image
+
+
+class CallState(enum.Enum):
+    PLANNED = "planned"
+    WAITING = "waiting"
+    RUNNING = "running"
+    PENDING = "pending"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    NOT_EXECUTED = "not_executed"
+    UNKNOWN = "unknown"
+
+    @property
+    def final(self) -> bool:
+        return self.value not in ("planned", "waiting", "running", "pending")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call. The id is the pilot's own and unique across restarts."""
+
+    call_id: str
+    name: str
+    provider_id: str
+    contract_id: str
+    arguments_json: str  # text, so that nobody can change it after it was checked
+
+    @property
+    def arguments(self) -> JsonObject:
+        """A copy of the arguments."""
+        arguments: JsonObject = json.loads(self.arguments_json)
+        return arguments
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.arguments_json}"
+
+
+@dataclass(frozen=True)
+class CallResult:
+    """How a call ended. UNKNOWN means that it was not seen to end, and may still be running."""
+
+    outcome: CallState
+    text: str = ""  # the output, or the cause
+    images: tuple[Image, ...] = ()
+    preempted: bool = False  # another client cancelled or replaced it, which ends the task
+
+
+@dataclass(frozen=True)
+class CallRecord:
+    """A call as observers see it. Times are seconds since the epoch, zero until they apply."""
+
+    call: Call
+    state: CallState = CallState.PLANNED
+    detail: str = ""
+    started_early: bool = False
+    started: float = 0.0
+    finished: float = 0.0
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What goes to the executor at once: one call, or read-only calls that run in parallel."""
+
+    batch_id: str
+    session_id: str
+    round: int
+    calls: tuple[Call, ...]
+    auth_token: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class CallProgress:
+    call_id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class CallEnded:
+    call_id: str
+    result: CallResult

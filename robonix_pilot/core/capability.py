@@ -1,0 +1,106 @@
+"""What a robot can be asked to do."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+JsonObject = Mapping[str, Any]
+
+SCHEMA_KEY = "x-pilot"
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How the pilot may schedule a capability. The defaults assume the worst."""
+
+    read_only: bool = False
+    concurrent_safe: bool | None = None  # None: as read_only
+    destructive: bool = False
+    needs_approval: bool | None = None  # None: as destructive
+    background: bool = False
+    start_early: bool = False
+    resources: tuple[str, ...] = ()
+    timeout_s: float | None = None  # None: the call_timeout_s setting
+
+    @property
+    def may_overlap(self) -> bool:
+        return self.read_only if self.concurrent_safe is None else self.concurrent_safe
+
+    @property
+    def waits_for_approval(self) -> bool:
+        return self.destructive if self.needs_approval is None else self.needs_approval
+
+    def updated(self, stated: JsonObject) -> Traits:
+        """Return these traits with the stated ones on top. Raises ValueError for a bad one."""
+        changes = {name: _checked(name, value) for name, value in stated.items()}
+        return dataclasses.replace(self, **changes)
+
+
+TRAIT_NAMES = tuple(trait.name for trait in dataclasses.fields(Traits))
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in TRAIT_NAMES:
+        raise ValueError(f"'{name}' is not a trait")
+    if name == "resources":
+        if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+            return tuple(value)
+        raise ValueError("resources must be a list of names")
+    if name == "timeout_s":
+        if type(value) in (int, float) and 0 < value < math.inf:
+            return float(value)
+        raise ValueError("timeout_s must be a positive number")
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false")
+    return value
+
+
+@dataclass(frozen=True)
+class Example:
+    """An instruction and the arguments that serve it, for models that need to be shown."""
+
+    instruction: str
+    arguments: JsonObject
+
+
+@dataclass(frozen=True)
+class Capability:
+    provider_id: str
+    contract_id: str
+    description: str
+    schema: JsonObject
+    traits: Traits = field(default_factory=Traits)
+    examples: tuple[Example, ...] = ()
+
+    @classmethod
+    def declared(
+        cls,
+        provider_id: str,
+        contract_id: str,
+        description: str,
+        schema: JsonObject,
+        defaults: Traits | None = None,
+    ) -> Capability:
+        """Read a provider's declaration, whose schema may state traits and examples.
+
+        Raises ValueError if a stated trait is malformed: to ignore it could drop an approval.
+        """
+        stated = schema.get(SCHEMA_KEY, {})
+        if not isinstance(stated, Mapping):
+            raise ValueError(f"{SCHEMA_KEY} must be an object")
+        # Only the operator's policy may set start_early. Unknown keys may be a later version's.
+        known = {k: v for k, v in stated.items() if k in TRAIT_NAMES and k != "start_early"}
+        try:
+            examples = tuple(
+                Example(str(example["instruction"]), dict(example.get("arguments", {})))
+                for example in stated.get("examples", ())
+            )
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ValueError("each example needs an instruction and its arguments") from error
+        plain = {key: value for key, value in schema.items() if key != SCHEMA_KEY}
+        traits = (defaults or Traits()).updated(known)
+        return cls(provider_id, contract_id, description, plain, traits, examples)

@@ -1,0 +1,78 @@
+"""What the pilot asks of a model, and what comes back."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+
+from robonix_pilot.core.capability import Example, JsonObject
+from robonix_pilot.core.messages import AssistantMessage, Message, ToolCall
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: JsonObject
+    examples: tuple[Example, ...] = ()
+    read_only: bool = False
+    builtin: bool = False  # the pilot's own: ask_user, look, job_status or cancel_job
+
+
+class Purpose(enum.Enum):
+    PLAN = "plan"
+    LOOK = "look"  # one question about pictures; no tools
+    SUMMARISE = "summarise"  # compaction; no tools
+
+
+@dataclass(frozen=True)
+class Request:
+    """Messages and the tools tuple stay the same objects between rounds, so they can be cached."""
+
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+    purpose: Purpose = Purpose.PLAN
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str  # visible text only, never reasoning
+
+
+@dataclass(frozen=True)
+class CallClosed:
+    """The next call's name and arguments are whole. The final reply repeats them unchanged."""
+
+    call: ToolCall
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0  # all zero where the server does not say
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A reply that is complete and not empty: the last item of a stream."""
+
+    message: AssistantMessage
+    usage: Usage = Usage()
+
+
+class Fault(enum.Enum):
+    TRANSIENT = "transient"  # the same request may work: a lost link, a 503, an empty reply
+    TRUNCATED = "truncated"  # cut by a token or size limit: the model must say less
+    OVERFLOW = "overflow"  # the prompt does not fit
+    PERMANENT = "permanent"
+
+
+class ModelError(Exception):
+    """The message is one line for an operator, and holds no secret."""
+
+    def __init__(self, message: str, fault: Fault, retry_after_s: float | None = None) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after_s = retry_after_s

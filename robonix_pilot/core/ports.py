@@ -1,0 +1,89 @@
+"""What the engine needs from the outside. Every method is called on the one asyncio loop."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Sequence
+from typing import Protocol
+
+from robonix_pilot.core.calls import Batch, CallEnded, CallProgress
+from robonix_pilot.core.capability import Capability
+from robonix_pilot.core.chat import CallClosed, Reply, Request, TextDelta
+from robonix_pilot.core.images import Image, NoImage
+from robonix_pilot.core.status import Health
+
+
+class Model(Protocol):
+    def stream(self, request: Request) -> AsyncGenerator[TextDelta | CallClosed | Reply, None]:
+        """Make one attempt, which ends in a Reply or raises ModelError. The engine retries.
+
+        Closing or cancelling the generator closes the connection at once.
+        """
+
+    async def context_window(self) -> int:
+        """The window in tokens. It never raises, and is cheap after the first time."""
+
+
+class ExecutorError(Exception):
+    """The executor or atlas cannot be reached, or refused. The message names which."""
+
+    def __init__(self, message: str, *, maybe_sent: bool = False) -> None:
+        super().__init__(message)
+        self.maybe_sent = maybe_sent  # False only if it is certain that nothing ran
+
+
+class Executor(Protocol):
+    async def capabilities(self) -> Sequence[Capability]:
+        """What can be called now; asked each round. Raises ExecutorError.
+
+        Returning the same object while nothing changes spares the engine a comparison.
+        """
+
+    def execute(self, batch: Batch) -> AsyncGenerator[CallProgress | CallEnded, None]:
+        """Send the batch once, and yield one CallEnded for each call. Raises ExecutorError.
+
+        A call that was not seen to end, here or at its provider, ends as UNKNOWN.
+        """
+
+    async def cancel(self, batch: Batch) -> bool:
+        """Ask the batch to stop. True only if each of its calls has been seen to end.
+
+        It may overtake `execute`, whose stream then still reports the outcomes. The engine also
+        repeats it for batches with an unknown outcome, those of an earlier process included.
+        It returns False and does not raise when the executor is away or does not know the batch.
+        """
+
+
+class Eyes(Protocol):
+    async def capture(self, newer_than: float) -> Sequence[Image | NoImage]:
+        """One entry for each camera, within a deadline. `newer_than` is a time.monotonic()."""
+
+
+class ImageScaler(Protocol):
+    async def __call__(self, image: Image) -> Image:
+        """Make a JPEG of the set size from a result's or attachment's picture, or ImageError."""
+
+
+class Transcriber(Protocol):
+    async def transcribe(self, audio: bytes) -> str:
+        """The words in WAV or 16 kHz mono PCM, within a deadline. Raises ModelError."""
+
+
+class Briefing(Protocol):
+    """What a deployment tells the planner. Each method has a short deadline and never raises."""
+
+    async def standing(self, auth_token: str) -> str:
+        """Text for the system prompt, such as personality and body; asked once a turn."""
+
+    async def recall(self, text: str, auth_token: str) -> str:
+        """Memories that bear on an instruction; asked once a turn."""
+
+    async def situation(self, auth_token: str) -> str:
+        """What changes, such as the robot's place; asked each round and put last."""
+
+    async def end_session(self, auth_token: str) -> None:
+        """Let the deployment compact its memory."""
+
+
+class Monitored(Protocol):
+    def health(self) -> Sequence[Health]:
+        """The last known condition, without waiting for anything."""

@@ -1,0 +1,114 @@
+"""Tasks, and how they end. The enums mirror the constants of the ROS messages by name."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+
+from robonix_pilot.core.calls import CallRecord
+
+DEFAULT_SESSION = "default"
+
+
+class Source(enum.Enum):
+    TEXT = 0
+    AUDIO = 1
+    API = 2
+
+
+class WhenBusy(enum.Enum):
+    STEER = "steer"
+    QUEUE = "queue"
+    REPLACE = "replace"
+    REJECT = "reject"
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str = ""
+    task_id: str = ""  # empty: the pilot makes one, and drops quick repeats of the same text
+    session_id: str = DEFAULT_SESSION
+    source: Source = Source.TEXT
+    context_json: str = ""
+    audio: bytes = field(default=b"", repr=False)
+    when_busy: WhenBusy | None = None  # a transport's default: below context_json, above the setting
+    auth_token: str = field(default="", repr=False)
+
+
+class State(enum.Enum):
+    IDLE = "idle"
+    ACTIVE = "active"
+    WAITING_INPUT = "waiting_input"
+    STOPPING = "stopping"
+    QUEUED = "queued"
+    INACTIVE = "inactive"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    STOPPED = "stopped"
+    STOP_UNCONFIRMED = "stop_unconfirmed"
+
+
+class Wait(enum.Enum):
+    NONE = "none"
+    MODEL = "model"
+    CALL = "call"
+    BACKGROUND = "background"
+    APPROVAL = "approval"
+    ANSWER = "answer"
+    RETRY = "retry"
+
+
+class ErrorCode(enum.Enum):
+    NONE = "none"
+    INVALID_TASK = "invalid_task"
+    DUPLICATE = "duplicate"
+    BUSY = "busy"
+    INACTIVE = "inactive"
+    WRONG_TURN = "wrong_turn"
+    TRANSCRIPTION_FAILED = "transcription_failed"
+    ABORTED = "aborted"
+    REPLACED = "replaced"
+    PREEMPTED = "preempted"
+    INTERRUPTED = "interrupted"
+    STOP_UNCONFIRMED = "stop_unconfirmed"
+    ROUND_LIMIT = "round_limit"
+    FAILURE_LIMIT = "failure_limit"
+    REPEAT_LIMIT = "repeat_limit"
+    TIME_LIMIT = "time_limit"
+    MODEL_FAILED = "model_failed"
+    EXECUTOR_UNAVAILABLE = "executor_unavailable"
+    HOOK_FAILED = "hook_failed"
+    JOURNAL_FAILED = "journal_failed"
+    CALL_FAILED = "call_failed"
+    INTERNAL = "internal"
+
+
+class TaskError(Exception):
+    """Refuses or ends a task, with a cause that an operator can read."""
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """COMPLETED says that the turn ran to its end; only `succeeded` says that it went well."""
+
+    task_id: str
+    session_id: str
+    state: State
+    error: ErrorCode = ErrorCode.NONE
+    message: str = ""
+    final_text: str = ""
+    calls: tuple[CallRecord, ...] = ()
+
+    @property
+    def succeeded(self) -> bool:
+        return self.error is ErrorCode.NONE
+
+
+@dataclass(frozen=True)
+class StopReport:
+    confirmed: bool
+    message: str

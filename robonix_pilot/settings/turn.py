@@ -1,0 +1,88 @@
+"""Settings of the turn engine: the groups `turn`, `limits` and `voice`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from robonix_pilot.settings.declare import setting
+
+
+@dataclass(frozen=True)
+class TurnSettings:
+    max_rounds: int = setting(
+        64,
+        "Model replies in one task, after which it fails.",
+        minimum=1,
+        variables=("ROBONIX_PILOT_MAX_TOOL_ROUNDS",),
+    )
+    max_failed_rounds: int = setting(5, "Failed rounds in a row that fail a task.", minimum=1)
+    max_repeats: int = setting(6, "Identical plans in a row that fail a task.", minimum=2)
+    task_timeout_s: float = setting(3600.0, "Time after which a task is stopped.", minimum=0.01)
+    call_timeout_s: float = setting(
+        600.0, "Time after which a call with no `timeout_s` trait is cancelled.", minimum=0.01
+    )
+    stop_timeout_s: float = setting(
+        5.0, "How long a cancelled call may take to end before the stop is unconfirmed.",
+        minimum=0.01,
+    )
+    hook_timeout_s: float = setting(10.0, "Time after which a hook has failed.", minimum=0.01)
+    input_timeout_s: float = setting(
+        300.0, "Time after which an approval is refused, or a question unanswered.", minimum=0.01
+    )
+    early_starts: bool = setting(True, "Start calls while the model is still writing.")
+    sequential: bool = setting(False, "Run every call alone, after the reply has ended.")
+    when_busy: str = setting(
+        "steer",
+        "What a new task does to a busy session.",
+        choices=("steer", "queue", "replace", "reject"),
+    )
+    repeat_window_s: float = setting(
+        1.8, "A task with no id is dropped if the same text came this recently.", minimum=0
+    )
+    model_retries: int = setting(3, "Further attempts after a passing model fault.", minimum=0)
+    retry_delay_s: float = setting(0.5, "The first retry's delay; it doubles.", minimum=0)
+    max_retry_wait_s: float = setting(
+        60.0, "The longest wait for a retry. A longer `Retry-After` fails the task.", minimum=0
+    )
+    compact_at: float = setting(
+        0.75, "The share of the context window at which history is summarised.",
+        minimum=0.1, maximum=0.95,
+    )
+    max_images: int = setting(
+        8, "Pictures in one request. Past it, the old ones are dropped together.", minimum=1
+    )
+    session_idle_s: float = setting(
+        900.0, "An idle session leaves memory after this; the journal keeps it.", minimum=0
+    )
+
+
+@dataclass(frozen=True)
+class LimitSettings:
+    text_chars: int = setting(8000, "Length of a task's text.", minimum=1)
+    audio_bytes: int = setting(4_000_000, "Size of a task's audio.", minimum=1)
+    context_chars: int = setting(
+        8_000_000, "Length of `context_json`, attachments included.", minimum=1
+    )
+    json_depth: int = setting(32, "Nesting of `context_json` and of arguments.", minimum=4)
+    result_chars: int = setting(4096, "A longer result is shortened for the model.", minimum=200)
+    calls_per_reply: int = setting(16, "A reply with more calls is rejected.", minimum=1)
+    queued_tasks: int = setting(16, "Tasks that wait for, or steer, one session's turn.", minimum=1)
+    sessions: int = setting(64, "Sessions that are busy at one time.", minimum=1)
+
+
+@dataclass(frozen=True)
+class VoiceSettings:
+    stop_phrases: tuple[str, ...] = setting(
+        (
+            "stop", "stop it", "stop now", "stop right now", "stop moving", "halt", "freeze",
+            "abort", "emergency stop", "停", "停止", "停下", "停下来", "停下來", "别动", "別動",
+        ),
+        "A task that is only one of these stops every session, without the model.",
+    )
+    ignored_phrases: tuple[str, ...] = setting(
+        ("thank you", "thanks for watching", "thank you for watching", "you"),
+        "Transcripts to drop, because recognisers invent them from noise.",
+    )
+    echo_window_s: float = setting(
+        20.0, "A transcript that repeats what the robot said this recently is dropped.", minimum=0
+    )

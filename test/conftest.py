@@ -1,0 +1,23 @@
+import asyncio
+import inspect
+import os
+
+import pytest
+
+# Tests must never meet a real robot, nor another test run.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_LOCALHOST_ONLY"] = "1"
+os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+for name in [name for name in os.environ if name.startswith("ROBONIX_")]:
+    if not name.startswith("ROBONIX_TEST_"):
+        del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Run each `async def` test in a loop of its own."""
+    if not inspect.iscoroutinefunction(pyfuncitem.obj):
+        return None
+    names = inspect.signature(pyfuncitem.obj).parameters
+    asyncio.run(pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names}))
+    return True
