@@ -1,0 +1,1 @@
+"""Joins rclpy, which runs on threads of its own, to the one asyncio loop."""

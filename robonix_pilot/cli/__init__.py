@@ -1,0 +1,1 @@
+"""The commands, and the only place where a pilot is assembled."""
