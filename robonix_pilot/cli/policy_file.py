@@ -1,0 +1,65 @@
+"""Read the operator's policy file. Whatever is unclear in it is an error, never a permission."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from robonix_pilot.core.capability import TRAIT_NAMES, Traits
+from robonix_pilot.core.policy import Limit, Policy, Rule
+from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.yaml_file import Node
+
+
+def load_policy(path: Path | str) -> Policy:
+    """The policy in the file, or the default one if `path` is empty. Raises ConfigError."""
+    if not path:
+        return Policy()
+    rules = yaml_file.load(path).mapping(allowed=(), required=("rules",))["rules"]
+    if rules.is_null:  # as in a file that was cut short
+        raise rules.error("rules has no value; write 'rules: []' if there are none")
+    return Policy([_rule(node) for node in rules.sequence()])
+
+
+def _rule(node: Node) -> Rule:
+    entries = node.mapping(allowed=("deny", "limits", *TRAIT_NAMES), required=("match",))
+    if len(entries) == 1:
+        raise node.error("this rule does nothing; give it deny, limits or a trait")
+    for entry in entries.values():
+        if entry.is_null:
+            raise entry.error(f"{entry.name} has no value")
+    limits = entries["limits"].mapping() if "limits" in entries else {}
+    return Rule(
+        match=entries["match"].text().strip(),
+        deny=entries["deny"].flag() if "deny" in entries else None,
+        traits={name: _trait(entry) for name, entry in entries.items() if name in TRAIT_NAMES},
+        limits={path: _limit(entry) for path, entry in limits.items()},
+    )
+
+
+def _trait(node: Node) -> object:
+    value: object
+    if node.name == "resources":
+        value = node.texts()
+    elif node.name == "timeout_s":
+        value = node.number()
+    else:
+        value = node.flag()
+    try:
+        Traits().updated({node.name: value})
+    except ValueError as error:
+        raise node.error(str(error)) from None
+    return value
+
+
+def _limit(node: Node) -> Limit:
+    entries = node.mapping(allowed=("min", "max", "enum"))
+    if not entries:
+        raise node.error(f"the limit on {node.name} needs min, max or enum")
+    low = entries["min"].number() if "min" in entries else None
+    high = entries["max"].number(minimum=low) if "max" in entries else None
+    if "enum" not in entries:
+        return Limit(low, high)
+    choices = tuple(item.data() for item in entries["enum"].sequence())
+    if not choices:
+        raise entries["enum"].error("enum allows no value; to forbid the call, use 'deny: true'")
+    return Limit(low, high, choices)

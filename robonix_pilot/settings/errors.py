@@ -1,0 +1,16 @@
+"""The error for all bad configuration."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class ConfigError(Exception):
+    """One line that says where the fault is, what it is and, if possible, how to mend it."""
+
+
+def suggestion(word: str, known: Iterable[str], *, cutoff: float = 0.6) -> str:
+    """The end of a message about a misspelt word, or nothing if no known word is close."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=cutoff)
+    return f"; did you mean '{close[0]}'?" if close else ""

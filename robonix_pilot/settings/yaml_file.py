@@ -1,0 +1,171 @@
+"""Load the YAML files that users write.
+
+YAML guesses a value's type from its looks, so that a room named `off` becomes False and `1e-3`
+stays text. Here the caller says which type it expects, and every error names the file and line.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from robonix_pilot.settings import scalars
+from robonix_pilot.settings.errors import ConfigError, suggestion
+from robonix_pilot.settings.yaml_syntax import compose
+
+T = TypeVar("T")
+
+MAX_BYTES = 1_000_000
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+def load(path: Path | str) -> Node:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    except (RuntimeError, ValueError) as error:  # an unknown ~user, or a NUL in the path
+        raise ConfigError(f"cannot read {path}: {error}") from None
+    return parse(content, str(path))
+
+
+def parse(content: str | bytes, source: str) -> Node:
+    """Read YAML that came from `source`, the name that errors give it."""
+    if len(content) > MAX_BYTES:
+        raise ConfigError(f"{source} is larger than {MAX_BYTES} bytes")
+    root = compose(content, source)
+    if root is None:
+        return Node(yaml.ScalarNode("", ""), source, 1, "the file")
+    return Node(root, source, root.start_mark.line + 1, "the file")
+
+
+@dataclass(frozen=True)
+class Node:
+    """A value and its place in a file. Each reader raises ConfigError if it is something else."""
+
+    _yaml: yaml.Node = field(repr=False)
+    source: str
+    line: int
+    name: str  # the key that it stands under
+
+    @property
+    def where(self) -> str:
+        return f"{self.source}:{self.line}"
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self._yaml, yaml.MappingNode)
+
+    @property
+    def is_sequence(self) -> bool:
+        return isinstance(self._yaml, yaml.SequenceNode)
+
+    @property
+    def is_null(self) -> bool:
+        return self._is_unquoted and self._yaml.value in _NULLS
+
+    def error(self, cause: str) -> ConfigError:
+        return ConfigError(f"{self.where}: {cause}")
+
+    def mapping(
+        self, allowed: Collection[str] | None = None, required: Collection[str] = ()
+    ) -> dict[str, Node]:
+        """The entries by key. Required keys are allowed too."""
+        entries = self._entries()
+        known = sorted({*(allowed or ()), *required})
+        for key, entry in entries.items():
+            if allowed is not None and key not in known:
+                advice = suggestion(key, known) or f"; the keys here are {', '.join(known)}"
+                raise entry.error(f"unknown key {key!r:.60}{advice}")
+        for key in required:
+            if key not in entries:
+                raise self.error(f"{self.name} needs the key '{key}'")
+        return entries
+
+    def sequence(self) -> list[Node]:
+        if self.is_null:
+            return []
+        if not self.is_sequence:
+            raise self.error(f"{self.name} must be a list; start each item with '- '")
+        name = f"an item of {self.name}"
+        return [
+            Node(item, self.source, item.start_mark.line + 1, name) for item in self._yaml.value
+        ]
+
+    def text(self) -> str:
+        if self.is_null:
+            raise self.error(f"{self.name} has no value")
+        if not isinstance(self._yaml, yaml.ScalarNode):
+            found = "a list" if self.is_sequence else "keys and values"
+            raise self.error(f"{self.name} must be one value, not {found}")
+        return str(self._yaml.value)
+
+    def texts(self) -> tuple[str, ...]:
+        """A list of names. A single name may stand without brackets."""
+        if self.is_sequence or self.is_null:
+            return tuple(item.text() for item in self.sequence())
+        if self._is_unquoted and "," in self.text():
+            raise self.error(f"{self.name} is a list; put its items between [ and ]")
+        return (self.text(),)
+
+    def number(self, minimum: float | None = None, maximum: float | None = None) -> float:
+        return self._read(lambda text: scalars.number(text, minimum, maximum))
+
+    def integer(self, minimum: float | None = None, maximum: float | None = None) -> int:
+        return self._read(lambda text: scalars.integer(text, minimum, maximum))
+
+    def flag(self) -> bool:
+        return self._read(scalars.flag)
+
+    def choice(self, choices: Collection[str]) -> str:
+        return self._read(lambda text: scalars.choice(text, choices))
+
+    def data(self) -> Any:
+        """Plain JSON-like data, for where no type is expected. Scalars follow YAML 1.2."""
+        if self.is_mapping:
+            return {key: entry.data() for key, entry in self._entries().items()}
+        if self.is_sequence:
+            return [item.data() for item in self.sequence()]
+        if self.is_null:
+            return None
+        text = self.text()
+        if not self._is_unquoted:
+            return text
+        if text.lower() in ("true", "false"):
+            return self.flag()
+        if scalars.INTEGER.fullmatch(text):
+            return self.integer()
+        meant_as_number = scalars.NUMBER.fullmatch(text) or scalars.DECIMAL_COMMA.fullmatch(text)
+        if meant_as_number or text.lower().lstrip("+-") in (".inf", ".nan"):
+            return self.number()
+        return text
+
+    @property
+    def _is_unquoted(self) -> bool:
+        return isinstance(self._yaml, yaml.ScalarNode) and not self._yaml.style
+
+    def _read(self, reader: Callable[[str], T]) -> T:
+        try:
+            return reader(self.text())
+        except ValueError as error:
+            raise self.error(f"{self.name} {error}") from None
+
+    def _entries(self) -> dict[str, Node]:
+        if self.is_null:
+            return {}
+        if not self.is_mapping:
+            raise self.error(f"{self.name} must hold 'key: value' lines, with a space after ':'")
+        entries = {
+            key.value: Node(value, self.source, key.start_mark.line + 1, key.value)
+            for key, value in self._yaml.value
+        }
+        if merged := entries.pop("<<", None):
+            for base in merged.sequence() if merged.is_sequence else [merged]:
+                entries = base._entries() | entries
+        return entries

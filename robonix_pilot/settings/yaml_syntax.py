@@ -1,0 +1,109 @@
+"""Turn a user's YAML into a checked tree of untyped scalars, or say on which line it is wrong."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+import yaml
+
+from robonix_pilot.settings import scalars
+from robonix_pilot.settings.errors import ConfigError
+
+MAX_VALUES = 100_000  # with every alias expanded
+MAX_DEPTH = 64
+
+
+def compose(content: str | bytes, source: str) -> yaml.Node | None:
+    """The document's root, if any. No message quotes a line: it might hold a secret."""
+    try:
+        root: yaml.Node | None = yaml.compose(content, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        raise ConfigError(_explain(error, source)) from None
+    except yaml.reader.ReaderError as error:
+        raw = content.encode(errors="replace") if isinstance(content, str) else content
+        line = raw.count(b"\n", 0, error.position) + 1
+        raise ConfigError(f"{source}:{line}: this is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise ConfigError(f"{source}: nested more than {MAX_DEPTH} deep") from None
+    if root is not None:
+        _check(root, source)
+    return root
+
+
+def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
+    problem, mark = error.problem or "", error.problem_mark
+    if "'\\t'" in problem:
+        cause = "YAML does not allow a tab here; use spaces"
+    elif "mapping values are not allowed" in problem:
+        cause = "unexpected ':'; check the indentation, or put text that holds ': ' in quotes"
+    elif "alias" in f"{error.context} {problem}":
+        cause = "'*' starts an alias that is not defined; put text that starts with it in quotes"
+    elif "another document" in problem:
+        cause = "a second document starts here; remove the '---'"
+    elif "<block end>" in problem:
+        cause = "this does not line up with the lines above; check the indentation and quotes"
+    else:
+        cause = problem
+        if error.context and error.context_mark:
+            cause += f" ({error.context} from line {error.context_mark.line + 1})"
+    return f"{source}:{mark.line + 1 if mark else 1}: {cause}"
+
+
+def _check(root: yaml.Node, source: str) -> None:
+    """Walk the tree as its readers will, so that an alias bomb or cycle ends here."""
+    pending = [(root, 0)]
+    values = 1
+    while pending:
+        node, depth = pending.pop()
+        children: list[yaml.Node] = []
+        if isinstance(node, yaml.MappingNode):
+            children = [child for pair in node.value for child in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            children = node.value
+        values += len(children)
+        if values > MAX_VALUES:
+            raise _at(node, source, f"more than {MAX_VALUES} values once aliases are expanded")
+        if depth > MAX_DEPTH:
+            raise _at(node, source, f"nested more than {MAX_DEPTH} deep, or an alias of itself")
+        if isinstance(node, yaml.CollectionNode) and node.flow_style:
+            _check_commas(node, children, source)
+        if isinstance(node, yaml.MappingNode):
+            _check_keys(children[::2], source)
+        pending += [(child, depth + 1) for child in reversed(children)]
+
+
+def _check_keys(keys: list[yaml.Node], source: str) -> None:
+    lines: dict[str, int] = {}
+    for key in keys:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _at(key, source, "a key must be a name; put text that starts with '{' in quotes")
+        if key.value in lines:
+            cause = f"{key.value!r:.60} is already set on line {lines[key.value]}; remove one"
+            raise _at(key, source, cause)
+        lines[key.value] = key.start_mark.line + 1
+
+
+def _check_commas(node: yaml.Node, children: list[yaml.Node], source: str) -> None:
+    """Between brackets a decimal comma is valid YAML: `{max: 1,5}` would silently mean 1."""
+    pairs = list(itertools.pairwise(children))
+    split = [(left, right) for left, right in pairs if _is_split_number(left, right)]
+    if isinstance(node, yaml.SequenceNode):
+        # [1,5] and [0,0,1, 0,1,0] are lists written tightly; [1,5, 2,5] is not.
+        parts = [id(part) for pair in split for part in pair]
+        if len(split) == len(pairs) or len(set(parts)) < len(parts):
+            return
+    for left, right in split:
+        raise _at(left, source, "this line " + scalars.comma_advice(f"{left.value},{right.value}"))
+
+
+def _is_split_number(left: yaml.Node, right: yaml.Node) -> bool:
+    return (
+        all(isinstance(part, yaml.ScalarNode) and not part.style for part in (left, right))
+        and right.start_mark.index == left.end_mark.index + 1
+        and re.fullmatch(scalars.DECIMAL_COMMA, f"{left.value},{right.value}") is not None
+    )
+
+
+def _at(node: yaml.Node, source: str, cause: str) -> ConfigError:
+    return ConfigError(f"{source}:{node.start_mark.line + 1}: {cause}")
