@@ -1,0 +1,1 @@
+"""Robonix's gRPC: the atlas and executor clients, and the SubmitTask server."""
