@@ -1,0 +1,95 @@
+"""One setting as users meet it: its names, and how each kind of input becomes its value."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from robonix_pilot.settings import scalars, yaml_file
+from robonix_pilot.settings.declare import About
+from robonix_pilot.settings.errors import ConfigError
+
+Value = str | int | float | bool | tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str  # dotted: the ROS parameter and the YAML key
+    default: Value
+    about: About
+
+    @property
+    def kind(self) -> type:
+        return type(self.default)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return self.about.flags or ("--" + self.name.replace(".", "-").replace("_", "-"),)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        # Robonix shares ROBONIX_VLM_* among its programs.
+        prefix = "ROBONIX_" if self.name.startswith("vlm.") else "ROBONIX_PILOT_"
+        return self.about.variables or (prefix + self.name.replace(".", "_").upper(),)
+
+    def parse(self, text: str, label: str) -> Value:
+        """Read a flag's or a variable's text. An error starts with `label`."""
+        if self.kind is tuple and text.lstrip().startswith("["):
+            return yaml_file.parse(text, label).texts()
+        try:
+            return self._parsed(text)
+        except ValueError as error:
+            raise ConfigError(f"{label} {error}") from None
+
+    def read(self, node: yaml_file.Node) -> Value:
+        if self.kind is tuple:
+            return node.texts()
+        if self.name.endswith("options") and node.is_mapping:
+            return json.dumps(node.data())
+        return self.parse(node.text(), f"{node.where}: {self.name}")
+
+    def convert(self, value: object) -> Value:
+        """Check a value that already has a type, as a ROS parameter's has."""
+        if isinstance(value, list | tuple) and self.kind is tuple:
+            return tuple(str(item) for item in value)
+        if isinstance(value, bool) and "off" in self.about.choices:  # YAML 1.1 got there first
+            value = "on" if value else "off"
+        elif self.kind is str and isinstance(value, bool | float):
+            raise ConfigError(f"{self.name} must be text; put it in quotes")
+        elif not isinstance(value, str | int | float | os.PathLike):
+            raise ConfigError(f"{self.name} must be one value")
+        return self.parse(str(value), self.name)
+
+    def format(self, value: Value) -> str:
+        """The text that `parse` reads as this value."""
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    def _parsed(self, text: str) -> Value:
+        about = self.about
+        if self.kind is bool:
+            return scalars.flag(text)
+        if self.kind is int:
+            return scalars.integer(text, about.minimum, about.maximum)
+        if self.kind is float:
+            return scalars.number(text, about.minimum, about.maximum)
+        if self.kind is tuple:
+            return tuple(item.strip() for item in text.split(",") if item.strip())
+        if about.choices:
+            return scalars.choice(text, about.choices)
+        if self.name.endswith(("_file", "_dir")):  # no shell has expanded a ~ in a file
+            return os.path.expanduser(text.strip())  # noqa: PTH111 (Path would turn "" into ".")
+        return text.strip()
+
+
+def declarations_of(group: Any, prefix: str = "") -> Iterator[Declaration]:
+    """Every setting of a settings dataclass and of the groups in it."""
+    for field in dataclasses.fields(group):
+        default = getattr(group, field.name)
+        if dataclasses.is_dataclass(default):
+            yield from declarations_of(default, f"{prefix}{field.name}.")
+        else:
+            yield Declaration(prefix + field.name, default, field.metadata["about"])

@@ -1,0 +1,67 @@
+"""Read the settings among `--ros-args`.
+
+ROS would guess each value's type from its looks, and only once it runs. Read here, `model:=12E3`
+stays a name, an error has a file and a line, and the settings are known before ROS is joined.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.settings.layer import Layer, Unknown
+from robonix_pilot.settings.schema import DECLARATIONS
+
+NODE = "pilot"
+
+
+def node_name(ros_args: Sequence[str]) -> str:
+    """The pilot's full name once remapped. As in ROS, the first rule of each kind wins."""
+    name = namespace = ""
+    for option, argument in itertools.pairwise(ros_args):
+        for key, value in (
+            _assignment(argument, (NODE, name)) if option in ("-r", "--remap") else ()
+        ):
+            if key in ("__node", "__name"):
+                name = name or value
+            elif key == "__ns":
+                namespace = namespace or value
+    return f"{namespace.rstrip('/')}/{name or NODE}"
+
+
+def parameter_layer(ros_args: Sequence[str]) -> Layer:
+    layer = Layer()
+    node = node_name(ros_args)
+    for option, argument in itertools.pairwise(ros_args):
+        if option == "--params-file":
+            layer.read_file(yaml_file.load(argument), node)
+        elif option in ("-p", "--param"):
+            for name, text in _assignment(argument, (node.rpartition("/")[2],)):
+                _set(layer, name, text)
+    for name, source in layer.sources.items():
+        if DECLARATIONS[name].about.secret:
+            raise ConfigError(
+                f"{source}: {name} cannot be a ROS parameter, which any node can read; "
+                f"set {DECLARATIONS[name].variables[0]} instead"
+            )
+    return layer
+
+
+def _set(layer: Layer, name: str, text: str) -> None:
+    if name not in DECLARATIONS:
+        layer.pass_over(name, "--ros-args", Unknown.REFUSE_TYPOS)
+        return
+    source = f"-p {name}"
+    if text.startswith(("'", '"')):
+        text = yaml_file.parse(text, source).text()
+    layer.set(name, DECLARATIONS[name].parse(text, source), source)
+
+
+def _assignment(argument: str, nodes: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The two sides of `[node:]key:=value`, if it is one and is meant for one of these nodes."""
+    target, separator, value = argument.partition(":=")
+    node, _, key = target.rpartition(":")
+    if separator and (not node or node in nodes):
+        yield key, value
