@@ -31,11 +31,11 @@ class _RosHandler(logging.Handler):
 
 
 @contextmanager
-def log_to_ros(logger: RcutilsLogger, formatter: logging.Formatter | None = None) -> Iterator[None]:
-    """Put a node's logger in place of the root's handlers. It prints to the console itself."""
+def log_to_ros(logger: RcutilsLogger) -> Iterator[None]:
+    """Put a node's logger in place of the root's handlers, whose filters it takes over."""
     root = logging.getLogger()
     handler = _RosHandler(logger)
-    handler.setFormatter(formatter)
+    handler.filters = [kept for replaced in root.handlers for kept in replaced.filters]
     before, root.handlers = root.handlers, [handler]
     try:
         yield

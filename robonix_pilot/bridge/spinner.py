@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import concurrent.futures
 import logging
 import threading
 from collections import deque
@@ -35,6 +36,7 @@ class Spinner:
         self._context = context
         self._executor = SingleThreadedExecutor(context=context)
         self._posted: deque[Callable[[], object]] = deque()
+        self._serving: set[concurrent.futures.Future[Any]] = set()
         self._closing = False
         self._spinning = True
         self._lock = threading.Lock()
@@ -90,11 +92,21 @@ class Spinner:
         async def callback(*arguments: object) -> T:
             answered = Future(executor=self._executor)
             work = asyncio.run_coroutine_threadsafe(handler(*arguments), self._loop)
+            self._serving.add(work)
             work.add_done_callback(lambda _: self.post(answered.set_result, None))
             await answered
+            self._serving.discard(work)
             return work.result()
 
         return callback
+
+    async def served(self, timeout_s: float) -> None:
+        """Wait until what `serve` has begun is answered. Call it before `close`."""
+        if serving := [asyncio.wrap_future(work) for work in self._serving.copy()]:
+            await asyncio.wait(serving, timeout=timeout_s)
+            # One pass of the executor resumes the callbacks; an action's result takes another.
+            for _ in range(3):
+                await self.call(lambda: None)
 
     def close(self) -> None:
         """Run what was posted, end the thread and destroy the nodes."""

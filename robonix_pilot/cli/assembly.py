@@ -1,0 +1,179 @@
+"""Builds a running pilot from its settings, and takes it down again."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from robonix_pilot.cli.embedded import EmbeddedExecutor
+from robonix_pilot.cli.hooks import load_hooks
+from robonix_pilot.cli.policy_file import load_policy
+from robonix_pilot.cli.task_log import log_event
+from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.ports import Monitored
+from robonix_pilot.core.storage import JournalError
+from robonix_pilot.journal.sqlite import SqliteJournal
+from robonix_pilot.model.factory import Models
+from robonix_pilot.model.speech.factory import transcriber_for
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.settings.namespace import ATLAS_ADDRESS_FILE, PILOT_ADDRESS_FILE
+from robonix_pilot.settings.schema import Settings
+from robonix_pilot.vision.scaler import Scaler
+from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.deployment import Deployment
+from robonix_pilot.wire.service import PilotService
+
+if TYPE_CHECKING:
+    from robonix_pilot.cli.ros_side import RosSide
+
+log = logging.getLogger(__name__)
+
+
+class Assembly:
+    """Parts close in the reverse of the order in which they open, after the robot has stopped."""
+
+    def __init__(self, settings: Settings, ros_args: Sequence[str]) -> None:
+        self.summary = ""
+        self._settings = settings
+        self._ros_args = ros_args
+        self._state_dir = Path(settings.state_dir)
+        self._stack = AsyncExitStack()
+        self._pilot: Pilot | None = None
+
+    async def start(self, on_shutdown: Callable[[], None]) -> None:
+        """Raises ConfigError. Call `close` however it ends."""
+        settings, stack = self._settings, self._stack
+        policy, hooks = load_policy(settings.policy_file), load_hooks(settings.hooks)
+        access = Access.load(settings.grpc)
+        models = Models(settings.vlm)
+        stack.push_async_callback(models.close)
+        if transcriber := transcriber_for(settings.speech, self._state_dir):
+            stack.push_async_callback(transcriber.close)
+        journal = self._open_journal()  # its lock comes before anything that two pilots would share
+
+        embedded = await self._spawn_executor()
+        ros = self._join_ros()
+        cameras = ros.cameras if ros else None
+        robonix = await self._find_robonix(access, embedded)
+        service = PilotService(settings, access, robonix)
+        stack.push_async_callback(service.close)
+
+        pilot = Pilot(
+            Parts(
+                model=models.planner,
+                look_model=models.look,
+                fallback_model=models.fallback,
+                transcriber=transcriber,
+                executor=robonix.executor,
+                briefing=robonix.briefing,
+                journal=journal,
+                eyes=cameras,
+                scale_image=Scaler(settings.camera),
+                images=settings.vlm.images,
+                policy=policy,
+                hooks=hooks,
+                turn=settings.turn,
+                limits=settings.limits,
+                voice=settings.voice,
+            )
+        )
+        pilot.subscribe(log_event)
+        parts: list[Monitored | None] = [models, robonix, cameras, transcriber, journal, pilot]
+        monitored = [part for part in parts if part]
+        interface = ros and ros.attach(pilot, monitored, lambda new: models.reconfigure(new.vlm))
+
+        self._pilot = pilot
+        await pilot.start()
+        if interface:
+            interface.open(autostart=settings.autostart)
+        await service.start(
+            pilot,
+            on_shutdown=on_shutdown,
+            monitored=monitored,
+            set_active=ros.node.set_active if ros else None,
+        )
+        self._note_address(PILOT_ADDRESS_FILE, service.address)
+        models.warm()
+        if transcriber:
+            transcriber.warm()
+
+        node = f"node {ros.node.get_fully_qualified_name()}" if ros else "no ROS"
+        atlas = f"embedded at {embedded.address}" if embedded else f"at {settings.atlas}"
+        self.summary = (
+            f"{node}, gRPC at {service.address}, atlas {atlas}, state in {self._state_dir}"
+        )
+
+    async def close(self) -> bool:
+        """False if the robot was not seen to stop."""
+        async with self._stack:
+            if not self._pilot:
+                return True
+            report = await self._pilot.close()
+            log.log(
+                logging.INFO if report.confirmed else logging.ERROR, "Shutdown: %s", report.message
+            )
+        return report.confirmed
+
+    def _open_journal(self) -> SqliteJournal:
+        try:
+            journal = SqliteJournal(self._state_dir, self._settings.journal_max_bytes)
+        except JournalError as error:
+            raise ConfigError(str(error)) from error
+        self._stack.callback(journal.close)
+        return journal
+
+    async def _spawn_executor(self) -> EmbeddedExecutor | None:
+        if self._settings.atlas != "embedded":
+            if self._settings.capabilities_file:
+                log.warning("capabilities_file is not used, because atlas is not `embedded`")
+            return None
+        embedded = EmbeddedExecutor(self._settings, self._ros_args)
+        self._stack.push_async_callback(embedded.close)
+        await embedded.spawn()
+        return embedded
+
+    async def _find_robonix(self, access: Access, embedded: EmbeddedExecutor | None) -> Deployment:
+        address = self._settings.atlas
+        if embedded:
+            await embedded.ready()
+            address, access = embedded.address, Access(token=access.token)
+            self._note_address(ATLAS_ADDRESS_FILE, address)
+        robonix = Deployment(self._settings, access, atlas=address)
+        self._stack.push_async_callback(robonix.close)
+        return robonix
+
+    def _join_ros(self) -> RosSide | None:
+        settings = self._settings
+        needs = {"camera.topics": settings.camera.topics, "autostart=false": not settings.autostart}
+        if settings.ros != "off":
+            needs |= {"--ros-args": self._ros_args, "ros=on": settings.ros == "on"}
+        needed_by = next((name for name, needed in needs.items() if needed), "")
+        if settings.ros == "off":
+            cause = "ros is off"
+        else:
+            try:
+                from robonix_pilot.cli.ros_side import RosSide
+
+                return RosSide(self._stack, settings, self._ros_args)
+            except ImportError as error:
+                cause = f"{str(error).splitlines()[0]}; source ROS and the pilot's workspace"
+            except ConfigError as error:
+                if needed_by:
+                    raise
+                cause = str(error)
+        if needed_by:
+            raise ConfigError(f"{needed_by} needs ROS: {cause}")
+        log.info("Running without ROS: %s", cause)
+        return None
+
+    def _note_address(self, name: str, address: str) -> None:
+        path = self._state_dir / name
+        self._stack.callback(path.unlink, missing_ok=True)
+        try:
+            path.write_text(f"{address}\n")
+        except OSError as error:
+            log.warning("Cannot write %s: %s", path, error.strerror)

@@ -1,0 +1,81 @@
+"""The pilot's log: its level, and the filters that keep secrets and floods out of it."""
+
+from __future__ import annotations
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterable
+
+from robonix_pilot.settings.schema import DECLARATIONS, Settings
+
+PACKAGE = "robonix_pilot"
+
+_LEVELS = {
+    "trace": logging.DEBUG,
+    "debug": logging.DEBUG,
+    "info": logging.INFO,
+    "warn": logging.WARNING,
+    "warning": logging.WARNING,
+    "error": logging.ERROR,
+    "off": logging.CRITICAL,
+}
+
+
+def configure(settings: Settings) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    secrets = [settings.get(name) for name, each in DECLARATIONS.items() if each.about.secret]
+    handler.addFilter(Throttle())
+    handler.addFilter(Scrubber(secrets))
+    # Libraries stay at warnings: their debug lines hold whole requests, headers included.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger(PACKAGE).setLevel(level_of(settings.log))
+
+
+def level_of(text: str) -> int:
+    """Read a level, or a Rust log filter such as Robonix passes: `warn,robonix_pilot=debug`."""
+    rules = (rule.strip().lower().rpartition("=") for rule in text.split(","))
+    levels = {target: _LEVELS[level] for target, _, level in rules if level in _LEVELS}
+    return levels.get(PACKAGE, levels.get("", logging.INFO))
+
+
+class Scrubber(logging.Filter):
+    """The last line of defence: hides secrets, and control codes that a model has written."""
+
+    _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+    _SHORTEST = 6  # a placeholder such as `none` is a word of ordinary lines too
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        super().__init__()
+        self._secrets = [secret for secret in secrets if len(secret) >= self._SHORTEST]
+        self._formatter = logging.Formatter()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        text = self._formatter.format(record)
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        record.msg, record.args = self._CONTROL.sub(" ", text), None
+        record.exc_info = record.exc_text = record.stack_info = None
+        return True
+
+
+class Throttle(logging.Filter):
+    """Lets each line of source log a burst each second. The next line says how many were lost."""
+
+    BURST = 20
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        super().__init__()
+        self._clock = clock
+        self._seen: dict[tuple[str, int], tuple[float, int]] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        place, now = (record.pathname, record.lineno), self._clock()
+        since, count = self._seen.get(place, (now, 0))
+        if now - since >= 1:
+            if count > self.BURST:
+                record.msg = f"{record.msg} ({count - self.BURST} lines like this were left out)"
+            since, count = now, 0
+        self._seen[place] = (since, count + 1)
+        return count < self.BURST

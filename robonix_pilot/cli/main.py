@@ -1,0 +1,58 @@
+"""`robonix-pilot`: runs the pilot, or one of the subcommands."""
+
+from __future__ import annotations
+
+import importlib
+import signal
+import sys
+
+from robonix_pilot.settings.errors import ConfigError, suggestion
+
+PROGRAM = "robonix-pilot"
+BAD_START = 2
+
+# Each module has `main(argv) -> int`, and is imported only when it is wanted.
+SUBCOMMANDS = {
+    "demo": ("ops.demo.command", "run a task on the simulated robot"),
+    "ask": ("ops.ask", "give a running pilot one task"),
+    "chat": ("ops.chat", "talk to a running pilot"),
+    "stop": ("ops.stop", "stop the robot, or clear an unconfirmed stop"),
+    "approve": ("ops.approve", "allow or refuse a call that waits"),
+    "panel": ("panel.command", "open the operator's panel"),
+    "doctor": ("ops.doctor.command", "check the settings, the model and the robot"),
+    "history": ("ops.history.command", "list, show and export past tasks"),
+    "eval": ("ops.evaluation.command", "measure a model on the simulated robot"),
+    "executor": ("executor.command", "run the embedded atlas and executor alone"),
+    "sim": ("sim.command", "run the simulated robot alone"),
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    try:
+        return _run(arguments)
+    except ConfigError as error:
+        print(f"{PROGRAM}: {error}", file=sys.stderr)
+        return BAD_START
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _run(arguments: list[str]) -> int:
+    if not arguments or arguments[0].startswith("-"):
+        from robonix_pilot.cli import pilot
+
+        listing = [f"  {name:10}{summary}" for name, (_, summary) in SUBCOMMANDS.items()]
+        return pilot.main(arguments, epilog="\n".join(["subcommands:", *listing]))
+
+    name, *rest = arguments
+    if name not in SUBCOMMANDS:
+        advice = suggestion(name, SUBCOMMANDS) or f"; see {PROGRAM} --help"
+        raise ConfigError(f"unknown subcommand {name!r:.60}{advice}")
+    try:
+        command = importlib.import_module(f"robonix_pilot.{SUBCOMMANDS[name][0]}")
+    except ImportError as error:
+        cause = str(error).partition("\n")[0]
+        raise ConfigError(f"{name} needs something that is not installed: {cause}") from error
+    status: int = command.main(rest)
+    return status

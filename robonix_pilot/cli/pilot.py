@@ -1,0 +1,116 @@
+"""The command that runs the pilot until a signal ends it."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import contextlib
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import NoReturn
+
+from robonix_pilot.cli import logs
+from robonix_pilot.cli.embedded import ExecutorRefusedError
+from robonix_pilot.settings.errors import ConfigError, suggestion
+from robonix_pilot.settings.flags import add_flags, split_ros_args
+from robonix_pilot.settings.load import Loaded, load
+from robonix_pilot.settings.namespace import defaults_for
+from robonix_pilot.settings.schema import DECLARATIONS
+
+log = logging.getLogger(__name__)
+
+STOP_UNCONFIRMED = 1
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ConfigError(message)
+
+
+def main(argv: list[str], epilog: str = "") -> int:
+    own, ros_args = split_ros_args(argv)
+    loaded = load(_parse(own, epilog), ros_args, defaults=defaults_for(ros_args))
+    logs.configure(loaded.settings)
+    # A thread keeps the interpreter for 5 ms by default, and an abort crosses several.
+    sys.setswitchinterval(0.001)
+    try:
+        return asyncio.run(_serve(loaded, ros_args))
+    except ExecutorRefusedError as error:
+        return error.status
+
+
+def _parse(arguments: list[str], epilog: str) -> argparse.Namespace:
+    parser = _Parser(
+        prog="robonix-pilot",
+        usage="%(prog)s [settings] [--ros-args ...]\n       %(prog)s SUBCOMMAND [--help]",
+        description="Plans a robot's tasks with a vision-language model, and carries them out.",
+        epilog=epilog,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add_flags(parser)
+    parsed, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        # A value is not shown: it may be a key whose flag was misspelt.
+        flag = unknown[0].partition("=")[0]
+        if not flag.startswith("--"):
+            raise ConfigError("a value has no flag before it; a subcommand must come first")
+        flags = [declaration.flags[0] for declaration in DECLARATIONS.values()]
+        raise ConfigError(f"unknown flag {flag!r:.60}{suggestion(flag, flags)}")
+    return parsed
+
+
+async def _serve(loaded: Loaded, ros_args: Sequence[str]) -> int:
+    from robonix_pilot.cli.assembly import Assembly  # slow, and --help needs none of it
+
+    ending = _Ending()
+    assembly = Assembly(loaded.settings, ros_args)
+    with _signals(ending.request):
+        try:
+            await assembly.start(on_shutdown=lambda: ending.request("atlas"))
+            for line in loaded.warnings:
+                log.warning("%s", line)
+            log.info("Settings, besides the defaults:\n  %s", "\n  ".join(loaded.describe()))
+            gc.freeze()  # or each full collection walks every imported module, and stalls the loop
+            log.info("Ready: %s", assembly.summary)
+            await asyncio.Event().wait()
+        except asyncio.CancelledError:
+            pass
+        finally:
+            ending.begun = True
+            confirmed = await assembly.close()
+    return 0 if confirmed else STOP_UNCONFIRMED
+
+
+class _Ending:
+    """Cancels the current task once. Nothing cuts the stop short, which has its own deadline."""
+
+    def __init__(self) -> None:
+        self._task = asyncio.current_task()
+        self.begun = False
+
+    def request(self, cause: str) -> None:
+        if self.begun or not self._task:
+            log.info("%s: still shutting down", cause)
+            return
+        self.begun = True
+        self._task.cancel()
+        log.info("%s: stopping the robot and shutting down", cause)
+
+
+@contextlib.contextmanager
+def _signals(handler: Callable[[str], None]) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    handled = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+        handled.append(signal.SIGHUP)
+    for number in handled:
+        loop.add_signal_handler(number, handler, number.name)
+    try:
+        yield
+    finally:
+        for number in handled:
+            loop.remove_signal_handler(number)
+            signal.signal(number, signal.SIG_IGN)  # a late Ctrl-C must not spoil a clean exit

@@ -1,0 +1,139 @@
+"""The topics and services through which the pilot is told what to do."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from robonix_pilot import msg, srv
+from robonix_pilot.bridge.spinner import Spinner
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.tasks import ErrorCode, Source, StopReport, Task, TaskResult
+from robonix_pilot.ros import convert, qos
+from robonix_pilot.ros.inbox import Inbox
+
+log = logging.getLogger(__name__)
+
+Reader = Callable[[Any], Task]
+
+
+class Commands:
+    def __init__(self, node: Node, spinner: Spinner, pilot: Pilot, inbox: Inbox) -> None:
+        self._spinner = spinner
+        self._pilot = pilot
+        self._inbox = inbox
+        self._task_topics: list[tuple[Subscription, Reader]] = []
+        self._listen(node, msg.Task, "~/task", convert.to_task)
+        self._listen(node, String, "~/text", lambda said: Task(said.data))
+        self._listen(node, String, "~/voice", lambda said: Task(said.data, source=Source.AUDIO))
+
+        group = ReentrantCallbackGroup()
+        node.create_subscription(
+            String, "~/abort", self._on_abort, qos.COMMANDS, callback_group=group
+        )
+        for kind, name, callback in (
+            (Trigger, "~/stop", self._on_stop),
+            (Trigger, "~/clear_stop", spinner.serve(self._clear_stop)),
+            (srv.Approve, "~/approve", spinner.serve(self._approve)),
+        ):
+            node.create_service(kind, name, callback, callback_group=group)
+
+    def _listen(self, node: Node, kind: type, topic: str, read: Reader) -> None:
+        async def take(message: object) -> None:
+            self._submit(read(message))
+            await self._inbox.emptied()
+
+        # In a group of its own, a topic is not read again until `take` returns. So a flood waits
+        # in the middleware's bounded queue, and not on the loop in front of an abort.
+        subscription = node.create_subscription(
+            kind,
+            topic,
+            self._spinner.serve(take),
+            qos.COMMANDS,
+            callback_group=MutuallyExclusiveCallbackGroup(),
+        )
+        self._task_topics.append((subscription, read))
+
+    # On the spin thread.
+
+    def _on_abort(self, message: String) -> None:
+        target = message.data.strip()
+        self._spinner.to_loop(self._abort, target)
+        self._spinner.to_loop(self._overtake, self._take_unread(), target)
+
+    async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        stopping: list[asyncio.Future[StopReport]] = []
+        self._spinner.to_loop(lambda: stopping.append(self._abort("")))
+        self._spinner.to_loop(self._overtake, self._take_unread(), "")
+
+        async def confirmation() -> StopReport:
+            return await stopping[0]
+
+        report = await self._spinner.serve(confirmation)()
+        response.success, response.message = report.confirmed, convert.text(report.message)
+        return response
+
+    def _take_unread(self) -> list[Task]:
+        """Tasks that arrived before an abort, and would otherwise start the robot after it."""
+        tasks = []
+        for subscription, read in self._task_topics:
+            with subscription.handle:
+                for _ in range(qos.COMMANDS.depth):
+                    taken = subscription.handle.take_message(subscription.msg_type, False)
+                    if taken is None:
+                        break
+                    tasks.append(read(taken[0]))
+        return tasks
+
+    # On the loop.
+
+    def _submit(self, task: Task) -> None:
+        self._inbox.put(task).add_done_callback(_log_if_dropped)
+
+    def _abort(self, target: str) -> asyncio.Future[StopReport]:
+        report = self._inbox.abort(target)
+        report.add_done_callback(partial(_log_stop, target))
+        return report
+
+    def _overtake(self, tasks: list[Task], target: str) -> None:
+        for result in self._inbox.put_overtaken(tasks, target):
+            result.add_done_callback(_log_if_dropped)
+
+    async def _clear_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = True, convert.text(self._pilot.clear_stop())
+        log.info("clear_stop: %s", response.message)
+        return response
+
+    async def _approve(
+        self, request: srv.Approve.Request, response: srv.Approve.Response
+    ) -> srv.Approve.Response:
+        call_id = request.call_id
+        response.success = self._pilot.approve(call_id, allow=request.allow, reason=request.reason)
+        if response.success:
+            response.message = f"{'allowed' if request.allow else 'refused'} call {call_id}"
+        else:
+            response.message = f"no call with the id {call_id[:80]!r} waits for approval"
+        log.info("approve: %s", response.message)
+        return response
+
+
+def _log_if_dropped(ended: asyncio.Future[TaskResult]) -> None:
+    """A dropped repeat has no event, and a topic cannot answer its publisher."""
+    if not ended.cancelled() and ended.result().error is ErrorCode.DUPLICATE:
+        log.info("Dropped a task: %s", ended.result().message)
+
+
+def _log_stop(target: str, stopped: asyncio.Future[StopReport]) -> None:
+    if not stopped.cancelled():
+        report = stopped.result()
+        level = logging.INFO if report.confirmed else logging.ERROR
+        log.log(level, "Abort of %s: %s", repr(target[:80]) if target else "all", report.message)

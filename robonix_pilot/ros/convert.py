@@ -1,0 +1,98 @@
+"""The engine's values as ROS messages, and back. Enums map to constants of the same name."""
+
+from __future__ import annotations
+
+from builtin_interfaces.msg import Time
+
+from robonix_pilot import msg
+from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.status import TaskStatus
+from robonix_pilot.core.tasks import (
+    DEFAULT_SESSION,
+    ErrorCode,
+    Source,
+    State,
+    Task,
+    TaskResult,
+    Wait,
+)
+
+
+def text(value: str) -> str:
+    """A ROS string ends at a NUL and cannot hold half a surrogate pair; a model can write both."""
+    return value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def stamp(seconds: float) -> Time:
+    whole, nanoseconds = divmod(int(seconds * 1e9), 1_000_000_000)
+    return Time(sec=whole, nanosec=nanoseconds)
+
+
+def state(value: State) -> int:
+    return int(getattr(msg.Status, value.name))
+
+
+def wait(value: Wait) -> int:
+    return int(getattr(msg.Status, f"WAIT_{value.name}"))
+
+
+def error_code(value: ErrorCode) -> int:
+    return int(getattr(msg.TaskResult, value.name))
+
+
+def call(record: CallRecord) -> msg.Call:
+    return msg.Call(
+        call_id=record.call.call_id,
+        name=text(record.call.name),
+        provider_id=text(record.call.provider_id),
+        contract_id=text(record.call.contract_id),
+        arguments_json=text(record.call.arguments_json),
+        state=getattr(msg.Call, record.state.name),
+        detail=text(record.detail),
+        started_early=record.started_early,
+        started=stamp(record.started),
+        finished=stamp(record.finished),
+    )
+
+
+def calls(records: tuple[CallRecord, ...]) -> list[msg.Call]:
+    return [call(record) for record in records]
+
+
+def result(value: TaskResult) -> msg.TaskResult:
+    return msg.TaskResult(
+        task_id=text(value.task_id),
+        session_id=text(value.session_id),
+        state=state(value.state),
+        error_code=error_code(value.error),
+        message=text(value.message),
+        final_text=text(value.final_text),
+        calls=calls(value.calls),
+    )
+
+
+def task_status(value: TaskStatus) -> msg.TaskStatus:
+    return msg.TaskStatus(
+        task_id=text(value.task_id),
+        session_id=text(value.session_id),
+        text=text(value.text),
+        state=state(value.state),
+        error_code=error_code(value.error),
+        message=text(value.message),
+        reply=text(value.reply),
+        calls=calls(value.calls),
+        started=stamp(value.started),
+        finished=stamp(value.finished),
+    )
+
+
+def to_task(message: msg.Task) -> Task:
+    sources = {source.value: source for source in Source}
+    return Task(
+        text=message.text,
+        task_id=message.task_id,
+        session_id=message.session_id or DEFAULT_SESSION,
+        source=sources.get(message.source, Source.API),
+        context_json=message.context_json,
+        audio=bytes(message.audio_data),
+    )

@@ -1,0 +1,76 @@
+"""Puts a pilot on ROS: all of its topics, services and its action."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+
+from rclpy.duration import Duration
+from std_msgs.msg import String
+
+from robonix_pilot import msg
+from robonix_pilot.bridge.spinner import Spinner
+from robonix_pilot.core.events import Event, Sentence
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.ports import Monitored
+from robonix_pilot.ros import convert, qos
+from robonix_pilot.ros.commands import Commands
+from robonix_pilot.ros.diagnostics import Diagnostics
+from robonix_pilot.ros.events import EventRelay
+from robonix_pilot.ros.inbox import Inbox
+from robonix_pilot.ros.lifecycle import PilotNode
+from robonix_pilot.ros.run_task import RunTaskServer
+from robonix_pilot.ros.status import StatusTopic
+from robonix_pilot.ros.view import View
+
+HEARTBEAT_S = 1.0
+FAREWELL_S = 0.3  # for subscribers to acknowledge the last messages
+
+
+class Interface:
+    """Make it before the pilot starts, `open` it after, and `close` it after the pilot."""
+
+    def __init__(
+        self, node: PilotNode, spinner: Spinner, pilot: Pilot, monitored: Sequence[Monitored]
+    ) -> None:
+        self._node = node
+        self._spinner = spinner
+        self._pilot = pilot
+        self._heartbeat: asyncio.Handle | None = None
+        self._status = StatusTopic(node, pilot)
+        self._diagnostics = Diagnostics(node, monitored)
+        self._view = View(node)
+        self._events = node.create_publisher(msg.Event, "~/events", qos.EVENTS)
+        self._say = node.create_publisher(String, "~/say", qos.EVENTS)
+        pilot.subscribe(EventRelay(self._events.publish, self._events.get_subscription_count))
+        pilot.subscribe(self._speak)
+        pilot.subscribe(self._view)
+
+    def open(self, *, autostart: bool) -> None:
+        """Start to take commands."""
+        inbox = Inbox(self._pilot)
+        self._commands = Commands(self._node, self._spinner, self._pilot, inbox)
+        self._run_task = RunTaskServer(self._node, self._spinner, inbox)
+        self._node.manage(self._pilot, autostart=autostart)
+        self._spinner.add(self._node)
+        self._beat()
+
+    async def close(self) -> None:
+        """Publish the final status, and see the last messages out."""
+        if self._heartbeat:
+            self._heartbeat.cancel()
+        self._status.close()
+        await self._view.close()
+        await self._spinner.served(FAREWELL_S)
+        for publisher in (self._events, self._status.publisher):
+            await asyncio.to_thread(publisher.wait_for_all_acked, Duration(seconds=FAREWELL_S))
+
+    def _beat(self) -> None:
+        # On the loop's clock and not a ROS timer, which stands still with a paused simulation.
+        self._heartbeat = asyncio.get_running_loop().call_later(HEARTBEAT_S, self._beat)
+        self._status.publish()
+        self._diagnostics.publish()
+
+    def _speak(self, event: Event) -> None:
+        if isinstance(event.body, Sentence):
+            self._say.publish(String(data=convert.text(event.body.text)))

@@ -1,0 +1,98 @@
+"""`~/run_task`: one task as a ROS action."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+
+from robonix_pilot.action import RunTask
+from robonix_pilot.bridge.spinner import Spinner
+from robonix_pilot.core.tasks import ErrorCode, State, Task, TaskResult
+from robonix_pilot.ros import convert, qos
+from robonix_pilot.ros.events import EventRelay
+from robonix_pilot.ros.inbox import Inbox
+
+# Each change of any goal publishes every goal that is kept, so results are not kept for long.
+RESULT_KEPT_S = 30
+
+
+class RunTaskServer:
+    """Accepts every goal, because a rejected goal cannot say why: a refusal is an aborted one."""
+
+    def __init__(self, node: Node, spinner: Spinner, inbox: Inbox) -> None:
+        self._spinner = spinner
+        self._inbox = inbox
+        self._running: dict[str, tuple[Task, asyncio.Future[TaskResult]]] = {}  # by goal id
+        self._server = ActionServer(
+            node,
+            RunTask,
+            "~/run_task",
+            self._execute,
+            callback_group=ReentrantCallbackGroup(),
+            handle_accepted_callback=self._on_accepted,
+            cancel_callback=self._on_cancel,
+            feedback_pub_qos_profile=qos.EVENTS,
+            result_timeout=RESULT_KEPT_S,
+        )
+
+    # On the spin thread.
+
+    def _on_accepted(self, goal: ServerGoalHandle) -> None:
+        # Not in _execute, which rclpy starts later: a cancel must find the task submitted.
+        self._spinner.to_loop(self._submit, goal)
+        goal.execute()
+
+    def _on_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
+        self._spinner.to_loop(self._abort, goal)
+        return CancelResponse.ACCEPT
+
+    async def _execute(self, goal: ServerGoalHandle) -> RunTask.Result:
+        result = await self._spinner.serve(self._result)(goal)
+        if result.succeeded:
+            goal.succeed()
+        elif goal.is_cancel_requested and result.state is State.STOPPED:
+            goal.canceled()
+        else:
+            goal.abort()
+        return RunTask.Result(
+            state=convert.state(result.state),
+            error_code=convert.error_code(result.error),
+            message=convert.text(result.message),
+            final_text=convert.text(result.final_text),
+            calls=convert.calls(result.calls),
+        )
+
+    # On the loop.
+
+    def _submit(self, goal: ServerGoalHandle) -> None:
+        task = convert.to_task(goal.request.task)
+        # With an id, the same text twice is two tasks, and a cancel has something to name.
+        task = dataclasses.replace(task, task_id=task.task_id or _id_of(goal))
+        feedback = EventRelay(lambda event: goal.publish_feedback(RunTask.Feedback(event=event)))
+        self._running[_id_of(goal)] = (task, self._inbox.put(task, feedback))
+
+    def _abort(self, goal: ServerGoalHandle) -> None:
+        if running := self._running.get(_id_of(goal)):
+            task, result = running
+            if not result.done():
+                self._inbox.abort(task.task_id, task.session_id)
+
+    async def _result(self, goal: ServerGoalHandle) -> TaskResult:
+        task, result = self._running[_id_of(goal)]
+        await asyncio.wait([result])
+        del self._running[_id_of(goal)]
+        if result.cancelled():
+            reason = "the pilot shut down; the task waits for an operator after its restart"
+            return TaskResult(
+                task.task_id, task.session_id, State.FAILED, ErrorCode.INTERRUPTED, reason
+            )
+        return result.result()
+
+
+def _id_of(goal: ServerGoalHandle) -> str:
+    return bytes(goal.goal_id.uuid).hex()
