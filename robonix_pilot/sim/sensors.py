@@ -1,0 +1,90 @@
+"""The robot's sensor topics. Each is computed only while somebody subscribes."""
+
+from __future__ import annotations
+
+import array
+import math
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import Quaternion, TransformStamped
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from sensor_msgs.msg import BatteryState, Image
+from std_msgs.msg import Header
+
+from robonix_pilot.sim import CAMERA_TOPIC
+from robonix_pilot.sim.world import World
+
+try:
+    from tf2_msgs.msg import TFMessage
+except ImportError:
+    TFMessage = None
+
+_PERIOD_S = 0.1
+
+
+class Sensors:
+    def __init__(self, node: Node, world: World, speed: float) -> None:
+        self._node, self._world, self._speed = node, world, speed
+        self._frame = Image(encoding="rgb8")
+        self._drawn: object = None
+        topics: list[tuple[Any, str, Callable[[], Any]]] = [
+            (Odometry, "odom", self._odometry),
+            (BatteryState, "battery_state", self._battery),
+            (Image, CAMERA_TOPIC, self._camera),
+        ]
+        if TFMessage is not None:
+            topics.append((TFMessage, "tf", self._transforms))
+        self._topics = [(node.create_publisher(kind, name, 1), read) for kind, name, read in topics]
+        node.create_timer(_PERIOD_S, self._publish)
+
+    def _publish(self) -> None:
+        for publisher, read in self._topics:
+            if publisher.get_subscription_count():
+                publisher.publish(read())
+
+    def _odometry(self) -> Any:
+        message = Odometry(header=self._header("map"), child_frame_id="base_link")
+        pose, twist = message.pose.pose, message.twist.twist
+        pose.position.x, pose.position.y = self._world.position
+        pose.orientation = self._heading()
+        twist.linear.x, twist.angular.z = (part * self._speed for part in self._world.velocity)
+        return message
+
+    def _transforms(self) -> Any:
+        base = TransformStamped(header=self._header("map"), child_frame_id="base_link")
+        base.transform.translation.x, base.transform.translation.y = self._world.position
+        base.transform.rotation = self._heading()
+        return TFMessage(transforms=[base])
+
+    def _battery(self) -> Any:
+        unmeasured = ("temperature", "current", "charge", "capacity", "design_capacity")
+        return BatteryState(
+            header=self._header("base_link"),
+            voltage=21.0 + 0.042 * self._world.battery,
+            percentage=self._world.battery / 100,
+            power_supply_status=BatteryState.POWER_SUPPLY_STATUS_DISCHARGING,
+            present=True,
+            **dict.fromkeys(unmeasured, math.nan),
+        )
+
+    def _camera(self) -> Any:
+        scene = (self._world.position, self._world.yaw, self._world.spots())
+        if scene != self._drawn:
+            from robonix_pilot.sim.picture import draw  # OpenCV is slow to load
+
+            pixels = draw(*scene)
+            self._frame.height, self._frame.width = pixels.shape[:2]
+            self._frame.step = pixels.strides[0]
+            # An array is taken as it is; bytes would be checked one by one.
+            self._frame.data = array.array("B", pixels.tobytes())
+            self._drawn = scene
+        self._frame.header = self._header("base_link")
+        return self._frame
+
+    def _heading(self) -> Any:
+        return Quaternion(z=math.sin(self._world.yaw / 2), w=math.cos(self._world.yaw / 2))
+
+    def _header(self, frame: str) -> Any:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)

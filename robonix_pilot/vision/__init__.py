@@ -1,0 +1,1 @@
+"""Turns camera frames and other pictures into the JPEG that a model is shown."""
