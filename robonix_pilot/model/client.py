@@ -1,0 +1,199 @@
+"""A model behind an OpenAI-compatible server."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Mapping, Sequence
+from contextlib import aclosing
+from typing import Any
+
+from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta, Usage
+from robonix_pilot.core.status import Health
+from robonix_pilot.model.condition import Condition
+from robonix_pilot.model.endpoint import Endpoint
+from robonix_pilot.model.faults import ServerError
+from robonix_pilot.model.options import NEED_TOOLS, parse_options, token_limit
+from robonix_pilot.model.rendering import Body, Renderer, encode
+from robonix_pilot.model.stream.assembler import MESSAGE_EXTRAS, Assembler, Expected
+from robonix_pilot.model.stream.calls import CALL_EXTRAS
+from robonix_pilot.model.stream.text import Start
+from robonix_pilot.model.transport import Transport
+from robonix_pilot.model.watchdog import Watchdog
+from robonix_pilot.settings.vlm import VlmSettings
+
+Item = TextDelta | CallClosed | Reply
+
+_PATH = "/chat/completions"
+_OPTIONAL_FIELDS = frozenset({"stream_options", *MESSAGE_EXTRAS, *CALL_EXTRAS})
+_DRAIN_S = 1.0
+
+
+class ChatClient:
+    """Makes one attempt for each request; retries and the fallback are the engine's."""
+
+    def __init__(self, endpoint: Endpoint, settings: VlmSettings, name: str = "model") -> None:
+        self.endpoint = endpoint
+        self._settings = settings
+        self._name = name
+        self._options = parse_options(settings.options)
+        self._transport = Transport(endpoint)
+        self.condition = Condition(endpoint, self._transport, settings.context_window_tokens)
+        self._renderer = Renderer(strict_roles=settings.strict_roles)
+        self._refused: frozenset[str] = frozenset()
+        self._start = Start.THINKING if settings.starts_thinking else Start.SPEAKING
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    @property
+    def idle(self) -> bool:
+        return not self._tasks
+
+    async def stream(self, request: Request) -> AsyncGenerator[Item, None]:
+        if 0 < self._settings.max_tools < len(request.tools):
+            raise ModelError(
+                f"{len(request.tools)} tools are more than vlm.max_tools "
+                f"({self._settings.max_tools}): deny some in the policy file, or raise the limit "
+                "if the server takes more",
+                Fault.PERMANENT,
+            )
+        fields = self._fields({}, stream=True, has_tools=bool(request.tools))
+        async with aclosing(
+            self._exchange(self._renderer.render(request, fields), fields)
+        ) as items:
+            async for item in items:
+                yield item
+
+    def stream_body(self, body: Mapping[str, Any]) -> AsyncGenerator[Item, None]:
+        """Like `stream`, for a body that the caller wrote. Its fields win over `vlm.options`."""
+        fields = self._fields(body, stream=True, has_tools="tools" in body)
+        return self._exchange(Body(encode(fields), 0, {}), fields)
+
+    async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        """The server's whole JSON answer to a body, not streamed, and its ending not checked."""
+        fields = self._fields(body, stream=False, has_tools="tools" in body)
+        seconds = self._settings.total_timeout_s
+        try:
+            asking = self._spawn(self._transport.json(_PATH, encode(fields)))
+            answer: dict[str, Any] = await asyncio.wait_for(asking, seconds)
+        except asyncio.TimeoutError:
+            late = f"the model had not finished after {seconds:g} s: raise vlm.total_timeout_s"
+            raise self._failed(ModelError(late, Fault.TRANSIENT)) from None
+        except ModelError as error:
+            raise self._failed(error) from None
+        self.condition.succeeded(Usage(), 0)
+        return answer
+
+    async def context_window(self) -> int:
+        return await self.condition.context_window()
+
+    def health(self) -> Sequence[Health]:
+        return [self.condition.health(self._name)]
+
+    async def close(self) -> None:
+        self.condition.stop()
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_DRAIN_S)
+        await self._transport.close()
+
+    def _fields(self, own: Mapping[str, Any], *, stream: bool, has_tools: bool) -> dict[str, Any]:
+        fields = {"model": self.endpoint.model, "stream_options": {"include_usage": True}}
+        merged = {**fields, **self._options, **own, "stream": stream}
+        unwanted = {*self._refused, *(() if has_tools else NEED_TOOLS)}
+        if not stream:
+            unwanted.add("stream_options")
+        return {k: v for k, v in merged.items() if v is not None and k not in unwanted}
+
+    async def _exchange(self, body: Body, fields: Mapping[str, Any]) -> AsyncGenerator[Item, None]:
+        expected = Expected(
+            body.tools,
+            self._settings.max_reply_chars,
+            token_limit(fields),
+            self.condition.window,
+            self._start,
+        )
+        assembler = Assembler(self.endpoint, expected)
+        # A task of its own reads the response, so a slow consumer trips no deadline, and an
+        # abort need not wait for the connection to close.
+        items: asyncio.Queue[Item | ModelError] = asyncio.Queue()
+        item: Item | ModelError | None = None
+        reader = None
+        watchdog = None
+        try:
+            await self._transport.ready()
+            watchdog = Watchdog(self._settings, items.put_nowait)
+            reader = self._spawn(self._read(body.data, assembler, watchdog, items))
+            while not isinstance(item := await items.get(), Reply):
+                if isinstance(item, ModelError):
+                    raise item
+                yield item
+        except ModelError as error:
+            raise self._failed(error) from None
+        finally:
+            if watchdog:
+                watchdog.stop()
+            if reader and not isinstance(item, Reply):
+                reader.cancel()
+        self._succeeded(item, body, assembler)
+        yield item
+
+    async def _read(
+        self,
+        body: bytes,
+        assembler: Assembler,
+        watchdog: Watchdog,
+        items: asyncio.Queue[Item | ModelError],
+    ) -> None:
+        try:
+            async with self._transport.open(_PATH, body) as chunks:
+                async for chunk in chunks:
+                    before = assembler.chars
+                    for item in assembler.feed(chunk):
+                        items.put_nowait(item)
+                    if assembler.chars > before:
+                        watchdog.progress()
+                    if assembler.done:
+                        break
+                watchdog.stop()
+                for last in assembler.end():
+                    items.put_nowait(last)
+                await _drain(chunks)
+        except ModelError as error:
+            items.put_nowait(error)
+
+    def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _succeeded(self, reply: Reply, body: Body, assembler: Assembler) -> None:
+        self.condition.succeeded(reply.usage, body.text_bytes)
+        if assembler.text.unopened_thinking and self._start is Start.SPEAKING:
+            self._start = Start.UNSURE
+            self.condition.warn("the model thinks with no opening tag: set vlm.starts_thinking")
+
+    def _failed(self, error: ModelError) -> ModelError:
+        if isinstance(error, ServerError):
+            refused = set(filter(error.refuses_field, _OPTIONAL_FIELDS - self._refused))
+            if refused - set(self._options):
+                self._refused |= refused
+                self._renderer = Renderer(
+                    strict_roles=self._settings.strict_roles, omit=self._refused
+                )
+                message = f"the server refuses `{min(refused)}`, which is left out from now on"
+                return ModelError(message, Fault.TRANSIENT, retry_after_s=0.0)
+        self.condition.failed(error)
+        return error
+
+
+async def _drain(chunks: AsyncIterator[bytes]) -> None:
+    """Read past `[DONE]`, so that the connection can be used again, unless the body never ends."""
+    task = asyncio.current_task()
+    assert task is not None
+    timer = asyncio.get_running_loop().call_later(_DRAIN_S, task.cancel)
+    try:
+        async for _ in chunks:
+            pass
+    finally:
+        timer.cancel()

@@ -1,0 +1,108 @@
+"""What the client has learnt about its server: the context window, and its health."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+
+from robonix_pilot.core.chat import Fault, ModelError, Usage
+from robonix_pilot.core.status import Health, Level
+from robonix_pilot.model.discovery import Offer, discover
+from robonix_pilot.model.endpoint import Endpoint
+from robonix_pilot.model.faults import ServerError
+from robonix_pilot.model.transport import Transport
+
+ASSUMED_WINDOW = 32768
+_ASK_TIMEOUT_S = 5.0
+_MAX_BYTES_PER_TOKEN = 10  # prose has about four; no tokeniser packs a real prompt this tightly
+
+log = logging.getLogger(__name__)
+
+
+class Condition:
+    def __init__(self, endpoint: Endpoint, transport: Transport, window: int) -> None:
+        self.offer: Offer | None = None
+        self._endpoint = endpoint
+        self._transport = transport
+        self._set_window = window
+        self._stated_window = 0  # by an overflow error
+        self._asking: asyncio.Task[None] | None = None
+        self._ask_again = True
+        self._answered = False
+        self._error: ModelError | None = None
+        self._warning = ""
+
+    @property
+    def window(self) -> int:
+        """Zero while it is unknown."""
+        offered = self.offer.context_window if self.offer else 0
+        return min(filter(None, (self._set_window or offered, self._stated_window)), default=0)
+
+    def ask(self) -> asyncio.Task[None]:
+        if self._asking is None:
+            self._asking = asyncio.create_task(self._ask())
+        return self._asking
+
+    async def context_window(self) -> int:
+        if not self._set_window and not self.ask().done():
+            await asyncio.wait([self.ask()])  # which, unlike `await`, leaves it running on abort
+        return self.window or ASSUMED_WINDOW
+
+    def succeeded(self, usage: Usage, text_bytes: int) -> None:
+        recovered = not self._answered or self._error is not None
+        self._answered, self._error = True, None
+        if recovered and self._ask_again and self._asking and self._asking.done():
+            self._asking = None
+        read = usage.prompt_tokens + usage.cached_tokens
+        if read and text_bytes > max(8000, read * _MAX_BYTES_PER_TOKEN):
+            self.warn(
+                f"the server read {usage.prompt_tokens} tokens of about {text_bytes // 4}, so it "
+                "seems to cut long prompts: raise its context length (OLLAMA_CONTEXT_LENGTH for "
+                "Ollama), and set vlm.context_window_tokens to match"
+            )
+
+    def failed(self, error: ModelError) -> None:
+        if isinstance(error, ServerError):
+            self._stated_window = error.context_window or self._stated_window
+        if error.fault in (Fault.TRANSIENT, Fault.PERMANENT):
+            self._error = error
+
+    def warn(self, message: str) -> None:
+        if not self._warning:
+            log.warning("%s", message)
+        self._warning = message
+
+    def health(self, name: str) -> Health:
+        if self._error:
+            return Health(name, Level.ERROR, str(self._error))
+        if self._warning:
+            return Health(name, Level.WARN, self._warning)
+        where = f"{self._endpoint.model} at {self._endpoint.base_url}"
+        if self._answered:
+            return Health(name, Level.OK, where)
+        if self.offer and self.offer.models and not self.offer.listed:
+            return Health(name, Level.WARN, f"{where} is not listed: {self.choices()}")
+        return Health(name, Level.OK, f"{where}, not used yet")
+
+    def choices(self) -> str:
+        models = self._endpoint.quote(", ".join(self.offer.models if self.offer else ()))
+        return f"{self._endpoint.setting('model')} can be {models}" if models else ""
+
+    def stop(self) -> None:
+        if self._asking:
+            self._asking.cancel()
+
+    async def _ask(self) -> None:
+        try:
+            await self._transport.ready()
+            asking = discover(self._transport, self._endpoint)
+            self.offer = await asyncio.wait_for(asking, _ASK_TIMEOUT_S)
+            self._ask_again = self.offer.provisional
+        except asyncio.TimeoutError:
+            pass
+        except ModelError as error:
+            # A server may chat without listing models, or to a key that may not list them.
+            unlisted = isinstance(error, ServerError) and error.status != 401
+            if not unlisted and not self._answered and not self._error:
+                self._error = error
+                log.warning("%s", error)

@@ -1,0 +1,115 @@
+"""Build the planner, look and fallback models from the settings."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import deque
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+from robonix_pilot.core.chat import Request
+from robonix_pilot.core.ports import Model
+from robonix_pilot.core.status import Health, Level
+from robonix_pilot.model.client import ChatClient, Item
+from robonix_pilot.model.endpoint import Endpoint
+from robonix_pilot.settings.vlm import VlmSettings
+
+
+class Role:
+    """A model whose server can be changed. A reply under way ends on the old one."""
+
+    def __init__(self, client: ChatClient, mode: str) -> None:
+        self.client = client
+        self._mode = mode
+        self._model = self._wrap(client)
+        self._retired: deque[ChatClient] = deque()
+
+    def switch(self, client: ChatClient) -> None:
+        if client.endpoint != self.client.endpoint:
+            self._retired.append(self.client)
+            self.client, self._model = client, self._wrap(client)
+
+    async def stream(self, request: Request) -> AsyncGenerator[Item, None]:
+        while self._retired and self._retired[0].idle:
+            await self._retired.popleft().close()
+        async with aclosing(self._model.stream(request)) as items:
+            async for item in items:
+                yield item
+
+    async def context_window(self) -> int:
+        return await self._model.context_window()
+
+    async def close(self) -> None:
+        for client in (*self._retired, self.client):
+            await client.close()
+
+    def _wrap(self, client: ChatClient) -> Model:
+        if self._mode == "tools":
+            return client
+        from robonix_pilot.model.plan import PlanModel
+
+        return PlanModel(client)
+
+
+class Models:
+    """Construction raises ConfigError, touches no network, and needs no loop."""
+
+    def __init__(self, settings: VlmSettings) -> None:
+        self._first = settings
+        clients = self._clients(settings)
+        self._roles = {
+            role: Role(client, "tools" if role == "look" else settings.mode)
+            for role, client in clients.items()
+        }
+        self.planner = self._roles["planner"]
+        self.look = self._roles.get("look", self.planner)
+        self.fallback = self._roles.get("fallback")
+
+    def warm(self) -> None:
+        """Start to load the client and to ask the servers, so that the first task need not."""
+        for role in self._roles.values():
+            role.client.condition.ask()
+
+    def reconfigure(self, settings: VlmSettings) -> None:
+        """Take over `model` and `upstream`. Any thread may call it."""
+        changed = dataclasses.replace(self._first, model=settings.model, upstream=settings.upstream)
+        for role, client in self._clients(changed).items():
+            self._roles[role].switch(client)
+
+    def health(self) -> Sequence[Health]:
+        return [
+            # A fallback that is down stops no task by itself.
+            dataclasses.replace(row, level=min(row.level, Level.WARN))
+            if role is self.fallback
+            else row
+            for role in self._roles.values()
+            for row in role.client.health()
+        ]
+
+    async def close(self) -> None:
+        for role in self._roles.values():
+            await role.close()
+
+    def _clients(self, vlm: VlmSettings) -> dict[str, ChatClient]:
+        clients = {"planner": ChatClient(self._endpoint(vlm, "", "", "", ""), vlm)}
+        # A window that the user set describes the planner only.
+        others = dataclasses.replace(vlm, context_window_tokens=0)
+        for role, *where in (
+            ("look", vlm.look_upstream, vlm.look_model, vlm.look_api_key),
+            ("fallback", vlm.fallback_upstream, vlm.fallback_model, vlm.fallback_api_key),
+        ):
+            if any(where[:2]):
+                endpoint = self._endpoint(vlm, f"{role}_", *where)
+                clients[role] = ChatClient(endpoint, others, f"{role} model")
+        return clients
+
+    def _endpoint(self, vlm: VlmSettings, role: str, url: str, model: str, key: str) -> Endpoint:
+        endpoint = Endpoint((url or vlm.upstream).strip(), model or vlm.model, prefix=f"vlm.{role}")
+        # A key goes only to the server that it was given for. Otherwise anyone who can set a ROS
+        # parameter could have it sent to them.
+        first = Endpoint(self._first.upstream.strip(), self._first.model)
+        if endpoint.origin == first.origin:
+            key = key or self._first.api_key
+        elif not url:
+            key = ""
+        return dataclasses.replace(endpoint, api_key=key.strip())

@@ -1,0 +1,161 @@
+"""Decide what a server's error means. The body is read first, because statuses mislead."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from robonix_pilot.core.chat import Fault, ModelError
+from robonix_pilot.model.endpoint import Endpoint
+
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|maximum (context|model|prompt) length"
+    r"|exceed\w* (the )?(available |model's |maximum )*context|context (\w+ )?(has been )?exceeded"
+    r"|(prompt|input) (is )?too long|input token count .{0,40}exceeds|context overflow"
+    r"|(greater|longer|larger) than the (model's )?context|context length of only"
+    r"|context length is only"
+)
+_WINDOW = re.compile(r'(?:"n_ctx": |(?:context|model) length (?:is only|is|of only|of) )(\d{3,8})')
+
+# Faults that no retry mends, whatever their status, each with its fix.
+_PERMANENT = (
+    (
+        r"insufficient_quota|insufficient (balance|credits)|credit balance is too low",
+        "add credit to the account",
+    ),
+    (
+        r"image input is not supported|not a multimodal model|not support (image|vision|multimodal)"
+        r"|image_url is only supported|missing data required for image|support image input",
+        "use a vision model, or set vlm.images to off (or to ask, with vlm.look_model)",
+    ),
+    (
+        r"at most \d+ image|too many images",
+        "lower turn.max_images, or raise the server's limit",
+    ),
+    (
+        r"enable-auto-tool-choice|--jinja|not support tools|support tool use",
+        "turn on tool calling at the server, or set vlm.mode to plan",
+    ),
+    (
+        r"after role 'tool'|roles must alternate|with a length of 9",
+        "set vlm.strict_roles to true",
+    ),
+    (
+        r"model_not_found|(unknown|invalid|no such) model"
+        r"|model\b.{0,120}(not found|does not exist)",
+        "set {model} to a model that this server has",
+    ),
+    (r"unsupported[_ ](parameter|value)", "change vlm.options"),
+)
+
+
+class ServerError(ModelError):
+    """An error that the server itself reported."""
+
+    status = 0
+    body = ""  # in lower case, to learn from; never shown
+
+    @property
+    def context_window(self) -> int:
+        """The window that an overflow error states, or 0."""
+        stated = _WINDOW.search(self.body) if self.fault is Fault.OVERFLOW else None
+        return int(stated[1]) if stated else 0
+
+    def refuses_field(self, name: str) -> bool:
+        unknown = "unknown|unrecognized|unsupported|not (permitted|allowed|supported)|extra_forbid"
+        named = re.search(rf"\b{name}\b", self.body)
+        return self.status in (400, 422) and bool(named and re.search(unknown, self.body))
+
+
+def classify(
+    endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, str] | None = None
+) -> ServerError:
+    """`status` is 200 for an error that came inside a stream."""
+    headers = headers or {}
+    text = (body if isinstance(body, str) else json.dumps(body))[:8000].lower()
+    stated = _find(body, "code")
+    if status == 200 and str(stated).isdecimal() and len(str(stated)) == 3:
+        status = int(stated)
+    fault, fix = _judge(endpoint, status, text)
+    # An answer to a bad key often quotes part of that key.
+    words = "the key was refused" if _is_bad_key(status, text) else endpoint.quote(_words(body))
+    if 300 <= status < 400:
+        words = "moved to " + endpoint.quote(headers.get("location", "").partition("?")[0])
+    what = "an error" if status == 200 else f"HTTP {status}"
+    message = f"{endpoint.base_url} answered {what}" + (f" ({words})" if words else "")
+    error = ServerError(f"{message}: {fix}" if fix else message, fault, _retry_after(headers))
+    error.status, error.body = status, text
+    return error
+
+
+def not_a_model_server(endpoint: Endpoint) -> ModelError:
+    return ModelError(
+        f"{endpoint.base_url} does not answer like an OpenAI-compatible server: "
+        + _check_url(endpoint),
+        Fault.PERMANENT,
+    )
+
+
+def _judge(endpoint: Endpoint, status: int, text: str) -> tuple[Fault, str]:
+    if _is_bad_key(status, text):
+        return Fault.PERMANENT, f"set {endpoint.setting('api_key')} to a key for this server"
+    if status == 413 or _OVERFLOW.search(text):
+        return Fault.OVERFLOW, "the prompt is too long for this model"
+    for pattern, fix in _PERMANENT:
+        if re.search(pattern, text):
+            return Fault.PERMANENT, fix.format(model=endpoint.setting("model"))
+    if status in (404, 405, 501) or 300 <= status < 400 or "unexpected endpoint" in text:
+        return Fault.PERMANENT, _check_url(endpoint)
+    if status == 403:
+        return Fault.PERMANENT, f"check that {endpoint.setting('api_key')} may use this model"
+    passing = status in (200, 408, 409, 425, 429) or status >= 500
+    return (Fault.TRANSIENT if passing else Fault.PERMANENT), ""
+
+
+def _is_bad_key(status: int, text: str) -> bool:
+    return status == 401 or bool(re.search(r"(invalid|incorrect|valid)[_ ]api[_ ]key", text))
+
+
+def _check_url(endpoint: Endpoint) -> str:
+    hint = "" if endpoint.base_url.endswith("/v1") else ", which usually ends in /v1"
+    return f"check {endpoint.setting('upstream')}{hint}"
+
+
+def _find(body: Any, *names: str) -> Any:
+    """A field of an error, which servers wrap in `error`, in a list, or in nothing."""
+    if isinstance(body, list) and body:
+        body = body[0]
+    if not isinstance(body, dict):
+        return None
+    inner = body["error"] if isinstance(body.get("error"), dict) else body
+    return next((inner[name] for name in names if inner.get(name)), None)
+
+
+def _words(body: Any) -> str:
+    words = _find(body, "message", "detail", "error") or body or ""
+    if not isinstance(words, str):
+        return json.dumps(words)
+    return "a web page" if words.lstrip().startswith("<") else words
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if name in headers and math.isfinite(seconds := _seconds(headers[name]) * unit):
+            return max(0.0, seconds)
+    return None
+
+
+def _seconds(value: str) -> float:
+    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+    try:
+        return float(value)
+    except ValueError:
+        try:
+            return parsedate_to_datetime(value).timestamp() - time.time()
+        except (ValueError, OverflowError):
+            return math.nan

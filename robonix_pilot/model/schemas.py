@@ -1,0 +1,104 @@
+"""Reduce a JSON Schema to what every server accepts. Calls are validated against the original."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+_KEPT = ("type", "description", "enum", "default")
+_BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
+_TOLD = ("pattern", "format", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_MAX_BOUND = 10**9  # past this it is the range of a type, and tells the model nothing
+_MAX_COUNT = 64  # llama.cpp unrolls counts into its grammar
+_MAX_REFERENCES = 200
+_MAX_DEPTH = 24
+
+
+def simplify(schema: Mapping[str, Any]) -> dict[str, Any]:
+    simple = _Simplifier(schema).node(schema, 0)
+    # OpenAI refuses alternatives at the top, so their properties are offered side by side.
+    for option in simple.pop("anyOf", ()):
+        simple["properties"] = {**option.get("properties", {}), **simple.get("properties", {})}
+    return {**simple, "type": "object", "properties": simple.get("properties", {})}
+
+
+class _Simplifier:
+    def __init__(self, root: Mapping[str, Any]) -> None:
+        self._root = root
+        self._references_left = _MAX_REFERENCES
+        self._inside: list[str] = []
+
+    def node(self, node: Any, depth: int) -> dict[str, Any]:
+        if not isinstance(node, Mapping) or depth > _MAX_DEPTH:
+            return {}
+        simple = self._own(node)
+        if isinstance(properties := node.get("properties"), Mapping):
+            simple["properties"] = {k: self.node(v, depth + 1) for k, v in properties.items()}
+        if isinstance(extra := node.get("additionalProperties"), Mapping):
+            simple["additionalProperties"] = self.node(extra, depth + 1) or True
+        elif isinstance(extra, bool):
+            simple["additionalProperties"] = extra
+        if required := _list(node.get("required")):
+            simple["required"] = required
+
+        bases = [self.node(base, depth + 1) for base in _list(node.get("allOf"))]
+        if isinstance(node.get("$ref"), str):
+            bases.append(self._follow(node["$ref"], depth))
+        options = _list(node.get("anyOf")) or _list(node.get("oneOf"))
+        if isinstance(simple.get("type"), list | tuple):
+            options = [{"type": kind, "items": node.get("items")} for kind in simple.pop("type")]
+        options = [self.node(option, depth + 1) for option in options]
+        options = [option for option in options if option and option.get("type") != "null"]
+        if len(options) > 1:
+            simple["anyOf"] = options
+        else:
+            bases += options
+        for base in bases:
+            simple = _merge(base, simple)
+
+        if simple.get("type") == "array":
+            items = node.get("items") or node.get("prefixItems")
+            first = self.node((_list(items) or [items])[0], depth + 1)
+            simple["items"] = first or simple.get("items") or {"type": "string"}
+        return simple
+
+    def _own(self, node: Mapping[str, Any]) -> dict[str, Any]:
+        simple = {key: node[key] for key in _KEPT if node.get(key) is not None}
+        if "const" in node:
+            simple["enum"] = [node["const"]]
+        if not simple.get("enum", True):
+            del simple["enum"]  # no grammar can be made of it
+        for key in _BOUNDS:
+            limit = _MAX_COUNT if key.endswith("Items") else _MAX_BOUND
+            if isinstance(node.get(key), int | float) and abs(node[key]) <= limit:
+                simple[key] = node[key]
+        if told := [f"{key} {json.dumps(node[key])}" for key in _TOLD if key in node]:
+            simple["description"] = f"{simple.get('description', '')} ({', '.join(told)})".lstrip()
+        return simple
+
+    def _follow(self, reference: str, depth: int) -> dict[str, Any]:
+        self._references_left -= 1
+        if reference in self._inside or self._references_left < 0:
+            return {"type": "object"}
+        target: Any = self._root if reference.startswith("#") else None
+        for step in reference.split("/")[1:]:
+            key = step.replace("~1", "/").replace("~0", "~")
+            target = target.get(key) if isinstance(target, Mapping) else None
+        self._inside.append(reference)
+        simple = self.node(target, depth + 1)
+        self._inside.pop()
+        return simple
+
+
+def _list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else []
+
+
+def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    merged = {**base, **own}
+    if "properties" in base and "properties" in own:
+        merged["properties"] = {**base["properties"], **own["properties"]}
+    if "required" in base and "required" in own:
+        merged["required"] += [name for name in base["required"] if name not in own["required"]]
+    return merged

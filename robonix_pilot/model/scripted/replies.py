@@ -1,0 +1,100 @@
+"""What a script can tell the server to do."""
+
+from __future__ import annotations
+
+import socket
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call. Arguments given as a string are sent as they are, valid or not."""
+
+    name: str
+    arguments: Mapping[str, Any] | str = field(default_factory=dict)
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Drop the connection at this point."""
+
+
+class Gate:
+    """Holds every stream that reaches it until it is opened."""
+
+    def __init__(self) -> None:
+        self.reached = threading.Event()
+        self._lock = threading.Lock()
+        self._opened = False
+        self._latches: list[socket.socket] = []
+
+    def open(self) -> None:
+        with self._lock:
+            self._opened = True
+            while self._latches:
+                self._latches.pop().close()
+
+    @contextmanager
+    def signal(self) -> Iterator[socket.socket]:
+        """A socket that turns readable on opening, so that one wait also sees a client leave."""
+        signal, latch = socket.socketpair()
+        with signal, latch:
+            with self._lock:
+                if self._opened:
+                    latch.close()
+                else:
+                    self._latches.append(latch)
+            self.reached.set()
+            yield signal
+
+
+class Say:
+    """A reply in the OpenAI format. A token is one word, or four characters of arguments."""
+
+    def __init__(
+        self,
+        *parts: str | Call | Gate | Cut,
+        tokens_per_s: float | None = None,
+        first_token_s: float = 0.0,
+        finish: str = "",
+        reasoning: str = "",
+        prompt_tokens: int | None = None,
+    ) -> None:
+        self.parts = parts
+        self.tokens_per_s = tokens_per_s  # None is the server's pace, and 0 is no delay
+        self.first_token_s = first_token_s
+        self.finish = finish
+        self.reasoning = reasoning
+        self.prompt_tokens = prompt_tokens
+
+
+class Raw:
+    """A body of exactly these bytes, each part a chunk of its own. A float is a pause."""
+
+    def __init__(
+        self,
+        *parts: bytes | float | Gate | Cut,
+        status: int = 200,
+        content_type: str = "text/event-stream",
+    ) -> None:
+        self.parts = parts
+        self.status = status
+        self.content_type = content_type
+
+
+@dataclass(frozen=True)
+class Fail:
+    """An HTTP error with OpenAI's error body."""
+
+    status: int = 500
+    message: str = "scripted failure"
+    code: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+Scripted = str | Call | Say | Raw | Fail

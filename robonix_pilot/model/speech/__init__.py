@@ -1,0 +1,1 @@
+"""Speech to text, by a transcription server or by Whisper in this process."""

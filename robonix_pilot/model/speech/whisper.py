@@ -1,0 +1,74 @@
+"""Whisper in this process, on the CPU, through faster-whisper."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from robonix_pilot.core.chat import Fault, ModelError
+
+if TYPE_CHECKING:
+    from robonix_pilot.model.speech.audio import Samples
+
+T = TypeVar("T")
+
+
+class LocalWhisper:
+    def __init__(self, source: str, language: str, cache: Path) -> None:
+        self._source = source
+        self._language = language or None
+        self._cache = cache
+        self._model: Any = None
+        self._lock = threading.Lock()
+        self._turn = asyncio.Lock()  # clips queue here, where they can still be cancelled
+
+    async def load(self) -> None:
+        await self._run(lambda: None)
+
+    async def recognise(self, samples: Samples) -> str:
+        return await self._run(lambda: self._transcribe(samples))
+
+    async def close(self) -> None:
+        """Nothing is held but memory."""
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        def loaded_work() -> T:
+            with self._lock:
+                self._model = self._model or self._load()
+                return work()
+
+        try:
+            async with self._turn:
+                return await asyncio.to_thread(loaded_work)
+        except Exception as error:  # noqa: BLE001 - three libraries, each with errors of its own
+            cause = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
+            raise ModelError(
+                f"cannot run Whisper {self._source} ({cause}): check speech.model and "
+                "speech.language",
+                Fault.PERMANENT,
+            ) from None
+
+    def _load(self) -> Any:
+        from faster_whisper import WhisperModel
+
+        from robonix_pilot.model.speech.weights import whisper_folder
+
+        folder = whisper_folder(self._source, self._cache)
+        model = WhisperModel(str(folder), device="cpu", compute_type="int8")
+        if self._language and self._language not in model.supported_languages:
+            raise ValueError(f"it has no language {self._language!r}")
+        return model
+
+    def _transcribe(self, samples: Samples) -> str:
+        segments, _ = self._model.transcribe(
+            samples,
+            language=self._language,
+            beam_size=1,
+            temperature=0.0,  # no second guesses: each one costs as much as the first
+            condition_on_previous_text=False,
+            without_timestamps=True,
+        )
+        return " ".join(segment.text for segment in segments)
