@@ -13,7 +13,7 @@ from robonix_pilot.settings.schema import DECLARATIONS
 from robonix_pilot.settings.yaml_file import Node
 
 _PARAMETERS = "ros__parameters"
-_ROS_OWN = ("use_sim_time", "qos_overrides", "start_type_description_service")
+SIM_TIME = "use_sim_time"  # the one parameter of ROS's own that the pilot passes on
 _GROUPS = frozenset(name.partition(".")[0] for name in DECLARATIONS if "." in name)
 _BY_KEY = {key: d for d in DECLARATIONS.values() for key in (d.name, *d.about.keys)}
 
@@ -31,6 +31,7 @@ class Layer:
     values: dict[str, Value] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    sim_time: bool | None = None
 
     def set(self, name: str, value: Value, source: str) -> None:
         self.values[name] = value
@@ -55,6 +56,9 @@ class Layer:
         """Read nested or dotted keys."""
         seen: dict[str, Node] = {}
         for key, entry in _flattened(node, ""):
+            if key == SIM_TIME:
+                self.sim_time = entry.flag()
+                continue
             if key not in _BY_KEY:
                 self.pass_over(key, entry.where, unknown)
                 continue
@@ -70,9 +74,7 @@ class Layer:
         # `api_key:sk-...`, with no space, is one key to YAML. Its value must not be shown.
         key = re.split(r"[:= ]", key)[0]
         head, leaf = key.partition(".")[0], key.rpartition(".")[2]
-        if head in _ROS_OWN:
-            return
-        known = [*_BY_KEY, *_GROUPS, _PARAMETERS]
+        known = [*_BY_KEY, *_GROUPS, _PARAMETERS, SIM_TIME]
         close = suggestion(key, known, cutoff=0.8)
         # The right key at the wrong depth, as a slip of the indentation makes it.
         moved = [name for name in DECLARATIONS if name.rpartition(".")[2] == leaf]

@@ -34,7 +34,7 @@ class Loaded:
         lines = []
         for name, source in sorted(self.sources.items()):
             shown = "***" if DECLARATIONS[name].about.secret else self._text(name)
-            lines.append(f"{name} = {_URL_SECRETS.sub('***', shown)} ({source})")
+            lines.append(f"{name} = {without_url_secrets(shown)} ({source})")
         return lines
 
     def environment(self) -> dict[str, str]:
@@ -65,6 +65,10 @@ def load(
     return Loaded(settings, given.sources, tuple(given.warnings))
 
 
+def without_url_secrets(text: str) -> str:
+    return _URL_SECRETS.sub("***", text)
+
+
 def _merged(layers: Sequence[Layer]) -> Layer:
     merged = Layer()
     for layer in layers:
@@ -88,6 +92,8 @@ def _file_layer(path: str, node: str) -> Layer:
     layer = Layer()
     if path:
         layer.read_file(yaml_file.load(path), node)
+    if layer.sim_time:
+        layer.warnings.append(f"{path}: use_sim_time takes effect only among --ros-args")
     if "config" in layer.sources:
         raise ConfigError(f"{layer.sources['config']}: a config file cannot name another")
     return layer

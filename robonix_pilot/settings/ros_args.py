@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.layer import Layer, Unknown
+from robonix_pilot.settings.layer import SIM_TIME, Layer, Unknown
 from robonix_pilot.settings.schema import DECLARATIONS
 
 NODE = "pilot"
@@ -29,6 +29,10 @@ def node_name(ros_args: Sequence[str]) -> str:
             elif key == "__ns":
                 namespace = namespace or value
     return f"{namespace.rstrip('/')}/{name or NODE}"
+
+
+def uses_sim_time(ros_args: Sequence[str]) -> bool:
+    return bool(parameter_layer(ros_args).sim_time)
 
 
 def parameter_layer(ros_args: Sequence[str]) -> Layer:
@@ -50,6 +54,9 @@ def parameter_layer(ros_args: Sequence[str]) -> Layer:
 
 
 def _set(layer: Layer, name: str, text: str) -> None:
+    if name == SIM_TIME:
+        layer.sim_time = yaml_file.parse(f"{name}: {text}", "--ros-args").mapping()[name].flag()
+        return
     if name not in DECLARATIONS:
         layer.pass_over(name, "--ros-args", Unknown.REFUSE_TYPOS)
         return
