@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hmac
 import ipaddress
+import socket
 import ssl
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -45,6 +46,19 @@ class Address:
     def dialable(self) -> Address:
         """A wildcard can be listened on, but is reached through loopback."""
         return Address("127.0.0.1", self.port) if self.wildcard else self
+
+    def is_local(self) -> bool:
+        """Whether the host is this machine. It may block, to look the name up."""
+        try:
+            with socket.socket(self.family) as probe:
+                probe.bind((self.host, 0))
+        except OSError:
+            return False
+        return True
+
+    @property
+    def family(self) -> socket.AddressFamily:
+        return socket.AF_INET6 if ":" in self.host else socket.AF_INET
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

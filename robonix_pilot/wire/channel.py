@@ -19,38 +19,59 @@ _OPTIONS = (
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
 )
-# Robonix's Rust servers and ours accept any rate of pings. A server with gRPC's default settings
-# would hang up on these, so they are sent only where a long and quiet call must be watched.
-_WATCHFUL = (
-    ("grpc.keepalive_time_ms", 1000),
-    ("grpc.keepalive_timeout_ms", 3000),
-    ("grpc.http2.ping_timeout_ms", 3000),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.http2.min_time_between_pings_ms", 500),
-)
 
 
 class Channel:
-    """Make it on the running loop. A `watchful` one fails its calls when the peer falls silent."""
+    """Make it on the running loop.
 
-    def __init__(self, address: str, access: Access, *, watchful: bool = False) -> None:
+    It sends no keepalive pings, for which a server with gRPC's default settings drops a long and
+    quiet call. `check` finds a silent peer instead.
+    """
+
+    def __init__(self, address: str, access: Access) -> None:
         self.address = Address.parse(address).dialable
         self._metadata = access.metadata(self.address)
         self._callables: dict[str, Any] = {}
-        options = _OPTIONS + (_WATCHFUL if watchful else ())
         if access.trusted:
             credentials = grpc.ssl_channel_credentials(access.trusted)
-            self._channel = grpc.aio.secure_channel(str(self.address), credentials, options)
+            self._channel = grpc.aio.secure_channel(str(self.address), credentials, _OPTIONS)
         else:
-            self._channel = grpc.aio.insecure_channel(str(self.address), options)
+            self._channel = grpc.aio.insecure_channel(str(self.address), _OPTIONS)
 
-    def call(self, method: Method, request: Message | bytes, timeout: float | None) -> Any:
+    def call(
+        self,
+        method: Method,
+        request: Message | bytes,
+        timeout: float | None,
+        metadata: tuple[tuple[str, str], ...] = (),
+    ) -> Any:
         """Start a call: await it, or iterate over it if it streams. Raises grpc.aio.AioRpcError."""
         if method.path not in self._callables:
             make: Any = self._channel.unary_stream if method.streams else self._channel.unary_unary
-            self._callables[method.path] = make(method.path, None, method.response.FromString)
+            parse = method.response.FromString if method.response else None
+            self._callables[method.path] = make(method.path, None, parse)
         data = request if isinstance(request, bytes) else request.SerializeToString()
-        return self._callables[method.path](data, timeout=timeout, metadata=self._metadata)
+        return self._callables[method.path](
+            data, timeout=timeout, metadata=self._metadata + metadata
+        )
+
+    @property
+    def ready(self) -> bool:
+        return self._channel.get_state() is grpc.ChannelConnectivity.READY
+
+    @property
+    def failing(self) -> bool:
+        return self._channel.get_state() is grpc.ChannelConnectivity.TRANSIENT_FAILURE
+
+    async def check(self, timeout: float) -> str:
+        """Why the peer does not answer, or nothing. "No such method" is an answer too."""
+        probe: Any = self._channel.unary_unary("/grpc.health.v1.Health/Check")
+        try:
+            await probe(b"", timeout=timeout, metadata=self._metadata)
+        except grpc.aio.AioRpcError as error:
+            if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
+                return cause(error)
+        return ""
 
     async def close(self) -> None:
         await self._channel.close(None)

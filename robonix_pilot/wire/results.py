@@ -77,7 +77,8 @@ def read_state(state: Message) -> CallResult | None:
         return None
     leaf = state.leaf_result
     if not state.HasField("call_detail"):
-        if outcome is CallState.SUCCEEDED:
+        # A synchronous call runs to its end even in a cancelled plan.
+        if outcome is CallState.SUCCEEDED or (outcome is CallState.CANCELLED and leaf.success):
             return read_output(leaf.output)
         return CallResult(outcome, leaf.error or leaf.output or state.operator_detail)
     detail = state.call_detail

@@ -32,7 +32,7 @@ class Generation(enum.Enum):
 class Method:
     path: str
     request: Any
-    response: Any
+    response: Any  # None: leave the reply as bytes
     streams: bool
 
 

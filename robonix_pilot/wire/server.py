@@ -87,9 +87,8 @@ def _serialize(reply: Message | bytes) -> bytes:
 
 def _check_free(address: Address) -> None:
     """gRPC writes its own lines to stderr when it cannot bind, and does not say why."""
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        with socket.socket(family) as probe:
+        with socket.socket(address.family) as probe:
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             probe.bind((address.host, address.port))
     except OSError as error:

@@ -1,0 +1,88 @@
+"""What a Robonix deployment tells the planner: personality, body, memories and the scene."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections.abc import Awaitable
+from pathlib import Path
+
+import grpc
+
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.wire.constants import SOMA_YAML
+from robonix_pilot.wire.directory import Directory
+from robonix_pilot.wire.errands import Errand
+from robonix_pilot.wire.manuals import read_text
+from robonix_pilot.wire.results import json_object
+from robonix_pilot.wire.schema import schema
+
+logger = logging.getLogger(__name__)
+
+DEADLINE_S = 2.0
+COMPACT_S = 10.0
+MAX_CHARS = 4000
+_SEARCH = ("robonix/service/memory/search", "robonix/system/memory/search")
+_COMPACT = ("robonix/service/memory/compact", "robonix/system/memory/compact")
+_SCENE = "robonix/system/scene/get_robot_context"
+
+
+class RobonixBriefing:
+    def __init__(self, directory: Directory, soul: str) -> None:
+        self._directory = directory
+        self._soul = Path(os.path.expanduser(soul))  # noqa: PTH111 (Path's raises without a home)
+        self._body = ""
+
+    async def standing(self, auth_token: str) -> str:
+        # The last description stands while soma is away, so that the prompt's start stays put.
+        self._body = await _briefly(self._describe_body()) or self._body
+        body = self._body and f"The robot's body:\n{self._body}"
+        return "\n\n".join(filter(None, (read_text(self._soul), body)))
+
+    async def recall(self, text: str, auth_token: str) -> str:
+        if text.strip(" .!").lower() in ("", "hi", "hello"):
+            return ""
+        found = await _briefly(self._ask(_SEARCH, "memory-prefetch", auth_token, {"data": text}))
+        found = str(json_object(found).get("data", found)).strip()
+        return "" if "No relevant memories" in found else found[:MAX_CHARS]
+
+    async def situation(self, auth_token: str) -> str:
+        if not self._directory.catalogue.find(_SCENE):
+            return ""
+        scene = await _briefly(self._ask((_SCENE,), "scene-context", auth_token, {}))
+        return scene and f"The robot's surroundings: {scene[:MAX_CHARS]}"
+
+    async def end_session(self, auth_token: str) -> None:
+        await _briefly(self._ask(_COMPACT, "memory-compact", auth_token, {}), COMPACT_S)
+
+    async def _ask(
+        self, contract_ids: tuple[str, ...], session_id: str, token: str, arguments: JsonObject
+    ) -> str:
+        capability: Capability | None = (await self._directory.recent()).find(*contract_ids)
+        if capability is None:
+            return ""
+        result = await Errand(self._directory, session_id, token, COMPACT_S)(capability, arguments)
+        return result.text if result.outcome is CallState.SUCCEEDED else ""
+
+    async def _describe_body(self) -> str:
+        provider_id = (await self._directory.recent()).services.get(SOMA_YAML)
+        if provider_id is None:
+            return ""
+        channel = await self._directory.dial(provider_id, SOMA_YAML)
+        try:
+            method = schema().services["RobonixSystemSomaGetYaml"].methods["GetYaml"]
+            reply = await channel.call(method, b"", DEADLINE_S)
+        finally:
+            await channel.close()
+        return str(reply.yaml_text).strip()[: 2 * MAX_CHARS]
+
+
+async def _briefly(work: Awaitable[str], deadline_s: float = DEADLINE_S) -> str:
+    try:
+        return await asyncio.wait_for(work, deadline_s)
+    except (asyncio.TimeoutError, ExecutorError, grpc.aio.AioRpcError) as error:
+        logger.debug("planning goes on without a piece of context: %s", type(error).__name__)
+        return ""

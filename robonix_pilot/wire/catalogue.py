@@ -1,0 +1,82 @@
+"""What atlas's registry means to a planner."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Collection, Sequence
+
+from robonix_pilot.core.capability import Capability
+from robonix_pilot.wire.constants import EXECUTOR, Lifecycle, Transport
+from robonix_pilot.wire.jobs import Job
+from robonix_pilot.wire.manuals import Manuals
+from robonix_pilot.wire.schema import Message
+from robonix_pilot.wire.traits import standard_traits
+
+# The pilot stops plans and reads manuals by its own means.
+_REPLACED = frozenset(
+    f"{EXECUTOR}/builtin/{name}"
+    for name in (
+        "cancel_plan",
+        "get_plan_status",
+        "stop_plan_at",
+        "get_all_plans",
+        "read_capability_doc",
+    )
+)
+
+
+class Catalogue:
+    """Made once for each real change of the registry."""
+
+    def __init__(self, providers: Sequence[Message] = (), hidden: Collection[str] = ()) -> None:
+        alive = [p for p in providers if p.state not in (Lifecycle.ERROR, Lifecycle.TERMINATED)]
+        self.problems: list[str] = []
+        self.manuals = Manuals(alive)
+        self.jobs: dict[tuple[str, str], Job] = {}  # by provider and contract
+        self.services: dict[str, str] = {}  # the provider of each gRPC contract
+        self._callable: list[Capability] = []
+        offered = self.manuals.capabilities()
+        for provider in alive:
+            offered += [c for c in self._read(provider) if c.contract_id not in hidden]
+        self.capabilities = tuple(sorted(offered, key=lambda c: (c.contract_id, c.provider_id)))
+        self._by_contract = {c.contract_id: c for c in self._callable}
+
+    def find(self, *contract_ids: str) -> Capability | None:
+        """The first of these that is offered, to the model or not."""
+        return next(filter(None, map(self._by_contract.get, contract_ids)), None)
+
+    def _read(self, provider: Message) -> list[Capability]:
+        own: dict[str, Capability] = {}
+        for declared in provider.capabilities:
+            if declared.transport == Transport.GRPC:
+                self.services.setdefault(declared.contract_id, provider.id)
+            elif declared.transport == Transport.MCP:
+                try:
+                    own[declared.contract_id] = _capability(provider.id, declared)
+                except (ValueError, RecursionError) as error:
+                    self.problems.append(
+                        f"{declared.contract_id} of '{provider.id}' is left out: {error}"
+                    )
+        self._callable += own.values()
+        hidden = set(_REPLACED)
+        for contract_id, capability in own.items():
+            if job := Job.find(contract_id, own):
+                self.jobs[provider.id, contract_id] = job
+                hidden |= {job.status.contract_id, job.cancel.contract_id}
+                traits = dataclasses.replace(capability.traits, background=True)
+                own[contract_id] = dataclasses.replace(capability, traits=traits)
+        return [capability for name, capability in own.items() if name not in hidden]
+
+
+def _capability(provider_id: str, declared: Message) -> Capability:
+    schema = json.loads(declared.params.mcp.input_schema_json.strip() or "{}")
+    if not isinstance(schema, dict):
+        raise ValueError("its input schema is not an object")
+    return Capability.declared(
+        provider_id,
+        declared.contract_id,
+        declared.description,
+        schema or {"type": "object", "properties": {}},
+        standard_traits(declared.contract_id),
+    )

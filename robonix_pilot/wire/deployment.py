@@ -1,0 +1,50 @@
+"""A Robonix, or the embedded atlas and executor, as the parts that a pilot is made from."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+
+from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.status import Health
+from robonix_pilot.settings.wire import WireSettings
+from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.atlas import AtlasClient
+from robonix_pilot.wire.briefing import RobonixBriefing
+from robonix_pilot.wire.directory import Directory
+from robonix_pilot.wire.executor import RemoteExecutor
+from robonix_pilot.wire.link import ANSWER_S
+from robonix_pilot.wire.schema import Generation
+
+WATCH_S = 2.0
+
+
+class Deployment:
+    """Make it on the running loop. Atlas may be down. Raises ConfigError for a bad address."""
+
+    def __init__(self, settings: WireSettings, access: Access, *, atlas: str = "") -> None:
+        self.atlas = AtlasClient(atlas or settings.atlas, access, settings.id)
+        forced = None if settings.generation == "auto" else Generation(settings.generation)
+        self.directory = Directory(self.atlas, access, forced)
+        self.executor = RemoteExecutor(self.directory)
+        self.briefing = RobonixBriefing(self.directory, settings.soul)
+        self._watching = asyncio.create_task(self._watch())
+
+    def health(self) -> Sequence[Health]:
+        return self.directory.health()
+
+    async def close(self) -> None:
+        self._watching.cancel()
+        await asyncio.wait([self._watching])
+        await self.executor.close()
+        await self.directory.close()
+
+    async def _watch(self) -> None:
+        """Keep health true and the connections warm between tasks."""
+        while True:
+            with contextlib.suppress(ExecutorError):
+                await self.directory.refresh()
+                link = await self.directory.link()
+                link.silent = bool(await link.channel.check(ANSWER_S))
+            await asyncio.sleep(WATCH_S)

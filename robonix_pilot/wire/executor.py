@@ -1,0 +1,108 @@
+"""The engine's Executor port, over any generation of Robonix's executor or our own."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Mapping, Sequence
+
+from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallResult, CallState
+from robonix_pilot.core.capability import Capability
+from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.wire.directory import Directory
+from robonix_pilot.wire.errands import Errand
+from robonix_pilot.wire.link import CANCEL_S
+from robonix_pilot.wire.run import Run
+
+REMEMBERED = 256
+
+
+class RemoteExecutor:
+    def __init__(self, directory: Directory) -> None:
+        self._directory = directory
+        self._runs: dict[str, Run] = {}  # those not seen to end
+        self._settled: deque[str] = deque(maxlen=REMEMBERED)
+        self._forbidden: deque[str] = deque(maxlen=REMEMBERED)  # cancelled before they were sent
+
+    async def capabilities(self) -> Sequence[Capability]:
+        await self._directory.refresh()
+        await self._directory.link()
+        return self._directory.catalogue.capabilities
+
+    async def execute(self, batch: Batch) -> AsyncGenerator[CallProgress | CallEnded, None]:
+        if batch.batch_id in self._forbidden:
+            self._settled.append(batch.batch_id)
+            for call in batch.calls:
+                unsent = CallResult(CallState.NOT_EXECUTED, "stopped before it was sent")
+                yield CallEnded(call.call_id, unsent)
+            return
+        run = self._runs[batch.batch_id] = Run(batch, self._directory)
+        try:
+            while not (run.over.is_set() and run.items.empty()):
+                item = await run.items.get()
+                if isinstance(item, ExecutorError):
+                    raise item
+                yield item
+        finally:
+            if run.settled:
+                self._settle(batch)
+            else:
+                run.stop()  # nobody watches it any more
+                self._forget_oldest()
+
+    async def cancel(self, batch: Batch) -> bool:
+        if batch.batch_id in self._settled:
+            return True
+        run = self._runs.get(batch.batch_id)
+        if run is None and batch.batch_id not in self._forbidden:
+            self._forbidden.append(batch.batch_id)
+        try:
+            if run and not run.over.is_set():
+                run.stop()
+                await asyncio.wait_for(run.over.wait(), CANCEL_S)
+                return run.settled
+            if not (run and run.settled):
+                lost = self._cancel_lost(batch, run.run_ids if run else {})
+                if not await asyncio.wait_for(lost, 2 * CANCEL_S):
+                    return batch.batch_id in self._settled
+        except (asyncio.TimeoutError, ExecutorError):
+            return False
+        if run:
+            run.abandon()
+        self._settle(batch)
+        return True
+
+    async def close(self) -> None:
+        ending = [task for run in self._runs.values() for task in run.abandon()]
+        await asyncio.gather(*ending, return_exceptions=True)
+
+    async def _cancel_lost(self, batch: Batch, run_ids: Mapping[str, str]) -> bool:
+        """Stop a batch whose stream is gone. An executor that does not know it confirms nothing."""
+        link = await self._directory.any_link()
+        controlled = link.generation.has_plan_control
+        known = controlled and await link.is_running(batch)
+        reply = await link.cancel(batch)
+        plan_ended = reply.completed and (reply.verified or known)
+        ask = Errand(self._directory, batch.session_id, batch.auth_token)
+        ended = []
+        for call in batch.calls:
+            job = self._directory.catalogue.jobs.get((call.provider_id, call.contract_id))
+            if job is None or (job.nested and reply.verified):
+                # A provider that has dropped out of atlas may have left async work behind.
+                offered = self._directory.catalogue.find(call.contract_id) is not None
+                ended.append(plan_ended and (offered or reply.verified))
+                continue
+            result = await job.halt(ask, run_ids.get(call.call_id, ""))
+            nothing_to_come = reply.completed or not controlled or call.call_id in run_ids
+            ended.append(result.outcome is not CallState.UNKNOWN and nothing_to_come)
+        return all(ended)
+
+    def _settle(self, batch: Batch) -> None:
+        self._runs.pop(batch.batch_id, None)
+        self._settled.append(batch.batch_id)
+
+    def _forget_oldest(self) -> None:
+        if len(self._runs) > REMEMBERED:
+            oldest = next((name for name, run in self._runs.items() if run.over.is_set()), None)
+            if oldest:
+                self._runs.pop(oldest).abandon()

@@ -1,0 +1,174 @@
+"""A connection to one executor, in its generation."""
+
+from __future__ import annotations
+
+import logging
+import uuid
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+
+import grpc
+
+from robonix_pilot.core.calls import Batch, CallProgress, CallResult, CallState
+from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.wire.channel import Channel, cause
+from robonix_pilot.wire.constants import ExecutorEvent, NodeState
+from robonix_pilot.wire.control import ControlLayout
+from robonix_pilot.wire.plans import batch_plan
+from robonix_pilot.wire.results import json_object, read_result, read_state
+from robonix_pilot.wire.schema import Generation, Message, Method, schema
+
+logger = logging.getLogger(__name__)
+
+ANSWER_S = 3.0
+CANCEL_S = 7.0  # the executor itself waits up to 5 s for the plan to end
+_REFUSALS = (
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.FAILED_PRECONDITION,
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.PERMISSION_DENIED,
+    grpc.StatusCode.UNIMPLEMENTED,
+)
+
+
+@dataclass(frozen=True)
+class Started:
+    """The executor knows the plan, so from now on a cancel finds it."""
+
+
+@dataclass(frozen=True)
+class Reported:
+    call_id: str
+    result: CallResult
+    verified: bool = False  # by our own executor, which waits for the provider's word
+
+
+@dataclass(frozen=True)
+class CancelReply:
+    completed: bool = False  # the plan is not running at this executor
+    verified: bool = False  # and each of its calls was seen to end
+
+
+class Link:
+    def __init__(
+        self, channel: Channel, generation: Generation, layout: ControlLayout | None
+    ) -> None:
+        self.channel = channel
+        self.generation = generation
+        self.silent = False  # it stopped answering, so the connection is not to be trusted
+        self.cancel_problem = ""
+        self._layout = layout
+        if layout and not layout.usable:
+            self.cancel_problem = "its ControlPlan layout is not known"
+
+    def __str__(self) -> str:
+        return f"the executor at {self.channel.address}"
+
+    async def execute(
+        self, batch: Batch, timeout: float | None = None
+    ) -> AsyncGenerator[Started | CallProgress | Reported, None]:
+        """Send the plan and report each call once. Raises ExecutorError."""
+        plan = batch_plan(self.generation, batch)
+        stream = self.channel.call(_execute_method(self.generation), plan, timeout)
+        waiting = {call.call_id for call in batch.calls}
+        started = False
+        try:
+            async for event in stream:
+                if not started:
+                    started = True
+                    yield Started()
+                for item in self._read(event, plan, waiting):
+                    if isinstance(item, Reported):
+                        waiting.discard(item.call_id)
+                    yield item
+        except grpc.aio.AioRpcError as error:
+            if waiting:
+                refused = not started and error.code() in _REFUSALS
+                what = "refused the plan" if refused else "was lost"
+                message = _hidden(f"{self} {what}: {cause(error)}", batch.auth_token)
+                raise ExecutorError(message, maybe_sent=not refused) from None
+        finally:
+            stream.cancel()
+        if waiting:
+            raise ExecutorError(f"{self} did not report how a call ended", maybe_sent=True)
+
+    async def cancel(self, batch: Batch) -> CancelReply:
+        if not (self._layout and self._layout.usable):
+            return CancelReply()
+        request = self._layout.cancel(batch.batch_id, batch.auth_token)
+        try:
+            reply = await self.channel.call(_method("ControlPlan"), request, CANCEL_S)
+        except grpc.aio.AioRpcError as error:
+            if error.code() in _REFUSALS:
+                self._refused(cause(error), batch)
+            return CancelReply()
+        if reply.success:
+            self.cancel_problem = ""
+        elif not reply.verified:
+            self._refused(reply.error or reply.message, batch)
+        return CancelReply(reply.success and reply.completed, reply.verified)
+
+    async def is_running(self, batch: Batch) -> bool:
+        try:
+            reply = await self.channel.call(_method("ListActivePlans"), b"", 1.0)
+        except grpc.aio.AioRpcError:
+            return False
+        plans = json_object(reply.plans_json).get("plans")
+        return isinstance(plans, list) and any(
+            isinstance(plan, dict) and plan.get("plan_id") == batch.batch_id for plan in plans
+        )
+
+    def _refused(self, reason: str, batch: Batch) -> None:
+        reason = _hidden(reason, batch.auth_token)
+        if not self.cancel_problem:
+            logger.warning("%s refused a cancel, so the stop is unconfirmed: %s", self, reason)
+        self.cancel_problem = f"it refused a cancel, perhaps for its ControlPlan layout: {reason}"
+
+    def _read(
+        self, event: Message, plan: Message, waiting: set[str]
+    ) -> list[CallProgress | Reported]:
+        if not self.generation.has_plan_control:
+            if event.event_kind == ExecutorEvent.NODE_STATE and event.result.call_id in waiting:
+                return [Reported(event.result.call_id, read_result(event.result))]
+            return []
+        if event.event_kind == ExecutorEvent.COMPLETE:  # a skipped node sends nothing
+            skipped = CallResult(CallState.NOT_EXECUTED, "the executor did not start it")
+            return [Reported(call_id, skipped, verified=True) for call_id in sorted(waiting)]
+        state = event.node_state
+        if event.event_kind != ExecutorEvent.NODE_STATE or state.node_index >= len(plan.nodes):
+            return []
+        call_id = plan.nodes[state.node_index].call.call_id
+        if call_id not in waiting:
+            return []
+        if result := read_state(state):
+            return [Reported(call_id, result, state.HasField("call_detail"))]
+        if state.state == NodeState.RUNNING and state.operator_detail:
+            return [CallProgress(call_id, state.operator_detail)]
+        return []
+
+
+async def tell_a_from_a2(channel: Channel) -> Generation:
+    """A plan with nothing in it runs nothing: A completes it, and A2 refuses it."""
+    plan = schema(Generation.A).Plan(plan_id=f"probe-{uuid.uuid4().hex}")
+    try:
+        async for _ in channel.call(_execute_method(Generation.A), plan, ANSWER_S):
+            pass
+    except grpc.aio.AioRpcError as error:
+        if error.code() is grpc.StatusCode.INVALID_ARGUMENT:
+            return Generation.A2
+        raise ExecutorError(f"the executor at {channel.address}: {cause(error)}") from None
+    return Generation.A
+
+
+def _execute_method(generation: Generation) -> Method:
+    if generation.has_plan_control:
+        return _method("Execute")
+    return schema(generation).services["RobonixSystemExecutor"].methods["Execute"]
+
+
+def _method(name: str) -> Method:
+    return schema().services[f"RobonixSystemExecutor{name}"].methods[name]
+
+
+def _hidden(text: str, token: str) -> str:
+    return text.replace(token, "[token]") if token else text

@@ -1,0 +1,55 @@
+"""Calls as each generation's Plan."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from robonix_pilot.core.calls import Batch, Call
+from robonix_pilot.wire.constants import NodeKind
+from robonix_pilot.wire.results import sendable
+from robonix_pilot.wire.schema import Generation, Message, schema
+
+
+def batch_plan(generation: Generation, batch: Batch) -> Message:
+    """What the executor gets."""
+    root = NodeKind.PARALLEL if len(batch.calls) > 1 else None
+    plan = make_plan(generation, batch.batch_id, batch.session_id, batch.round, batch.calls, root)
+    if generation.has_plan_control:
+        plan.auth_session_token = batch.auth_token
+    return plan
+
+
+def make_plan(
+    generation: Generation,
+    plan_id: str,
+    session_id: str,
+    number: int,
+    calls: Sequence[Call],
+    root: NodeKind | None,
+) -> Message:
+    """In a tree, the calls are the last nodes, in order. A single one needs no root."""
+    plan = schema(generation).Plan(
+        plan_id=sendable(plan_id), session_id=sendable(session_id), round=number
+    )
+    if generation is Generation.A:
+        for call in calls:
+            _fill(plan.calls.add(), call)
+        return plan
+    descriptions = [call.name or "call" for call in calls]
+    if root is not None:
+        plan.nodes.add(node_kind=root, children=range(1, len(calls) + 1))
+        descriptions.insert(0, ", ".join(descriptions))
+    for call in calls:
+        _fill(plan.nodes.add(node_kind=NodeKind.DO).call, call)
+    if generation.has_plan_control:
+        for index, node in enumerate(plan.nodes):
+            node.op_id = f"{plan.plan_id}.{index}"
+            node.description = sendable(descriptions[index])
+    return plan
+
+
+def _fill(message: Message, call: Call) -> None:
+    message.call_id = call.call_id
+    message.provider_id = call.provider_id
+    message.contract_id = call.contract_id
+    message.args_json = sendable(call.arguments_json)

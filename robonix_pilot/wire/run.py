@@ -1,0 +1,145 @@
+"""One batch, followed from sending to its end, whether or not the engine still listens."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+from collections.abc import Coroutine
+from typing import Any
+
+from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallResult, CallState
+from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.wire.directory import Directory
+from robonix_pilot.wire.errands import Errand
+from robonix_pilot.wire.jobs import run_id_in
+from robonix_pilot.wire.link import ANSWER_S, Link, Reported, Started
+from robonix_pilot.wire.manuals import READ_MANUAL
+
+WATCH_S = 1.0
+
+
+class Run:
+    def __init__(self, batch: Batch, directory: Directory) -> None:
+        self.batch = batch
+        self.items: asyncio.Queue[CallProgress | CallEnded | ExecutorError] = asyncio.Queue()
+        self.run_ids: dict[str, str] = {}  # of the async calls that the pilot polls, by call id
+        self.over = asyncio.Event()  # the engine has been told all that it will be
+        self._directory = directory
+        self._catalogue = directory.catalogue
+        self._calls = {call.call_id: call for call in batch.calls}
+        self._outcomes: dict[str, CallState] = {}
+        self._link: Link | None = None  # set once the plan may have been sent
+        self._stop = asyncio.Event()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._watch = asyncio.get_running_loop().call_later(WATCH_S, self._start_watching)
+        self._spawn(self._drive())
+
+    @property
+    def settled(self) -> bool:
+        """Each call was seen to end, or is certain not to have run."""
+        outcomes = self._outcomes.values()
+        return len(outcomes) == len(self._calls) and CallState.UNKNOWN not in outcomes
+
+    def stop(self) -> None:
+        self._stop.set()
+        if self._link and not self.settled:
+            self._spawn(self._link.cancel(self.batch))
+
+    def abandon(self) -> list[asyncio.Task[Any]]:
+        """Returns the tasks that are now ending."""
+        self._watch.cancel()
+        for task in self._tasks:
+            task.cancel()
+        return list(self._tasks)
+
+    async def _drive(self) -> None:
+        try:
+            for call in self.batch.calls:
+                if call.contract_id == READ_MANUAL:
+                    self._end(call, await self._catalogue.manuals.read(call))
+            if calls := tuple(c for c in self.batch.calls if c.call_id not in self._outcomes):
+                await self._execute(dataclasses.replace(self.batch, calls=calls))
+        except ExecutorError as error:
+            if not error.maybe_sent:
+                self._outcomes = dict.fromkeys(self._calls, CallState.NOT_EXECUTED)
+            self._fail(error)
+        finally:
+            self._watch.cancel()
+            if not self.over.is_set():  # cancelled, or a bug: the engine must not wait for ever
+                self._fail(ExecutorError("the pilot lost track of a plan", maybe_sent=True))
+
+    async def _execute(self, batch: Batch) -> None:
+        link = await self._directory.link()
+        if self._stop.is_set():
+            for call in batch.calls:
+                self._end(call, CallResult(CallState.NOT_EXECUTED, "stopped before it was sent"))
+            return
+        self._link = link
+        async for item in link.execute(batch):
+            if isinstance(item, Started):
+                if self._stop.is_set():  # the first cancel may have arrived before the plan
+                    self.stop()
+            elif isinstance(item, Reported):
+                call = self._calls[item.call_id]
+                self._end(call, await self._outcome(call, item, link))
+            else:
+                self.items.put_nowait(item)
+
+    async def _outcome(self, call: Call, report: Reported, link: Link) -> CallResult:
+        """What really became of a call, which for async work only its provider knows."""
+        result = report.result
+        if result.outcome is CallState.CANCELLED and not (report.verified or self._stop.is_set()):
+            result = dataclasses.replace(result, preempted=True)
+        job = self._catalogue.jobs.get((call.provider_id, call.contract_id))
+        if job is None:
+            return result
+        ask = Errand(self._directory, self.batch.session_id, self.batch.auth_token)
+        if not (job.nested and link.generation.has_plan_control):
+            if result.outcome is not CallState.SUCCEEDED:
+                return result
+            run_id = self.run_ids[call.call_id] = run_id_in(result.text)
+            return await job.follow(
+                ask,
+                run_id,
+                self._stop,
+                lambda text: self.items.put_nowait(CallProgress(call.call_id, text)),
+            )
+        if report.verified or result.outcome is CallState.SUCCEEDED:
+            return result
+        # Robonix says CANCELED once it has asked, and FAILED when a single poll goes wrong.
+        if result.outcome is CallState.CANCELLED and not result.preempted:
+            ended = await job.halt(ask, "")
+            return ended if ended.outcome is CallState.UNKNOWN else result
+        status = await job.poll(ask, "")
+        if status.ended or status.denied:
+            return result
+        cause = f"{result.text}; its provider does not say that it has ended"
+        return dataclasses.replace(result, outcome=CallState.UNKNOWN, text=cause)
+
+    def _end(self, call: Call, result: CallResult) -> None:
+        self._outcomes[call.call_id] = result.outcome
+        self.items.put_nowait(CallEnded(call.call_id, result))
+        if len(self._outcomes) == len(self._calls):
+            self.over.set()
+
+    def _fail(self, error: ExecutorError) -> None:
+        self.items.put_nowait(error)
+        self.over.set()
+
+    def _start_watching(self) -> None:
+        self._spawn(self._watch_executor())
+
+    async def _watch_executor(self) -> None:
+        """The stream stays open after a silence: if the executor thaws, it tells the end."""
+        while not self.over.is_set():
+            link = self._link
+            if link and (problem := await link.channel.check(ANSWER_S)):
+                link.silent = True
+                self._fail(ExecutorError(f"{link} was lost: {problem}", maybe_sent=True))
+                return
+            await asyncio.sleep(WATCH_S)
+
+    def _spawn(self, work: Coroutine[Any, Any, Any]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)

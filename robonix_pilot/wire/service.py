@@ -1,0 +1,128 @@
+"""The pilot as a Robonix service: SubmitTask, health and the lifecycle driver."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.ports import Monitored
+from robonix_pilot.core.status import Level
+from robonix_pilot.core.tasks import State, StopReport
+from robonix_pilot.settings.wire import WireSettings
+from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.constants import DRIVER, PILOT, PILOT_HEALTH, DriverCommand, Lifecycle
+from robonix_pilot.wire.deployment import Deployment
+from robonix_pilot.wire.offer import Offer
+from robonix_pilot.wire.registration import Registration
+from robonix_pilot.wire.schema import Message, schema
+from robonix_pilot.wire.server import Server
+from robonix_pilot.wire.submit import Submissions
+
+logger = logging.getLogger(__name__)
+
+HEALTH_TTL_MS = 5000
+_CONTRACTS = (
+    (PILOT, "RobonixSystemPilot", "capabilities/system/pilot.v1.toml"),
+    (PILOT_HEALTH, "RobonixSystemPilotGetHealth", "capabilities/system/pilot/get_health.toml"),
+    (DRIVER, "RobonixLifecycleDriver", "capabilities/lifecycle/driver.v1.toml"),
+)
+
+SetActive = Callable[[bool], Awaitable[object]]
+
+
+class PilotService:
+    """Make it on the running loop; it takes its port at once, or raises ConfigError."""
+
+    def __init__(self, settings: WireSettings, access: Access, deployment: Deployment) -> None:
+        self._id = settings.id
+        self._deployment = deployment
+        self._server = Server(settings.listen, access)
+        self._registration: Registration | None = None
+        self.address = self._server.address
+        if access.exposes(settings.listen):
+            logger.warning(
+                "anyone who can reach %s can command the robot: set grpc.cert_file, "
+                "grpc.key_file and grpc.token, or listen on loopback",
+                self._server.bound,
+            )
+
+    async def start(
+        self,
+        pilot: Pilot,
+        *,
+        on_shutdown: Callable[[], object] = lambda: None,
+        monitored: Sequence[Monitored] = (),
+        set_active: SetActive | None = None,
+    ) -> None:
+        """Serve, and register as soon as atlas is there."""
+        services = schema().services
+        offers = [
+            Offer.grpc(contract_id, self.address, services[name], source)
+            for contract_id, name, source in _CONTRACTS
+        ]
+        module = _Module(self._id, pilot, monitored, set_active or pilot.set_active, on_shutdown)
+        submissions = Submissions(pilot, self._deployment.directory)
+        self._server.add(services["RobonixSystemPilot"], SubmitTask=submissions.submit_task)
+        self._server.add(services["RobonixSystemPilotGetHealth"], GetModuleHealth=module.health)
+        self._server.add(services["RobonixLifecycleDriver"], Driver=module.drive)
+        await self._server.start()
+        self._registration = Registration(self._deployment.atlas, self._id, offers, module.state)
+
+    async def close(self) -> None:
+        if self._registration:
+            await self._registration.close()
+        await self._server.close()
+
+
+class _Module:
+    """What Robonix's tools ask of every system component."""
+
+    def __init__(
+        self,
+        provider_id: str,
+        pilot: Pilot,
+        monitored: Sequence[Monitored],
+        set_active: SetActive,
+        on_shutdown: Callable[[], object],
+    ) -> None:
+        self._id = provider_id
+        self._pilot = pilot
+        self._monitored = monitored
+        self._set_active = set_active
+        self._on_shutdown = on_shutdown
+
+    def state(self) -> Lifecycle:
+        inactive = self._pilot.status().state is State.INACTIVE
+        return Lifecycle.INACTIVE if inactive else Lifecycle.ACTIVE
+
+    async def health(self, _request: Message, _context: Any) -> Message:
+        rows = [row for part in self._monitored for row in part.health() if row.level]
+        worst = max(rows, key=lambda row: row.level, default=None)
+        module = {
+            "module_id": "pilot",
+            "provider_id": self._id,
+            "health": worst.level if worst else Level.OK,
+            "state": self.state().name.lower(),
+            "reason_code": worst.name.upper() if worst else "OK",
+            "detail": "; ".join(f"{row.name}: {row.message}" for row in rows) or "serving",
+            "ttl_ms": HEALTH_TTL_MS,
+        }
+        return schema().GetModuleHealth_Response(report={"schema_version": 1, "module": module})
+
+    async def drive(self, request: Message, _context: Any) -> Message:
+        reply = schema().Driver_Response
+        if request.command > DriverCommand.SHUTDOWN:
+            return reply(ok=False, state="error", error=f"unknown command {request.command}")
+        active = request.command == DriverCommand.ACTIVATE
+        state = "active" if active else "inactive"
+        # A caller that hangs up must not leave the change half made.
+        report = await asyncio.shield(self._set_active(active))
+        if request.command == DriverCommand.SHUTDOWN:
+            state = "terminated"
+            self._on_shutdown()
+        if not active and isinstance(report, StopReport) and not report.confirmed:
+            return reply(ok=False, state=state, error=report.message)
+        return reply(ok=True, state=state)

@@ -1,0 +1,146 @@
+"""SubmitTask: a task goes to the engine, and its events come back at the reader's pace."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import uuid
+from collections.abc import AsyncIterator
+from typing import Any
+
+from grpc import StatusCode
+
+from robonix_pilot.core import events
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult, WhenBusy
+from robonix_pilot.wire import engine_events
+from robonix_pilot.wire.constants import PilotEvent
+from robonix_pilot.wire.directory import Directory
+from robonix_pilot.wire.narrator import Narrator, Progress
+from robonix_pilot.wire.results import sendable
+from robonix_pilot.wire.schema import Generation, Message, schema
+
+MAX_BACKLOG = 4096  # events; a chunk is as small as one token
+DETECT_S = 1.0
+_CODES = {
+    ErrorCode.EXECUTOR_UNAVAILABLE: StatusCode.UNAVAILABLE,
+    ErrorCode.INACTIVE: StatusCode.UNAVAILABLE,
+    ErrorCode.WRONG_TURN: StatusCode.FAILED_PRECONDITION,
+    ErrorCode.INVALID_TASK: StatusCode.INVALID_ARGUMENT,
+    ErrorCode.BUSY: StatusCode.RESOURCE_EXHAUSTED,
+}
+
+
+class _Reader:
+    """The events that one caller has yet to read. None ends them early."""
+
+    def __init__(self) -> None:
+        self.backlog: asyncio.Queue[events.Event | None] = asyncio.Queue()
+        self.progress = Progress()
+        self.error: tuple[StatusCode, str] | None = None
+        self.open = True
+
+    def put(self, event: events.Event) -> None:
+        if self.backlog.qsize() >= MAX_BACKLOG:
+            self.end((StatusCode.RESOURCE_EXHAUSTED, "the reader fell behind; the task goes on"))
+        elif self.open:
+            self.backlog.put_nowait(event)
+            self.open = not isinstance(event.body, events.Finished)
+
+    def end(self, error: tuple[StatusCode, str] | None = None) -> None:
+        if self.open:
+            self.open, self.error = False, error
+            self.backlog.put_nowait(None)
+
+
+class Submissions:
+    def __init__(self, pilot: Pilot, directory: Directory) -> None:
+        self._pilot = pilot
+        self._directory = directory
+        self._audience: dict[tuple[str, str], _Reader] = {}  # by session and turn
+
+    async def submit_task(self, request: Message, context: Any) -> AsyncIterator[Message]:
+        """A caller that goes away stops nothing."""
+        ours = engine_events.REQUEST in [tuple(pair) for pair in context.invocation_metadata()]
+        task, reader = self._task(request), _Reader()
+        self._submit(task, reader, shares_turn=ours)  # before any wait, so no abort overtakes it
+        try:
+            narrator = None
+            if not ours:
+                narrator = Narrator(await self._generation(), task.session_id, reader.progress)
+            while event := await reader.backlog.get():
+                for message in narrator.tell(event) if narrator else _unabridged(event):
+                    yield message
+                if isinstance(event.body, events.Finished):
+                    _set_ending(context, event.body.result, as_error=not ours)
+                    return
+            if reader.error:
+                await context.abort(*reader.error)
+        finally:
+            reader.open = False
+
+    def _task(self, request: Message) -> Task:
+        generation = self._directory.generation or Generation.B
+        return Task(
+            text=request.text,
+            task_id=request.task_id or str(uuid.uuid4()),
+            session_id=request.session_id or str(uuid.uuid4()),
+            source=Source(request.source) if request.source <= Source.API.value else Source.API,
+            context_json=request.context_json,
+            audio=request.audio_data,
+            when_busy=None if generation.has_plan_control else WhenBusy.QUEUE,
+            auth_token=request.auth_session_token,
+        )
+
+    def _submit(self, task: Task, reader: _Reader, *, shares_turn: bool) -> None:
+        turn = ("", "")
+
+        def observe(event: events.Event) -> None:
+            nonlocal turn
+            body = event.body
+            joins = isinstance(body, events.Accepted) and body.admission is events.Admission.JOINED
+            leads = isinstance(body, events.TurnStarted) and event.task_id == task.task_id
+            if not shares_turn and (leads or (joins and (task.text or task.audio))):
+                turn = (event.session_id, event.turn_id)
+                self._take_over(turn, reader)
+            reader.put(event)
+
+        def finished(_result: asyncio.Future[TaskResult]) -> None:
+            reader.end((StatusCode.UNAVAILABLE, "the pilot shut down while the task waited"))
+            if self._audience.get(turn) is reader:
+                del self._audience[turn]
+
+        self._pilot.submit(task, observe).add_done_callback(finished)
+
+    def _take_over(self, turn: tuple[str, str], reader: _Reader) -> None:
+        """A Robonix client shows every stream that it has open, so a steer closes the older."""
+        older = self._audience.get(turn)
+        generation = self._directory.generation or Generation.B
+        if older and older is not reader and generation.has_plan_control:
+            reader.progress = older.progress
+            older.end()
+        self._audience[turn] = reader
+
+    async def _generation(self) -> Generation:
+        """A task does not show its sender's generation, which is taken to be the executor's."""
+        if self._directory.generation is None:
+            with contextlib.suppress(ExecutorError, asyncio.TimeoutError):
+                await asyncio.wait_for(self._directory.link(), DETECT_S)
+        return self._directory.generation or Generation.B
+
+
+def _unabridged(event: events.Event) -> list[Message]:
+    if not isinstance(event.body, engine_events.Told):
+        return []
+    text = engine_events.encode(event.body)
+    return [schema().PilotEvent(event_kind=PilotEvent.STATUS, engine_event_json=text)]
+
+
+def _set_ending(context: Any, result: TaskResult, *, as_error: bool) -> None:
+    context.set_trailing_metadata(
+        (("robonix-pilot-state", result.state.value), ("robonix-pilot-error", result.error.value))
+    )
+    if as_error and result.state is State.FAILED and result.error is not ErrorCode.DUPLICATE:
+        context.set_code(_CODES.get(result.error, StatusCode.INTERNAL))
+        context.set_details(sendable(result.message[:600]))  # trailers are limited to 8 KiB
