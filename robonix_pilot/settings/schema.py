@@ -25,6 +25,9 @@ class Settings(WireSettings):
         "", "A YAML file of settings, or a ROS params file.", variables=("ROBONIX_CONFIG_PATH",)
     )
     capabilities_file: str = setting("", "What the embedded executor can do with the robot.")
+    places_file: str = setting(
+        "", "Named places, in place of those that `capabilities_file` names."
+    )
     policy_file: str = setting("", "The operator's rules: limits, approvals and denials.")
     state_dir: str = setting(
         "",

@@ -1,0 +1,96 @@
+"""What can be called: the file's capabilities, and those of providers that register in atlas."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from jsonschema import Draft7Validator, validators
+
+from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
+from robonix_pilot.executor.arguments import violation
+from robonix_pilot.executor.atlas_registry import Provider, Registry
+from robonix_pilot.executor.capabilities_file import Declared
+from robonix_pilot.executor.driver import Operation
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.providers import Providers
+from robonix_pilot.executor.store import OpenCall
+from robonix_pilot.wire.constants import Kind, Lifecycle
+from robonix_pilot.wire.offer import Offer
+
+PROVIDER_ID = "ros"
+NAMESPACE = "robonix/ros"
+MAX_ARGUMENTS_CHARS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    operation: Operation
+    read_only: bool = False
+
+
+class Catalogue:
+    def __init__(
+        self, entries: Sequence[Declared], host: Host, registry: Registry, providers: Providers
+    ) -> None:
+        self._entries = {f"{NAMESPACE}/{entry.name}": entry for entry in entries}
+        self._registry = registry
+        self._providers = providers
+        self._validators: dict[str, Any] = {}
+        registry.register(Provider(PROVIDER_ID, Kind.SERVICE, NAMESPACE, resident=True))
+        registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)
+        host.on_schemas_changed(self._declare)
+        self._declare()
+
+    def prepare(self, provider_id: str, contract_id: str, arguments_json: str) -> Prepared:
+        """Check a call, which has no side effect yet. Raises ValueError with the cause."""
+        arguments = _parse(arguments_json)
+        if provider_id != PROVIDER_ID:
+            return Prepared(self._providers.prepare(provider_id, contract_id, arguments))
+        if contract_id not in self._validators:
+            raise ValueError(f"{contract_id} is not available")
+        if cause := violation(self._validators[contract_id], arguments):
+            raise ValueError(cause)
+        entry = self._entries[contract_id]
+        values = entry.arguments.complete(arguments) if entry.arguments else arguments
+        return Prepared(entry.driver.prepare(values), entry.traits.get("read_only", False))
+
+    def recover(self, call: OpenCall) -> Operation | None:
+        if call.provider_id != PROVIDER_ID:
+            return self._providers.recover(call.note)
+        entry = self._entries.get(call.contract_id)
+        return entry.driver.recover(call.note) if entry else None
+
+    def _declare(self) -> None:
+        # Nothing is awaited here, so no query sees the list half made.
+        self._registry.providers[PROVIDER_ID].offers.clear()
+        self._validators.clear()
+        for contract_id, entry in self._entries.items():
+            schema = entry.arguments.schema() if entry.arguments else entry.driver.schema()
+            if schema is None:
+                continue
+            validator = validators.validator_for(schema, default=Draft7Validator)(schema)
+            self._validators[contract_id] = validator
+            stated = dict(entry.traits)
+            if examples := [one for one in entry.examples if validator.is_valid(one["arguments"])]:
+                stated["examples"] = examples
+            text = json.dumps({**schema, SCHEMA_KEY: stated}, ensure_ascii=False)
+            offer = Offer.mcp(contract_id, f"internal://{PROVIDER_ID}", entry.description, text)
+            self._registry.declare(PROVIDER_ID, offer)
+
+
+def _parse(text: str) -> JsonObject:
+    def refuse(word: str) -> NoReturn:
+        raise ValueError(f"{word} is not a number")
+
+    if len(text) > MAX_ARGUMENTS_CHARS:
+        raise ValueError(f"the arguments are longer than {MAX_ARGUMENTS_CHARS} characters")
+    try:
+        arguments = json.loads(text or "{}", parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"the arguments are not valid JSON: {error}") from None
+    if not isinstance(arguments, dict):
+        raise ValueError("the arguments must be a JSON object")
+    return arguments

@@ -1,0 +1,101 @@
+"""`robonix-pilot executor`: run the embedded atlas and executor."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from robonix_pilot.executor.store import StoreError
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.settings.flags import add_flags, flag_layer, split_ros_args
+from robonix_pilot.settings.load import load
+from robonix_pilot.settings.namespace import defaults_for
+from robonix_pilot.settings.schema import Settings
+from robonix_pilot.wire.access import Access
+
+PROGRAM = "robonix-pilot executor"
+DEFAULT_LISTEN = "127.0.0.1:50051"
+
+_SHOWN = ("capabilities_file", "places_file", "state_dir")
+_SHOWN_GRPC = ("grpc.cert_file", "grpc.key_file", "grpc.insecure")
+
+
+def main(argv: list[str]) -> int:
+    own, ros_arguments = split_ros_args(argv)
+    args = _parser().parse_args(own)
+    logging.basicConfig(level=logging.INFO, format="[%(levelname)s] [executor]: %(message)s")
+    try:
+        settings = load(args, defaults=defaults_for(ros_arguments)).settings
+        # In a file or the environment, `listen` is the pilot's own address.
+        listen = str(flag_layer(args).values.get("listen", DEFAULT_LISTEN))
+        asyncio.run(_serve(settings, listen, ros_arguments, watch_stdin=args.exit_with_stdin))
+    except (ConfigError, StoreError) as error:
+        print(f"{PROGRAM}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:  # before the handlers stand, nothing is running
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        PROGRAM,
+        usage="%(prog)s [--listen HOST:PORT] [options] [--ros-args ...]",
+        description=f"Serve the embedded atlas and executor at --listen [{DEFAULT_LISTEN}].",
+    )
+    parser.add_argument(
+        "--exit-with-stdin", action="store_true", help="Stop when standard input is closed."
+    )
+    add_flags(parser, (*_SHOWN, *_SHOWN_GRPC))
+    return parser
+
+
+async def _serve(
+    settings: Settings, listen: str, ros_arguments: list[str], *, watch_stdin: bool
+) -> None:
+    from robonix_pilot.executor.process import running_executor  # not needed for --help
+
+    access = Access.load(settings.grpc)
+    if access.exposes(listen):
+        if not settings.grpc.insecure:
+            raise ConfigError(
+                f"anyone who reaches {listen} could drive the robot; set grpc.cert_file, "
+                "grpc.key_file and grpc.token, or pass --grpc-insecure"
+            )
+        logging.getLogger(__name__).warning("Anyone who reaches %s can drive the robot", listen)
+    stop = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, stop.set)
+    if watch_stdin:
+        _at_end_of_stdin(lambda: loop.call_soon_threadsafe(stop.set))
+    async with running_executor(
+        listen,
+        access,
+        Path(settings.state_dir),
+        Path(settings.capabilities_file) if settings.capabilities_file else None,
+        Path(settings.places_file) if settings.places_file else None,
+        ros_arguments,
+    ) as address:
+        with contextlib.suppress(BrokenPipeError):  # the parent has gone, as stdin will tell
+            os.write(sys.stdout.fileno(), f"ready {address}\n".encode())
+        await stop.wait()
+
+
+def _at_end_of_stdin(callback: Callable[[], object]) -> None:
+    def watch() -> None:
+        with contextlib.suppress(OSError):
+            while os.read(0, 4096):
+                pass
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            callback()
+
+    threading.Thread(target=watch, name="stdin", daemon=True).start()

@@ -1,0 +1,76 @@
+"""The contract between the executor and whatever carries out a capability."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from robonix_pilot.core.calls import CallResult
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.settings.yaml_file import Node
+
+if TYPE_CHECKING:
+    from robonix_pilot.executor.arguments import Arguments
+    from robonix_pilot.executor.host import Host
+
+
+class Report(Protocol):
+    """What a running operation can tell the executor."""
+
+    def progress(self, text: str) -> None:
+        """Show how it is going. The executor drops what comes too fast."""
+
+    def note(self, note: JsonObject) -> None:
+        """Store what `Driver.recover` needs after a crash. Call it before the side effect."""
+
+    def lost(self, cause: str) -> None:
+        """Say that the end cannot be seen for now. The outcome is `unknown`, and `halt` follows."""
+
+
+class Operation(ABC):
+    """One call of a capability. Both methods run on the executor's asyncio loop."""
+
+    # True promises no side effect before `report.note`, so a crash before it leaves nothing open.
+    notes_first = False
+
+    @abstractmethod
+    async def run(self, report: Report) -> CallResult:
+        """Do the work, and return when it has been seen to end, however long that takes.
+
+        Returning confirms a stop, unless the outcome is UNKNOWN, which gives up for good.
+        """
+
+    @abstractmethod
+    def halt(self) -> None:
+        """Ask the work to stop, without waiting. Called at most once, after `run` has begun."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a driver gets from its entry in the capabilities file."""
+
+    options: Node  # the value of the driver's key
+    arguments: Arguments | None  # the entry's own narrow arguments, if it has any
+
+
+class Driver(ABC):
+    """Makes the operations of one capability. The constructor raises ConfigError for bad input."""
+
+    read_only = False  # the default of the trait
+
+    def __init__(self, entry: Entry, host: Host) -> None:
+        self.entry = entry
+        self.host = host
+
+    def schema(self) -> JsonObject | None:
+        """The arguments' JSON Schema, unless the entry has its own. None: not available yet."""
+        return {"type": "object", "properties": {}, "additionalProperties": False}
+
+    @abstractmethod
+    def prepare(self, arguments: JsonObject) -> Operation:
+        """Make an operation, with no side effect yet. A ValueError rejects the call."""
+
+    def recover(self, note: JsonObject) -> Operation | None:
+        """An operation that stops what a crashed executor left behind, if that can be done."""
+        return None

@@ -1,0 +1,1 @@
+"""The built-in drivers. Each is imported only when a capabilities file uses it."""

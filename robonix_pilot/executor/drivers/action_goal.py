@@ -1,0 +1,184 @@
+"""One goal of a ROS action, followed from before it is sent until it is seen to end."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+
+from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.call import PROGRESS_PERIOD_S
+from robonix_pilot.executor.driver import Operation, Report
+from robonix_pilot.executor.drivers.action_client import ENDED, ActionClient
+from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
+from robonix_pilot.executor.messages.summary import View, explanation, reports_failure
+from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.waiting import Flag, first_of
+
+ACCEPT_TIMEOUT_S = 10.0
+LOOK_PERIOD_S = 0.25
+ASK_AGAIN_S = 1.0
+RIVAL_WAIT_S = 0.25  # an abort can overtake the status that lists the goal that caused it
+
+
+class Goal(Operation):
+    notes_first = True
+
+    def __init__(self, client: ActionClient, goal: Any, feedback: View, result: View) -> None:
+        self._client = client
+        self._goal = goal
+        self._show_feedback = feedback
+        self._show_result = result
+        self._server = f"the action server {client.name}"
+        self._id = client.new_goal_id()
+        self._sent_to: frozenset[str] = frozenset()  # empty until the goal has been sent
+        self._servers: frozenset[str] = frozenset()  # at the last look
+        self._asked = time.monotonic()
+        self._accepted = False
+        self._halted = Flag()
+        self._acceptance: asyncio.Future[Any] | None = None
+        self._cancelling: asyncio.Future[Any] | None = None
+        self._result: asyncio.Future[Any] | None = None
+        self._next_feedback = 0.0
+
+    def resume(self, note: JsonObject) -> None:
+        """Take over a goal that an earlier process sent."""
+        self._id = bytes.fromhex(note["goal"])
+        self._sent_to = frozenset(note["servers"])
+        self._accepted = note["accepted"]
+
+    def halt(self) -> None:
+        self._halted.set()
+        if self._sent_to:
+            self._cancel()
+
+    async def run(self, report: Report) -> CallResult:
+        if not self._sent_to:
+            if not await discovered(self._find_servers, self._halted):
+                return NOT_SENT if self._halted else failed(f"{self._server} is not running")
+            self._sent_to = self._servers
+            self._note(report)
+            self._acceptance = self._client.send(self._id, self._goal)
+        self._client.listeners[self._id] = lambda data: self._on_feedback(data, report)
+        try:
+            return await self._follow(report)
+        finally:
+            del self._client.listeners[self._id]
+            for request in (self._acceptance, self._cancelling, self._result):
+                if request is not None:
+                    request.cancel()
+
+    def _find_servers(self) -> bool:
+        self._servers = self._client.servers()
+        return bool(self._servers)
+
+    async def _follow(self, report: Report) -> CallResult:
+        """Act on each answer as it comes, and look for trouble at a slow beat."""
+        began = looked = time.monotonic()
+        while True:
+            requests = [one for one in (self._acceptance, self._result) if one is not None]
+            await first_of(*requests, self._client.status_arrived.future, timeout=LOOK_PERIOD_S)
+            if self._acceptance is not None and self._acceptance.done():
+                if not self._acceptance.result().accepted:
+                    return failed(f"{self._server} rejected the goal")
+                self._acceptance = None
+                self._on_accepted(report)
+            if self._result is not None and self._result.done():
+                answer, self._result = self._result.result(), None
+                if answer.status in ENDED:
+                    return await self._ending(answer.status, answer.result)
+                if self._is_gone(time.monotonic() - began):
+                    return forgotten(self._server)
+                if self._accepted:
+                    report.lost(f"{self._server} does not know the goal; it may have restarted")
+            if time.monotonic() - looked >= LOOK_PERIOD_S:
+                looked = time.monotonic()
+                self._look(report, looked - began)
+
+    def _look(self, report: Report, followed_s: float) -> None:
+        """Notice a server that is silent, gone or new, and repeat what it may not have heard."""
+        status = self._client.status_of(self._id)
+        if status != GoalStatus.STATUS_UNKNOWN:
+            self._on_accepted(report)  # the answer that says so can get lost
+        elif not self._accepted and followed_s > ACCEPT_TIMEOUT_S:
+            report.lost(f"{self._server} has not answered in {ACCEPT_TIMEOUT_S:g} s")
+        before, self._servers = self._servers, self._client.servers()
+        if not self._servers:
+            if before:
+                report.lost(f"{self._server} has disappeared")
+            return
+        changed = self._servers != before
+        if not changed and time.monotonic() - self._asked < ASK_AGAIN_S:
+            return
+        self._asked = time.monotonic()
+        if self._halted:
+            if status == GoalStatus.STATUS_EXECUTING and _refused(self._cancelling):
+                report.lost(f"{self._server} refuses to cancel the goal")
+            self._cancel()
+        # A server keeps each request for a running goal's result, so do not ask without cause.
+        unasked = self._result is None and (self._accepted or self._halted)
+        if changed or unasked or status in ENDED or (self._halted and not status):
+            self._ask_for_result()
+
+    def _on_accepted(self, report: Report) -> None:
+        if self._accepted:
+            return
+        self._accepted = True
+        if self._halted:
+            self._cancel()  # an earlier cancel named a goal that the server did not have yet
+        self._ask_for_result()
+        self._note(report)
+
+    def _is_gone(self, followed_s: float) -> bool:
+        """Whether the answer "no such goal" proves that no server is working on it."""
+        servers = self._client.servers()
+        if len(servers) != 1:  # one of several may answer for a goal that another is running
+            return False
+        if self._accepted or servers.isdisjoint(self._sent_to):
+            return True
+        # The goal may still be in the server's queue. After a crash no acceptance can reach us,
+        # so the server gets as long as it would have had to accept.
+        return self._goal is None and followed_s > ACCEPT_TIMEOUT_S
+
+    def _cancel(self) -> None:
+        earlier, self._cancelling = self._cancelling, self._client.cancel(self._id)
+        if earlier is not None:
+            earlier.cancel()
+
+    def _ask_for_result(self) -> None:
+        earlier, self._result = self._result, self._client.result(self._id)
+        if earlier is not None:
+            earlier.cancel()
+
+    def _note(self, report: Report) -> None:
+        where = {"action": self._client.name, "servers": sorted(self._sent_to)}
+        report.note({**where, "goal": self._id.hex(), "accepted": self._accepted})
+
+    def _on_feedback(self, serialised: bytes, report: Report) -> None:
+        if time.monotonic() >= self._next_feedback:
+            report.progress(self._show_feedback(self._client.feedback(serialised)))
+            self._next_feedback = time.monotonic() + PROGRESS_PERIOD_S
+
+    async def _ending(self, status: int, result: Any) -> CallResult:
+        if status == GoalStatus.STATUS_SUCCEEDED:
+            if reports_failure(result):
+                return failed(explanation(result) or self._show_result(result))
+            return succeeded(self._show_result(result))
+        if self._halted:
+            return CallResult(CallState.CANCELLED, "the goal was cancelled")
+        if status == GoalStatus.STATUS_CANCELED:
+            return CallResult(CallState.CANCELLED, "another client cancelled it", preempted=True)
+        deadline = time.monotonic() + RIVAL_WAIT_S
+        while not self._client.has_rival(self._id):
+            if self._halted or (left := deadline - time.monotonic()) <= 0:
+                return failed("the goal was aborted", explanation(result))
+            await first_of(self._client.status_arrived.future, self._halted.future, timeout=left)
+        return CallResult(CallState.CANCELLED, "another client's goal replaced it", preempted=True)
+
+
+def _refused(cancelling: asyncio.Future[Any] | None) -> bool:
+    # The list tells, because rclpy servers refuse with the return code for success.
+    return bool(cancelling and cancelling.done() and not cancelling.result().goals_canceling)

@@ -1,0 +1,37 @@
+"""An MCP tool's reply as a call's result."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.images import Image
+from robonix_pilot.wire.results import json_object, read_output
+
+MAX_TEXT_CHARS = 64_000
+MAX_IMAGES = 4
+
+
+def read_reply(reply: Mapping[str, Any]) -> CallResult:
+    """The error flag wins. Text, structured content and pictures are all kept."""
+    parts = [part.get("resource") or part for part in reply.get("content") or ()]
+    text = "\n".join(part.get("text") or part.get("uri") or "" for part in parts).strip()
+    structured = reply.get("structuredContent")
+    # Servers commonly repeat the text as structured content, bare or under `result`.
+    repeats = (json_object(text), {"result": text}, {"result": json_object(text)})
+    if structured is not None and (not text or structured not in repeats):
+        text = f"{text}\n{json.dumps(structured, ensure_ascii=False)}".strip()
+    result = CallResult(CallState.FAILED, text) if reply.get("isError") else read_output(text)
+    images = list(result.images)
+    for part in parts:
+        if part.get("type") == "image":
+            with contextlib.suppress(ValueError):
+                images.append(Image(base64.b64decode(part["data"])))
+    if len(text := result.text) > MAX_TEXT_CHARS:
+        text = f"{text[:MAX_TEXT_CHARS]}... ({len(text) - MAX_TEXT_CHARS} more characters)"
+    return replace(result, text=text, images=tuple(images[:MAX_IMAGES]))

@@ -1,0 +1,211 @@
+"""Sessions with MCP servers, through the official SDK: 1.x or 2.x, imported on first use."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import importlib
+import logging
+import os
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from robonix_pilot.core.calls import CallResult
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.drivers.mcp_reply import read_reply
+from robonix_pilot.executor.waiting import Flag, first_of
+
+CONNECT_TIMEOUT_S = 15.0
+
+# The SDK hands a server few variables, and a ROS server without these would join domain 0.
+_INHERITED = (
+    *("ROS_", "RMW_", "RCUTILS_", "AMENT_", "COLCON_", "CYCLONEDDS_", "FASTRTPS_", "FASTDDS_"),
+    *("ZENOH_", "PYTHONPATH", "LD_LIBRARY_PATH", "LANG", "VIRTUAL_ENV"),
+)
+_NEVER_STARTED = (-32700, -32601, -32602)  # JSON-RPC: not parsed, no such method, bad parameters
+
+Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
+
+
+class McpError(Exception):
+    """One line. Nothing has run, unless `maybe_running`."""
+
+    def __init__(self, message: str, *, maybe_running: bool = False) -> None:
+        super().__init__(message)
+        self.maybe_running = maybe_running
+
+
+@dataclass(frozen=True)
+class McpServer:
+    """Either a URL or a command. Both may hold secrets, so only `str` is for showing."""
+
+    url: str = field(default="", repr=False)
+    command: tuple[str, ...] = field(default=(), repr=False)
+    env: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    folder: str | None = None
+
+    def __str__(self) -> str:
+        name = urlsplit(self.url).netloc.rpartition("@")[2] if self.url else self.command[0]
+        return f"the MCP server {name}"
+
+
+class McpSessions:
+    """One session for each server, opened again after it breaks."""
+
+    def __init__(self, spawn: Spawn) -> None:
+        self._spawn = spawn
+        self._sessions: dict[McpServer, McpSession] = {}
+        # The SDK logs tracebacks with whole URLs for faults that reach us as errors anyway.
+        for name in ("mcp", "client", "httpx", "httpx2"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+
+    async def open(self, server: McpServer, halted: Flag | None = None) -> McpSession:
+        """A session that has just answered, so that a failure here means nothing was sent."""
+        halted = Flag() if halted is None else halted
+        session = self._sessions.get(server)
+        if session is None or not await session.answers(halted):
+            if halted:
+                raise McpError("cancelled")
+            if self._sessions.get(server) is session:
+                self._sessions[server] = McpSession(server, self._spawn)
+            session = self._sessions[server]
+            if not await session.answers(halted):
+                raise McpError(f"cannot reach {server}: {session.trouble or 'no answer in time'}")
+        return session
+
+
+class McpSession:
+    """The SDK wants a session opened and closed by one task, so each has a task of its own."""
+
+    def __init__(self, server: McpServer, spawn: Spawn) -> None:
+        self.trouble = ""
+        self._server = server
+        self._client: Any = None
+        self._opened = Flag()
+        self._busy = 0
+        self._owner = spawn(self._own())
+
+    async def answers(self, halted: Flag) -> bool:
+        if not self._opened:
+            await first_of(
+                self._opened.future, self._owner, halted.future, timeout=CONNECT_TIMEOUT_S
+            )
+            answered = bool(self._opened)
+        elif self._busy:  # a server that works on one call at a time would not answer a ping
+            answered = True
+        else:
+            ping = asyncio.ensure_future(self._request(self._client.send_ping))
+            await first_of(ping, halted.future, timeout=CONNECT_TIMEOUT_S)
+            answered = ping.done() and not getattr(ping.exception(), "maybe_running", False)
+            ping.cancel()
+        if not answered and not halted:
+            self._owner.cancel()
+        return answered and not self._owner.done()
+
+    async def tools(self) -> dict[str, JsonObject]:
+        """Each tool's input schema."""
+        from mcp.types import PaginatedRequestParams
+
+        schemas: dict[str, JsonObject] = {}
+        cursor = None
+        while True:
+            more: dict[str, Any] = (
+                {"params": PaginatedRequestParams(cursor=cursor)} if cursor else {}
+            )
+            page = _by_wire_names(await self._request(self._client.list_tools, **more))
+            schemas |= {tool["name"]: tool["inputSchema"] for tool in page["tools"]}
+            if not (cursor := page.get("nextCursor")):
+                return schemas
+
+    async def call(
+        self, tool: str, arguments: JsonObject, progress: Callable[[str], None] | None = None
+    ) -> CallResult:
+        """Raises McpError. Cancelling this tells the server, which may or may not stop."""
+        request_id = None
+
+        async def on_progress(done: float, total: float | None, message: str | None) -> None:
+            if progress:
+                progress(message or (f"{done:g} of {total:g}" if total else f"{done:g}"))
+
+        async def send() -> Any:
+            nonlocal request_id
+            request_id = getattr(self._client, "_request_id", None)  # only 1.x has it
+            return await self._client.call_tool(
+                tool, dict(arguments), progress_callback=on_progress
+            )
+
+        self._busy += 1
+        try:
+            return read_reply(_by_wire_names(await self._request(send)))
+        except asyncio.CancelledError:
+            if request_id is not None and not self._owner.done():
+                await self._notify_cancelled(request_id)
+            raise
+        finally:
+            self._busy -= 1
+
+    async def _notify_cancelled(self, request_id: int) -> None:
+        """The 2.x SDK does this itself."""
+        types = importlib.import_module("mcp.types")
+        notice = {"method": "notifications/cancelled", "params": {"requestId": request_id}}
+        with contextlib.suppress(McpError):
+            notification = types.ClientNotification.model_validate(notice)
+            await self._request(self._client.send_notification, notification)
+
+    async def _request(self, send: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        request = asyncio.ensure_future(send(*arguments, **named))
+        try:
+            await first_of(request, self._owner)
+            if request.done() and not request.cancelled() and not request.exception():
+                return request.result()
+        finally:
+            request.cancel()
+        error = request.exception() if request.done() and not request.cancelled() else None
+        code = getattr(getattr(error, "error", None), "code", None)
+        cause = self._describe(error) if error else self.trouble or "the connection closed"
+        raise McpError(f"{self._server}: {cause}", maybe_running=code not in _NEVER_STARTED)
+
+    async def _own(self) -> None:
+        try:
+            # Off the loop: the import takes a second, in which a stop must still get through.
+            sdk = await asyncio.to_thread(importlib.import_module, "mcp")
+            async with (
+                _transport(self._server) as streams,
+                sdk.ClientSession(streams[0], streams[1]) as self._client,
+            ):
+                await self._client.initialize()
+                self._opened.set()
+                await asyncio.Event().wait()
+        except Exception as error:  # noqa: BLE001 - the SDK raises groups of its transports' errors
+            self.trouble = self._describe(error)
+
+    def _describe(self, error: BaseException) -> str:
+        while inner := getattr(error, "exceptions", None):
+            error = inner[0]
+        if response := getattr(error, "response", None):
+            return f"HTTP {response.status_code}"  # its own text quotes the URL
+        text = " ".join(str(error).split()) or type(error).__name__
+        return (text.replace(self._server.url, "its URL") if self._server.url else text)[:500]
+
+
+def _transport(server: McpServer) -> Any:
+    if server.url:
+        http = importlib.import_module("mcp.client.streamable_http")
+        connect = getattr(http, "streamable_http_client", None) or http.streamablehttp_client
+        return connect(server.url)
+    from mcp.client.stdio import StdioServerParameters, stdio_client
+
+    env = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    program, *arguments = server.command
+    return stdio_client(
+        StdioServerParameters(
+            command=program, args=arguments, env=env | dict(server.env), cwd=server.folder
+        )
+    )
+
+
+def _by_wire_names(model: Any) -> dict[str, Any]:
+    """The SDK's versions name the attributes differently."""
+    return dict(model.model_dump(by_alias=True, mode="json", exclude_none=False))

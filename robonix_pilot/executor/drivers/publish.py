@@ -1,0 +1,149 @@
+"""The `publish` driver: one message, or a stream that always ends in a stop message."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import Any
+
+from rclpy.qos import QoSProfile
+
+from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
+from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, succeeded
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.messages.fields import load_interface
+from robonix_pilot.executor.messages.template import Template
+from robonix_pilot.executor.references import Reference, fill
+from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.waiting import Flag, first_of
+from robonix_pilot.settings.yaml_file import Node
+
+MAX_DURATION_S = 60.0
+RATE_HZ = 10.0
+STOP_REPEATS = 3  # a best-effort subscriber may miss one
+STOP_PERIOD_S = 0.01
+
+_VELOCITIES = ("Twist", "TwistStamped")
+
+
+class PublishDriver(Driver):
+    def __init__(self, entry: Entry, host: Host) -> None:
+        super().__init__(entry, host)
+        keys = ["message", "duration_s", "rate_hz", "stop_message"]
+        options = entry.options.mapping(keys, ["name", "type"])
+        self._kind = load_interface(options["type"], "msg")
+        self.template = Template(self._kind, options.get("message"), entry, host.ros.now)
+        self._duration = self._read_duration(options)
+        self._stop = None
+        if "stop_message" in options:
+            fixed = Entry(entry.options, None)  # it must be known after a crash too
+            self._stop = Template(self._kind, options["stop_message"], fixed, host.ros.now)
+        self.period_s = 1 / (options["rate_hz"].number(1, 100) if "rate_hz" in options else RATE_HZ)
+        self.name = host.ros.resolve(options["name"])
+        self.publisher = host.ros.node.create_publisher(
+            self._kind, options["name"].text().strip(), QoSProfile(depth=10)
+        )
+
+    def schema(self) -> JsonObject:
+        return self.template.schema()
+
+    def prepare(self, arguments: JsonObject) -> Operation:
+        self.template.build(arguments)
+        duration = fill(self._duration, arguments)
+        if duration is not None and not 0 < duration <= MAX_DURATION_S:
+            raise ValueError(f"the duration must be above 0 and at most {MAX_DURATION_S:g} s")
+        return _Publication(self, arguments, duration)
+
+    def recover(self, note: JsonObject) -> Operation | None:
+        if note.get("topic") != self.name:
+            return None
+        return _Publication(self, None, note["duration_s"], note["frame"])
+
+    def stop_message(self, frame: str) -> Any:
+        if self._stop is not None:
+            return self._stop.build({})
+        zero = self._kind()
+        if hasattr(zero, "header"):
+            zero.header.frame_id, zero.header.stamp = frame, self.host.ros.now()
+        return zero
+
+    def _read_duration(self, options: dict[str, Node]) -> Reference | float | None:
+        velocity = self._kind.__name__ in _VELOCITIES
+        node = options.get("duration_s")
+        if node is None:
+            if velocity:
+                raise options["type"].error("a velocity needs duration_s, or the robot drives on")
+            for key in options.keys() & {"rate_hz", "stop_message"}:
+                raise options[key].error(f"{key} needs duration_s")
+            return None
+        if not velocity and "stop_message" not in options:
+            raise node.error("duration_s needs a stop_message; zeros stop only a velocity")
+        reference = Reference.read(node)
+        if reference is None:
+            return node.number(0.001, MAX_DURATION_S)
+        if reference.declared(self.entry.arguments, node).get("type") not in ("number", "integer"):
+            raise node.error("duration_s must be a number")
+        return reference
+
+
+class _Publication(Operation):
+    notes_first = True
+
+    def __init__(
+        self,
+        driver: PublishDriver,
+        arguments: JsonObject | None,  # None if an earlier process published
+        duration_s: float | None,
+        frame: str = "",
+    ) -> None:
+        self._driver = driver
+        self._arguments = arguments
+        self._duration_s = duration_s
+        self._frame = frame
+        self._heard = driver.publisher.get_subscription_count
+        self._halted = Flag()
+
+    def halt(self) -> None:
+        self._halted.set()
+
+    async def run(self, report: Report) -> CallResult:
+        driver = self._driver
+        if self._arguments is None:
+            if self._duration_s is not None:
+                await self._stop(report)
+            return CallResult(CallState.CANCELLED, "stopped")
+        if not await discovered(self._heard, self._halted):
+            return NOT_SENT if self._halted else failed(f"nothing subscribes to {driver.name}")
+        message = driver.template.build(self._arguments)
+        self._frame = message.header.frame_id if hasattr(message, "header") else ""
+        report.note({"topic": driver.name, "duration_s": self._duration_s, "frame": self._frame})
+        if self._duration_s is None:
+            driver.publisher.publish(message)
+            return succeeded("published")
+        try:
+            await self._stream(self._arguments, self._duration_s, report)
+        finally:
+            driver.publisher.publish(driver.stop_message(self._frame))
+        await self._stop(report)
+        if self._halted:
+            return CallResult(CallState.CANCELLED, "stopped early")
+        return succeeded(f"published for {self._duration_s:g} s, then stopped")
+
+    async def _stream(self, arguments: JsonObject, duration_s: float, report: Report) -> None:
+        end = time.monotonic() + duration_s
+        while not self._halted and (left := end - time.monotonic()) > 0:
+            if not self._heard():
+                report.lost(f"the subscriber of {self._driver.name} has disappeared")
+                return
+            # Built anew each time, because a base ignores a velocity with an old stamp.
+            self._driver.publisher.publish(self._driver.template.build(arguments))
+            await first_of(self._halted.future, timeout=min(left, self._driver.period_s))
+
+    async def _stop(self, report: Report) -> None:
+        while not await discovered(self._heard, Flag()):
+            report.lost(f"nothing subscribes to {self._driver.name} to take the stop message")
+        for _ in range(STOP_REPEATS):
+            await asyncio.sleep(STOP_PERIOD_S)
+            self._driver.publisher.publish(self._driver.stop_message(self._frame))

@@ -1,0 +1,91 @@
+"""The `service` driver: call a ROS service."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Any
+
+from robonix_pilot.core.calls import CallResult
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
+from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.messages.fields import load_interface
+from robonix_pilot.executor.messages.summary import View, explanation, reports_failure
+from robonix_pilot.executor.messages.template import Template
+from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.waiting import Flag, first_of
+
+LOOK_PERIOD_S = 0.25
+
+
+class ServiceDriver(Driver):
+    def __init__(self, entry: Entry, host: Host) -> None:
+        super().__init__(entry, host)
+        options = entry.options.mapping(["message", "result"], ["name", "type"])
+        kind = load_interface(options["type"], "srv")
+        self._template = Template(kind.Request, options.get("message"), entry, host.ros.now)
+        self.show = View(kind.Response, options.get("result"))
+        self.name = host.ros.resolve(options["name"], service=True)
+        self.client = host.ros.node.create_client(kind, options["name"].text().strip())
+
+    def schema(self) -> JsonObject:
+        return self._template.schema()
+
+    def prepare(self, arguments: JsonObject) -> Operation:
+        return _Request(self, self._template.build(arguments))
+
+    def recover(self, note: JsonObject) -> Operation | None:
+        if note.get("service") != self.name:
+            return None
+        return _Request(self, None, sent_to=frozenset(note["servers"]))
+
+    def servers(self) -> frozenset[str]:
+        """Who would answer, by the name that DDS gives the replies. Empty on other middleware."""
+        return self.host.ros.writers(f"rr{self.name}Reply", dds_name=True)
+
+
+class _Request(Operation):
+    notes_first = True
+
+    def __init__(
+        self, driver: ServiceDriver, request: Any, sent_to: frozenset[str] = frozenset()
+    ) -> None:
+        self._driver = driver
+        self._request = request  # None if an earlier process sent it
+        self._sent_to = sent_to
+        self._server = f"the service {driver.name}"
+        self._halted = Flag()
+
+    def halt(self) -> None:
+        """A request that has left cannot be taken back, so a stop waits for its answer."""
+        self._halted.set()
+
+    async def run(self, report: Report) -> CallResult:
+        driver = self._driver
+        if self._request is None:
+            return await self._answer(asyncio.get_running_loop().create_future(), report)
+        if not await discovered(driver.client.service_is_ready, self._halted):
+            return NOT_SENT if self._halted else failed(f"{self._server} is not running")
+        self._sent_to = driver.servers()
+        report.note({"service": driver.name, "servers": sorted(self._sent_to)})
+        answer = driver.host.ros.ask(driver.client, self._request)
+        try:
+            return await self._answer(answer, report)
+        finally:
+            answer.cancel()
+
+    async def _answer(self, answer: asyncio.Future[Any], report: Report) -> CallResult:
+        while True:
+            await first_of(answer, timeout=LOOK_PERIOD_S)
+            if answer.done():
+                break
+            servers = self._driver.servers()
+            if self._sent_to and servers and servers.isdisjoint(self._sent_to):
+                return forgotten(self._server)
+            if not self._driver.client.service_is_ready():
+                report.lost(f"{self._server} has disappeared")
+        response = answer.result()
+        if reports_failure(response):
+            return failed(explanation(response) or self._driver.show(response))
+        return succeeded(self._driver.show(response))

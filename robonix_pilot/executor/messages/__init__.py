@@ -1,0 +1,1 @@
+"""Between the JSON that a model reads and writes, and ROS messages."""

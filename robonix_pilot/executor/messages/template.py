@@ -1,0 +1,89 @@
+"""The `message` of an entry: how arguments become a ROS message."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.arguments import PLACE, Arguments
+from robonix_pilot.executor.driver import Entry
+from robonix_pilot.executor.messages.convert import Clock, convert
+from robonix_pilot.executor.messages.fields import DURATION, QUATERNION, TIME, Field
+from robonix_pilot.executor.messages.schema import schema_of
+from robonix_pilot.executor.references import Reference, fill, plain_text
+from robonix_pilot.settings.errors import suggestion
+from robonix_pilot.settings.yaml_file import Node
+
+_NUMBER = Field("number", "float64", -1e9, 1e9)
+_READERS: dict[str, Callable[[Node], Any]] = {
+    "boolean": Node.flag,
+    "integer": Node.integer,
+    "number": Node.number,
+    "string": plain_text,
+}
+
+
+class Template:
+    """It is checked against the type when it is read, so that mistakes show at the start."""
+
+    def __init__(self, message: Any, node: Node | None, entry: Entry, now: Clock) -> None:
+        self._root = Field.of_message(message)
+        self._arguments = entry.arguments
+        self._now = now
+        self._data = None
+        if node is not None:
+            self._data = self._read(node, self._root)
+        elif entry.arguments is not None:
+            self._data = self._same_names(entry.arguments, entry.options)
+
+    def schema(self) -> JsonObject:
+        """For an entry without `arguments`: the whole type, or nothing if the message is fixed."""
+        schema = schema_of(self._root)
+        return schema if self._data is None else schema | {"properties": {}}
+
+    def build(self, arguments: JsonObject) -> Any:
+        """Raises ValueError."""
+        data = arguments if self._data is None else fill(self._data, arguments)
+        return convert(self._root, data, self._now)
+
+    def _same_names(self, arguments: Arguments, options: Node) -> dict[str, Reference]:
+        for name, declared in arguments.declared.items():
+            if name not in self._root.fields:
+                advice = suggestion(name, self._root.fields) or "; map it under `message`"
+                raise options.error(f"{self._root.name} has no field '{name}'{advice}")
+            _check_kind(declared, self._root.fields[name], name, options)
+        return {name: Reference((name,), ()) for name in arguments.declared}
+
+    def _read(self, node: Node, field: Field) -> Any:
+        if reference := Reference.read(node):
+            _check_kind(reference.declared(self._arguments, node), field, node.text(), node)
+            return reference
+        if field.item:
+            items = [self._read(item, field.item) for item in node.sequence()]
+            if len(items) < field.low or (field.high is not None and len(items) > field.high):
+                raise node.error(f"{node.name} must have {field.low} to {field.high} items")
+            return items
+        if field.name == DURATION and not node.is_mapping:
+            return self._read(node, _NUMBER)
+        if field.name == TIME and not node.is_mapping:
+            return node.choice(["now"])
+        if field.kind == "object":
+            by_yaw = field.name == QUATERNION and "yaw" in node.mapping()
+            fields = {"yaw": _NUMBER} if by_yaw else field.fields
+            return {key: self._read(v, fields[key]) for key, v in node.mapping(fields).items()}
+        value = _READERS[field.kind](node)
+        try:
+            convert(field, value, self._now, node.name)
+        except ValueError as error:
+            raise node.error(str(error)) from None
+        return value
+
+
+def _check_kind(declared: Mapping[str, Any], field: Field, name: str, node: Node) -> None:
+    kind = declared.get("type", field.kind)
+    numeric = field.kind in ("number", "integer") or field.name == DURATION
+    if kind == field.kind or (kind, field.kind) == (PLACE, "string"):
+        return
+    if not (numeric and kind in ("number", "integer")):
+        raise node.error(f"{name} is of type {kind}, but its field is {field.name or 'an array'}")

@@ -1,0 +1,60 @@
+"""Assembles the atlas and the executor on one port, and takes them apart in a safe order."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from robonix_pilot.executor.atlas import Atlas
+from robonix_pilot.executor.atlas_registry import Registry
+from robonix_pilot.executor.capabilities_file import load_capabilities
+from robonix_pilot.executor.catalogue import Catalogue
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.plans import Plans
+from robonix_pilot.executor.providers import Providers
+from robonix_pilot.executor.service import ExecutorService
+from robonix_pilot.executor.store import Store
+from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.server import Server
+
+log = logging.getLogger(__name__)
+
+STOP_TIMEOUT_S = 4.5  # `ros2 launch` follows its SIGINT with a SIGTERM after 5 s
+
+
+@asynccontextmanager
+async def running_executor(
+    listen: str,
+    access: Access,
+    state_dir: Path,
+    capabilities_file: Path | None = None,
+    places_file: Path | None = None,
+    ros_arguments: Sequence[str] = (),
+) -> AsyncIterator[str]:
+    """Gives the address. Raises ConfigError or StoreError. On exit the robot is stopped first."""
+    folder = state_dir / "executor"
+    async with AsyncExitStack() as stack:
+        store = Store(folder)  # first: it waits for a predecessor, which holds the port too
+        stack.callback(store.close)
+        host = Host(Places(folder / "places.yaml"), ros_arguments)
+        stack.push_async_callback(host.close)
+        entries = (
+            load_capabilities(capabilities_file, host, places_file) if capabilities_file else []
+        )
+        registry = Registry()
+        plans = Plans(Catalogue(entries, host, registry, Providers(registry, host)), store)
+
+        server = Server(listen, access, watchful=True)
+        stack.callback(Atlas(server, registry).close)
+        ExecutorService(server, registry, plans)
+        plans.recover()
+        await server.start()
+        stack.push_async_callback(server.close)
+        try:
+            yield server.address
+        finally:
+            if not await plans.close(STOP_TIMEOUT_S):
+                log.error("Not every call was seen to end: check the robot")

@@ -1,0 +1,132 @@
+"""The executor's ROS node, and what every ROS driver needs of it."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+import json
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.validate_topic_name import validate_topic_name
+from std_msgs.msg import String
+
+from robonix_pilot.bridge.context import RosError, one_line, ros_context
+from robonix_pilot.bridge.futures import settle
+from robonix_pilot.bridge.spinner import Spinner
+from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.waiting import Flag, first_of
+from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.errors import ConfigError
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+DISCOVERY_WAIT_S = 5.0
+
+_DISCOVERY_POLL_S = 0.02  # rclpy has no event for a change of the graph
+
+
+class RosLink:
+    def __init__(self, node: Node, spinner: Spinner) -> None:
+        self.node = node
+        self.spinner = spinner
+        self.goal_prefix = uuid.uuid4().bytes[:4]  # tells our goals from other clients'
+
+    def now(self) -> Any:
+        return self.node.get_clock().now().to_msg()
+
+    def resolve(self, name: yaml_file.Node, *, service: bool = False) -> str:
+        """The full name, after the namespace and remapping. Raises ConfigError."""
+        text = name.text().strip()
+        try:
+            validate_topic_name(text)
+            resolve = self.node.resolve_service_name if service else self.node.resolve_topic_name
+            return str(resolve(text))
+        except (InvalidTopicNameException, RuntimeError, ValueError):
+            raise name.error(f"'{text}' is not a valid ROS name") from None
+
+    def subscribe(
+        self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any, *, raw: bool = False
+    ) -> Any:
+        """Make a subscription whose callback runs on the asyncio loop."""
+        return self.node.create_subscription(
+            kind, topic, lambda message: self.spinner.to_loop(callback, message), qos, raw=raw
+        )
+
+    def ask(self, client: Any, request: Any) -> asyncio.Future[Any]:
+        """Send a service request. Cancel the future to forget it; there is no deadline."""
+        answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        sent = []
+
+        # On the spin thread, because some rclpy versions lose a reply that overtakes the sender.
+        def send() -> None:
+            try:
+                sent.append(client.call_async(request))
+            except (RuntimeError, TypeError) as error:
+                self.spinner.to_loop(settle, answer, None, error)
+            else:
+                sent[0].add_done_callback(answered)
+
+        def answered(future: Any) -> None:
+            if not future.cancelled():
+                self.spinner.to_loop(settle, answer, future.result(), None)
+
+        def forget(_: object) -> None:
+            if answer.cancelled():
+                self.spinner.post(lambda: [client.remove_pending_request(one) for one in sent])
+
+        answer.add_done_callback(forget)
+        self.spinner.post(send)
+        return answer
+
+    def writers(self, topic: str, *, dds_name: bool = False) -> frozenset[str]:
+        """Who publishes on a topic. A process that restarts comes back under another id."""
+        found = self.node.get_publishers_info_by_topic(topic, no_mangle=dds_name)
+        return frozenset(bytes(info.endpoint_gid).hex() for info in found)
+
+    def share(self, places: Places) -> None:
+        publisher = self.node.create_publisher(String, "~/places", LATCHED)
+
+        def publish() -> None:
+            shown = {name: dataclasses.asdict(place) for name, place in places.all().items()}
+            publisher.publish(String(data=json.dumps(shown, ensure_ascii=False)))
+
+        places.on_change(publish)
+        publish()
+
+
+async def discovered(present: Callable[[], object], halted: Flag) -> bool:
+    """Wait for a peer that may start late. False if it does not come, or on a halt."""
+    deadline = time.monotonic() + DISCOVERY_WAIT_S
+    while not halted:
+        if present():
+            return True
+        if time.monotonic() > deadline:
+            break
+        await first_of(halted.future, timeout=_DISCOVERY_POLL_S)
+    return False
+
+
+@contextmanager
+def open_link(arguments: Sequence[str]) -> Iterator[RosLink]:
+    try:
+        with ros_context(arguments) as context, Spinner(context) as spinner:
+            try:
+                # Each entity lengthens every turn of the spin thread, and none of these is used.
+                node = Node(
+                    "pilot_executor",
+                    context=context,
+                    start_parameter_services=False,
+                    enable_rosout=False,
+                )
+            except RuntimeError as error:
+                raise RosError(f"ROS cannot start: {one_line(error)}") from None
+            spinner.add(node)
+            yield RosLink(node, spinner)
+    except RosError as error:
+        raise ConfigError(str(error)) from None
