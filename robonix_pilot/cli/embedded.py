@@ -46,8 +46,8 @@ class EmbeddedExecutor:
         """Start the process, which then loads while the pilot does."""
         settings = self._settings
         flags = ["--exit-with-stdin", "--listen", self.address, "--state-dir", settings.state_dir]
-        if settings.capabilities_file:
-            flags += ["--capabilities-file", settings.capabilities_file]
+        flags += [f"--capabilities-file={settings.capabilities_file}"]
+        flags += [f"--places-file={settings.places_file}"]
         self._child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "robonix_pilot.executor", *flags, *self._ros_args),
             stdin=PIPE,
@@ -121,7 +121,7 @@ def _environment(settings: Settings) -> dict[str, str]:
     withheld = {
         variable
         for name, declaration in DECLARATIONS.items()
-        if declaration.about.secret or name.startswith("grpc.")
+        if declaration.about.secret or name.startswith("grpc.") or name == "config"
         for variable in declaration.variables
     }
     environment = {name: value for name, value in os.environ.items() if name not in withheld}

@@ -17,7 +17,7 @@ from std_srvs.srv import Trigger
 from robonix_pilot import msg, srv
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.tasks import ErrorCode, Source, StopReport, Task, TaskResult
+from robonix_pilot.core.tasks import Source, StopReport, Task
 from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.inbox import Inbox
 
@@ -49,7 +49,7 @@ class Commands:
 
     def _listen(self, node: Node, kind: type, topic: str, read: Reader) -> None:
         async def take(message: object) -> None:
-            self._submit(read(message))
+            self._inbox.put(read(message))
             await self._inbox.emptied()
 
         # In a group of its own, a topic is not read again until `take` returns. So a flood waits
@@ -68,12 +68,12 @@ class Commands:
     def _on_abort(self, message: String) -> None:
         target = message.data.strip()
         self._spinner.to_loop(self._abort, target)
-        self._spinner.to_loop(self._overtake, self._take_unread(), target)
+        self._spinner.to_loop(self._inbox.put_overtaken, self._take_unread(), target)
 
     async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         stopping: list[asyncio.Future[StopReport]] = []
         self._spinner.to_loop(lambda: stopping.append(self._abort("")))
-        self._spinner.to_loop(self._overtake, self._take_unread(), "")
+        self._spinner.to_loop(self._inbox.put_overtaken, self._take_unread(), "")
 
         async def confirmation() -> StopReport:
             return await stopping[0]
@@ -96,17 +96,10 @@ class Commands:
 
     # On the loop.
 
-    def _submit(self, task: Task) -> None:
-        self._inbox.put(task).add_done_callback(_log_if_dropped)
-
     def _abort(self, target: str) -> asyncio.Future[StopReport]:
         report = self._inbox.abort(target)
         report.add_done_callback(partial(_log_stop, target))
         return report
-
-    def _overtake(self, tasks: list[Task], target: str) -> None:
-        for result in self._inbox.put_overtaken(tasks, target):
-            result.add_done_callback(_log_if_dropped)
 
     async def _clear_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = True, convert.text(self._pilot.clear_stop())
@@ -124,12 +117,6 @@ class Commands:
             response.message = f"no call with the id {call_id[:80]!r} waits for approval"
         log.info("approve: %s", response.message)
         return response
-
-
-def _log_if_dropped(ended: asyncio.Future[TaskResult]) -> None:
-    """A dropped repeat has no event, and a topic cannot answer its publisher."""
-    if not ended.cancelled() and ended.result().error is ErrorCode.DUPLICATE:
-        log.info("Dropped a task: %s", ended.result().message)
 
 
 def _log_stop(target: str, stopped: asyncio.Future[StopReport]) -> None:

@@ -51,13 +51,12 @@ class Inbox:
         self._add(entry)
         return entry.result
 
-    def put_overtaken(self, tasks: list[Task], target: str) -> list[asyncio.Future[TaskResult]]:
+    def put_overtaken(self, tasks: list[Task], target: str) -> None:
         """Take tasks that arrived before an abort of `target`, but were read after it."""
-        entries = [_Entry(task, None, self._loop.create_future()) for task in tasks]
-        for entry in entries:
+        for task in tasks:
+            entry = _Entry(task, None, self._loop.create_future())
             entry.note_abort(target)
             self._add(entry)
-        return [entry.result for entry in entries]
 
     def abort(self, target: str, session_id: str | None = None) -> asyncio.Future[StopReport]:
         report = self._pilot.abort(target, session_id=session_id)

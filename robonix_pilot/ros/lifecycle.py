@@ -39,10 +39,10 @@ class PilotNode(LifecycleNode):  # type: ignore[misc]
         else:
             self._switch(False)
 
-    async def set_active(self, active: bool) -> None:
+    async def set_active(self, active: bool) -> StopReport | None:
         """Make the transitions for a caller from outside ROS, so that the two states agree."""
         await self._spinner.call(self._move, active)
-        await self._settled()
+        return await self._settled()
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._spinner.to_loop(self._switch, True)
@@ -75,7 +75,9 @@ class PilotNode(LifecycleNode):  # type: ignore[misc]
     def _switch(self, active: bool) -> None:
         self._switched = self._pilot.set_active(active)
 
-    async def _settled(self) -> None:
+    async def _settled(self) -> StopReport | None:
         switched, self._switched = self._switched, None
-        if switched and not (report := await switched).confirmed:
-            log.error("The stop is not confirmed: %s", report.message)
+        report = await switched if switched else None
+        if report and not report.confirmed:
+            log.error("%s", report.message)
+        return report

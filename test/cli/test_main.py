@@ -1,0 +1,45 @@
+import pytest
+
+from robonix_pilot.cli.hooks import load_hooks
+from robonix_pilot.cli.main import SUBCOMMANDS, main
+from robonix_pilot.core.policy import Policy
+from robonix_pilot.settings.errors import ConfigError
+
+
+def test_help_lists_the_subcommands(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    shown = capsys.readouterr().out
+    assert all(f"\n  {name} " in shown for name in SUBCOMMANDS)
+
+
+def test_a_subcommand_gets_the_rest_of_the_line(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["sim", "--help"])
+    assert "--speed" in capsys.readouterr().out
+
+
+def test_a_misspelt_subcommand_starts_no_pilot(capsys):
+    assert main(["stpo"]) == 2
+    assert capsys.readouterr().err == (
+        "robonix-pilot: unknown subcommand 'stpo'; did you mean 'stop'?\n"
+    )
+
+
+def test_a_hook_is_made_by_its_factory():
+    (hook,) = load_hooks(["robonix_pilot.core.policy:Policy"])
+    assert isinstance(hook, Policy)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("json", "module:factory"),
+        ("json:nothing", "AttributeError"),
+        ("json:loads", "TypeError"),
+        ("builtins:dict", "must return"),
+    ],
+)
+def test_a_hook_that_does_not_load_stops_the_start(name, cause):
+    with pytest.raises(ConfigError, match=cause):
+        load_hooks([name])
