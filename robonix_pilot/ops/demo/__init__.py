@@ -1,0 +1,1 @@
+"""`robonix-pilot demo`: a pilot drives the simulated robot."""

@@ -1,0 +1,74 @@
+"""The demo's stand-in for a model: fixed plans for a few sentences. It understands nothing.
+
+What it says after a plan is read from the real results.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from robonix_pilot.model.scripted import Call, Say
+from robonix_pilot.model.scripted.received import Received, text_of
+from robonix_pilot.sim.flat import OBJECTS, ROOMS
+
+KNOWN = '"go to the ROOM", "pick up the OBJECT", "put it down" and "how is your battery?"'
+
+_TOKENS_PER_S = 60.0
+_CANCEL_DRIVE = Call("cancel_job")  # its job id is filled in from the history
+_PLANS: Mapping[str, tuple[Call, ...]] = {
+    **{f"go to the {r.replace('_', ' ')}": (Call("navigate", {"room": r}),) for r in ROOMS},
+    **{f"pick up the {name}": (Call("pick", {"object": name}),) for name in OBJECTS},
+    "put it down": (Call("place"),),
+    "how is your battery": (Call("get_battery"),),
+    "no the bedroom instead": (_CANCEL_DRIVE, Call("navigate", {"room": "bedroom"})),
+    "put it down and go back to the dock": (Call("place"), Call("navigate", {"room": "dock"})),
+}
+
+Message = Mapping[str, Any]
+
+
+def can_serve(instruction: str) -> bool:
+    return _key(instruction) in _PLANS
+
+
+def reply(request: Received) -> Say:
+    messages = request.messages
+    start = max((at for at, message in enumerate(messages) if _plan_for(message)), default=None)
+    if start is None:
+        return Say(f"I am a script, not a model. I know only {KNOWN}.")
+    since = messages[start + 1 :]
+    if any(message.get("tool_calls") for message in since):
+        return Say(_report(since), tokens_per_s=_TOKENS_PER_S)
+    plan = [
+        Call(call.name, {"job_id": _last_drive(messages)}) if call is _CANCEL_DRIVE else call
+        for call in _plan_for(messages[start])
+    ]
+    return Say(*plan, tokens_per_s=_TOKENS_PER_S)
+
+
+def _key(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+def _plan_for(message: Message) -> tuple[Call, ...]:
+    """The pilot's notes share a user message with the instruction, a paragraph each."""
+    lines = text_of(message).splitlines() if message["role"] == "user" else []
+    return next((_PLANS[_key(line)] for line in reversed(lines) if can_serve(line)), ())
+
+
+def _last_drive(messages: Sequence[Message]) -> str:
+    calls = [call for message in messages for call in message.get("tool_calls") or ()]
+    return next((c["id"] for c in reversed(calls) if c["function"]["name"] == "navigate"), "none")
+
+
+def _report(messages: Sequence[Message]) -> str:
+    """The news since the script last spoke, in the robot's own words."""
+    last = max(at for at, message in enumerate(messages) if message["role"] == "assistant")
+    news = "\n".join(text_of(message) for message in messages[last + 1 :])
+    if failure := re.search(r"\b(?:failed|rejected|unknown): (.*)", news):
+        return f"That did not work: {failure[1]}"
+    said = re.findall(r"(?:Arrived|Picked|Put) [^.]*\.", news)
+    said += [f"My battery is at {n}%." for n in re.findall(r"battery_percent\D*(\d+)", news)]
+    return " ".join(said) or "On my way."

@@ -1,0 +1,113 @@
+"""The demo as a user runs it, with its scripted model."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+import psutil
+
+from robonix_pilot.model.local import NoServerError
+from robonix_pilot.model.scripted import Call, ScriptedServer
+from robonix_pilot.ops import models
+from robonix_pilot.settings.errors import ConfigError
+from support.sim import eventually
+
+DEMO = [sys.executable, "-m", "robonix_pilot", "demo"]
+
+
+def demo(*arguments, **variables):
+    return subprocess.run(
+        [*DEMO, *arguments],
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+        env=os.environ | variables,
+        timeout=110,
+        check=False,
+    )
+
+
+def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer():
+    ended = demo("--model", "scripted", "--speed", "3")
+    assert (ended.returncode, ended.stderr) == (0, ""), ended.stdout
+    story = [
+        "SCRIPTED",
+        "you  How is your battery?",
+        "ok  get_battery",
+        "ok  navigate: ",
+        "approval  pick",
+        "ok  pick",
+        "you  No, the bedroom instead.",
+        "cancelled  navigate",
+        "ok  place",
+        "robot: dock",
+        "red cup: bedroom",
+    ]
+    assert re.search(".*".join(map(re.escape, story)), ended.stdout, re.DOTALL), ended.stdout
+    assert "\x1b" not in ended.stdout
+
+
+def test_it_takes_the_configured_model_and_nothing_else_of_a_real_robot():
+    replies = [Call("pick", {"object": "red cup"}), "I have it.\x1b[2J"]
+    with ScriptedServer(replies, api_key="a-secret-key") as server:
+        ended = demo(
+            "fetch the cup",
+            ROBONIX_VLM_UPSTREAM=server.url,
+            ROBONIX_VLM_MODEL=server.model,
+            ROBONIX_VLM_API_KEY="a-secret-key",
+            ROBONIX_PILOT_POLICY_FILE="the-real-robots-policy.yaml",
+        )
+    assert ended.returncode == 1, ended.stdout + ended.stderr
+    assert "The red cup is not here" in ended.stdout
+    assert "FAILED" in ended.stdout
+    assert server.requests[0].images
+    assert not re.search("a-secret-key|\x1b", ended.stdout + ended.stderr)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_in_mid_drive_leaves_no_process(number):
+    arguments = [*DEMO, "--model", "scripted", "--speed", "0.05", "go to the kitchen"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+        assert any("On my way" in line or "start  navigate" in line for line in process.stdout)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+        rest = process.stdout.read()
+    assert len(children) >= 3
+    if number == signal.SIGINT:
+        assert process.returncode == 130
+        assert "stopped" in rest
+    eventually(lambda: not any(map(alive, children)), 60)
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_the_script_says_what_it_cannot_serve():
+    ended = demo("--model", "scripted", "juggle", "the", "plates")
+    assert ended.returncode == 2
+    (line,) = ended.stderr.splitlines()
+    assert "cannot serve 'juggle the plates'" in line
+
+
+def test_with_no_server_to_be_had_only_auto_falls_back_to_the_script(monkeypatch):
+    def serve(*_):
+        raise NoServerError("no llama-server")
+
+    monkeypatch.setattr(models, "serve", serve)
+    lines = []
+    with models.chosen_model("auto", None, lines.append) as model:
+        assert model.scripted
+    assert "no llama-server" in lines[0]
+    for choice, words in (("local", "no llama-server"), ("some-name", "needs --vlm-upstream")):
+        with pytest.raises(ConfigError, match=words), models.chosen_model(choice, None, print):
+            pass
