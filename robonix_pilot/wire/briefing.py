@@ -47,7 +47,9 @@ class RobonixBriefing:
             return ""
         found = await _briefly(self._ask(_SEARCH, "memory-prefetch", auth_token, {"data": text}))
         found = str(json_object(found).get("data", found)).strip()
-        return "" if "No relevant memories" in found else found[:MAX_CHARS]
+        if not found or "No relevant memories" in found:  # the provider has no other way to say so
+            return ""
+        return f"Memories that may bear on this: {found[:MAX_CHARS]}"
 
     async def situation(self, auth_token: str) -> str:
         if not self._directory.catalogue.find(_SCENE):
@@ -80,9 +82,9 @@ class RobonixBriefing:
         return str(reply.yaml_text).strip()[: 2 * MAX_CHARS]
 
 
-async def _briefly(work: Awaitable[str], deadline_s: float = DEADLINE_S) -> str:
+async def _briefly(work: Awaitable[str], deadline_s: float | None = None) -> str:
     try:
-        return await asyncio.wait_for(work, deadline_s)
+        return await asyncio.wait_for(work, deadline_s or DEADLINE_S)
     except (asyncio.TimeoutError, ExecutorError, grpc.aio.AioRpcError) as error:
         logger.debug("planning goes on without a piece of context: %s", type(error).__name__)
         return ""

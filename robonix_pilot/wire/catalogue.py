@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.wire.constants import EXECUTOR, Lifecycle, Transport
@@ -29,7 +29,11 @@ _REPLACED = frozenset(
 class Catalogue:
     """Made once for each real change of the registry."""
 
-    def __init__(self, providers: Sequence[Message] = (), hidden: Collection[str] = ()) -> None:
+    def __init__(
+        self, providers: Sequence[Message] = (), contracts: Sequence[Message] = ()
+    ) -> None:
+        hidden = {c.id for c in contracts if c.HasField("llm_callable") and not c.llm_callable}
+        self._summaries = {contract.id: contract.description for contract in contracts}
         alive = [p for p in providers if p.state not in (Lifecycle.ERROR, Lifecycle.TERMINATED)]
         self.problems: list[str] = []
         self.manuals = Manuals(alive)
@@ -53,7 +57,8 @@ class Catalogue:
                 self.services.setdefault(declared.contract_id, provider.id)
             elif declared.transport == Transport.MCP:
                 try:
-                    own[declared.contract_id] = _capability(provider.id, declared)
+                    summary = self._summaries.get(declared.contract_id, "")
+                    own[declared.contract_id] = _capability(provider.id, declared, summary)
                 except (ValueError, RecursionError) as error:
                     self.problems.append(
                         f"{declared.contract_id} of '{provider.id}' is left out: {error}"
@@ -69,14 +74,15 @@ class Catalogue:
         return [capability for name, capability in own.items() if name not in hidden]
 
 
-def _capability(provider_id: str, declared: Message) -> Capability:
+def _capability(provider_id: str, declared: Message, summary: str) -> Capability:
+    """`summary` says what the contract does in general, and the provider says what is its own."""
     schema = json.loads(declared.params.mcp.input_schema_json.strip() or "{}")
     if not isinstance(schema, dict):
         raise ValueError("its input schema is not an object")
     return Capability.declared(
         provider_id,
         declared.contract_id,
-        declared.description,
+        "\n".join(dict.fromkeys(filter(None, (summary, declared.description)))),
         schema or {"type": "object", "properties": {}},
         standard_traits(declared.contract_id),
     )

@@ -102,17 +102,14 @@ class Directory:
             provider.last_heartbeat_ms = 0
         content = [provider.SerializeToString() for provider in providers]
         if content != self._content:
-            catalogue = Catalogue(providers, await self._not_for_models())
+            registry = await self.atlas.ask_optional("ListContracts")
+            catalogue = Catalogue(providers, registry.contracts)
             if catalogue.capabilities == self.catalogue.capabilities:
                 catalogue.capabilities = self.catalogue.capabilities
             for problem in set(catalogue.problems) - set(self.catalogue.problems):
                 logger.warning("%s", problem)
             self.catalogue = catalogue
         self._snapshot, self._content, self._heartbeats = snapshot, content, heartbeats
-
-    async def _not_for_models(self) -> set[str]:
-        reply = await self.atlas.ask_optional("ListContracts")
-        return {c.id for c in reply.contracts if c.HasField("llm_callable") and not c.llm_callable}
 
     def _executor(self) -> tuple[str, str, int] | None:
         """Its provider, contract and last heartbeat. Registering elsewhere changes the last."""

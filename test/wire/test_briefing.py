@@ -1,0 +1,80 @@
+import asyncio
+
+import pytest
+
+from robonix_pilot.executor.atlas_registry import Provider
+from robonix_pilot.wire import briefing
+from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.constants import SOMA_YAML, Kind
+from robonix_pilot.wire.offer import Offer
+from robonix_pilot.wire.schema import schema
+from robonix_pilot.wire.server import Server
+from support.wire import joined, running
+
+SCENE = "robonix/system/scene/get_robot_context"
+
+
+@pytest.mark.parametrize(("generation", "home"), [("a", "system"), ("b", "service")])
+async def test_memory_is_searched_and_compacted(generation, home):
+    async def search(arguments):
+        return {"data": "In the sink." if "cup" in arguments["data"] else "No relevant memories."}
+
+    async with running(generation) as robonix:
+        robonix.offer(f"robonix/{home}/memory/search", search)
+        robonix.offer(f"robonix/{home}/memory/compact", {"data": "done"})
+        async with joined(robonix) as pilot:
+            assert await pilot.briefing.recall("Hello!", "") == ""
+            assert robonix.called == []
+            assert (await pilot.briefing.recall("where is the cup", "")).endswith("In the sink.")
+            assert await pilot.briefing.recall("where is the book", "") == ""
+            await pilot.briefing.end_session("")
+        assert robonix.called[-1] == (f"robonix/{home}/memory/compact", {})
+        assert [plan.session_id for plan in robonix.plans[-2:]] == [
+            "memory-prefetch",
+            "memory-compact",
+        ]
+
+
+async def test_personality_and_body_stand_while_soma_is_away(tmp_path):
+    async def get_yaml(_request, _context):
+        return schema().GetYaml_Response(yaml_text="wheels: 2")
+
+    (tmp_path / "SOUL.md").write_text("Be brief.\r\n", encoding="utf-16")
+    soma, service = Server("127.0.0.1:0", Access()), schema().services["RobonixSystemSomaGetYaml"]
+    soma.add(service, GetYaml=get_yaml)
+    await soma.start()
+    async with running("b") as robonix:
+        robonix.registry.register(Provider("soma", Kind.SERVICE, "robonix/system/soma"))
+        robonix.registry.declare("soma", Offer.grpc(SOMA_YAML, soma.address, service))
+        async with joined(robonix, soul=str(tmp_path / "SOUL.md")) as pilot:
+            standing = await pilot.briefing.standing("")
+            assert standing == "Be brief.\n\nThe robot's body:\nwheels: 2"
+            await soma.close(0)
+            assert await pilot.briefing.standing("") == standing
+
+
+async def test_the_scene_is_told_unless_it_is_slow(monkeypatch):
+    answering = asyncio.Event()
+
+    async def scene(_arguments):
+        await answering.wait()
+        return {"room_name": "hall"}
+
+    async with running("b") as robonix, joined(robonix) as pilot:
+        robonix.offer(SCENE, scene)
+        await pilot.executor.capabilities()
+        with monkeypatch.context() as patch:
+            patch.setattr(briefing, "DEADLINE_S", 0.05)
+            assert await pilot.briefing.situation("") == ""
+        answering.set()
+        assert "hall" in await pilot.briefing.situation("")
+
+
+async def test_nothing_raises_without_atlas(tmp_path):
+    async with running("b") as robonix:
+        await robonix.stop_atlas()
+        async with joined(robonix, soul=str(tmp_path)) as pilot:
+            assert await pilot.briefing.standing("") == ""
+            assert await pilot.briefing.recall("find the cup", "") == ""
+            assert await pilot.briefing.situation("") == ""
+            await pilot.briefing.end_session("")
