@@ -13,9 +13,8 @@ from robonix_pilot.model.condition import Condition
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.faults import ServerError
 from robonix_pilot.model.options import NEED_TOOLS, parse_options, token_limit
-from robonix_pilot.model.rendering import Body, Renderer, encode
-from robonix_pilot.model.stream.assembler import MESSAGE_EXTRAS, Assembler, Expected
-from robonix_pilot.model.stream.calls import CALL_EXTRAS
+from robonix_pilot.model.rendering import EXTRAS, Body, Renderer, encode
+from robonix_pilot.model.stream.assembler import Assembler, Expected
 from robonix_pilot.model.stream.text import Start
 from robonix_pilot.model.transport import Transport
 from robonix_pilot.model.watchdog import Watchdog
@@ -24,7 +23,7 @@ from robonix_pilot.settings.vlm import VlmSettings
 Item = TextDelta | CallClosed | Reply
 
 _PATH = "/chat/completions"
-_OPTIONAL_FIELDS = frozenset({"stream_options", *MESSAGE_EXTRAS, *CALL_EXTRAS})
+_OPTIONAL_FIELDS = EXTRAS | {"stream_options"}
 _DRAIN_S = 1.0
 
 
@@ -179,7 +178,7 @@ class ChatClient:
             if refused - set(self._options):
                 self._refused |= refused
                 self._renderer = Renderer(
-                    strict_roles=self._settings.strict_roles, omit=self._refused
+                    strict_roles=self._settings.strict_roles, extras=EXTRAS - self._refused
                 )
                 message = f"the server refuses `{min(refused)}`, which is left out from now on"
                 return ModelError(message, Fault.TRANSIENT, retry_after_s=0.0)

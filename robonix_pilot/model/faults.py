@@ -15,7 +15,7 @@ from robonix_pilot.model.endpoint import Endpoint
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum (context|model|prompt) length"
     r"|exceed\w* (the )?(available |model's |maximum )*context|context (\w+ )?(has been )?exceeded"
-    r"|(prompt|input) (is )?too long|input token count .{0,40}exceeds|context overflow"
+    r"|(prompt|input) (.{0,30} )?too long|input token count .{0,40}exceeds|context overflow"
     r"|(greater|longer|larger) than the (model's )?context|context length of only"
     r"|context length is only"
 )

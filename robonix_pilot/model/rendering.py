@@ -15,7 +15,10 @@ from robonix_pilot.core.chat import Request, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from robonix_pilot.model.schemas import simplify
+from robonix_pilot.model.stream.assembler import MESSAGE_EXTRAS
+from robonix_pilot.model.stream.calls import CALL_EXTRAS
 
+EXTRAS = frozenset(MESSAGE_EXTRAS + CALL_EXTRAS)
 _CONVERSATIONS = 32
 _TOOL_LISTS = 4
 
@@ -52,9 +55,9 @@ class _ToolList:
 
 
 class Renderer:
-    def __init__(self, *, strict_roles: bool = False, omit: frozenset[str] = frozenset()) -> None:
+    def __init__(self, *, strict_roles: bool = False, extras: frozenset[str] = EXTRAS) -> None:
         self._strict_roles = strict_roles
-        self._omit = omit  # reasoning fields that this server refuses
+        self._extras = extras  # the reasoning fields that go back to this server
         self._histories: dict[int, _History] = {}
         self._tool_lists: list[_ToolList] = []
 
@@ -128,7 +131,7 @@ class Renderer:
         return {**rendered, **rest, **self._accepted(message.extras)}
 
     def _accepted(self, extras: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in extras.items() if name not in self._omit}
+        return {name: value for name, value in extras.items() if name in self._extras}
 
     def _id(self, call_id: str) -> str:
         """Mistral takes exactly nine letters or digits, whichever server made the call."""

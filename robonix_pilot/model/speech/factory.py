@@ -23,7 +23,8 @@ def transcriber_for(settings: SpeechSettings, state_dir: Path) -> SpeechTranscri
         return None
     if importlib.util.find_spec("faster_whisper") is None:
         raise ConfigError(
-            "speech.model needs speech.upstream, or a local Whisper: pip install faster-whisper"
+            "speech.model needs speech.upstream, or a local Whisper: "
+            "pip install faster-whisper safetensors"
         )
     whisper = LocalWhisper(settings.model, settings.language, state_dir / "whisper")
     return SpeechTranscriber(whisper, settings)
