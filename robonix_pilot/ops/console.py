@@ -128,15 +128,16 @@ class EventPrinter:
             (o for n, o in _OUTCOMES.items() if call.state == getattr(call, n)), None
         ):
             self._running.pop(call.call_id, None)
-            self.line(outcome[0], f"{call.name}: {_brief(call.detail)}{_took(call)}", outcome[1])
+            self.line(outcome[0], f"{call.name}: {_words(call.detail)}{_took(call)}", outcome[1])
         elif call.state in (call.RUNNING, call.PENDING):
             if call.call_id not in self._running:
-                self.line("start", name, "blue")
+                early = " while the model is still writing" if call.started_early else ""
+                self.line("start", name + early, "blue")
                 self._progress_at = time.monotonic()
             elif call.detail != self._running[call.call_id] and not self._spinner:
-                self._progress(f"{call.name}: {_brief(call.detail)}")
+                self._progress(f"{call.name}: {_words(call.detail)}")
             self._running[call.call_id] = call.detail
-            self.busy(f"{name} {call.detail}")
+            self.busy(f"{name} {_words(call.detail)}")
 
     def _progress(self, text: str) -> None:
         if not self._streaming and time.monotonic() - self._progress_at >= _PROGRESS_EVERY_S:
@@ -192,6 +193,16 @@ def _indented(text: str) -> str:
 def _brief(text: str) -> str:
     text = " ".join(printable(text).split())
     return text if len(text) <= _DETAIL_CHARS else text[:_DETAIL_CHARS] + "..."
+
+
+def _words(detail: str) -> str:
+    """A result without JSON's punctuation, and without a `success` that the label shows."""
+    try:
+        fields = json.loads(detail, parse_float=lambda text: round(float(text), 3)).items()
+    except (ValueError, AttributeError, RecursionError):
+        return _brief(detail)
+    parts = (f"{v}" if k == "message" else f"{k} {v}" for k, v in fields if k != "success")
+    return _brief(", ".join(parts) or detail)
 
 
 def _took(call: Any) -> str:

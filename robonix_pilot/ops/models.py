@@ -14,7 +14,7 @@ from robonix_pilot.settings.load import Loaded, load, without_url_secrets
 from robonix_pilot.settings.schema import DECLARATIONS
 
 HOW_TO_GET_A_MODEL = (
-    "For a real model, put llama-server or micromamba on PATH, "
+    "For a real one, have llama-server, micromamba or conda on PATH and use --model local,\n"
     "or name a server with --vlm-upstream URL --vlm-model NAME."
 )
 _SET_BY_THE_STAGE = (
@@ -87,9 +87,7 @@ def _scripted(env: Mapping[str, str]) -> Iterator[ChosenModel]:
 
     with ScriptedServer(reply, record=False) as server:
         arguments = ("--vlm-upstream", server.url, "--vlm-model", server.model)
-        description = (
-            "SCRIPTED: fixed replies, no real model. The pilot and the robot's calls are real."
-        )
+        description = "SCRIPTED: fixed replies stand in for a model."
         yield ChosenModel(description, arguments, env, scripted=True)
 
 

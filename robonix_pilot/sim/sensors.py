@@ -14,6 +14,7 @@ from sensor_msgs.msg import BatteryState, Image
 from std_msgs.msg import Header
 
 from robonix_pilot.sim import CAMERA_TOPIC
+from robonix_pilot.sim.picture import draw
 from robonix_pilot.sim.world import World
 
 try:
@@ -72,8 +73,6 @@ class Sensors:
     def _camera(self) -> Any:
         scene = (self._world.position, self._world.yaw, self._world.spots())
         if scene != self._drawn:
-            from robonix_pilot.sim.picture import draw  # OpenCV is slow to load
-
             pixels = draw(*scene)
             self._frame.height, self._frame.width = pixels.shape[:2]
             self._frame.step = pixels.strides[0]

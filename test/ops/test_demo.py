@@ -40,7 +40,7 @@ def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer():
         "SCRIPTED",
         "you  How is your battery?",
         "ok  get_battery",
-        "ok  navigate: ",
+        "ok  navigate: Arrived in the kitchen",
         "approval  pick",
         "ok  pick",
         "you  No, the bedroom instead.",

@@ -59,8 +59,8 @@ def _plan_for(message: Message) -> tuple[Call, ...]:
 
 
 def _last_drive(messages: Sequence[Message]) -> str:
-    calls = [call for message in messages for call in message.get("tool_calls") or ()]
-    return next((c["id"] for c in reversed(calls) if c["function"]["name"] == "navigate"), "none")
+    jobs = re.findall(r"pending: job (\S+)", "\n".join(map(text_of, messages)))
+    return str(jobs[-1]) if jobs else "none"
 
 
 def _report(messages: Sequence[Message]) -> str:
@@ -70,5 +70,7 @@ def _report(messages: Sequence[Message]) -> str:
     if failure := re.search(r"\b(?:failed|rejected|unknown): (.*)", news):
         return f"That did not work: {failure[1]}"
     said = re.findall(r"(?:Arrived|Picked|Put) [^.]*\.", news)
-    said += [f"My battery is at {n}%." for n in re.findall(r"battery_percent\D*(\d+)", news)]
-    return " ".join(said) or "On my way."
+    said += [f"I have {float(n):.0f}% left." for n in re.findall(r"percent\D*([\d.]+)", news)]
+    if "pending: " in news:
+        said.append("On my way.")
+    return " ".join(said) or "Still going."
