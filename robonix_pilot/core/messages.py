@@ -26,7 +26,10 @@ class UserMessage:
     text: str
     origin: Origin = Origin.USER
     images: tuple[Image, ...] = ()
-    call_id: str = ""  # of an OUTCOME
+    # Of an OUTCOME, what its text says in words:
+    call_id: str = ""
+    outcome: CallState | None = None
+    result: str = ""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ class TurnSettings:
         600.0, "Time after which a call with no `timeout_s` trait is cancelled.", minimum=0.01
     )
     stop_timeout_s: float = setting(
-        5.0, "How long a cancelled call may take to end before the stop is unconfirmed.",
+        5.0,
+        "How long a cancelled call may take to end before the stop is unconfirmed.",
         minimum=0.01,
     )
     hook_timeout_s: float = setting(10.0, "Time after which a hook has failed.", minimum=0.01)
@@ -45,14 +46,18 @@ class TurnSettings:
         60.0, "The longest wait for a retry. A longer `Retry-After` fails the task.", minimum=0
     )
     compact_at: float = setting(
-        0.75, "The share of the context window at which history is summarised.",
-        minimum=0.1, maximum=0.95,
+        0.75,
+        "The share of the context window at which history is summarised.",
+        minimum=0.1,
+        maximum=0.95,
     )
     max_images: int = setting(
         8, "Pictures in one request. Past it, the old ones are dropped together.", minimum=1
     )
     session_idle_s: float = setting(
-        900.0, "An idle session leaves memory after this; the journal keeps it.", minimum=0
+        900.0,
+        "A session with no news for this long leaves memory, and its jobs are cancelled.",
+        minimum=0.01,
     )
 
 
@@ -74,8 +79,22 @@ class LimitSettings:
 class VoiceSettings:
     stop_phrases: tuple[str, ...] = setting(
         (
-            "stop", "stop it", "stop now", "stop right now", "stop moving", "halt", "freeze",
-            "abort", "emergency stop", "停", "停止", "停下", "停下来", "停下來", "别动", "別動",
+            "stop",
+            "stop it",
+            "stop now",
+            "stop right now",
+            "stop moving",
+            "halt",
+            "freeze",
+            "abort",
+            "emergency stop",
+            "停",
+            "停止",
+            "停下",
+            "停下来",
+            "停下來",
+            "别动",
+            "別動",
         ),
         "A task that is only one of these stops every session, without the model.",
     )

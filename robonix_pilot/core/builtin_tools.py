@@ -1,0 +1,94 @@
+"""The tools that the pilot serves itself."""
+
+from __future__ import annotations
+
+import logging
+
+from robonix_pilot.core import prompts
+from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.capability import Capability, Traits
+from robonix_pilot.core.chat import ModelError, Purpose, Request
+from robonix_pilot.core.consult import consult
+from robonix_pilot.core.events import ImageShown
+from robonix_pilot.core.messages import UserMessage
+from robonix_pilot.core.pictures import capture_all
+from robonix_pilot.core.scope import Scope
+from robonix_pilot.core.step import Step
+
+logger = logging.getLogger(__name__)
+
+
+def _tool(name: str, description: str, *arguments: str, read_only: bool) -> Capability:
+    properties = {argument: {"type": "string", "minLength": 1} for argument in arguments}
+    schema = {"type": "object", "properties": properties}
+    required = {"required": list(arguments)} if arguments else {}
+    return Capability("pilot", name, description, schema | required, Traits(read_only=read_only))
+
+
+ASK_USER = _tool("ask_user", "Ask the user a question, and wait.", "question", read_only=False)
+CANCEL_JOB = _tool("cancel_job", "Stop a running job.", "job_id", read_only=False)
+JOB_STATUS = _tool("job_status", "List the running jobs and their progress.", read_only=True)
+LOOK = _tool("look", "Answer a question about what the camera sees.", "question", read_only=True)
+
+
+def builtins_for(images: str) -> tuple[Capability, ...]:
+    return (ASK_USER, CANCEL_JOB, JOB_STATUS, *([LOOK] if images == "ask" else []))
+
+
+def start_builtin(scope: Scope, step: Step, *, early: bool) -> None:
+    """Run any of them but ask_user, which is a wait for the operator."""
+    serve = {"cancel_job": _cancel_job, "job_status": _job_status, "look": _look}[step.call.name]
+
+    async def run() -> None:
+        try:
+            step.end(await serve(scope, step))
+        except ModelError as error:
+            step.end(CallResult(CallState.FAILED, str(error)))
+        except Exception as error:
+            logger.exception("%s failed", step.call.name)
+            step.end(CallResult(CallState.FAILED, f"internal error: {error!r}"))
+
+    def halt(_: Step) -> None:
+        task.cancel()
+        step.end(CallResult(CallState.CANCELLED, step.cancel_reason))
+
+    task = scope.background.spawn(run())
+    step.halt = halt
+    step.begin(early=early)
+
+
+async def _job_status(scope: Scope, _: Step) -> CallResult:
+    lines = [
+        f"job {job.call.call_id}: {job.call} is running. {job.record.detail}".strip()
+        for _, job in scope.gate.running()
+        if job.is_job or not job.traits.read_only
+    ]
+    return CallResult(CallState.SUCCEEDED, "\n".join(lines) or "no job is running")
+
+
+async def _cancel_job(scope: Scope, step: Step) -> CallResult:
+    job_id = step.call.arguments["job_id"]
+    for session_id, job in scope.gate.running():
+        if job.call.call_id == job_id:
+            job.withdrawn = session_id == scope.session_id
+            job.cancel("you cancelled it" if job.withdrawn else "another session cancelled it")
+            await job.ended.wait()
+            if job.record.state is CallState.UNKNOWN:
+                return CallResult(CallState.FAILED, f"job {job_id} was not seen to stop")
+            return CallResult(CallState.SUCCEEDED, f"job {job_id} has stopped")
+    if job_id in scope.steps and scope.steps[job_id].record.state is not CallState.UNKNOWN:
+        return CallResult(CallState.SUCCEEDED, f"job {job_id} had already ended")
+    return CallResult(CallState.FAILED, f"no job {job_id:.40} is running: see job_status")
+
+
+async def _look(scope: Scope, step: Step) -> CallResult:
+    images, missing = await capture_all(scope.parts, scope.gate.last_motion)
+    images = (*scope.held_back, *images)[-scope.parts.turn.max_images :]
+    if not images:
+        return CallResult(CallState.FAILED, " ".join(missing) or "the robot has no camera")
+    for image in images:
+        scope.emit(ImageShown(image))
+    question = UserMessage(step.call.arguments["question"], images=images)
+    request = Request(prompts.LOOK, (question,), purpose=Purpose.LOOK)
+    reply = await consult(scope, scope.parts.look_model or scope.parts.model, request)
+    return CallResult(CallState.SUCCEEDED, " ".join([reply.message.text.strip(), *missing]))

@@ -1,0 +1,119 @@
+"""Making room in the context window."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from robonix_pilot.core import prompts
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.chat import ModelError, Purpose, Request
+from robonix_pilot.core.consult import consult
+from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
+from robonix_pilot.core.ports import Model
+from robonix_pilot.core.scope import Scope
+from robonix_pilot.core.tasks import Wait
+from robonix_pilot.core.text import PILOT, shorten, storable
+from robonix_pilot.core.transcript import BYTES_PER_TOKEN, estimate_tokens
+
+# Shares of the window.
+RECENT = 0.25
+SUMMARY = 0.08
+LEDGER = 0.08
+SUMMARY_INPUT = 0.5
+WORTHWHILE = 0.2
+
+
+async def compact(scope: Scope, model: Model, window: int, *, forced: bool) -> bool:
+    """Replace the older part of the history by a summary. False if there is nothing to gain."""
+    transcript = scope.transcript
+    window = round(window / transcript.scale)  # from here on, in our own estimate's tokens
+    keep = min(RECENT * window, transcript.tokens / 3) if forced else RECENT * window
+    cut = _cut(transcript.messages, keep)
+    older = transcript.messages[:cut]
+    task = [m for m in older[transcript.task_start :] if _is(m, Origin.USER)]
+    freed = sum(map(estimate_tokens, older)) - sum(map(estimate_tokens, task))
+    if freed <= (0 if forced else WORTHWHILE * window):
+        return False
+
+    chars = window * BYTES_PER_TOKEN
+    scope.wait_for(Wait.MODEL, "compacting the history")
+    summary = await _summarise(scope, model, older, round(SUMMARY_INPUT * chars))
+    head: list[Message] = [
+        UserMessage(f"{PILOT}Earlier: {shorten(summary, round(SUMMARY * chars))}", Origin.SUMMARY)
+    ]
+    if lines := _newest(list(_outcomes(scope, older)), round(LEDGER * chars)):
+        title = f"{PILOT}The real outcomes of the latest earlier calls, oldest first:"
+        head.append(UserMessage("\n".join([title, *lines]), Origin.LEDGER))
+    task_start = len(head) + max(0, transcript.task_start - cut)
+    transcript.replace_start(cut, head + task, task_start)
+    scope.notice(f"compacted {cut - len(task)} older messages")
+    return True
+
+
+def _is(message: Message, origin: Origin) -> bool:
+    return isinstance(message, UserMessage) and message.origin is origin
+
+
+def _cut(messages: Sequence[Message], keep_tokens: float) -> int:
+    """Where the recent part starts: never between a call and its result."""
+    cut, kept = len(messages), 0
+    for index in reversed(range(len(messages))):
+        kept += estimate_tokens(messages[index])
+        if kept > keep_tokens and not (cut == len(messages) and _is(messages[index], Origin.FRAME)):
+            break
+        if not isinstance(messages[index], ToolMessage):
+            cut = index
+    return cut
+
+
+async def _summarise(scope: Scope, model: Model, older: Sequence[Message], limit: int) -> str:
+    first, *rest = map(_as_line, older)  # the first is often the previous summary
+    text = "\n".join([shorten(first, limit // 4), *_newest(rest, limit * 3 // 4)])
+    request = Request(prompts.SUMMARISE, (UserMessage(text),), purpose=Purpose.SUMMARISE)
+    try:
+        reply = await scope.interrupt.guard(consult(scope, model, request))
+        cause = "it came back empty"
+        if summary := storable(reply.message.text).strip():
+            return summary
+    except ModelError as error:
+        cause = str(error)
+    scope.notice(f"the history was trimmed without a summary: {cause}")
+    known = [m.text for m in older if _is(m, Origin.SUMMARY) or _is(m, Origin.USER)]
+    return "(No summary could be made. What is kept of the conversation:) " + " / ".join(known)
+
+
+def _as_line(message: Message) -> str:
+    if isinstance(message, ToolMessage):
+        return f"Result of {message.name}: {shorten(message.content, 400)}"
+    if isinstance(message, AssistantMessage):
+        calls = [f"{call.name} {call.arguments}" for call in message.calls]
+        return shorten("Robot: " + " ".join([message.text, *calls]), 600)
+    return f"User: {shorten(message.text, 600)}" if message.origin is Origin.USER else message.text
+
+
+def _outcomes(scope: Scope, older: Sequence[Message]) -> Iterator[str]:
+    """One line for each call that matters, written by code and not by the model."""
+    catalog = scope.shared.catalog
+    reads = {tool.name for tool in catalog.tools if tool.read_only} if catalog else set()
+    arguments: dict[str, str] = {}
+    for message in older:
+        if isinstance(message, AssistantMessage):
+            arguments = {call.id: call.arguments for call in message.calls}
+        elif isinstance(message, ToolMessage):
+            if message.name not in reads or message.outcome is not CallState.SUCCEEDED:
+                given = arguments[message.tool_call_id]
+                yield " ".join(f"- {message.name} {given:.120}: {message.content:.120}".split())
+        elif message.origin is Origin.OUTCOME:
+            yield " ".join(f"- {message.text.removeprefix(PILOT):.300}".split())
+        elif message.origin is Origin.LEDGER:
+            yield from message.text.splitlines()[1:]
+
+
+def _newest(lines: Sequence[str], limit: int) -> list[str]:
+    kept: list[str] = []
+    for line in reversed(lines):
+        limit -= len(line.encode())
+        if limit < 0 and kept:
+            break
+        kept.append(line)
+    return kept[::-1]

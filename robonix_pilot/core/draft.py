@@ -1,0 +1,134 @@
+"""A reply while the model writes it: each call is checked as it closes, and may start early."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from robonix_pilot.core.builtin_tools import start_builtin
+from robonix_pilot.core.calls import Call
+from robonix_pilot.core.capability import Traits
+from robonix_pilot.core.catalog import Catalog, canonical_arguments, safe_name
+from robonix_pilot.core.chat import CallClosed, Fault, ModelError, TextDelta
+from robonix_pilot.core.events import TextChunk
+from robonix_pilot.core.flight import Flight
+from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.messages import AssistantMessage, ToolCall
+from robonix_pilot.core.planner import Planner
+from robonix_pilot.core.schedule import may_start_early
+from robonix_pilot.core.scope import Scope
+from robonix_pilot.core.step import Step
+from robonix_pilot.core.text import storable
+
+INVALID = "another call of this reply was rejected"
+
+
+def start(scope: Scope, steps: Sequence[Step], round_: int, *, early: bool) -> None:
+    """Hand checked steps over to be run: the pilot's own tools here, the rest as one batch."""
+    for step in steps:
+        if step.builtin:
+            start_builtin(scope, step, early=early)
+    if remote := [step for step in steps if not step.builtin]:
+        Flight(scope, remote, round_, early=early)
+
+
+class Draft:
+    def __init__(self, scope: Scope, round_: int, changed: Callable[[Step], None]) -> None:
+        self.steps: list[Step] = []
+        self.text = ""
+        self.invalid = False
+        self.stored = False
+        self._scope = scope
+        self._round = round_
+        self._changed = changed
+        self._written: list[ToolCall] = []
+        self._streaming = False
+
+    async def write(self, planner: Planner) -> None:
+        """Get a whole reply and put it in the history. Raises ModelError."""
+        catalog = await planner.prepare()
+        self._streaming = True
+        try:
+            reply = await planner.ask(catalog, lambda item: self._hear(item, catalog))
+        finally:
+            self._streaming = False
+        calls = reply.message.calls
+        heard = [(call.name, call.arguments) for call in self._written]
+        if heard != [(call.name, call.arguments) for call in calls[: len(heard)]]:
+            raise ModelError("the model changed a call after it had closed it", Fault.TRANSIENT)
+        for call in calls[len(heard) :]:
+            self._add(call, catalog)
+        self.store(reply.message)
+
+    def store(self, message: AssistantMessage | None = None) -> None:
+        """Without a message, store as much of the reply as was heard."""
+        message = message or AssistantMessage(self.text, tuple(self._written))
+        transcript = self._scope.transcript
+        calls = tuple(
+            replace(
+                written,
+                id=transcript.claim_id(written.id),
+                name=step.call.name,
+                arguments=step.call.arguments_json,
+                call_id=step.call.call_id,
+            )
+            for written, step in zip(message.calls, self.steps, strict=False)
+        )
+        self.text = storable(message.text)
+        transcript.append(replace(message, text=self.text, calls=calls))
+        self.stored = True
+
+    def _hear(self, item: TextDelta | CallClosed, catalog: Catalog) -> None:
+        if not self._streaming or self._scope.interrupt.fired:
+            return
+        if isinstance(item, TextDelta):
+            self.text += item.text
+            self._scope.emit(TextChunk(self._round, storable(item.text)))
+        else:
+            self._add(item.call, catalog)
+            self._start_early()
+
+    def _add(self, written: ToolCall, catalog: Catalog) -> None:
+        limits = self._scope.parts.limits
+        if len(self.steps) > limits.calls_per_reply:
+            return  # one call past the limit is kept, to carry the refusal
+        found = catalog.find(written.name)
+        provider, contract = (found.provider_id, found.contract_id) if found else ("", "")
+        call = Call(secrets.token_hex(6), safe_name(written.name), provider, contract, "{}")
+        problem = ""
+        try:
+            if len(self.steps) == limits.calls_per_reply:
+                raise RefusedError(f"a reply may have at most {limits.calls_per_reply} calls")
+            arguments = canonical_arguments(written.arguments, limits.json_depth)
+            call = replace(call, arguments_json=arguments)
+            catalog.check(replace(call, name=written.name))
+        except RefusedError as refusal:
+            problem = str(refusal)
+        step = Step(call, found.traits if found else Traits(), self._on_change)
+        step.builtin = catalog.is_builtin(written.name)
+        self._written.append(written)
+        self.steps.append(step)
+        self._scope.steps[call.call_id] = step
+        if problem:
+            self.invalid = True
+            step.reject(problem)
+            for earlier in self.steps:
+                if not earlier.traits.read_only:
+                    earlier.cancel(INVALID)
+
+    def _on_change(self, step: Step) -> None:
+        self._changed(step)
+        if step.result is not None:
+            self._start_early()
+
+    def _start_early(self) -> None:
+        options = self._scope.parts.turn
+        allowed = options.early_starts and not options.sequential
+        if not (allowed and self._streaming) or self.invalid or self._scope.interrupt.fired:
+            return
+        for index, step in enumerate(self.steps):
+            if step.halt is None:
+                if not may_start_early(step, self.steps[:index]):
+                    return
+                start(self._scope, [step], self._round, early=True)

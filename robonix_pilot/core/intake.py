@@ -1,0 +1,69 @@
+"""The checks that a task passes before it reaches a session."""
+
+from __future__ import annotations
+
+import time
+from typing import TypeVar
+
+from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.tasks import ErrorCode, Task, TaskError
+from robonix_pilot.core.tickets import Ticket
+
+T = TypeVar("T")
+
+MAX_ID_CHARS = 128
+MAX_BACKLOG = 10_000
+REMEMBERED = 4096
+
+
+class Intake:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._ids: dict[int, None] = {}  # refused ones too, which the journal does not keep
+        self._texts: dict[int, float] = {}
+
+    def is_repeat(self, task: Task) -> bool:
+        """By id, or by content if there is none. Call it once for each arrival."""
+        if task.task_id:
+            key = hash((task.session_id, task.task_id))
+            seen = key in self._ids or self._parts.journal.knows(task.session_id, task.task_id)
+            _remember(self._ids, key, None)
+            return seen
+        # The window slides, so a publisher that is left repeating never gets through again.
+        key, now = (
+            hash((task.session_id, task.text, task.context_json, task.audio)),
+            time.monotonic(),
+        )
+        last = self._texts.get(key)
+        _remember(self._texts, key, now)
+        return last is not None and now - last < self._parts.turn.repeat_window_s
+
+    def check(self, ticket: Ticket) -> None:
+        """Raise TaskError unless the task is well formed, and can be recorded some day."""
+        task, directives, limits = ticket.task, ticket.directives, self._parts.limits
+        sizes = (
+            ("task_id", len(task.task_id), MAX_ID_CHARS, "characters"),
+            ("session_id", len(task.session_id), MAX_ID_CHARS, "characters"),
+            ("text", len(task.text), limits.text_chars, "characters"),
+            ("audio", len(task.audio), limits.audio_bytes, "bytes"),
+        )
+        for name, size, limit, unit in sizes:
+            if size > limit:
+                message = f"the task's {name} has {size} {unit}; the limit is {limit}"
+                raise TaskError(ErrorCode.INVALID_TASK, message)
+        if directives.problem:
+            raise TaskError(ErrorCode.INVALID_TASK, directives.problem)
+        content = (task.text, task.audio, directives.attachments, directives.decision)
+        if not any(content) and not directives.chore:
+            raise TaskError(ErrorCode.INVALID_TASK, "the task has neither text nor audio")
+        if self._parts.journal.backlog > MAX_BACKLOG:
+            raise TaskError(
+                ErrorCode.JOURNAL_FAILED, "the journal has been unwritable for too long"
+            )
+
+
+def _remember(memory: dict[int, T], key: int, value: T) -> None:
+    memory.pop(key, None)
+    memory[key] = value
+    if len(memory) > REMEMBERED:
+        del memory[next(iter(memory))]

@@ -1,0 +1,94 @@
+"""Putting right what a process that died left open. Nothing here sends a call."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from robonix_pilot.core.calls import CallRecord, CallState
+from robonix_pilot.core.directives import Directives
+from robonix_pilot.core.events import CallChanged, Observer
+from robonix_pilot.core.inbox import outcome_message
+from robonix_pilot.core.messages import ToolMessage
+from robonix_pilot.core.scope import Shared
+from robonix_pilot.core.sessions import Sessions
+from robonix_pilot.core.storage import OpenTask
+from robonix_pilot.core.tasks import ErrorCode, State, TaskResult
+from robonix_pilot.core.tickets import Ticket
+from robonix_pilot.core.transcript import Transcript
+
+INTERRUPTED = "interrupted: the pilot went down before this task had ended"
+IN_FLIGHT = "the pilot went down while it ran. It may have had effects: look before trying again"
+
+
+def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
+    in_flight = _stop_open_batches(shared)
+    for left in shared.parts.journal.open_tasks():
+        ticket = Ticket(left.task, Directives(), publish, turn_id=left.turn_id)
+        session = sessions.load(left.task.session_id)
+        calls = [_closed(record, left, in_flight) for record in left.calls]
+        by_id = {record.call.call_id: record for record in calls}
+        unanswered = [by_id.get(call.call_id) for call in session.transcript.unanswered()]
+        owed = [r for r in calls if r.call.call_id in left.untold and r not in unanswered]
+        owed = [r for r in owed if r.started or r.call.call_id in in_flight]
+
+        if session.turn and session.turn.scope.turn_id == left.turn_id:
+            session.turn.scope.tickets.append(ticket)
+        elif left.waiting and unanswered and all(unanswered):
+            turn = session.new_turn(ticket)
+            turn.resume(calls, [record for record in unanswered if record], left.waiting)
+            turn.inbox.recovered = owed
+        else:
+            for record in set(calls) - set(left.calls):
+                ticket.emit(CallChanged(record))
+            if session.turn is None:
+                _repair(session.transcript, left, calls, owed)
+            ticket.finish(
+                TaskResult(
+                    "", "", State.FAILED, ErrorCode.INTERRUPTED, INTERRUPTED, "", tuple(calls)
+                )
+            )
+
+
+def _stop_open_batches(shared: Shared) -> set[str]:
+    """Cancel each at the executor, and block motion until it is seen to end."""
+    in_flight = set()
+    for left in shared.parts.journal.open_batches():
+        unseen = [r for r in left.calls if not r.state.final or r.state is CallState.UNKNOWN]
+        in_flight |= {record.call.call_id for record in unseen}
+        if unseen and left.side_effects:
+            shared.gate.latch.add(left.batch, replace(unseen[0], state=CallState.UNKNOWN))
+            continue
+        shared.parts.journal.close_batch(left.batch.batch_id)
+        if unseen:
+            shared.background.spawn(shared.gate.latch.ask_to_stop(left.batch))
+    return in_flight
+
+
+def _closed(record: CallRecord, left: OpenTask, in_flight: set[str]) -> CallRecord:
+    call_id = record.call.call_id
+    if record.state.final or (left.waiting and left.waiting.call_id == call_id):
+        return record
+    if call_id in in_flight or record.started:
+        return replace(record, state=CallState.UNKNOWN, detail=IN_FLIGHT, finished=time.time())
+    return replace(record, state=CallState.NOT_EXECUTED, detail=INTERRUPTED, finished=time.time())
+
+
+def _repair(
+    transcript: Transcript, left: OpenTask, calls: Sequence[CallRecord], owed: Sequence[CallRecord]
+) -> None:
+    by_id = {record.call.call_id: record for record in calls}
+    for call in transcript.unanswered():
+        record = by_id.get(call.call_id)  # without one, it never got as far as the plan event
+        state, text = (
+            (record.state, record.detail) if record else (CallState.NOT_EXECUTED, INTERRUPTED)
+        )
+        transcript.append(ToolMessage(call.id, call.call_id, call.name, state, text))
+    for record in owed:
+        transcript.append(outcome_message(record))
+    if left.task.text:
+        transcript.note(
+            f"The pilot restarted before this was finished: {left.task.text!r}."
+            " Carry on with it only if the user says so."
+        )

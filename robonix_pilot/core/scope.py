@@ -1,0 +1,87 @@
+"""What the pieces of one turn share."""
+
+from __future__ import annotations
+
+import logging
+import time
+from dataclasses import dataclass, replace
+
+from robonix_pilot.core.catalog import Catalog
+from robonix_pilot.core.events import Body, ImageShown, Notice, Sentence, StatusChanged
+from robonix_pilot.core.gate import Gate
+from robonix_pilot.core.images import Image
+from robonix_pilot.core.messages import UserMessage
+from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.prompts import UNSEEN_PICTURE
+from robonix_pilot.core.speech import sentences
+from robonix_pilot.core.step import Step
+from robonix_pilot.core.tasks import State, Wait
+from robonix_pilot.core.text import storable
+from robonix_pilot.core.tickets import Ticket
+from robonix_pilot.core.transcript import Transcript
+from robonix_pilot.core.waits import Background, Interrupt
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Shared:
+    """What all sessions share."""
+
+    parts: Parts
+    gate: Gate
+    background: Background
+    catalog: Catalog | None = None  # the latest
+
+
+class Scope:
+    def __init__(self, shared: Shared, transcript: Transcript, lead: Ticket) -> None:
+        self.shared = shared
+        self.parts = shared.parts
+        self.gate = shared.gate
+        self.background = shared.background
+        self.transcript = transcript
+        self.tickets = [lead]
+        self.session_id = lead.task.session_id
+        self.turn_id = lead.task.task_id
+        self.steps: dict[str, Step] = {}  # every call of the turn, by its id
+        self.interrupt = Interrupt()
+        self.last_event = time.monotonic()
+        self.held_back: tuple[Image, ...] = ()  # pictures that only `look` gets to see
+
+    @property
+    def auth_token(self) -> str:
+        tokens = [ticket.task.auth_token for ticket in self.tickets if ticket.task.auth_token]
+        return tokens[-1] if tokens else ""
+
+    @property
+    def spoken(self) -> bool:
+        return any(ticket.spoken for ticket in self.tickets)
+
+    def emit(self, body: Body) -> None:
+        lead, *joined = self.tickets
+        self.last_event = time.monotonic()
+        if not lead.finished:
+            lead.emit(body, also=[ticket.observer for ticket in joined])
+
+    def wait_for(self, what: Wait, message: str = "") -> None:
+        self.emit(StatusChanged(State.ACTIVE, what, storable(message)))
+
+    def notice(self, text: str) -> None:
+        logger.warning("%s", text)
+        self.emit(Notice(storable(text)))
+
+    def say(self, text: str) -> None:
+        if self.spoken:
+            for sentence in sentences(text):
+                self.emit(Sentence(sentence))
+
+    def show(self, message: UserMessage) -> None:
+        """Add a message to the history, with its pictures if the planner is one that sees."""
+        if message.images and self.parts.images != "attach":
+            self.held_back = message.images
+            remark = UNSEEN_PICTURE[self.parts.images]
+            message = replace(message, text=f"{message.text} {remark}", images=())
+        self.transcript.append(message)
+        for image in message.images:
+            self.emit(ImageShown(image))

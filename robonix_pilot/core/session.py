@@ -1,0 +1,131 @@
+"""One history, and the order of the turns that add to it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import deque
+
+from robonix_pilot.core.events import Accepted, Admission
+from robonix_pilot.core.hold import Decision
+from robonix_pilot.core.scope import Scope, Shared
+from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
+from robonix_pilot.core.tickets import Ticket
+from robonix_pilot.core.transcript import Transcript
+from robonix_pilot.core.turn import Turn
+
+MAX_JOINED = 256
+
+
+class Session:
+    def __init__(self, session_id: str, shared: Shared) -> None:
+        self.transcript = Transcript(session_id, shared.parts.journal)
+        self.turn: Turn | None = None
+        self.running: asyncio.Task[None] | None = None
+        self.last_used = time.monotonic()
+        self._shared = shared
+        self._queue: deque[Ticket] = deque()
+
+    def admit(self, ticket: Ticket) -> None:
+        """Start, join or queue the task. Raises TaskError to refuse it."""
+        turn, directives = self.turn, ticket.directives
+        if turn is None:
+            _accept(ticket, Admission.STARTED)
+            self._start(ticket)
+            return
+        if directives.required_turn_id not in ("", turn.scope.turn_id):
+            raise TaskError(ErrorCode.WRONG_TURN, f"the running turn is {turn.scope.turn_id}")
+        setting = WhenBusy(self._shared.parts.turn.when_busy)
+        mode = directives.when_busy or ticket.task.when_busy or setting
+        hold = turn.hold
+        if directives.chore:
+            self._enqueue(ticket)
+        elif hold and directives.when_busy is not WhenBusy.REPLACE:
+            self._check_room(turn)
+            if hold.waiting.kind is Wait.ANSWER and not directives.attachments:
+                hold.decide(Decision(True, ticket.task.text))
+            else:
+                turn.steer(ticket)
+            self.join(turn, ticket)
+        elif mode is WhenBusy.REPLACE:
+            self.stop(TaskError(ErrorCode.REPLACED, "a new task replaced it"))
+            self._enqueue(ticket)
+        elif mode is WhenBusy.REJECT and turn.open:
+            raise TaskError(ErrorCode.BUSY, f"the session is busy with task {turn.scope.turn_id}")
+        elif mode is WhenBusy.STEER and turn.open:
+            self._check_room(turn)
+            turn.steer(ticket)
+            self.join(turn, ticket)
+        else:
+            self._enqueue(ticket)
+
+    def join(self, turn: Turn, ticket: Ticket) -> None:
+        ticket.turn_id = turn.scope.turn_id
+        turn.scope.tickets.append(ticket)
+        _accept(ticket, Admission.JOINED)
+
+    def stop(self, why: TaskError, task_id: str = "") -> bool:
+        """Stop the turn and the queue, or only what has this id. True if there was any."""
+        dropped = [ticket for ticket in self._queue if task_id in ("", ticket.task.task_id)]
+        turn = self.turn
+        if turn and any(task_id in ("", ticket.task.task_id) for ticket in turn.scope.tickets):
+            turn.stop(why)
+        elif not dropped:
+            return False
+        self.drop(dropped, why)
+        return True
+
+    def drop(self, tickets: list[Ticket], why: TaskError) -> None:
+        self._queue = deque(ticket for ticket in self._queue if ticket not in tickets)
+        for ticket in tickets:
+            ticket.fail(why)
+
+    async def shut_down(self, why: TaskError) -> None:
+        """A turn that waits for an operator is left open in the journal, for the next process."""
+        turn, running = self.turn, self.running
+        if turn is None or running is None:
+            return
+        if turn.hold is None:
+            self.stop(why)
+            await asyncio.wait([running])
+            return
+        turn.open = False
+        running.cancel()
+        turn.cancel_calls(str(why))
+        self.drop(list(self._queue), why)
+        await turn.calls_ended()
+        for ticket in turn.scope.tickets:
+            ticket.result.cancel()
+
+    def new_turn(self, lead: Ticket) -> Turn:
+        """The turn runs from the loop's next pass; the caller begins or resumes it first."""
+        self.turn = Turn(Scope(self._shared, self.transcript, lead))
+        self.running = self._shared.background.spawn(self._run(self.turn))
+        return self.turn
+
+    def _start(self, ticket: Ticket) -> None:
+        self.transcript.task_start = len(self.transcript.messages)
+        self.new_turn(ticket).begin()
+
+    async def _run(self, turn: Turn) -> None:
+        await turn.run()
+        self.turn = self.running = None
+        self.last_used = time.monotonic()
+        if self._queue:
+            self._start(self._queue.popleft())
+
+    def _enqueue(self, ticket: Ticket) -> None:
+        limit = self._shared.parts.limits.queued_tasks
+        if len(self._queue) >= limit:
+            raise TaskError(ErrorCode.BUSY, f"{limit} tasks are already queued in this session")
+        self._queue.append(ticket)
+        _accept(ticket, Admission.QUEUED)
+
+    def _check_room(self, turn: Turn) -> None:
+        unread = len(turn.inbox.instructions)
+        if unread >= self._shared.parts.limits.queued_tasks or len(turn.scope.tickets) > MAX_JOINED:
+            raise TaskError(ErrorCode.BUSY, "too many messages are steering this turn")
+
+
+def _accept(ticket: Ticket, admission: Admission) -> None:
+    ticket.emit(Accepted(ticket.task.text, ticket.task.source, admission))

@@ -1,0 +1,71 @@
+"""STOP_UNCONFIRMED: the calls with side effects that were not seen to end."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from robonix_pilot.core.calls import Batch, CallRecord
+from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.waits import Background, within
+
+RECHECK_S = 1.0
+CANCEL_DEADLINE_S = 15.0
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Doubt:
+    record: CallRecord
+    watchers: tuple[asyncio.Task[None], ...]
+
+
+class StopLatch:
+    """The journal keeps each batch open for as long as it is in here, so a restart restores it."""
+
+    def __init__(self, parts: Parts, background: Background, changed: Callable[[], None]) -> None:
+        self._parts = parts
+        self._background = background
+        self._changed = changed
+        self._doubts: dict[str, _Doubt] = {}
+
+    @property
+    def calls(self) -> tuple[CallRecord, ...]:
+        return tuple(doubt.record for doubt in self._doubts.values())
+
+    def describe(self) -> str:
+        return "; ".join(f"{record.call} was not seen to end" for record in self.calls)
+
+    def add(self, batch: Batch, record: CallRecord, *readers: asyncio.Task[None]) -> None:
+        """Keep asking the executor. `readers` may still see the end, and are dropped with it."""
+        logger.error("stop unconfirmed: %s was not seen to end", record.call)
+        asking = self._background.spawn(self._keep_asking(batch))
+        self._doubts[batch.batch_id] = _Doubt(record, (asking, *readers))
+        self._changed()
+
+    def release(self, batch_id: str, note: str) -> None:
+        if doubt := self._doubts.pop(batch_id, None):
+            logger.warning("%s: %s", doubt.record.call, note)
+            self._parts.journal.close_batch(batch_id, note)
+            for watcher in doubt.watchers:
+                watcher.cancel()
+            self._changed()
+
+    def clear(self) -> None:
+        for batch_id in list(self._doubts):
+            self.release(batch_id, "an operator vouched that it has stopped")
+
+    async def ask_to_stop(self, batch: Batch) -> bool:
+        try:
+            return await within(CANCEL_DEADLINE_S, self._parts.executor.cancel(batch))
+        except Exception as error:  # noqa: BLE001 - whatever went wrong, nothing is confirmed
+            logger.warning("the executor did not take a cancel: %r", error)
+            return False
+
+    async def _keep_asking(self, batch: Batch) -> None:
+        while not await self.ask_to_stop(batch):  # noqa: ASYNC110 - the executor sends no event
+            await asyncio.sleep(RECHECK_S)
+        self.release(batch.batch_id, "the executor has since confirmed that it ended")

@@ -1,0 +1,72 @@
+"""Whether a turn is getting anywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.options import TurnOptions
+from robonix_pilot.core.step import Step
+from robonix_pilot.core.tasks import ErrorCode, TaskError
+
+
+class Tally:
+    """Counts from the latest instruction. Each check raises TaskError at its limit."""
+
+    def __init__(self, options: TurnOptions) -> None:
+        self._options = options
+        self._replies = self._failed_rounds = self._repeats = 0
+        self._last_plan: list[str] = []
+        self._last_failure: Step | None = None
+        self._setbacks: dict[str, Step] = {}  # side effects that failed and have not worked since
+
+    def check(self) -> None:
+        """Before each request to the model."""
+        options = self._options
+        if self._failed_rounds >= options.max_failed_rounds and self._last_failure:
+            cause = _describe(self._last_failure)
+            message = f"{self._failed_rounds} rounds in a row failed; at last {cause}"
+            raise TaskError(ErrorCode.FAILURE_LIMIT, message)
+        if self._repeats >= options.max_repeats:
+            message = f"the model made the same calls {self._repeats} times in a row"
+            raise TaskError(ErrorCode.REPEAT_LIMIT, f"{message}: {self._last_plan[0]:.200}")
+        if self._replies >= options.max_rounds:
+            raise TaskError(
+                ErrorCode.ROUND_LIMIT, f"the task was not done in {self._replies} rounds"
+            )
+
+    def count_reply(self, steps: Sequence[Step]) -> None:
+        self._replies += 1
+        if steps:
+            plan = [str(step.call) for step in steps]
+            self._repeats = self._repeats + 1 if plan == self._last_plan else 1
+            self._last_plan = plan
+            self.count_outcomes(steps)
+
+    def count_outcomes(self, steps: Sequence[Step]) -> None:
+        """Of one reply, or of a job that has ended."""
+        # What was skipped because of something else says nothing itself.
+        tried = [s for s in steps if s.halt or s.record.state is not CallState.NOT_EXECUTED]
+        for step in tried:
+            if step.succeeded:
+                self._setbacks.pop(step.call.name, None)
+            elif (
+                step.failed
+                and step.call.contract_id
+                and not (step.traits.read_only or step.builtin)
+            ):
+                self._setbacks[step.call.name] = step
+        if failures := [step for step in tried if step.failed]:
+            self._failed_rounds += 1
+            self._last_failure = failures[0]
+        elif all(step.succeeded for step in tried):
+            self._failed_rounds, self._last_failure = 0, None
+
+    def unresolved(self) -> TaskError | None:
+        """A failure that was never made good, whatever the model's last words say."""
+        step = next(iter(self._setbacks.values()), self._last_failure)
+        return TaskError(ErrorCode.CALL_FAILED, _describe(step)) if step else None
+
+
+def _describe(step: Step) -> str:
+    return f"{step.call.name} ended as {step.record.state.value}: {step.record.detail:.300}"

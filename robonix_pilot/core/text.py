@@ -1,0 +1,61 @@
+"""Text and JSON that come from outside."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+PILOT = "[pilot] "
+"""Opens each message that the pilot itself writes in the user's role."""
+
+
+class TooDeepError(ValueError):
+    pass
+
+
+def storable(text: str) -> str:
+    """Without lone surrogates and NUL, which SQLite, protobuf or DDS refuse or cut at."""
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep both ends, since a cause is as often last as first."""
+    if len(text) <= limit:
+        return text
+    tail = limit // 4
+    head = limit - tail
+    return f"{text[:head]} [… {len(text) - limit} characters left out …] {text[-tail:]}"
+
+
+def parse_object(text: str, max_depth: int) -> dict[str, Any]:
+    """Parse a JSON object, refusing what two readers could read differently. Raises ValueError."""
+    try:
+        value = json.loads(
+            text, parse_float=_finite, parse_constant=_finite, object_pairs_hook=_without_repeats
+        )
+    except RecursionError:
+        raise TooDeepError(f"it is nested more than {max_depth} deep") from None
+    if not isinstance(value, dict):
+        raise ValueError("it is not a JSON object")
+    level: list[Any] = [value]
+    for _ in range(max_depth):
+        items = (item for box in level for item in (box.values() if type(box) is dict else box))
+        level = [item for item in items if isinstance(item, dict | list)]
+        if not level:
+            return value
+    raise TooDeepError(f"it is nested more than {max_depth} deep")
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text:.20} is not a finite number")
+    return number
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        raise ValueError("a key is given twice")
+    return value

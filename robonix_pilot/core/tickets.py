@@ -1,0 +1,68 @@
+"""A task from its arrival to its one final status."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from robonix_pilot.core.directives import Directives
+from robonix_pilot.core.events import Body, Event, Finished, Observer
+from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult
+from robonix_pilot.core.text import storable
+
+logger = logging.getLogger(__name__)
+
+_STOPS = (ErrorCode.ABORTED, ErrorCode.REPLACED, ErrorCode.INTERRUPTED)
+
+
+def tell(observers: Iterable[Observer | None], event: Event) -> None:
+    for observer in observers:
+        try:
+            if observer is not None:
+                observer(event)
+        except Exception:  # an observer's fault must not reach the robot
+            logger.exception("an observer failed")
+
+
+def state_after(error: TaskError) -> State:
+    return State.STOPPED if error.code in _STOPS else State.FAILED
+
+
+@dataclass(eq=False)
+class Ticket:
+    task: Task
+    directives: Directives
+    publish: Observer | None  # to everybody; None for what only the sender should hear of
+    observer: Observer | None = None
+    turn_id: str = ""
+    result: asyncio.Future[TaskResult] = field(default_factory=asyncio.Future)
+    finished: bool = False  # not result.done(): the sender may have cancelled its future
+
+    @property
+    def spoken(self) -> bool:
+        return self.directives.voice or self.task.source is Source.AUDIO
+
+    def emit(self, body: Body, also: Iterable[Observer | None] = ()) -> None:
+        task = self.task
+        event = Event(
+            task.task_id, task.session_id, self.turn_id or task.task_id, time.time(), body
+        )
+        tell([self.publish, self.observer, *also], event)
+
+    def finish(self, outcome: TaskResult) -> None:
+        """Give the task its final status, unless it has one. The ids are filled in here."""
+        if self.finished:
+            return
+        self.finished = True
+        result = replace(outcome, task_id=self.task.task_id, session_id=self.task.session_id)
+        self.emit(Finished(result))
+        if not self.result.done():
+            self.result.set_result(result)
+
+    def fail(self, error: TaskError) -> None:
+        """End a task that never had a turn."""
+        logger.warning("task %.40s was not run: %s", self.task.task_id, error)
+        self.finish(TaskResult("", "", state_after(error), error.code, storable(str(error))))

@@ -1,0 +1,93 @@
+"""Waiting that can always be given up.
+
+`asyncio.wait_for` waits for the cancelled work to wind down, and some libraries swallow a
+cancellation. Either would let a model or a hook hold up an abort, so nothing here waits for them.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+
+class InterruptionError(Exception):
+    """A steer or a stop cut a wait short."""
+
+
+class Interrupt:
+    """One signal that reaches whatever a turn is waiting for."""
+
+    def __init__(self) -> None:
+        self._fired: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    @property
+    def fired(self) -> bool:
+        return self._fired.done()
+
+    def fire(self) -> None:
+        if not self.fired:
+            self._fired.set_result(None)
+
+    def reset(self) -> None:
+        if self.fired:
+            self._fired = self._fired.get_loop().create_future()
+
+    async def guard(self, work: Awaitable[T]) -> T:
+        """Await the work, or raise InterruptionError. If both are ready, the signal wins."""
+        future = asyncio.ensure_future(work)
+        try:
+            if not self.fired:
+                either: list[asyncio.Future[Any]] = [future, self._fired]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if self.fired:
+                raise InterruptionError
+            return future.result()
+        finally:
+            _abandon(future)
+
+
+async def within(seconds: float, work: Awaitable[T]) -> T:
+    """Await the work, or raise TimeoutError."""
+    future = asyncio.ensure_future(work)
+    try:
+        await asyncio.wait([future], timeout=seconds)
+        if not future.done():
+            raise TimeoutError(f"no answer within {seconds:g} s")
+        if future.cancelled():
+            raise RuntimeError("it cancelled itself")
+        return future.result()
+    finally:
+        _abandon(future)
+
+
+def _abandon(future: asyncio.Future[Any]) -> None:
+    future.cancel()
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+
+class Background:
+    """Keeps tasks alive, since the loop holds them only weakly, and logs what they raise."""
+
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._forget)
+        return task
+
+    def cancel_all(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            logger.error("background work failed", exc_info=error)

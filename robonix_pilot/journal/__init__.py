@@ -1,0 +1,1 @@
+"""SQLite storage for sessions, tasks, calls and the pictures that the model saw."""

@@ -1,0 +1,207 @@
+"""The journal that a running pilot writes.
+
+Each write is a transaction in SQLite's write-ahead log, made on the loop with no fsync. That takes
+microseconds and survives the death of the process. Whatever waits for the disk, which is the fsync
+before a side effect and the checkpoints, runs on a thread, so a slow card never delays an abort.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import fcntl
+import json
+import logging
+import os
+import sqlite3
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from robonix_pilot.core.calls import Batch
+from robonix_pilot.core.events import Event, Finished, ImageShown
+from robonix_pilot.core.messages import Message
+from robonix_pilot.core.status import Health, Level
+from robonix_pilot.core.storage import JournalError, OpenBatch, OpenTask, Waiting
+from robonix_pilot.core.tasks import Source, Task, Wait
+from robonix_pilot.journal import size_cap, statements
+from robonix_pilot.journal.rows import calls_of, read_call, read_message
+from robonix_pilot.journal.schema import FILE_NAME, format_of, migrate
+from robonix_pilot.journal.statements import Statement
+
+WRITES_PER_CHECKPOINT = 400
+
+logger = logging.getLogger(__name__)
+
+
+class SqliteJournal:
+    def __init__(self, state_dir: Path, max_bytes: int) -> None:
+        self._path = state_dir / FILE_NAME
+        self._max_bytes = max_bytes
+        self._backlog: deque[list[Statement]] = deque()
+        self._failure = ""
+        self._writes = 0
+        try:
+            with ExitStack() as stack:
+                self._db = self._open(state_dir, stack)
+                self._disk = stack.enter_context(ThreadPoolExecutor(1, "journal"))
+                self._resources = stack.pop_all()
+        except BlockingIOError:
+            raise JournalError(
+                f"another pilot is using the journal in {state_dir}: give each its own state_dir"
+            ) from None
+        except (OSError, sqlite3.Error) as error:
+            raise JournalError(f"the journal {self._path} cannot be opened: {error}") from error
+
+    def _open(self, state_dir: Path, stack: ExitStack) -> sqlite3.Connection:
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = os.open(state_dir / "journal.lock", os.O_CREAT | os.O_RDWR, 0o600)
+        stack.callback(os.close, lock)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if not self._path.exists():
+            self._path.touch(mode=0o600)  # SQLite gives its side files the same mode
+        db = stack.enter_context(closing(sqlite3.connect(self._path, timeout=2)))
+        db.row_factory = sqlite3.Row
+        version = format_of(db, self._path)
+        db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            " PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 16000000;"
+        )
+        migrate(db, version)
+        db.execute("PRAGMA busy_timeout = 0")  # a locked write goes to the backlog at once
+        return db
+
+    def close(self) -> None:
+        self._flush()
+        self._resources.close()
+
+    def health(self) -> Sequence[Health]:
+        self._flush()
+        if self._backlog:
+            return [Health("journal", Level.ERROR, self._complaint())]
+        return [Health("journal", Level.OK, f"writing to {self._path}")]
+
+    @property
+    def backlog(self) -> int:
+        self._flush()
+        return len(self._backlog)
+
+    async def sync(self) -> None:
+        if self.backlog:
+            raise JournalError(self._complaint())
+        try:
+            await asyncio.get_running_loop().run_in_executor(self._disk, self._sync_log)
+        except OSError as error:
+            raise JournalError(f"the journal {self._path} cannot be synced: {error}") from error
+
+    def record(self, event: Event) -> None:
+        self._write(statements.for_event(event))
+        if isinstance(event.body, Finished | ImageShown) and not self._backlog:
+            with suppress(sqlite3.Error):  # the next write reports it
+                size_cap.trim(self._db, self._max_bytes)
+
+    def store(
+        self, session_id: str, messages: Mapping[int, Message], retire_below: int | None = None
+    ) -> None:
+        self._write(statements.for_messages(session_id, messages, retire_below))
+
+    def set_waiting(self, session_id: str, task_id: str, waiting: Waiting | None) -> None:
+        stored = waiting and json.dumps({**vars(waiting), "kind": waiting.kind.value})
+        sql = "UPDATE tasks SET waiting = ? WHERE session_id = ? AND task_id = ?"
+        self._write([(sql, (stored, session_id, task_id))])
+
+    def open_batch(self, task_id: str, batch: OpenBatch) -> None:
+        self._write(statements.for_opening(task_id, batch))
+
+    def close_batch(self, batch_id: str, note: str = "") -> None:
+        self._write(statements.for_closing(batch_id, note))
+
+    def knows(self, session_id: str, task_id: str) -> bool:
+        query = "SELECT 1 FROM tasks WHERE session_id = ? AND task_id = ?"
+        try:
+            return self._db.execute(query, [session_id, task_id]).fetchone() is not None
+        except sqlite3.Error:
+            return False  # its writes will fail too, so the task cannot move the robot
+
+    def history(self, session_id: str) -> tuple[int, list[Message]]:
+        try:
+            rows = self._db.execute(
+                "SELECT position, body FROM messages"
+                " WHERE session_id = ? AND position IS NOT NULL ORDER BY position",
+                [session_id],
+            ).fetchall()
+            return rows[0][0] if rows else 0, [read_message(self._db, body) for _, body in rows]
+        except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
+            raise JournalError(
+                f"session {session_id} in {self._path} cannot be read: {error}"
+            ) from error
+
+    def open_batches(self) -> Sequence[OpenBatch]:
+        found = []
+        for row in self._db.execute("SELECT * FROM open_batches ORDER BY id").fetchall():
+            rows = calls_of(self._db, row["session_id"], row["task_id"])
+            calls = tuple(read_call(c) for c in rows if c["call_id"] in json.loads(row["call_ids"]))
+            sent = tuple(record.call for record in calls)
+            batch = Batch(row["batch_id"], row["session_id"], row["round"], sent)
+            found.append(OpenBatch(batch, bool(row["side_effects"]), calls))
+        return found
+
+    def open_tasks(self) -> Sequence[OpenTask]:
+        found = []
+        for row in self._db.execute(
+            "SELECT * FROM tasks WHERE finished IS NULL ORDER BY id"
+        ).fetchall():
+            task = Task(row["text"], row["task_id"], row["session_id"], Source(row["source"]))
+            calls = calls_of(self._db, task.session_id, task.task_id)
+            untold = frozenset(call["call_id"] for call in calls if not call["told"])
+            stored = json.loads(row["waiting"] or "null")
+            waiting = stored and Waiting(stored["call_id"], Wait(stored["kind"]), stored["expires"])
+            found.append(
+                OpenTask(task, row["turn_id"], tuple(map(read_call, calls)), untold, waiting)
+            )
+        return found
+
+    def _write(self, transaction: Iterable[Statement]) -> None:
+        if listed := list(transaction):
+            self._backlog.append(listed)
+            self._flush()
+
+    def _flush(self) -> None:
+        while self._backlog:
+            try:
+                with self._db:
+                    for sql, values in self._backlog[0]:
+                        self._db.execute(sql, values)
+            except sqlite3.Error as error:
+                failed_before, self._failure = self._failure, str(error)
+                if not failed_before:
+                    logger.error("%s", self._complaint())
+                return
+            self._backlog.popleft()
+            self._writes += 1
+            if self._writes % WRITES_PER_CHECKPOINT == 0:
+                self._disk.submit(self._checkpoint)
+        if self._failure:
+            self._failure = ""
+            logger.warning("the journal can be written again, and has caught up")
+
+    def _complaint(self) -> str:
+        return (
+            f"the journal {self._path} cannot be written ({self._failure}), so nothing with side"
+            " effects is sent. Check its disk"
+        )
+
+    def _sync_log(self) -> None:
+        # Only the log: closing a descriptor of the database itself would drop SQLite's locks.
+        log = os.open(f"{self._path}-wal", os.O_RDONLY)
+        try:
+            os.fsync(log)
+        finally:
+            os.close(log)
+
+    def _checkpoint(self) -> None:
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self._path)) as db:
+            db.execute(
+                "PRAGMA wal_checkpoint(PASSIVE)"
+            )  # one that fails is made up for by the next
