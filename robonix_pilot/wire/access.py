@@ -7,7 +7,7 @@ import ipaddress
 import socket
 import ssl
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,10 @@ class Access:
         )
         _check_pem(settings)
         return access
+
+    def among_ourselves(self) -> Access:
+        """For a link to one of our own servers, which shows the certificate that we have."""
+        return replace(self, trusted=self.trusted or self.certificate)
 
     def exposes(self, listen: str) -> bool:
         """Whether a server at this address would be open to other machines."""

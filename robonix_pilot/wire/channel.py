@@ -31,7 +31,7 @@ class Channel:
     def __init__(self, address: str, access: Access) -> None:
         self.address = Address.parse(address).dialable
         self._metadata = access.metadata(self.address)
-        self._callables: dict[str, Any] = {}
+        self._callables: dict[Method, Any] = {}
         if access.trusted:
             credentials = grpc.ssl_channel_credentials(access.trusted)
             self._channel = grpc.aio.secure_channel(str(self.address), credentials, _OPTIONS)
@@ -46,14 +46,12 @@ class Channel:
         metadata: tuple[tuple[str, str], ...] = (),
     ) -> Any:
         """Start a call: await it, or iterate over it if it streams. Raises grpc.aio.AioRpcError."""
-        if method.path not in self._callables:
+        if method not in self._callables:
             make: Any = self._channel.unary_stream if method.streams else self._channel.unary_unary
             parse = method.response.FromString if method.response else None
-            self._callables[method.path] = make(method.path, None, parse)
+            self._callables[method] = make(method.path, None, parse)
         data = request if isinstance(request, bytes) else request.SerializeToString()
-        return self._callables[method.path](
-            data, timeout=timeout, metadata=self._metadata + metadata
-        )
+        return self._callables[method](data, timeout=timeout, metadata=self._metadata + metadata)
 
     @property
     def ready(self) -> bool:

@@ -31,7 +31,7 @@ class PilotClient:
     """Make it on the running loop. Raises ConfigError for a bad address."""
 
     def __init__(self, address: str, access: Access) -> None:
-        self._channel = Channel(address, access)
+        self._channel = Channel(address, access.among_ourselves())
         self._pilot = f"the pilot at {self._channel.address}"
 
     async def __aenter__(self) -> PilotClient:

@@ -24,6 +24,8 @@ class Deployment:
     """Make it on the running loop. Atlas may be down. Raises ConfigError for a bad address."""
 
     def __init__(self, settings: WireSettings, access: Access, *, atlas: str = "") -> None:
+        if settings.atlas == "embedded":
+            access = access.among_ourselves()
         self.atlas = AtlasClient(atlas or settings.atlas, access, settings.id)
         forced = None if settings.generation == "auto" else Generation(settings.generation)
         self.directory = Directory(self.atlas, access, forced)

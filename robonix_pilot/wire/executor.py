@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Sequence
 
 from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallResult, CallState
 from robonix_pilot.core.capability import Capability
@@ -62,7 +62,7 @@ class RemoteExecutor:
                 await asyncio.wait_for(run.over.wait(), CANCEL_S)
                 return run.settled
             if not (run and run.settled):
-                lost = self._cancel_lost(batch, run.run_ids if run else {})
+                lost = self._cancel_lost(batch, run)
                 if not await asyncio.wait_for(lost, 2 * CANCEL_S):
                     return batch.batch_id in self._settled
         except (asyncio.TimeoutError, ExecutorError):
@@ -76,7 +76,7 @@ class RemoteExecutor:
         ending = [task for run in self._runs.values() for task in run.abandon()]
         await asyncio.gather(*ending, return_exceptions=True)
 
-    async def _cancel_lost(self, batch: Batch, run_ids: Mapping[str, str]) -> bool:
+    async def _cancel_lost(self, batch: Batch, run: Run | None) -> bool:
         """Stop a batch whose stream is gone. An executor that does not know it confirms nothing."""
         link = await self._directory.any_link()
         controlled = link.generation.has_plan_control
@@ -84,12 +84,14 @@ class RemoteExecutor:
         reply = await link.cancel(batch)
         plan_ended = reply.completed and (reply.verified or known)
         ask = Errand(self._directory, batch.session_id, batch.auth_token)
+        catalogue = run.catalogue if run else self._directory.catalogue
+        run_ids = run.run_ids if run else {}
         ended = []
         for call in batch.calls:
-            job = self._directory.catalogue.jobs.get((call.provider_id, call.contract_id))
+            job = catalogue.jobs.get((call.provider_id, call.contract_id))
             if job is None or (job.nested and reply.verified):
                 # A provider that has dropped out of atlas may have left async work behind.
-                offered = self._directory.catalogue.find(call.contract_id) is not None
+                offered = catalogue.find(call.contract_id) is not None
                 ended.append(plan_ended and (offered or reply.verified))
                 continue
             result = await job.halt(ask, run_ids.get(call.call_id, ""))

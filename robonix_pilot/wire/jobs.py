@@ -109,8 +109,8 @@ class Job:
 def run_id_in(reply: str) -> str:
     """Early navigation providers put the id inside `status_message`."""
     fields = json_object(reply)
-    fields = {**json_object(str(fields.get("status_message", ""))), **fields}
-    return next((str(fields[key]) for key in _ID_KEYS if fields.get(key)), "")
+    places = (fields, json_object(str(fields.get("status_message", ""))))
+    return next((str(place[key]) for place in places for key in _ID_KEYS if place.get(key)), "")
 
 
 def _arguments(capability: Capability, run_id: str) -> JsonObject:

@@ -72,7 +72,8 @@ class Narrator:
     def _status_changed(self, status: events.StatusChanged) -> Iterator[Message]:
         was_waiting = self._progress.waiting
         self._progress.waiting = status.state is State.WAITING_INPUT
-        if self._progress.waiting:
+        if self._progress.waiting:  # Robonix's clients show and speak chunks, but not this state
+            yield self._event(PilotEvent.TEXT_CHUNK, text_chunk=_text(f"\n{status.message}\n"))
             call = f"call_id={status.call.call.call_id} " if status.call else ""
             yield self._status(SessionState.WAITING_INPUT, call + status.message)
         elif was_waiting or status.waiting_for is Wait.RETRY:

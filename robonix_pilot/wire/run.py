@@ -25,7 +25,7 @@ class Run:
         self.run_ids: dict[str, str] = {}  # of the async calls that the pilot polls, by call id
         self.over = asyncio.Event()  # the engine has been told all that it will be
         self._directory = directory
-        self._catalogue = directory.catalogue
+        self.catalogue = directory.catalogue
         self._calls = {call.call_id: call for call in batch.calls}
         self._outcomes: dict[str, CallState] = {}
         self._link: Link | None = None  # set once the plan may have been sent
@@ -56,7 +56,7 @@ class Run:
         try:
             for call in self.batch.calls:
                 if call.contract_id == READ_MANUAL:
-                    self._end(call, await self._catalogue.manuals.read(call))
+                    self._end(call, await self.catalogue.manuals.read(call))
             if calls := tuple(c for c in self.batch.calls if c.call_id not in self._outcomes):
                 await self._execute(dataclasses.replace(self.batch, calls=calls))
         except ExecutorError as error:
@@ -90,7 +90,7 @@ class Run:
         result = report.result
         if result.outcome is CallState.CANCELLED and not (report.verified or self._stop.is_set()):
             result = dataclasses.replace(result, preempted=True)
-        job = self._catalogue.jobs.get((call.provider_id, call.contract_id))
+        job = self.catalogue.jobs.get((call.provider_id, call.contract_id))
         if job is None:
             return result
         ask = Errand(self._directory, self.batch.session_id, self.batch.auth_token)
