@@ -7,6 +7,7 @@ from pathlib import Path
 from robonix_pilot.core.capability import TRAIT_NAMES, Traits
 from robonix_pilot.core.policy import Limit, Policy, Rule
 from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node
 
 
@@ -27,9 +28,11 @@ def _rule(node: Node) -> Rule:
     for entry in entries.values():
         if entry.is_null:
             raise entry.error(f"{entry.name} has no value")
+    if not (match := entries["match"].text().strip()):
+        raise entries["match"].error('match is empty; "*" matches every capability')
     limits = entries["limits"].mapping() if "limits" in entries else {}
     return Rule(
-        match=entries["match"].text().strip(),
+        match=match,
         deny=entries["deny"].flag() if "deny" in entries else None,
         traits={name: _trait(entry) for name, entry in entries.items() if name in TRAIT_NAMES},
         limits={path: _limit(entry) for path, entry in limits.items()},
@@ -59,7 +62,15 @@ def _limit(node: Node) -> Limit:
     high = entries["max"].number(minimum=low) if "max" in entries else None
     if "enum" not in entries:
         return Limit(low, high)
-    choices = tuple(item.data() for item in entries["enum"].sequence())
+    choices = tuple(value for item in entries["enum"].sequence() for value in _readings(item))
     if not choices:
         raise entries["enum"].error("enum allows no value; to forbid the call, use 'deny: true'")
     return Limit(low, high, choices)
+
+
+def _readings(node: Node) -> tuple[object, ...]:
+    """The file cannot tell whether the argument is the number 101 or the room named 101."""
+    value = node.data()
+    if not isinstance(value, str | int | float) or not NUMBER.fullmatch(text := node.text()):
+        return (value,)
+    return (yaml_file.parse(text, node.source).data(), text)

@@ -12,5 +12,7 @@ class ConfigError(Exception):
 
 def suggestion(word: str, known: Iterable[str], *, cutoff: float = 0.6) -> str:
     """The end of a message about a misspelt word, or nothing if no known word is close."""
-    close = difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=cutoff)
+    close = difflib.get_close_matches(word.lower(), list(known), cutoff=cutoff)
+    # Swapped letters are the commonest slip: `modle` is `model`, not `mode`.
+    close.sort(key=lambda candidate: sorted(candidate) != sorted(word.lower()))
     return f"; did you mean '{close[0]}'?" if close else ""

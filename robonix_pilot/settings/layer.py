@@ -39,13 +39,10 @@ class Layer:
 
     def read_file(self, root: Node, node_name: str) -> None:
         """Read plain settings, or the sections of a ROS params file that apply to the node."""
-        sections = list(_sections(root, ""))
-        if not sections:
+        if not _has_sections(root):
             self.read(root, Unknown.REFUSE)
             return
-        for entry in root.mapping().values():
-            if not any(_sections(entry, entry.name)):
-                raise entry.error(f"{entry.name!r:.60} must stand under a node's '{_PARAMETERS}:'")
+        sections = _sections(root, "")
         ours = [(pattern, node) for pattern, node in sections if _applies(pattern, node_name)]
         if not ours:
             self.warnings.append(f"{root.source} has no section for {node_name}; key it with '/**'")
@@ -80,7 +77,7 @@ class Layer:
         moved = [name for name in DECLARATIONS if name.rpartition(".")[2] == leaf]
         advice = f"; did you mean '{moved[0]}'?" if moved and not close else suggestion(key, known)
         message = f"{where}: unknown setting {key!r:.60}{advice}"
-        is_typo = bool(close) or head in _GROUPS
+        is_typo = bool(close or moved) or head in _GROUPS
         if unknown is Unknown.REFUSE or (unknown is Unknown.REFUSE_TYPOS and is_typo):
             raise ConfigError(message)
         self.warnings.append(message)
@@ -94,16 +91,25 @@ def _flattened(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:
             yield prefix + key, entry
 
 
+def _has_sections(node: Node) -> bool:
+    entries = node.mapping() if node.is_mapping else {}
+    return any(
+        key.startswith("/") or key == _PARAMETERS or (key not in _GROUPS and _has_sections(entry))
+        for key, entry in entries.items()
+    )
+
+
 def _sections(node: Node, pattern: str) -> Iterator[tuple[str, Node]]:
     """Each `ros__parameters` block, with the node name or pattern that leads to it."""
-    for key, entry in node.mapping().items() if node.is_mapping else ():
-        if key != _PARAMETERS:
+    for key, entry in node.mapping().items():
+        if key == _PARAMETERS:
+            yield pattern or "/**", entry
+        elif advice := suggestion(key, [_PARAMETERS], cutoff=0.8):
+            raise entry.error(f"unknown key {key!r:.60}{advice}")
+        elif entry.is_mapping:
             yield from _sections(entry, f"{pattern.rstrip('/')}/{key}" if pattern else key)
-            continue
-        for other in node.mapping().values():
-            if other.name != _PARAMETERS and not any(_sections(other, other.name)):
-                raise other.error(f"indent {other.name!r:.60} under '{_PARAMETERS}:'")
-        yield pattern or "/**", entry
+        else:
+            raise entry.error(f"indent {key!r:.60} under '{_PARAMETERS}:'")
 
 
 def _applies(pattern: str, node_name: str) -> bool:

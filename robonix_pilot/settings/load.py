@@ -33,7 +33,9 @@ class Loaded:
         """A line for each setting that the user gave, fit for a log."""
         lines = []
         for name, source in sorted(self.sources.items()):
-            shown = "***" if DECLARATIONS[name].about.secret else self._text(name)
+            # Some gateways take their key among the request's options.
+            hidden = DECLARATIONS[name].about.secret or name.endswith("options")
+            shown = "***" if hidden else self._text(name)
             lines.append(f"{name} = {without_url_secrets(shown)} ({source})")
         return lines
 

@@ -31,7 +31,7 @@ class Settings(WireSettings):
     policy_file: str = setting("", "The operator's rules: limits, approvals and denials.")
     state_dir: str = setting(
         "",
-        "The journal's folder. Empty is one per namespace under `~/.local/state/robonix_pilot`.",
+        "The journal's folder. Empty is `~/.local/state/robonix_pilot/NODE_NAME`.",
         variables=("ROBONIX_PILOT_STATE_DIR", "ROBONIX_SESSION_DIR"),
     )
     journal_max_bytes: int = setting(

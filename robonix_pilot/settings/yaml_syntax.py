@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-import re
+from typing import Any
 
 import yaml
 
@@ -14,16 +14,26 @@ MAX_VALUES = 100_000  # with every alias expanded
 MAX_DEPTH = 64
 
 
+class _Loader(yaml.BaseLoader):
+    def fetch_flow_collection_start(self, token: Any) -> None:
+        # PyYAML's time grows with the square of the brackets that are open.
+        if self.flow_level > MAX_DEPTH:
+            raise RecursionError
+        super().fetch_flow_collection_start(token)
+
+
 def compose(content: str | bytes, source: str) -> yaml.Node | None:
     """The document's root, if any. No message quotes a line: it might hold a secret."""
     try:
-        root: yaml.Node | None = yaml.compose(content, yaml.BaseLoader)
+        root: yaml.Node | None = yaml.compose(content, _Loader)
     except yaml.MarkedYAMLError as error:
         raise ConfigError(_explain(error, source)) from None
     except yaml.reader.ReaderError as error:
         raw = content.encode(errors="replace") if isinstance(content, str) else content
         line = raw.count(b"\n", 0, error.position) + 1
         raise ConfigError(f"{source}:{line}: this is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, OverflowError):  # PyYAML does not check what an escape stands for
+        raise ConfigError(f"{source}: a backslash starts a bad escape; use single quotes") from None
     except RecursionError:
         raise ConfigError(f"{source}: nested more than {MAX_DEPTH} deep") from None
     if root is not None:
@@ -39,6 +49,10 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
         cause = "unexpected ':'; check the indentation, or put text that holds ': ' in quotes"
     elif "alias" in f"{error.context} {problem}":
         cause = "'*' starts an alias that is not defined; put text that starts with it in quotes"
+    elif "tag" in f"{error.context} {problem}":
+        cause = "'!' starts a tag; put text that starts with it in quotes"
+    elif "escape" in problem:
+        cause = "a backslash starts a bad escape; use single quotes"
     elif "another document" in problem:
         cause = "a second document starts here; remove the '---'"
     elif "<block end>" in problem:
@@ -99,9 +113,9 @@ def _check_commas(node: yaml.Node, children: list[yaml.Node], source: str) -> No
 
 def _is_split_number(left: yaml.Node, right: yaml.Node) -> bool:
     return (
-        all(isinstance(part, yaml.ScalarNode) and not part.style for part in (left, right))
-        and right.start_mark.index == left.end_mark.index + 1
-        and re.fullmatch(scalars.DECIMAL_COMMA, f"{left.value},{right.value}") is not None
+        right.start_mark.index == left.end_mark.index + 1
+        and all(isinstance(part, yaml.ScalarNode) and not part.style for part in (left, right))
+        and scalars.DECIMAL_COMMA.fullmatch(f"{left.value},{right.value}") is not None
     )
 
 
