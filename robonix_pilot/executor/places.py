@@ -50,8 +50,10 @@ class Places:
     def free_name(self, name: str) -> str:
         """The name under which a place would be remembered. Raises ValueError."""
         name = unicodedata.normalize("NFC", " ".join(name.split()))
-        if not 0 < len(name) <= MAX_NAME_CHARS or not name.isprintable():
-            raise ValueError(f"a place's name must have 1 to {MAX_NAME_CHARS} printable characters")
+        if len(name) > MAX_NAME_CHARS or not name.isprintable():
+            raise ValueError(f"a place's name takes at most {MAX_NAME_CHARS} printable characters")
+        if not any(char.isalnum() for char in name):
+            raise ValueError("a place's name needs a letter or a digit")
         name = next((known for known in self.all() if known.casefold() == name.casefold()), name)
         if name in self._written:
             raise ValueError(f"'{name}' is set in the places file; choose another name")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from dataclasses import replace
 
@@ -80,7 +81,7 @@ class _ProviderCall(ToolCall):
         self._provider = provider
 
     async def connect(self) -> McpSession:
-        if self._provider.kind is Kind.SKILL and self._provider.state is not Lifecycle.ACTIVE:
+        if _commands_to_start(self._provider):
             activation = asyncio.ensure_future(_activate(self._provider))
             await first_of(activation, self.halted.future)
             if activation.cancel():
@@ -157,25 +158,39 @@ def _server(endpoint: str) -> McpServer:
     return McpServer(url=bare if bare.endswith("/mcp") else f"{bare}/mcp")
 
 
+def _commands_to_start(provider: Provider) -> tuple[DriverCommand, ...]:
+    """No `rbnx boot` starts a provider here, and a skill rests until its first call."""
+    if provider.state is Lifecycle.REGISTERED:
+        return (DriverCommand.INIT, DriverCommand.ACTIVATE)
+    resting = provider.kind is Kind.SKILL and provider.state is Lifecycle.INACTIVE
+    return (DriverCommand.ACTIVATE,) if resting else ()
+
+
 async def _activate(provider: Provider) -> None:
-    """A skill rests until its first call. Raises McpError."""
+    """Raises McpError."""
+    drivers = [
+        offer
+        for offer in provider.offers.values()
+        if offer.transport is Transport.GRPC and offer.contract_id.endswith("/driver")
+    ]
+    if not drivers:
+        return
     pb = schema()
-    for offer in list(provider.offers.values()):
-        if offer.transport is Transport.GRPC and offer.contract_id.endswith("/driver"):
-            words = offer.contract_id.replace("_", "/").split("/")
-            service = "".join(word[:1].upper() + word[1:] for word in words)
-            path = f"/robonix.contracts.{service}/Driver"
-            method = replace(pb.services["RobonixLifecycleDriver"].methods["Driver"], path=path)
-            request = pb.Driver_Request(command=DriverCommand.ACTIVATE)
-            try:
-                channel = Channel(offer.endpoint, Access())
-            except ConfigError as error:
-                raise McpError(f"cannot activate {provider.id}: {error}") from None
-            try:
-                reply = await channel.call(method, request, ACTIVATE_TIMEOUT_S)
-            except grpc.aio.AioRpcError as error:
-                raise McpError(f"cannot activate {provider.id}: {cause(error)}") from None
-            finally:
-                await channel.close()
+    service = "".join(word.capitalize() for word in re.split("[/_]", drivers[0].contract_id))
+    method = pb.services["RobonixLifecycleDriver"].methods["Driver"]
+    method = replace(method, path=f"/robonix.contracts.{service}/Driver")
+    failure = f"cannot activate {provider.id}"
+    try:
+        channel = Channel(drivers[0].endpoint, Access())  # our token is not for a provider
+    except ConfigError as error:
+        raise McpError(f"{failure}: {error}") from None
+    try:
+        for command in _commands_to_start(provider):
+            request = pb.Driver_Request(command=command, config_json="{}")
+            reply = await channel.call(method, request, ACTIVATE_TIMEOUT_S)
             if not reply.ok:
-                raise McpError(f"cannot activate {provider.id}: {reply.error}")
+                raise McpError(f"{failure}: {reply.error}")
+    except grpc.aio.AioRpcError as error:
+        raise McpError(f"{failure}: {cause(error)}") from None
+    finally:
+        await channel.close()

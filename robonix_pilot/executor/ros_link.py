@@ -36,6 +36,7 @@ class RosLink:
         self.node = node
         self.spinner = spinner
         self.goal_prefix = uuid.uuid4().bytes[:4]  # tells our goals from other clients'
+        self.action_clients: dict[tuple[Any, str], Any] = {}  # shared, by type and name
 
     def now(self) -> Any:
         return self.node.get_clock().now().to_msg()

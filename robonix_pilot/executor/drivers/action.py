@@ -20,7 +20,10 @@ class ActionDriver(Driver):
         self._template = Template(kind.Goal, options.get("message"), entry, host.ros.now)
         self._feedback = View(kind.Feedback, options.get("feedback"))
         self._result = View(kind.Result, options.get("result"))
-        self._client = ActionClient(host.ros, kind, host.ros.resolve(options["name"]))
+        key = (kind, host.ros.resolve(options["name"]))
+        if key not in host.ros.action_clients:
+            host.ros.action_clients[key] = ActionClient(host.ros, *key)
+        self._client: ActionClient = host.ros.action_clients[key]
 
     def schema(self) -> JsonObject:
         return self._template.schema()

@@ -17,7 +17,8 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.drivers.mcp_reply import read_reply
 from robonix_pilot.executor.waiting import Flag, first_of
 
-CONNECT_TIMEOUT_S = 15.0
+CONNECT_TIMEOUT_S = 60.0
+PING_TIMEOUT_S = 10.0
 
 # The SDK hands a server few variables, and a ROS server without these would join domain 0.
 _INHERITED = (
@@ -97,8 +98,10 @@ class McpSession:
             answered = True
         else:
             ping = asyncio.ensure_future(self._request(self._client.send_ping))
-            await first_of(ping, halted.future, timeout=CONNECT_TIMEOUT_S)
+            await first_of(ping, halted.future, timeout=PING_TIMEOUT_S)
+            # A server that refuses the ping, as one that it does not know, is alive too.
             answered = ping.done() and not getattr(ping.exception(), "maybe_running", False)
+            answered = answered or self._busy > 0
             ping.cancel()
         if not answered and not halted:
             self._owner.cancel()

@@ -79,8 +79,8 @@ class Topic:
             await asyncio.sleep(FOLLOW_PERIOD_S)
 
     def _follow(self) -> None:
-        node = self._ros.node
-        offers = [info.qos_profile for info in node.get_publishers_info_by_topic(self._name)]
+        found = self._ros.node.get_publishers_info_by_topic(self._given_name)
+        offers = [info.qos_profile for info in found]
         self._published = bool(offers)
         if not offers:
             self._latest = self._policies = None

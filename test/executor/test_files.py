@@ -1,0 +1,112 @@
+"""Capabilities and places files as people write them, and the command's refusals."""
+
+import codecs
+import math
+import socket
+import subprocess
+
+import pytest
+
+from robonix_pilot.executor.capabilities_file import load_capabilities
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.places import Place, Places
+from robonix_pilot.settings.errors import ConfigError
+from support.executor import command
+
+PLACES = "places:\n  off: {x: 1, y: 1e-3, yaw_deg: '90'}\n  Küche:\n    x: '2.5'\n    y: -1\n"
+TWIST = "publish: {name: v, type: geometry_msgs/Twist, duration_s: 1, message: %s}"
+TRIGGER = "service: {name: s, type: std_srvs/srv/Trigger}"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLACES.encode(),
+        codecs.BOM_UTF8 + PLACES.replace("\n", "\r\n").encode(),
+        PLACES.encode("utf-16"),
+        PLACES.replace("ü", "u\u0308").encode(),
+    ],
+    ids=["clean", "windows", "utf-16", "decomposed"],
+)
+def test_places_read_the_same_however_they_were_saved(tmp_path, content):
+    (tmp_path / "places.yaml").write_bytes(content)
+    places = Places(tmp_path / "remembered.yaml")
+    places.load(tmp_path / "places.yaml")
+    assert list(places.all().values()) == [
+        Place("Küche", 2.5, -1, 0, "map"),
+        Place("off", 1, 0.001, math.pi / 2, "map"),
+    ]
+
+
+@pytest.mark.parametrize("place", ["{x: 1}", "{x: 1, y: 2, yaw: 3}", "{x: 1,5, y: 2}", "[1, 2]"])
+def test_a_bad_place_names_its_line(tmp_path, place):
+    (tmp_path / "places.yaml").write_text(f"places:\n  door: {place}\n")
+    with pytest.raises(ConfigError, match=r"places\.yaml:2: "):
+        Places(tmp_path / "remembered.yaml").load(tmp_path / "places.yaml")
+
+
+@pytest.mark.parametrize("name", ["no", "1e3", "a: b", "厨房", "null", "#1"])
+def test_any_name_can_be_remembered(tmp_path, name):
+    place = Place(name, 1e-7, -2.0, 0.0, "map")
+    Places(tmp_path / "remembered.yaml").remember(place)
+    assert Places(tmp_path / "remembered.yaml").all() == {name: place}
+
+
+@pytest.mark.parametrize("name", [" ", "<<", "a\0b", "x" * 61])
+def test_what_is_no_name_is_refused(tmp_path, name):
+    with pytest.raises(ValueError, match="name"):
+        Places(tmp_path / "remembered.yaml").free_name(name)
+
+
+MISTAKES = [
+    ("servce: {}", "did you mean 'service'"),
+    ("read_only: true", "exactly one of"),
+    (f"{TRIGGER}, start_early: true", "unknown key 'start_early'"),
+    (f"{TRIGGER}, timeout_s: 0", "positive"),
+    ("service: {name: s, type: std_srvs/srv/Triger}", "did you mean 'Trigger'"),
+    ("service: {name: s, type: absent_msgs/srv/X}", "installed and sourced"),
+    ("service: {name: s, type: std_msgs/msg/String}", "package/srv/Name"),
+    ("service: {name: a b, type: std_srvs/srv/Trigger}", "not a valid ROS name"),
+    ("service: {name: s, type: std_srvs/Trigger, result: {a: $mesage}}", "mean 'message'"),
+    ("publish: {name: v, type: geometry_msgs/msg/Twist}", "needs duration_s"),
+    ("publish: {name: v, type: std_msgs/Float64, duration_s: 1}", "needs a stop_message"),
+    (TWIST % "{linar: {x: 1}}", "did you mean 'linear'"),
+    (TWIST % "{linear: {x: fast}}", "number"),
+    (TWIST % "{linear: {x: $speed}}", "declares no 'speed'"),
+    (TWIST % "{linear: {x: $a}}" + ", arguments: {a: {type: string}}", "of type string"),
+    (TWIST % "{linear: {x: $a|radian}}" + ", arguments: {a: {type: number}}", "'radians'"),
+    (TWIST % "{}" + ", arguments: {a: {type: number, max: 1}}", "unknown key 'max'"),
+    (TWIST % "{}" + ", arguments: {a: {type: number, maximum: 1, default: 2}}", "default"),
+    (f"{TRIGGER}, arguments: {{a: {{type: number}}}}", "has no field 'a'"),
+    (f"{TRIGGER}, examples: [{{instruction: go, arguments: {{a: 1}}}}]", "do not fit"),
+    ("remember: {name: p, type: std_msgs/String}", "PoseStamped"),
+]
+
+
+async def test_each_mistake_gives_its_line_and_cause(tmp_path):
+    pytest.importorskip("rclpy")
+    host = Host(Places(tmp_path / "remembered.yaml"))
+    path = tmp_path / "robot.yaml"
+    try:
+        for entry, cause in MISTAKES:
+            path.write_text(f"capabilities:\n  - {{name: a, description: b, {entry}}}\n")
+            with pytest.raises(ConfigError, match=r"robot\.yaml:2: ") as refusal:
+                load_capabilities(path, host)
+            assert cause in str(refusal.value)
+    finally:
+        await host.close()
+
+
+def refusal_of(folder, *arguments):
+    done = subprocess.run(command(folder, *arguments), capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (2, "")
+    (line,) = done.stderr.splitlines()
+    return line
+
+
+def test_the_command_refuses_in_one_line(tmp_path):
+    assert "--grpc-insecure" in refusal_of(tmp_path, "--listen", "0.0.0.0:0")
+    missing = ("--capabilities-file", tmp_path / "none.yaml")
+    assert "none.yaml" in refusal_of(tmp_path, "--listen", "127.0.0.1:0", *missing)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use" in refusal_of(tmp_path, "--listen", f"127.0.0.1:{taken.getsockname()[1]}")
