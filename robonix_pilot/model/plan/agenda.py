@@ -1,0 +1,126 @@
+"""Where a plan stands. It travels in each reply's extras, so the history is the only state."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
+from robonix_pilot.core.round import BEHIND_A_WAIT
+from robonix_pilot.model.plan.steps import Step, as_prose, in_order
+
+ASK_USER = "ask_user"
+_KEY = "plan"
+_MAX_CALLS = 8
+_ENDINGS = {
+    CallState.FAILED: "failed",
+    CallState.REJECTED: "was refused",
+    CallState.CANCELLED: "was cancelled",
+    CallState.NOT_EXECUTED: "was not started",
+}
+
+
+@dataclass(frozen=True)
+class Setback:
+    step: Step
+    outcome: CallState
+    cause: str
+
+
+@dataclass
+class Agenda:
+    todo: list[Step] = field(default_factory=list)  # the latest reply's calls are at its start
+    jobs: dict[str, Step] = field(default_factory=dict)  # pending calls, by id
+    news: list[str] = field(default_factory=list)  # sentences that the user has yet to hear
+    # What has come in since the latest reply.
+    setback: Setback | None = None
+    answer: str | None = None
+    instructions: list[UserMessage] = field(default_factory=list)
+
+    @classmethod
+    def after(cls, messages: Sequence[Message]) -> Agenda:
+        """The agenda of the latest reply, with everything that has happened since."""
+        start = len(messages)
+        while start and not isinstance(messages[start - 1], AssistantMessage):
+            start -= 1
+        reply = messages[start - 1] if start else None
+        agenda = cls._stored(reply) if isinstance(reply, AssistantMessage) else cls()
+        for message in messages[start:]:
+            if isinstance(message, ToolMessage):
+                agenda._take_result(message)
+            elif isinstance(message, UserMessage) and message.origin is Origin.OUTCOME:
+                agenda._take_outcome(message)
+            elif isinstance(message, UserMessage) and message.origin is Origin.USER:
+                agenda.instructions.append(message)
+        return agenda
+
+    def extras(self) -> dict[str, Any]:
+        jobs = {call_id: asdict(step) for call_id, step in self.jobs.items()}
+        return {_KEY: {"todo": [asdict(s) for s in self.todo], "jobs": jobs, "news": self.news}}
+
+    def ready(self) -> list[Step]:
+        """The steps that can go into one reply."""
+        steps: list[Step] = []
+        for step in self.todo[:_MAX_CALLS]:
+            if self.jobs and not step.at_once:
+                break
+            steps.append(step)
+            if step.tool == ASK_USER:
+                break
+        return steps
+
+    def give_up(self, setback: Setback) -> None:
+        ending = _ENDINGS.get(setback.outcome, "was not seen to end")
+        if setback.step.tool == ASK_USER:
+            self.news.append("I got no answer.")
+        else:
+            self.news.append(as_prose(f"{setback.step} {ending}: {setback.cause}".rstrip(": ")))
+        if self.todo and not (setback.step.at_once and setback.step.read_only):
+            self.news.append(f"Not done: {in_order(self.todo)}.")
+            self.todo = []
+
+    @classmethod
+    def _stored(cls, reply: AssistantMessage) -> Agenda:
+        try:
+            stored = reply.extras[_KEY]
+            jobs = {call_id: Step(**step) for call_id, step in stored["jobs"].items()}
+            return cls([Step(**step) for step in stored["todo"]], jobs, list(stored["news"]))
+        except (KeyError, TypeError):  # a reply of another mode, or of another version
+            return cls()
+
+    def _take_result(self, message: ToolMessage) -> None:
+        if self.setback or not self.todo:
+            return
+        if message.outcome is CallState.NOT_EXECUTED and self._was_held_up(message):
+            return
+        step = self.todo.pop(0)
+        if message.outcome is CallState.PENDING:
+            self.jobs[message.call_id] = step
+        else:
+            self._end(step, message.outcome, message.text)
+
+    def _was_held_up(self, message: ToolMessage) -> bool:
+        """It was skipped for a steer or an approval, and is still to do."""
+        return bool(self.jobs) or message.text == BEHIND_A_WAIT
+
+    def _take_outcome(self, message: UserMessage) -> None:
+        if step := self.jobs.pop(message.call_id, None):
+            states = "|".join(state.value for state in CallState)
+            # Quotation marks within the arguments are escaped, so no argument can pass for the end.
+            call = r'(?:"(?:[^"\\]|\\.)*"|[^"])*?'
+            found = re.match(rf"{call}\) ended\. ({states}):\s*(.*)", message.text, re.DOTALL)
+            state, text = found.groups() if found else (CallState.UNKNOWN.value, "")
+            self._end(step, CallState(state), text)
+
+    def _end(self, step: Step, outcome: CallState, text: str) -> None:
+        if outcome is not CallState.SUCCEEDED:
+            self.setback = self.setback or Setback(step, outcome, text)
+        elif step.tool == ASK_USER:
+            self.answer = text
+        elif step.tool == "cancel_job":
+            self.news.append(f"Cancelled: {step.clause}.")
+        else:
+            self.news.append(step.report(text))

@@ -1,0 +1,132 @@
+"""What the model chooses from: one word for each capability, taught by examples."""
+
+from __future__ import annotations
+
+import math
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from robonix_pilot.core.chat import Tool
+from robonix_pilot.model.plan.clauses import content_words, words
+from robonix_pilot.model.plan.vocabulary import Vocabulary, listed, properties
+
+NONE = "none"
+MAX_OPTIONS = 12
+_MAX_EXAMPLES = 6
+_DISTINCT_LETTERS = 3  # a label is told from the others by its first token
+
+_BUILTIN_PHRASES = {
+    "look": (
+        "what do you see?",
+        "what colour is the {}?",
+        "is there a person in view?",
+        "look at the {}",
+        "describe the shape of the {}",
+        "do you see a {}?",
+    ),
+    "cancel_job": ("cancel that", "never mind", "forget it"),
+    "job_status": ("how is it going?", "are you done yet?"),
+}
+# Without these the model takes any sentence that names a known value for a command.
+_UNSERVED = (
+    "tell me a joke",
+    "order a pizza",
+    "repair the {}",
+    "sell the {}",
+    "the {} is cold",
+    "decorate the {}",
+    "eat the {}",
+)
+
+
+@dataclass(frozen=True)
+class Option:
+    tool: Tool
+    phrases: tuple[str, ...]  # masked ways to ask for it
+    known: frozenset[str]  # every word that its author used
+
+    def likeness(self, masked: str) -> float:
+        """The share of words that the clause has in common with the nearest phrase."""
+        return max(overlap(masked, phrase) for phrase in self.phrases)
+
+
+def overlap(first: str, second: str) -> float:
+    one, other = set(content_words(first)), set(content_words(second))
+    return len(one & other) / math.sqrt(len(one) * len(other) or 1)
+
+
+def headline(tool: Tool) -> str:
+    """The description as far as its first comma or full stop."""
+    start = re.split(r"[,.;:(]\s|\.$|\n", tool.description.strip())[0]
+    return " ".join(start.lower().split()[:12] or words(tool.name))
+
+
+class Menu:
+    """Made once for a set of tools, so that prompts stay the same for the server to cache."""
+
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self.vocabulary = Vocabulary(tools)
+        kinds = [
+            " ".join(words(name))
+            for tool in tools
+            for name, schema in properties(tool).items()
+            if listed(schema)
+        ]
+        self._kinds = list(dict.fromkeys(kinds))[:3] or ["door"]
+        self.options = [
+            self._option(tool)
+            for tool in tools
+            if not tool.builtin or tool.name in _BUILTIN_PHRASES
+        ]
+
+    def shortlist(self, masked: str, *, busy: bool) -> dict[str, Option]:
+        """The options for a clause, by label. A small robot's are the same for every clause."""
+        offered = [o for o in self.options if busy or not (o.tool.builtin and "job" in o.tool.name)]
+        nearest = sorted(offered, key=lambda option: -option.likeness(masked))[:MAX_OPTIONS]
+        return _labelled(sorted(nearest, key=lambda option: option.tool.name))
+
+    def lessons(self, options: dict[str, Option], order: int) -> list[tuple[str, str]]:
+        """Phrases with their labels. Grouped by label, they would teach only the last one."""
+        lessons = [(p, label) for label, option in options.items() for p in option.phrases]
+        verbs = {word for phrase, _ in lessons for word in words(phrase)[:1]} - {"the", "tell"}
+        lessons += [(p, NONE) for p in self._filled(_UNSERVED) if words(p)[0] not in verbs]
+        random.Random(order).shuffle(lessons)
+        return lessons
+
+    def _option(self, tool: Tool) -> Option:
+        if tool.builtin:
+            phrases = self._filled(_BUILTIN_PHRASES[tool.name])
+        else:
+            said = [example.instruction for example in tool.examples[:_MAX_EXAMPLES]]
+            phrases = [self.vocabulary.masked(text) for text in [*said, headline(tool)]]
+        about = [f"{name} {s.get('description', '')}" for name, s in properties(tool).items()]
+        known = content_words(" ".join([tool.name, tool.description, *about, *phrases]))
+        return Option(tool, tuple(phrases), frozenset(known))
+
+    def _filled(self, phrases: Sequence[str]) -> list[str]:
+        return [p.format(self._kinds[i % len(self._kinds)]) for i, p in enumerate(phrases)]
+
+
+def _labelled(options: Sequence[Option]) -> dict[str, Option]:
+    """Name each by a word of its own that means something: the model knows what words mean."""
+    labelled: dict[str, Option] = {}
+    for option in options:
+        others = [other.tool for other in options if other is not option]
+        shared = {word for tool in others for word in _candidates(tool)}
+        taken = {label[:_DISTINCT_LETTERS] for label in [NONE, *labelled]}
+        own = [word for word in _candidates(option.tool) if word not in shared]
+        spare = [*content_words(" ".join(option.phrases)), *(f"{c}ction" for c in "abcdefghijklm")]
+        label = next(
+            word
+            for word in own + spare
+            if len(word) > 1 and word.isalpha() and word[:_DISTINCT_LETTERS] not in taken
+        )
+        labelled[label] = option
+    return labelled
+
+
+def _candidates(tool: Tool) -> list[str]:
+    verb = [] if tool.read_only or tool.builtin else words(headline(tool))[:1]
+    return verb + words(tool.name)

@@ -1,0 +1,156 @@
+"""From a request to steps, one clause at a time. All of it is read before anything moves."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from robonix_pilot.model.plan import clauses
+from robonix_pilot.model.plan.arguments import choose_arguments, is_supported
+from robonix_pilot.model.plan.menu import MAX_OPTIONS, NONE, Menu, Option, headline
+from robonix_pilot.model.plan.oracle import Oracle
+from robonix_pilot.model.plan.steps import DeclinedError, Step
+from robonix_pilot.model.plan.vocabulary import takes
+
+MAX_CLAUSES = 8
+MAX_CLAUSE_CHARS = 300
+ORDERS = 3  # a tiny model's choice depends on the order of its examples, so several are averaged
+CERTAIN = 0.9  # no further order is tried
+SURE = 0.5  # below it the user is asked before anything moves
+
+
+class Reader:
+    def __init__(self, menu: Menu, oracle: Oracle, *, busy: bool) -> None:
+        self._menu = menu
+        self._vocabulary = menu.vocabulary
+        self._oracle = oracle
+        self._busy = busy
+
+    async def read(self, request: str, earlier: str = "") -> list[Step]:
+        """`earlier` is what "it" and "there" may refer to. Raises DeclinedError."""
+        parts = clauses.split(request)
+        if not parts:
+            raise DeclinedError(self._abilities())
+        if len(parts) > MAX_CLAUSES or max(map(len, parts)) > MAX_CLAUSE_CHARS:
+            raise DeclinedError(
+                f"That is too much at once. Give me up to {MAX_CLAUSES} short steps."
+            )
+        steps: list[Step] = []
+        for clause in parts:
+            for step in await self._clause(self._completed(clause, steps), earlier):
+                if steps and step.tool == steps[-1].tool == "look":  # a picture is slow to read
+                    step = _look(f"{steps.pop().clause} and {step.clause}")
+                steps.append(step)
+            earlier += f". {clause}"
+        if (word := clauses.hedge(request)) and not all(step.read_only for step in steps):
+            raise DeclinedError(
+                f'I follow only plain steps, and this has "{word}" in it, so I have done nothing.'
+            )
+        return steps
+
+    async def remedy(self, failed: Step, cause: str) -> Step | None:
+        """Another capability's call that would let the failed one work, on a value in the cause."""
+        news = {m.value for m in self._vocabulary.mentions(cause)}
+        news -= set(map(str, failed.arguments.values()))
+        parts = clauses.split(cause)[:MAX_CLAUSES]
+        for index in reversed(range(len(parts))):
+            clause, earlier = parts[index][:MAX_CLAUSE_CHARS], ". ".join(parts[:index])
+            if clauses.hedge(clause) or not news.intersection(self._named(clause, earlier)):
+                continue
+            with contextlib.suppress(DeclinedError):
+                step = await self._step(*await self._choose(clause), clause, earlier)
+                uses_news = news.intersection(map(str, step.arguments.values()))
+                if step.sure and uses_news and not step.read_only and step.tool != failed.tool:
+                    return replace(step, may_repair=False)
+        return None
+
+    def _completed(self, clause: str, before: Sequence[Step]) -> str:
+        """A bare value, as in "visit A and then B", takes the verb of the clause before."""
+        own = self._vocabulary.mentions(clause)
+        if before and len(own) == 1:
+            last = before[-1].clause
+            alike = [m for m in self._vocabulary.mentions(last) if m.kind == own[0].kind]
+            if alike and not clauses.content_words(clause[: own[0].start] + clause[own[0].end :]):
+                return last[: alike[-1].start] + clause[own[0].start : own[0].end]
+        return clause
+
+    async def _clause(self, clause: str, earlier: str) -> list[Step]:
+        option, probability = await self._choose(clause)
+        named = {mention.value for mention in self._vocabulary.mentions(clause)}
+        one_call = any(all(takes(o.tool, value) for value in named) for o in self._menu.options)
+        if one_call or clauses.is_question(clause) or (option and option.tool.builtin):
+            return [await self._step(option, probability, clause, earlier)]
+        simpler = await self._oracle.break_down(clause.lower())
+        if {mention.value for mention in self._vocabulary.mentions(simpler)} != named:
+            raise DeclinedError(f'I could not break "{clause}" into steps. Give them one by one.')
+        steps = []
+        for part in clauses.split(simpler)[:MAX_CLAUSES]:
+            steps.append(await self._step(*await self._choose(part), part, clause))
+        if self._strange_nouns(clause, self._menu.options, "") or clauses.numbers(
+            self._vocabulary.masked(clause)
+        ):
+            return [replace(step, sure=False) for step in steps]
+        return steps
+
+    async def _choose(self, clause: str) -> tuple[Option | None, float]:
+        """The model's choice of a capability or of none, and its probability."""
+        masked = self._vocabulary.masked(clause)
+        options = self._menu.shortlist(masked, busy=self._busy)
+        asks = clauses.is_question(clause)
+        totals = {label: 0.0 for label, o in options.items() if o.tool.read_only or not asks}
+        totals[NONE] = 0.0
+        for order in range(ORDERS):
+            lessons = self._menu.lessons(options, order)
+            weights = await self._oracle.weigh(lessons, masked, [*options, NONE])
+            weights[NONE] += 1e-6  # it wins if the model names no label at all
+            mass = sum(weights[label] for label in totals)
+            totals = {label: total + weights[label] / mass for label, total in totals.items()}
+            best = max(totals, key=totals.__getitem__)
+            probability = totals[best] / (order + 1)
+            if probability >= CERTAIN:
+                break
+        return options.get(best), probability
+
+    async def _step(
+        self, option: Option | None, probability: float, clause: str, earlier: str
+    ) -> Step:
+        if option is None:
+            raise DeclinedError(f'I cannot do "{clause}". {self._abilities()}')
+        tool = option.tool
+        if tool.builtin:
+            return _look(clause) if tool.name == "look" else Step(tool.name, {}, clause, True)
+        named = self._named(clause, earlier)
+        arguments = await choose_arguments(self._oracle, tool, clause, named)
+        sure = tool.read_only or (
+            probability >= SURE
+            and is_supported(option, clause, arguments, named)
+            and not self._strange_nouns(clause, [option], str(arguments))
+        )
+        about = named[0] if tool.read_only and len(named) == 1 and not arguments else ""
+        return Step(tool.name, arguments, clause, tool.read_only, sure, about=about)
+
+    def _named(self, clause: str, earlier: str) -> list[str]:
+        """The values in the clause, and the latest of each other kind if it refers back."""
+        own = self._vocabulary.mentions(clause)
+        latest = {}
+        if clauses.refers_back(clause):
+            latest = {mention.kind: mention for mention in self._vocabulary.mentions(earlier)}
+        kinds = {mention.kind for mention in own}
+        return [m.value for m in [*own, *(m for m in latest.values() if m.kind not in kinds)]]
+
+    def _strange_nouns(self, clause: str, options: Sequence[Option], used: str) -> set[str]:
+        """What the clause speaks of that is no value, no argument, and new to the capabilities."""
+        kinds = " ".join(mention.kind for mention in self._vocabulary.mentions(clause))
+        known = set(clauses.content_words(f"{kinds} {used}")).union(*(o.known for o in options))
+        return set(clauses.nouns(self._vocabulary.masked(clause))) - known
+
+    def _abilities(self) -> str:
+        tools = [o.tool for o in self._menu.options if not o.tool.builtin]
+        tools.sort(key=lambda tool: tool.read_only)
+        listing = "; ".join(map(headline, tools[:MAX_OPTIONS]))
+        return f"I can: {listing}." if tools else "This robot offers no capabilities."
+
+
+def _look(clause: str) -> Step:
+    return Step("look", {"question": clause[:1].upper() + clause[1:]}, clause, read_only=True)
