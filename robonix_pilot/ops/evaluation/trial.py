@@ -1,0 +1,85 @@
+"""One task of a suite, run on the real processes and scored."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sqlite3
+import time
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from robonix_pilot.journal.schema import FILE_NAME
+from robonix_pilot.msg import TaskResult
+from robonix_pilot.ops.evaluation.suite import Case, moved
+from robonix_pilot.ops.stage import Stage, StageError
+
+
+@dataclass(frozen=True)
+class Score:
+    """The fields are the keys of a task in the JSON report."""
+
+    instruction: str
+    kind: str
+    passed: bool
+    misses: tuple[str, ...]
+    moved: bool
+    rounds: int
+    tokens: int
+    prompt_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+    time_s: float
+    calls: tuple[str, ...]
+    final_text: str
+    error: str
+
+
+def run_case(stage: Stage, case: Case, timeout_s: float) -> Score:
+    """Each task has a fresh world and a session of its own. Raises StageError and TimeoutError."""
+    stage.world.reset(case.given)
+    session_id = f"eval-{uuid.uuid4().hex[:8]}"
+    began = time.monotonic()
+    result = stage.pilot.run(case.instruction, session_id, timeout_s)
+    time_s = time.monotonic() - began
+    if result.error_code == TaskResult.STOP_UNCONFIRMED:
+        raise StageError(f"the simulated robot was not seen to stop: {result.message}")
+    world = stage.world.read()
+    misses = list(case.expect.misses(world, result.final_text))
+    requests = _model_requests(stage.state_dir, session_id)
+    rounds = sum(request["purpose"] == "plan" and not request["error"] for request in requests)
+    if not rounds:  # a model that is away moves nothing, and must not pass for that
+        misses.append("the model gave no usable reply")
+    late = result.error_code == TaskResult.ABORTED
+    prompt, cached, completion = (
+        sum(request[f"{part}_tokens"] for request in requests)
+        for part in ("prompt", "cached", "completion")
+    )
+    return Score(
+        instruction=case.instruction,
+        kind=case.kind,
+        passed=not misses,
+        misses=tuple(misses),
+        moved=moved(world),
+        rounds=rounds,
+        tokens=prompt + completion,
+        prompt_tokens=prompt,
+        cached_tokens=cached,
+        completion_tokens=completion,
+        time_s=round(time_s, 2),
+        calls=tuple(f"{call.name} {call.arguments_json}" for call in result.calls),
+        final_text=result.final_text,
+        error=f"not done in {timeout_s:g} s" if late else result.message,
+    )
+
+
+def _model_requests(state_dir: Path, session_id: str) -> list[dict[str, Any]]:
+    address = (state_dir / FILE_NAME).absolute().as_uri() + "?mode=ro"
+    query = "SELECT body FROM happenings WHERE session_id = ? AND kind = 'model'"
+    try:
+        with contextlib.closing(sqlite3.connect(address, uri=True)) as journal:
+            return [json.loads(body) for (body,) in journal.execute(query, [session_id])]
+    except sqlite3.Error as error:
+        raise StageError(f"cannot read the pilot's journal: {error}") from error
