@@ -6,26 +6,25 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.impl.rcutils_logger import RcutilsLogger
 
 
 class _RosHandler(logging.Handler):
+    """Goes under rclpy's logger, which walks the stack for each line, would name this file as its
+    source, and raises if one source line logs at two severities.
+    """
+
     def __init__(self, logger: RcutilsLogger) -> None:
         super().__init__()
-        self._logger = logger
+        self._name = logger.name
 
     def emit(self, record: logging.LogRecord) -> None:
+        severity = min(max(record.levelno // 10 * 10, logging.DEBUG), logging.CRITICAL)  # as in ROS
         try:
             text = self.format(record).replace("\0", " ").encode(errors="replace").decode()
-            # rclpy raises if one line of source logs at two severities.
-            if record.levelno >= logging.ERROR:
-                self._logger.error(text)
-            elif record.levelno >= logging.WARNING:
-                self._logger.warning(text)
-            elif record.levelno >= logging.INFO:
-                self._logger.info(text)
-            else:
-                self._logger.debug(text)
+            source = (record.funcName or "", record.pathname, record.lineno)
+            rclpy_implementation.rclpy_logging_rcutils_log(severity, self._name, text, *source)
         except Exception:  # noqa: BLE001 - logging's contract: a handler never raises
             self.handleError(record)
 

@@ -43,6 +43,7 @@ class Assembly:
         self._state_dir = Path(settings.state_dir)
         self._stack = AsyncExitStack()
         self._pilot: Pilot | None = None
+        self._why_no_ros = ""
 
     async def start(self, on_shutdown: Callable[[], None]) -> None:
         """Raises ConfigError. Call `close` however it ends."""
@@ -101,7 +102,7 @@ class Assembly:
         if transcriber:
             transcriber.warm()
 
-        node = f"node {ros.node.get_fully_qualified_name()}" if ros else "no ROS"
+        node = f"node {ros.node.get_fully_qualified_name()}" if ros else self._why_no_ros
         atlas = f"embedded at {embedded.address}" if embedded else f"at {settings.atlas}"
         self.summary = (
             f"{node}, gRPC at {service.address}, atlas {atlas}, state in {self._state_dir}"
@@ -167,7 +168,7 @@ class Assembly:
                 cause = str(error)
         if needed_by:
             raise ConfigError(f"{needed_by} needs ROS: {cause}")
-        log.info("Running without ROS: %s", cause)
+        self._why_no_ros = f"no ROS ({cause})"
         return None
 
     def _note_address(self, name: str, address: str) -> None:

@@ -5,9 +5,18 @@ from __future__ import annotations
 import logging
 
 from robonix_pilot.core import events
-from robonix_pilot.core.tasks import State
+from robonix_pilot.core.tasks import ErrorCode, State
 
 log = logging.getLogger(__name__)
+
+# The engine logs these itself, because some of them have no event.
+_REFUSALS = (
+    ErrorCode.INVALID_TASK,
+    ErrorCode.BUSY,
+    ErrorCode.INACTIVE,
+    ErrorCode.WRONG_TURN,
+    ErrorCode.TRANSCRIPTION_FAILED,
+)
 
 
 def log_event(event: events.Event) -> None:
@@ -28,7 +37,7 @@ def log_event(event: events.Event) -> None:
             )
         case events.Finished(result) if result.succeeded:
             log.info("Task %s completed: %.200r", task, result.final_text or result.message)
-        case events.Finished(result):
+        case events.Finished(result) if result.error not in _REFUSALS:
             log.warning(
                 "Task %s %s (%s): %s", task, result.state.value, result.error.name, result.message
             )

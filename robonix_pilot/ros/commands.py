@@ -14,7 +14,8 @@ from rclpy.subscription import Subscription
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from robonix_pilot import msg, srv
+from robonix_pilot.msg import Task as TaskMessage
+from robonix_pilot.srv import Approve
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.tasks import Source, StopReport, Task
@@ -32,7 +33,7 @@ class Commands:
         self._pilot = pilot
         self._inbox = inbox
         self._task_topics: list[tuple[Subscription, Reader]] = []
-        self._listen(node, msg.Task, "~/task", convert.to_task)
+        self._listen(node, TaskMessage, "~/task", convert.to_task)
         self._listen(node, String, "~/text", lambda said: Task(said.data))
         self._listen(node, String, "~/voice", lambda said: Task(said.data, source=Source.AUDIO))
 
@@ -43,7 +44,7 @@ class Commands:
         for kind, name, callback in (
             (Trigger, "~/stop", self._on_stop),
             (Trigger, "~/clear_stop", spinner.serve(self._clear_stop)),
-            (srv.Approve, "~/approve", spinner.serve(self._approve)),
+            (Approve, "~/approve", spinner.serve(self._approve)),
         ):
             node.create_service(kind, name, callback, callback_group=group)
 
@@ -107,8 +108,8 @@ class Commands:
         return response
 
     async def _approve(
-        self, request: srv.Approve.Request, response: srv.Approve.Response
-    ) -> srv.Approve.Response:
+        self, request: Approve.Request, response: Approve.Response
+    ) -> Approve.Response:
         call_id = request.call_id
         response.success = self._pilot.approve(call_id, allow=request.allow, reason=request.reason)
         if response.success:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from builtin_interfaces.msg import Time
 
-from robonix_pilot import msg
+import robonix_pilot.msg as msg
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.status import TaskStatus
 from robonix_pilot.core.tasks import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from robonix_pilot import msg
+import robonix_pilot.msg as msg
 from robonix_pilot.core import events
 from robonix_pilot.core.tasks import State
 from robonix_pilot.ros import convert

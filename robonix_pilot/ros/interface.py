@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from rclpy.duration import Duration
 from std_msgs.msg import String
 
-from robonix_pilot import msg
+import robonix_pilot.msg as msg
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.events import Event, Sentence
 from robonix_pilot.core.pilot import Pilot
@@ -19,6 +19,7 @@ from robonix_pilot.ros.diagnostics import Diagnostics
 from robonix_pilot.ros.events import EventRelay
 from robonix_pilot.ros.inbox import Inbox
 from robonix_pilot.ros.lifecycle import PilotNode
+from robonix_pilot.ros.outbox import Outbox
 from robonix_pilot.ros.run_task import RunTaskServer
 from robonix_pilot.ros.status import StatusTopic
 from robonix_pilot.ros.view import View
@@ -42,7 +43,9 @@ class Interface:
         self._view = View(node)
         self._events = node.create_publisher(msg.Event, "~/events", qos.EVENTS)
         self._say = node.create_publisher(String, "~/say", qos.EVENTS)
-        pilot.subscribe(EventRelay(self._events.publish, self._events.get_subscription_count))
+        self._outbox = Outbox()
+        relay = EventRelay(self._events.publish, self._events.get_subscription_count)
+        pilot.subscribe(self._outbox.deferring(relay))
         pilot.subscribe(self._speak)
         pilot.subscribe(self._view)
 
@@ -50,7 +53,7 @@ class Interface:
         """Start to take commands."""
         inbox = Inbox(self._pilot)
         self._commands = Commands(self._node, self._spinner, self._pilot, inbox)
-        self._run_task = RunTaskServer(self._node, self._spinner, inbox)
+        self._run_task = RunTaskServer(self._node, self._spinner, inbox, self._outbox)
         self._node.manage(self._pilot, autostart=autostart)
         self._spinner.add(self._node)
         self._beat()
@@ -59,6 +62,7 @@ class Interface:
         """Publish the final status, and see the last messages out."""
         if self._heartbeat:
             self._heartbeat.cancel()
+        await self._outbox.flushed()
         self._status.close()
         await self._view.close()
         await self._spinner.served(FAREWELL_S)

@@ -7,7 +7,7 @@ import dataclasses
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
-from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 
 from robonix_pilot.action import RunTask
@@ -16,6 +16,7 @@ from robonix_pilot.core.tasks import ErrorCode, State, Task, TaskResult
 from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.events import EventRelay
 from robonix_pilot.ros.inbox import Inbox
+from robonix_pilot.ros.outbox import Outbox
 
 # Each change of any goal publishes every goal that is kept, so results are not kept for long.
 RESULT_KEPT_S = 30
@@ -24,27 +25,32 @@ RESULT_KEPT_S = 30
 class RunTaskServer:
     """Accepts every goal, because a rejected goal cannot say why: a refusal is an aborted one."""
 
-    def __init__(self, node: Node, spinner: Spinner, inbox: Inbox) -> None:
+    def __init__(self, node: Node, spinner: Spinner, inbox: Inbox, outbox: Outbox) -> None:
         self._spinner = spinner
         self._inbox = inbox
+        self._outbox = outbox
         self._running: dict[str, tuple[Task, asyncio.Future[TaskResult]]] = {}  # by goal id
         self._server = ActionServer(
             node,
             RunTask,
             "~/run_task",
             self._execute,
-            callback_group=ReentrantCallbackGroup(),
+            callback_group=MutuallyExclusiveCallbackGroup(),
             handle_accepted_callback=self._on_accepted,
             cancel_callback=self._on_cancel,
+            goal_service_qos_profile=qos.COMMANDS,
+            cancel_service_qos_profile=qos.COMMANDS,
+            result_service_qos_profile=qos.EVENTS,
             feedback_pub_qos_profile=qos.EVENTS,
             result_timeout=RESULT_KEPT_S,
         )
 
     # On the spin thread.
 
-    def _on_accepted(self, goal: ServerGoalHandle) -> None:
-        # Not in _execute, which rclpy starts later: a cancel must find the task submitted.
-        self._spinner.to_loop(self._submit, goal)
+    async def _on_accepted(self, goal: ServerGoalHandle) -> None:
+        # The server reads nothing until this returns. So a cancel finds the task submitted, and a
+        # flood of goals waits in the middleware.
+        await self._spinner.serve(self._submit)(goal)
         goal.execute()
 
     def _on_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
@@ -69,12 +75,15 @@ class RunTaskServer:
 
     # On the loop.
 
-    def _submit(self, goal: ServerGoalHandle) -> None:
+    async def _submit(self, goal: ServerGoalHandle) -> None:
         task = convert.to_task(goal.request.task)
         # With an id, the same text twice is two tasks, and a cancel has something to name.
         task = dataclasses.replace(task, task_id=task.task_id or _id_of(goal))
         feedback = EventRelay(lambda event: goal.publish_feedback(RunTask.Feedback(event=event)))
-        self._running[_id_of(goal)] = (task, self._inbox.put(task, feedback))
+        self._running[_id_of(goal)] = (
+            task,
+            self._inbox.put(task, self._outbox.deferring(feedback)),
+        )
 
     def _abort(self, goal: ServerGoalHandle) -> None:
         if running := self._running.get(_id_of(goal)):
@@ -86,6 +95,7 @@ class RunTaskServer:
         task, result = self._running[_id_of(goal)]
         await asyncio.wait([result])
         del self._running[_id_of(goal)]
+        await self._outbox.flushed()  # the feedback goes first
         if result.cancelled():
             reason = "the pilot shut down; the task waits for an operator after its restart"
             return TaskResult(

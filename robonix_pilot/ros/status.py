@@ -7,7 +7,7 @@ import time
 
 from rclpy.node import Node
 
-from robonix_pilot import msg
+import robonix_pilot.msg as msg
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.status import PilotStatus, TaskStatus
 from robonix_pilot.ros import convert, qos

@@ -90,7 +90,7 @@ def test_ros_on_without_ros_gives_one_line(start, without_ros):
 
 def test_it_starts_with_no_ros_and_no_atlas_and_keeps_its_journal(start, without_ros, tmp_path):
     pilot = start("--vlm-api-key", "sk-secret", env=without_ros)
-    address = pilot.wait_for_log(r"Ready: no ROS, gRPC at (\S+),")[1]
+    address = pilot.wait_for_log(r"Ready: no ROS \(.*rclpy.*\), gRPC at (\S+),")[1]
     assert "vlm.model = m" in pilot.log and "sk-secret" not in pilot.log
     assert str(tmp_path / "state") in refusal(start("--ros", "off"))
     assert (tmp_path / "state/address").read_text().strip() == address

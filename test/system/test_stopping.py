@@ -58,7 +58,7 @@ def test_an_abort_does_not_wait_for_the_model(stack, probe, session):
     stack.play(Say("Let me think", gate, Call("navigate", {"room": "office"})))
     task_id = probe.send("go", session_id=session)
     probe.event(Event.TEXT_CHUNK, task_id=task_id)
-    disconnects = stack.model.disconnects
+    disconnects = len(stack.model.disconnects)
     probe.publish("abort", session)
     assert probe.result(task_id).state == Status.STOPPED
     stack.model.wait_for_disconnects(disconnects + 1, timeout=60)
