@@ -33,7 +33,7 @@ class ChatClient:
     def __init__(self, endpoint: Endpoint, settings: VlmSettings, name: str = "model") -> None:
         self.endpoint = endpoint
         self._settings = settings
-        self._name = name
+        self.name = name
         self._options = parse_options(settings.options)
         self._transport = Transport(endpoint)
         self.condition = Condition(endpoint, self._transport, settings.context_window_tokens)
@@ -85,7 +85,7 @@ class ChatClient:
         return await self.condition.context_window()
 
     def health(self) -> Sequence[Health]:
-        return [self.condition.health(self._name)]
+        return [self.condition.health(self.name)]
 
     async def close(self) -> None:
         self.condition.stop()

@@ -30,7 +30,7 @@ class Condition:
         self._ask_again = True
         self._answered = False
         self._error: ModelError | None = None
-        self._warning = ""
+        self.warning = ""
 
     @property
     def window(self) -> int:
@@ -68,15 +68,15 @@ class Condition:
             self._error = error
 
     def warn(self, message: str) -> None:
-        if not self._warning:
+        if not self.warning:
             log.warning("%s", message)
-        self._warning = message
+        self.warning = message
 
     def health(self, name: str) -> Health:
         if self._error:
             return Health(name, Level.ERROR, str(self._error))
-        if self._warning:
-            return Health(name, Level.WARN, self._warning)
+        if self.warning:
+            return Health(name, Level.WARN, self.warning)
         where = f"{self._endpoint.model} at {self._endpoint.base_url}"
         if self._answered:
             return Health(name, Level.OK, where)

@@ -137,7 +137,10 @@ def _make_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
     for library in ("httpx", "httpx2"):
         logging.getLogger(library).setLevel(logging.WARNING)  # they log every URL, query included
     # The account that OPENAI_* variables describe is not to be sent to whatever server this is.
-    headers: Any = {"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()}
+    # Nor need it know this machine, and every header costs time in each request.
+    facts = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+    unsent = ["OpenAI-Organization", "OpenAI-Project", *(f"X-Stainless-{fact}" for fact in facts)]
+    headers: Any = dict.fromkeys(unsent, openai.Omit())
     if endpoint.api_key:
         headers["Authorization"] = f"Bearer {endpoint.api_key}"
     return openai.AsyncOpenAI(
@@ -166,6 +169,8 @@ def _root_cause(error: BaseException) -> BaseException:
 def _describe(error: BaseException) -> str:
     if isinstance(error, socket.gaierror):
         return "unknown host"
+    if isinstance(error, TimeoutError):
+        return "no answer"
     if isinstance(error, OSError) and error.errno and not isinstance(error, ssl.SSLError):
         return os.strerror(error.errno).lower()
     return str(error) or type(error).__name__

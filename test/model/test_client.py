@@ -48,8 +48,7 @@ async def test_reasoning_goes_back_in_round_two_over_the_same_connection():
     call = fragment("go", "{}", id="a", extra_content=signature)
     async with connected(Raw(delta(reasoning="Hm."), call, DONE), "Done.") as (client, server):
         reply = await reply_of(client)
-        while not client.idle:
-            await asyncio.sleep(0)
+        await asyncio.gather(*client._tasks)  # which read past [DONE]
         await reply_of(client, answered(reply))
     first, second = server.requests
     assert second.messages[2]["reasoning"] == "Hm."
@@ -153,7 +152,7 @@ async def test_abort_does_not_wait_for_the_import(monkeypatch):
 
 def test_building_the_models_imports_nothing_heavy():
     program = (
-        "import sys; from robonix_pilot.model import factory; import robonix_pilot.model.speech.factory;"
+        "import sys, robonix_pilot.model.speech.factory; from robonix_pilot.model import factory;"
         "factory.Models(factory.VlmSettings(upstream='http://127.0.0.1:1/v1', model='m'));"
         "print({'openai', 'numpy'} & set(sys.modules))"
     )

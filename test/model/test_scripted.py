@@ -58,9 +58,12 @@ def test_the_openai_client_reads_its_streams():
     def script(request):
         return Say(f"{request.instruction} {request.results}", Call("go", {"to": "the dock"}))
 
-    with ScriptedServer(script) as server, openai.OpenAI(base_url=server.url, api_key="k") as api:
-        with api.chat.completions.stream(model="m", messages=[USER, calling(), RESULT]) as stream:
-            message = stream.get_final_completion().choices[0].message
+    with (
+        ScriptedServer(script) as server,
+        openai.OpenAI(base_url=server.url, api_key="k") as api,
+        api.chat.completions.stream(model="m", messages=[USER, calling(), RESULT]) as stream,
+    ):
+        message = stream.get_final_completion().choices[0].message
     assert message.content == "Go. ['ok']"
     assert json.loads(message.tool_calls[0].function.arguments) == {"to": "the dock"}
 

@@ -69,12 +69,11 @@ def test_speech_is_off_by_default(tmp_path):
 
 
 async def test_a_transcription_server(tmp_path):
-    replies = [" Go  home.\n", "[BLANK_AUDIO]", Fail(404, "model w does not exist")]
+    replies = [" Go  home.\n", Fail(404, "model w does not exist")]
     with ScriptedServer(transcripts=replies, api_key="k") as server:
         speech = transcriber_for(SpeechSettings("w", server.url, "k", "en"), tmp_path)
         assert await speech.transcribe(bytes(32000)) == "" and not server.uploads
         assert await speech.transcribe(PCM) == "Go home."
-        assert await speech.transcribe(PCM) == ""
         with pytest.raises(ModelError, match=r"speech\.model"):
             await speech.transcribe(PCM)
         await speech.close()

@@ -40,16 +40,17 @@ def respond(client: socket.socket, reply: Raw, headers: Mapping[str, str]) -> bo
     """False if the script cut the connection. Raises OSError if the client hung up."""
     fields = {"Content-Type": reply.content_type, "Transfer-Encoding": "chunked", **headers}
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-    unsent = [f"HTTP/1.1 {reply.status} Scripted\r\n{head}\r\n".encode()]
+    start = f"HTTP/1.1 {reply.status} Scripted\r\n{head}\r\n".encode()
+    unsent = b""
     due = time.monotonic()  # pauses add up from here, so that their errors do not
     for part in reply.parts:
         if not part:
             continue
         if isinstance(part, bytes):
-            unsent.append(b"%x\r\n%s\r\n" % (len(part), part))
+            unsent += part
             continue
-        client.sendall(b"".join(unsent))
-        unsent.clear()
+        client.sendall(start + _chunk(unsent))
+        start = unsent = b""
         if isinstance(part, Cut):
             return False
         if isinstance(part, Gate):
@@ -59,8 +60,12 @@ def respond(client: socket.socket, reply: Raw, headers: Mapping[str, str]) -> bo
         else:
             due += part
             _wait(client, None, max(0.0, due - time.monotonic()) * 1000)
-    client.sendall(b"".join(unsent) + b"0\r\n\r\n")
+    client.sendall(start + _chunk(unsent) + b"0\r\n\r\n")
     return True
+
+
+def _chunk(data: bytes) -> bytes:
+    return b"%x\r\n%s\r\n" % (len(data), data) if data else b""
 
 
 def _wait(client: socket.socket, signal: socket.socket | None, timeout_ms: float | None) -> None:

@@ -74,7 +74,7 @@ class Say:
 
 
 class Raw:
-    """A body of exactly these bytes, each part a chunk of its own. A float is a pause."""
+    """A body of exactly these bytes. A float is a pause in seconds."""
 
     def __init__(
         self,

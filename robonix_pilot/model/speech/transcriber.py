@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from robonix_pilot.core.chat import Fault, ModelError
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.model.stream.text import well_formed
 from robonix_pilot.settings.speech import SpeechSettings
 
 if TYPE_CHECKING:
     from robonix_pilot.model.speech.audio import Samples
-
-_ONLY_NOISES = re.compile(r"(\s*(\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪.]))*")  # "[BLANK_AUDIO]"
 
 
 class Recogniser(Protocol):
@@ -51,8 +47,7 @@ class SpeechTranscriber:
             self._report(error)
             raise
         self._report(None)
-        text = well_formed(" ".join(text.split()))
-        return "" if _ONLY_NOISES.fullmatch(text) else text
+        return " ".join(text.split())
 
     def health(self) -> Sequence[Health]:
         return [self._health]

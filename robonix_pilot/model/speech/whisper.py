@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -22,8 +22,8 @@ class LocalWhisper:
         self._language = language or None
         self._cache = cache
         self._model: Any = None
-        self._lock = threading.Lock()
-        self._turn = asyncio.Lock()  # clips queue here, where they can still be cancelled
+        # Its own thread: clips that wait for it must not fill the pool that the loop shares.
+        self._worker = ThreadPoolExecutor(1, "whisper")
 
     async def load(self) -> None:
         await self._run(lambda: None)
@@ -32,17 +32,15 @@ class LocalWhisper:
         return await self._run(lambda: self._transcribe(samples))
 
     async def close(self) -> None:
-        """Nothing is held but memory."""
+        self._worker.shutdown(wait=False, cancel_futures=True)
 
     async def _run(self, work: Callable[[], T]) -> T:
         def loaded_work() -> T:
-            with self._lock:
-                self._model = self._model or self._load()
-                return work()
+            self._model = self._model or self._load()
+            return work()
 
         try:
-            async with self._turn:
-                return await asyncio.to_thread(loaded_work)
+            return await asyncio.wrap_future(self._worker.submit(loaded_work))
         except Exception as error:  # noqa: BLE001 - three libraries, each with errors of its own
             cause = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
             raise ModelError(

@@ -112,8 +112,10 @@ class Assembler:
             raise ModelError("the model's stream ended before the reply did", Fault.TRANSIENT)
 
     def _read(self, chunks: Iterable[Any]) -> Iterator[TextDelta | CallClosed]:
-        for chunk in _objects(chunks):
-            choice = next(_objects(chunk.get("choices")), {})
+        for chunk in chunks:
+            if not isinstance(chunk, dict):
+                continue
+            choice = next(iter(_objects(chunk.get("choices"))), {})
             if chunk.get("error") or chunk.get("object") == "error" or choice.get("error"):
                 raise faults.classify(self._endpoint, 200, choice if choice.get("error") else chunk)
             if isinstance(usage := chunk.get("usage") or choice.get("usage"), dict):
@@ -166,13 +168,13 @@ class Assembler:
             )
 
 
-def _objects(value: Any) -> Iterator[dict[str, Any]]:
-    items = value if isinstance(value, list | Iterator) else [value]
-    return (item for item in items if isinstance(item, dict))
+def _objects(value: Any) -> list[dict[str, Any]]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, dict)]
 
 
 def _usage(usage: dict[str, Any]) -> Usage:
-    details = next(_objects(usage.get("prompt_tokens_details")), {})
+    details = next(iter(_objects(usage.get("prompt_tokens_details"))), {})
     counts = (
         usage.get("prompt_tokens"),
         usage.get("completion_tokens"),

@@ -84,4 +84,5 @@ class EventReader:
         self.events += 1
         if self._is_error and not (isinstance(value, dict) and value.get("error")):
             value = {"error": value or "unknown"}
-        yield value
+        # Gemini wraps an error in a list.
+        yield from value if isinstance(value, list) else [value]

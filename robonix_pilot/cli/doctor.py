@@ -1,0 +1,58 @@
+"""`robonix-pilot doctor`: load the configuration as a pilot would, then have everything tried."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import logging
+
+from robonix_pilot.cli import ros_arguments
+from robonix_pilot.cli.hooks import load_hooks
+from robonix_pilot.cli.policy_file import load_policy
+from robonix_pilot.core.policy import Policy
+from robonix_pilot.ops.doctor.report import Report
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.settings.flags import add_flags, split_ros_args
+from robonix_pilot.settings.load import load
+from robonix_pilot.settings.namespace import defaults_for
+
+
+def main(argv: list[str]) -> int:
+    own, ros_args = split_ros_args(argv)
+    args = _parse(own)
+    logging.basicConfig(level=logging.ERROR)  # what the parts warn of is in the report
+    report = Report()
+    with report.checking("settings"):
+        loaded = load(args, ros_args, defaults=defaults_for(ros_args))
+        settings, policy = loaded.settings, Policy()
+        report.ok("settings", f"{len(loaded.describe())} set, all valid")
+        for warning in loaded.warnings:
+            report.warn("settings", warning)
+        if settings.capabilities_file and settings.atlas != "embedded":
+            report.warn("settings", "a pilot reads capabilities_file only with --atlas embedded")
+        if settings.policy_file:
+            with report.checking("policy"):
+                policy = load_policy(settings.policy_file)
+                report.ok("policy", settings.policy_file)
+        if settings.hooks:
+            with report.checking("hooks"):
+                report.ok("hooks", f"{len(load_hooks(settings.hooks))} loaded")
+
+        from robonix_pilot.ops.doctor.examination import examine  # --help needs none of it
+
+        asyncio.run(examine(report, settings, policy, ros_arguments.for_executor(ros_args)))
+    return report.finish()
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "robonix-pilot doctor",
+        usage="%(prog)s [the pilot's settings] [--ros-args ...]",
+        description="Try everything that a pilot with these settings needs. Nothing moves.",
+    )
+    add_flags(parser)
+    parsed, unknown = parser.parse_known_args(arguments)
+    if unknown:  # a value is not shown: it may be a key whose flag was misspelt
+        flag = unknown[0].partition("=")[0]
+        raise ConfigError(f"unknown flag {flag!r:.60}" if flag.startswith("--") else "stray value")
+    return parsed

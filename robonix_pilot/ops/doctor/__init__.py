@@ -1,0 +1,1 @@
+"""`robonix-pilot doctor`: try everything that a pilot needs, and move nothing."""

@@ -1,0 +1,85 @@
+"""Check the servers that a capabilities file names, and the cameras. No driver is ever run."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from robonix_pilot.core.capability import Capability
+from robonix_pilot.core.images import Image
+from robonix_pilot.core.status import Level
+from robonix_pilot.executor.capabilities_file import Declared, load_capabilities
+from robonix_pilot.executor.catalogue import NAMESPACE, PROVIDER_ID
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.places import Places
+from robonix_pilot.ops.doctor.report import Report
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.settings.schema import Settings
+
+_OWN_NAME = ("-r", "__node:=pilot_doctor")  # the executor's node may be running
+_ROS_FIX = "start it, or check its name and type in the file, the namespace and ROS_DOMAIN_ID"
+_FIXES = {"mcp": "start that server, or correct the entry"}
+
+
+async def check_robot(
+    report: Report, settings: Settings, ros_args: Sequence[str]
+) -> Sequence[Capability] | None:
+    """Returns the file's capabilities, or None if it does not load."""
+    places = Places(Path(settings.state_dir, "executor", "places.yaml"))
+    host = Host(places, [*ros_args, *_OWN_NAME])
+    capabilities = None
+    try:
+        with report.checking("capabilities file"):
+            capabilities = await _check_capabilities(report, settings, host)
+        with report.checking("cameras"):
+            await _check_cameras(report, settings, host)
+    finally:
+        await host.close()
+    return capabilities
+
+
+async def _check_capabilities(report: Report, settings: Settings, host: Host) -> list[Capability]:
+    if not settings.capabilities_file:
+        return []
+    places_file = Path(settings.places_file) if settings.places_file else None
+    entries = load_capabilities(Path(settings.capabilities_file), host, places_file)
+    report.ok("capabilities file", f"{len(entries)} entries, {len(host.places.all())} places")
+    with report.waiting("looking for each capability's server"):
+        troubles = await asyncio.gather(*(entry.driver.trouble() for entry in entries))
+    for entry, trouble in zip(entries, troubles, strict=True):
+        kind = entry.driver.entry.options.name
+        if trouble:
+            report.fail(f"capability {entry.name}", f"{trouble}: {_FIXES.get(kind, _ROS_FIX)}")
+        else:
+            report.ok(f"capability {entry.name}", f"{kind}, ready")
+    return [_capability(entry) for entry in entries]
+
+
+def _capability(entry: Declared) -> Capability:
+    schema = entry.arguments.schema() if entry.arguments else entry.driver.schema()
+    return Capability(PROVIDER_ID, f"{NAMESPACE}/{entry.name}", entry.description, schema or {})
+
+
+async def _check_cameras(report: Report, settings: Settings, host: Host) -> None:
+    if not settings.camera.topics:
+        report.skip("cameras", "none; set camera.topics to show the model what the robot sees")
+        return
+    if settings.ros == "off":
+        raise ConfigError("camera.topics needs ROS: set ros to auto")
+    try:
+        from robonix_pilot.ros.cameras import Cameras
+    except ImportError:
+        raise ConfigError("camera.topics needs ROS: source it and the pilot's workspace") from None
+
+    cameras = Cameras(host.ros.node, settings.camera)
+    try:
+        with report.waiting("waiting for a frame from each camera"):
+            pictures = await cameras.capture(newer_than=0.0)
+        for picture, row in zip(pictures, cameras.health(), strict=True):
+            if isinstance(picture, Image):
+                report.ok(row.name, f"a fresh frame, sent as {picture.width}x{picture.height}")
+            else:
+                report.fail(row.name, picture.reason if row.level is Level.OK else row.message)
+    finally:
+        cameras.close()
