@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
+import json
 import logging
 import os
 from collections.abc import Awaitable
@@ -10,9 +10,12 @@ from pathlib import Path
 
 import grpc
 
-from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.calls import Call, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.waits import within
 from robonix_pilot.wire.constants import SOMA_YAML
 from robonix_pilot.wire.directory import Directory
 from robonix_pilot.wire.errands import Errand
@@ -31,7 +34,8 @@ _SCENE = "robonix/system/scene/get_robot_context"
 
 
 class RobonixBriefing:
-    def __init__(self, directory: Directory, soul: str) -> None:
+    def __init__(self, directory: Directory, soul: str, policy: Policy) -> None:
+        self._policy = policy
         self._directory = directory
         self._soul = Path(os.path.expanduser(soul))  # noqa: PTH111 (Path's raises without a home)
         self._body = ""
@@ -63,11 +67,20 @@ class RobonixBriefing:
     async def _ask(
         self, contract_ids: tuple[str, ...], session_id: str, token: str, arguments: JsonObject
     ) -> str:
-        capability: Capability | None = (await self._directory.recent()).find(*contract_ids)
-        if capability is None:
+        capability = (await self._directory.recent()).find(*contract_ids)
+        if capability is None or not self._allowed(capability, arguments):
             return ""
         result = await Errand(self._directory, session_id, token, COMPACT_S)(capability, arguments)
         return result.text if result.outcome is CallState.SUCCEEDED else ""
+
+    def _allowed(self, capability: Capability, arguments: JsonObject) -> bool:
+        """The operator's policy holds for these calls too, and nobody is there to approve one."""
+        contract_id = capability.contract_id
+        try:
+            self._policy.check(Call("", contract_id, "", contract_id, json.dumps(arguments)))
+        except RefusedError:
+            return False
+        return not self._policy.apply(capability).traits.waits_for_approval
 
     async def _describe_body(self) -> str:
         provider_id = (await self._directory.recent()).services.get(SOMA_YAML)
@@ -84,7 +97,7 @@ class RobonixBriefing:
 
 async def _briefly(work: Awaitable[str], deadline_s: float | None = None) -> str:
     try:
-        return await asyncio.wait_for(work, deadline_s or DEADLINE_S)
-    except (asyncio.TimeoutError, ExecutorError, grpc.aio.AioRpcError) as error:
+        return await within(deadline_s or DEADLINE_S, work)
+    except (TimeoutError, ExecutorError, grpc.aio.AioRpcError) as error:
         logger.debug("planning goes on without a piece of context: %s", type(error).__name__)
         return ""

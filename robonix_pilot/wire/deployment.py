@@ -6,8 +6,10 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
+from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Health
+from robonix_pilot.core.waits import Background
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.atlas import AtlasClient
@@ -23,15 +25,22 @@ WATCH_S = 2.0
 class Deployment:
     """Make it on the running loop. Atlas may be down. Raises ConfigError for a bad address."""
 
-    def __init__(self, settings: WireSettings, access: Access, *, atlas: str = "") -> None:
+    def __init__(
+        self,
+        settings: WireSettings,
+        access: Access,
+        *,
+        atlas: str = "",
+        policy: Policy | None = None,
+    ) -> None:
         if settings.atlas == "embedded":
             access = access.among_ourselves()
         self.atlas = AtlasClient(atlas or settings.atlas, access, settings.id)
         forced = None if settings.generation == "auto" else Generation(settings.generation)
         self.directory = Directory(self.atlas, access, forced)
         self.executor = RemoteExecutor(self.directory)
-        self.briefing = RobonixBriefing(self.directory, settings.soul)
-        self._watching = asyncio.create_task(self._watch())
+        self.briefing = RobonixBriefing(self.directory, settings.soul, policy or Policy())
+        self._watching = Background().spawn(self._watch())
 
     def health(self) -> Sequence[Health]:
         return self.directory.health()

@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator, Sequence
 from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallResult, CallState
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.waits import within
 from robonix_pilot.wire.directory import Directory
 from robonix_pilot.wire.errands import Errand
 from robonix_pilot.wire.link import CANCEL_S
@@ -59,13 +60,13 @@ class RemoteExecutor:
         try:
             if run and not run.over.is_set():
                 run.stop()
-                await asyncio.wait_for(run.over.wait(), CANCEL_S)
+                await within(CANCEL_S, run.over.wait())
                 return run.settled
             if not (run and run.settled):
                 lost = self._cancel_lost(batch, run)
-                if not await asyncio.wait_for(lost, 2 * CANCEL_S):
+                if not await within(2 * CANCEL_S, lost):
                     return batch.batch_id in self._settled
-        except (asyncio.TimeoutError, ExecutorError):
+        except (TimeoutError, ExecutorError):
             return False
         if run:
             run.abandon()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.waits import within
 from robonix_pilot.wire.results import json_object
 
 Ask = Callable[[Capability, JsonObject], Awaitable[CallResult]]
@@ -79,8 +80,8 @@ class Job:
                     return CallResult(CallState.UNKNOWN, cause)
                 if not misses and status.text != shown:
                     progress(shown := status.text)
-                with contextlib.suppress(asyncio.TimeoutError):
-                    await asyncio.wait_for(asked.wait(), POLL_S)
+                with contextlib.suppress(TimeoutError):
+                    await within(POLL_S, asked.wait())
                 asked.clear()
         finally:
             cancelling.cancel()

@@ -71,13 +71,14 @@ class Link:
         plan = batch_plan(self.generation, batch)
         stream = self.channel.call(_execute_method(self.generation), plan, timeout)
         waiting = {call.call_id for call in batch.calls}
+        heard: set[str] = set()
         started = False
         try:
             async for event in stream:
                 if not started:
                     started = True
                     yield Started()
-                for item in self._read(event, plan, waiting):
+                for item in self._read(event, plan, waiting, heard):
                     if isinstance(item, Reported):
                         waiting.discard(item.call_id)
                     yield item
@@ -125,21 +126,24 @@ class Link:
         self.cancel_problem = f"it refused a cancel, perhaps for its ControlPlan layout: {reason}"
 
     def _read(
-        self, event: Message, plan: Message, waiting: set[str]
+        self, event: Message, plan: Message, waiting: set[str], heard: set[str]
     ) -> list[CallProgress | Reported]:
         if not self.generation.has_plan_control:
             if event.event_kind == ExecutorEvent.NODE_STATE and event.result.call_id in waiting:
                 return [Reported(event.result.call_id, read_result(event.result))]
             return []
-        if event.event_kind == ExecutorEvent.COMPLETE:  # a skipped node sends nothing
+        if event.event_kind == ExecutorEvent.COMPLETE:
+            # A skipped node sends nothing, and only a plan that failed or was cancelled skips any.
+            silent = sorted(waiting - heard) if event.plan_complete.any_failed else []
             skipped = CallResult(CallState.NOT_EXECUTED, "the executor did not start it")
-            return [Reported(call_id, skipped, verified=True) for call_id in sorted(waiting)]
+            return [Reported(call_id, skipped, verified=True) for call_id in silent]
         state = event.node_state
         if event.event_kind != ExecutorEvent.NODE_STATE or state.node_index >= len(plan.nodes):
             return []
         call_id = plan.nodes[state.node_index].call.call_id
         if call_id not in waiting:
             return []
+        heard.add(call_id)
         if result := read_state(state):
             return [Reported(call_id, result, state.HasField("call_detail"))]
         if state.state == NodeState.RUNNING and state.operator_detail:

@@ -7,6 +7,7 @@ import contextlib
 import logging
 from collections.abc import Callable, Sequence
 
+from robonix_pilot.core.waits import Background, within
 from robonix_pilot.wire.atlas import AtlasClient, AtlasError
 from robonix_pilot.wire.constants import PILOT, Lifecycle
 from robonix_pilot.wire.offer import Offer
@@ -33,13 +34,13 @@ class Registration:
         self._id = provider_id
         self._offers = offers
         self._registered = False
-        self._keeping = asyncio.create_task(self._keep())
+        self._keeping = Background().spawn(self._keep())
 
     async def close(self) -> None:
         self._keeping.cancel()
         await asyncio.wait([self._keeping])
-        with contextlib.suppress(AtlasError, asyncio.TimeoutError):
-            await asyncio.wait_for(self._unregister(), FAREWELL_S)
+        with contextlib.suppress(AtlasError, TimeoutError):
+            await within(FAREWELL_S, self._unregister())
 
     async def _keep(self) -> None:
         checks, complaint = 0, ""

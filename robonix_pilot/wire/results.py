@@ -20,7 +20,7 @@ _OUTCOMES = {
     NodeState.SUCCEEDED: CallState.SUCCEEDED,
     NodeState.FAILED: CallState.FAILED,
     NodeState.CANCELED: CallState.CANCELLED,
-    NodeState.TIMEOUT: CallState.FAILED,
+    NodeState.TIMEOUT: CallState.UNKNOWN,  # giving up on a call does not end it
 }
 _STATED = {state.value: state for state in CallState if state.final}
 

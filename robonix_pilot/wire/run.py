@@ -112,7 +112,8 @@ class Run:
             return ended if ended.outcome is CallState.UNKNOWN else result
         status = await job.poll(ask, "")
         if status.ended or status.denied:
-            return result
+            timed_out = result.outcome is CallState.UNKNOWN
+            return dataclasses.replace(result, outcome=CallState.FAILED) if timed_out else result
         cause = f"{result.text}; its provider does not say that it has ended"
         return dataclasses.replace(result, outcome=CallState.UNKNOWN, text=cause)
 

@@ -14,6 +14,7 @@ from robonix_pilot.core import events
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult, WhenBusy
+from robonix_pilot.core.waits import within
 from robonix_pilot.wire import engine_events
 from robonix_pilot.wire.constants import PilotEvent
 from robonix_pilot.wire.directory import Directory
@@ -125,8 +126,8 @@ class Submissions:
     async def _generation(self) -> Generation:
         """A task does not show its sender's generation, which is taken to be the executor's."""
         if self._directory.generation is None:
-            with contextlib.suppress(ExecutorError, asyncio.TimeoutError):
-                await asyncio.wait_for(self._directory.link(), DETECT_S)
+            with contextlib.suppress(ExecutorError, TimeoutError):
+                await within(DETECT_S, self._directory.link())
         return self._directory.generation or Generation.B
 
 

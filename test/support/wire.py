@@ -321,9 +321,9 @@ async def running(generation, access=None, **attributes):
 
 
 @contextlib.asynccontextmanager
-async def joined(robonix, access=None, **settings):
+async def joined(robonix, access=None, policy=None, **settings):
     settings = WireSettings(**{"atlas": robonix.address, "soul": "", **settings})
-    deployment = Deployment(settings, access or robonix.access)
+    deployment = Deployment(settings, access or robonix.access, policy=policy)
     try:
         yield deployment
     finally:

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from robonix_pilot.core.policy import Policy, Rule
 from robonix_pilot.executor.atlas_registry import Provider
 from robonix_pilot.wire import briefing
 from robonix_pilot.wire.access import Access
@@ -78,3 +79,12 @@ async def test_nothing_raises_without_atlas(tmp_path):
             assert await pilot.briefing.recall("find the cup", "") == ""
             assert await pilot.briefing.situation("") == ""
             await pilot.briefing.end_session("")
+
+
+@pytest.mark.parametrize("rule", [{"deny": True}, {"traits": {"needs_approval": True}}])
+async def test_the_policy_holds_for_the_pilots_own_calls(rule):
+    async with running("b") as robonix:
+        robonix.offer("robonix/service/memory/search", {"data": "private"})
+        async with joined(robonix, policy=Policy([Rule("*/memory/*", **rule)])) as pilot:
+            assert await pilot.briefing.recall("find the cup", "") == ""
+        assert robonix.called == []

@@ -15,11 +15,12 @@ from robonix_pilot.wire.schema import Generation, schema
 from support.wire import batch_of
 
 PLAN = batch_plan(Generation.B, batch_of("robonix/skill/wave"))
-images = st.builds(Image, st.binary(min_size=1), st.text(), st.integers(0, 9), st.integers(0, 9))
+texts = st.text('a "\\\n{}é停')
+images = st.builds(Image, st.binary(min_size=1), texts, st.integers(0, 9), st.integers(0, 9))
 results = st.builds(
     CallResult,
     st.sampled_from([state for state in CallState if state.final]),
-    st.text() | st.just('{"accepted": false}'),
+    texts | st.just('{"accepted": false}'),
     st.lists(images, max_size=3).map(tuple),
     st.booleans(),
 )
@@ -69,3 +70,7 @@ def test_other_output_is_passed_on_as_it_is(output):
 
 def test_an_early_providers_goal_id_is_found():
     assert run_id_in(json.dumps({"goal_id": "", "status_message": '{"goal_id": "g"}'})) == "g"
+
+
+def test_a_timeout_is_no_proof_of_an_end():
+    assert read_state(node_state(PLAN, 0, NodeState.TIMEOUT)).outcome is CallState.UNKNOWN
