@@ -157,7 +157,7 @@ class EventPrinter:
         elif event.waiting_for == Status.WAIT_ANSWER:
             self.line("question", event.text, "bold yellow")
         elif event.state == Status.STOPPING:
-            self.line("stopping", event.text or "waiting for the robot to confirm", "yellow")
+            self.line("stopping", "waiting for every call to end", "yellow")
         elif event.text:
             self.line("note", event.text, style="dim")
         if event.state == Status.WAITING_INPUT:

@@ -106,7 +106,10 @@ class Stage:
     def _start(self, stack: contextlib.ExitStack) -> None:
         folder = self._folder or stack.enter_context(tempfile.TemporaryDirectory(prefix="robonix-"))
         self.state_dir = Path(folder)
-        self.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StageError(f"cannot make the folder {folder}: {error.strerror}") from None
         pilot = [
             *self._pilot_args,
             *("--atlas", "embedded", "--listen", "127.0.0.1:0", "--ros", "on"),

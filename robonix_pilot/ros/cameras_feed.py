@@ -1,12 +1,14 @@
 """One camera, served by a thread of its own.
 
-Taking a large frame holds the interpreter and so delays an abort. The thread therefore spins
-only while it waits for a frame, and stays subscribed only a little longer than that.
+Large frames delay an abort: taking one holds the interpreter, and even receiving one occupies the
+middleware. So the thread spins only while it waits for a frame, and then unsubscribes, unless
+subscribing again would cost more.
 """
 
 from __future__ import annotations
 
 import logging
+import math
 import queue
 import threading
 import time
@@ -25,7 +27,9 @@ from robonix_pilot.vision.scaler import from_message
 
 log = logging.getLogger(__name__)
 
-LINGER_S = 2.0  # spares a fast run of rounds the cost of discovery
+FAST_ROUND_S = 0.3  # requests this close together share a subscription
+_SLOW_START_S = 0.5  # a subscription whose first frame took longer is kept for a while,
+_KEEP_FACTOR = 10  # namely this many times as long
 _GRAPH_POLL_S = 0.05  # rclpy has no event for a change of the graph
 _BAD_FRAMES = 3
 _JOIN_S = 5.0
@@ -48,6 +52,8 @@ class Feed:
         self._closing = threading.Event()
         self._source: Source | None = None
         self._subscription: Any = None
+        self._subscribed_at: float | None = None  # until the first frame
+        self._keep_until = 0.0
         self._frame: Any = None  # taken, and not yet decoded
         self._arrived: float | None = None  # drivers' stamps can be zero, or years out
         self._shown: tuple[float, Image] | None = None
@@ -87,7 +93,9 @@ class Feed:
         self._node.destroy_node()
 
     def _serve(self) -> None:
+        answered = -math.inf
         while request := self._next_request():
+            fast_run = time.monotonic() - answered < FAST_ROUND_S
             if not request.answer.set_running_or_notify_cancel():
                 continue
             try:
@@ -96,6 +104,9 @@ class Feed:
                 # Whatever went wrong, the turn is waiting for an answer.
                 log.exception("Camera %s failed", self._name)
                 found = Problem(f"the camera failed: {error}", "see the pilot's log")
+            answered = time.monotonic()
+            if fast_run:
+                self._keep_until = max(self._keep_until, answered + FAST_ROUND_S)
             if isinstance(found, Problem):
                 request.answer.set_result(NoImage(self._name, found.cause))
             else:
@@ -106,7 +117,7 @@ class Feed:
         while self._silent and self._requests.empty() and self._node.context.ok():
             self._executor.spin_once()
         try:
-            return self._requests.get(timeout=LINGER_S)
+            return self._requests.get(timeout=max(0.0, self._keep_until - time.monotonic()))
         except queue.Empty:
             self._unsubscribe()
             return self._requests.get()
@@ -178,12 +189,12 @@ class Feed:
         self._subscription = self._node.create_subscription(
             source.message_type, self._topic, self._on_frame, source.qos
         )
-        self._source = source
+        self._source, self._subscribed_at = source, time.monotonic()
 
     def _unsubscribe(self) -> None:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
-        self._subscription = self._source = self._frame = None
+        self._subscription = self._source = None
         self._silent = False
 
     def _drop_queued(self) -> None:
@@ -194,6 +205,10 @@ class Feed:
         self._frame, self._arrived = known
 
     def _on_frame(self, frame: Any) -> None:
-        self._frame, self._arrived = frame, time.monotonic()
+        self._frame, self._arrived = frame, (now := time.monotonic())
+        if self._subscribed_at is not None:
+            took, self._subscribed_at = now - self._subscribed_at, None
+            if took > _SLOW_START_S:
+                self._keep_until = now + _KEEP_FACTOR * min(took, self._settings.wait_s)
         if self._silent:
             self._silent, self._problem = False, None

@@ -15,6 +15,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
 from robonix_pilot.core.status import Level
+from robonix_pilot.ros import cameras_feed
 from robonix_pilot.ros.cameras import Cameras
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.settings.errors import ConfigError
@@ -135,10 +136,13 @@ def test_a_picture_is_reused_until_the_robot_moves_or_it_is_old(rig):
     eventually(lambda: asyncio.run(cameras.capture(0))[0] is not first)
 
 
-def test_a_frame_queued_before_a_motion_ended_is_not_shown(rig):
+def test_a_frame_queued_before_a_motion_ended_is_not_shown(rig, monkeypatch):
+    monkeypatch.setattr(cameras_feed, "FAST_ROUND_S", NEVER_S)
     publisher = rig.stream("moved", frame(RED))
     cameras = rig.cameras("moved", wait_s=0.5)
     picture(cameras)
+    picture(cameras)
+    assert rig.pilot.count_subscribers("moved") == 1  # a fast run keeps its subscription
     rig.streams.clear()
     publisher.publish(frame(RED))
     time.sleep(0.3)  # no event tells that a frame lies in the reader's queue
