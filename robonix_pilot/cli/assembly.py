@@ -14,6 +14,7 @@ from robonix_pilot.cli.policy_file import load_policy
 from robonix_pilot.cli.task_log import log_event
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import Monitored
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.journal.sqlite import SqliteJournal
@@ -59,7 +60,7 @@ class Assembly:
         embedded = await self._spawn_executor()
         ros = self._join_ros()
         cameras = ros.cameras if ros else None
-        robonix = await self._find_robonix(access, embedded)
+        robonix = await self._find_robonix(access, policy, embedded)
         service = PilotService(settings, access, robonix)
         stack.push_async_callback(service.close)
 
@@ -137,13 +138,15 @@ class Assembly:
         await embedded.spawn()
         return embedded
 
-    async def _find_robonix(self, access: Access, embedded: EmbeddedExecutor | None) -> Deployment:
+    async def _find_robonix(
+        self, access: Access, policy: Policy, embedded: EmbeddedExecutor | None
+    ) -> Deployment:
         address = self._settings.atlas
         if embedded:
             await embedded.ready()
             address, access = embedded.address, Access(token=access.token)
             self._note_address(ATLAS_ADDRESS_FILE, address)
-        robonix = Deployment(self._settings, access, atlas=address)
+        robonix = Deployment(self._settings, access, atlas=address, policy=policy)
         self._stack.push_async_callback(robonix.close)
         return robonix
 

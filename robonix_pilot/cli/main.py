@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import signal
 import sys
 
@@ -19,7 +20,7 @@ SUBCOMMANDS = {
     "stop": ("ops.stop", "stop the robot, or clear an unconfirmed stop"),
     "approve": ("ops.approve", "allow or refuse a call that waits"),
     "panel": ("panel.command", "open the operator's panel"),
-    "doctor": ("ops.doctor.command", "check the settings, the model and the robot"),
+    "doctor": ("cli.doctor", "check the settings, the model and the robot"),
     "history": ("ops.history.command", "list, show and export past tasks"),
     "eval": ("ops.evaluation.command", "measure a model on the simulated robot"),
     "executor": ("executor.command", "run the embedded atlas and executor alone"),
@@ -28,6 +29,8 @@ SUBCOMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    # Or gRPC's C core prints lines of its own around each fault that we report in one.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     arguments = sys.argv[1:] if argv is None else argv
     try:
         return _run(arguments)

@@ -14,13 +14,13 @@ from rclpy.subscription import Subscription
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from robonix_pilot.msg import Task as TaskMessage
-from robonix_pilot.srv import Approve
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.tasks import Source, StopReport, Task
+from robonix_pilot.msg import Task as TaskMessage
 from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.inbox import Inbox
+from robonix_pilot.srv import Approve
 
 log = logging.getLogger(__name__)
 

@@ -45,6 +45,7 @@ class Inbox:
         self._entries: deque[_Entry] = deque()
         self._empty = asyncio.Event()
         self._empty.set()
+        self._closed = False
 
     def put(self, task: Task, observer: Observer | None = None) -> asyncio.Future[TaskResult]:
         entry = _Entry(task, observer, self._loop.create_future())
@@ -68,6 +69,10 @@ class Inbox:
     async def emptied(self) -> None:
         await self._empty.wait()
 
+    def close(self) -> None:
+        """Submit nothing more: the pilot's journal is about to close."""
+        self._closed = True
+
     def _add(self, entry: _Entry) -> None:
         if len(self._entries) >= CAPACITY:
             task, reason = entry.task, "too many tasks have arrived at once"
@@ -82,6 +87,8 @@ class Inbox:
             self._submit_next()
 
     def _submit_next(self) -> None:
+        if self._closed:
+            return
         if not self._entries:
             self._empty.set()
             return

@@ -43,6 +43,7 @@ class Interface:
         self._view = View(node)
         self._events = node.create_publisher(msg.Event, "~/events", qos.EVENTS)
         self._say = node.create_publisher(String, "~/say", qos.EVENTS)
+        self._inbox = Inbox(pilot)
         self._outbox = Outbox()
         relay = EventRelay(self._events.publish, self._events.get_subscription_count)
         pilot.subscribe(self._outbox.deferring(relay))
@@ -51,9 +52,8 @@ class Interface:
 
     def open(self, *, autostart: bool) -> None:
         """Start to take commands."""
-        inbox = Inbox(self._pilot)
-        self._commands = Commands(self._node, self._spinner, self._pilot, inbox)
-        self._run_task = RunTaskServer(self._node, self._spinner, inbox, self._outbox)
+        self._commands = Commands(self._node, self._spinner, self._pilot, self._inbox)
+        self._run_task = RunTaskServer(self._node, self._spinner, self._inbox, self._outbox)
         self._node.manage(self._pilot, autostart=autostart)
         self._spinner.add(self._node)
         self._beat()
@@ -66,6 +66,8 @@ class Interface:
         self._status.close()
         await self._view.close()
         await self._spinner.served(FAREWELL_S)
+        self._inbox.close()
+        self._outbox.close()
         for publisher in (self._events, self._status.publisher):
             await asyncio.to_thread(publisher.wait_for_all_acked, Duration(seconds=FAREWELL_S))
 

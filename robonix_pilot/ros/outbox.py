@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from robonix_pilot.core.events import Observer
+from robonix_pilot.core.events import Event, Observer
 
 
 class Outbox:
@@ -17,16 +17,26 @@ class Outbox:
         self._loop = asyncio.get_running_loop()
         self._waiting: deque[Callable[[], object]] = deque()
         self._scheduled = False
+        self._closed = False
 
     def deferring(self, observer: Observer) -> Observer:
         """An observer that passes each event on when its turn comes."""
-        return lambda event: self._put(partial(observer, event))
+
+        def pass_on(event: Event) -> None:
+            if not self._closed:
+                observer(event)
+
+        return lambda event: self._put(partial(pass_on, event))
 
     async def flushed(self) -> None:
         """Wait until every event so far has been passed on."""
         reached = asyncio.Event()
         self._put(reached.set)
         await reached.wait()
+
+    def close(self) -> None:
+        """The publishers are about to be destroyed."""
+        self._closed = True
 
     def _put(self, send: Callable[[], object]) -> None:
         self._waiting.append(send)
