@@ -139,7 +139,7 @@ class Flight:
 
     def _ask_to_stop(self) -> None:
         self._halting = True
-        self._scope.background.spawn(self._scope.gate.latch.ask_to_stop(self._batch))
+        self._scope.gate.latch.ask_to_stop(self._batch)
 
     def _misfire(self, cause: str, *, maybe_sent: bool) -> None:
         steps = [step for step in self._open_steps() if not step.cancel_reason]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import uuid
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from robonix_pilot.core.board import Board
@@ -231,26 +231,25 @@ class Pilot:
         def wanted(session: str, name: str = "") -> bool:
             return session_id in (None, session) and target in ("", session, name)
 
-        endings: list[Awaitable[object]] = []
-        found = False
+        endings = []
         for name, session in self._sessions.busy():
-            if session_id in (None, name) and session.stop(why, "" if wanted(name) else target):
-                found = True
-                if session.running and session.turn and not session.turn.open:
-                    endings.append(asyncio.wait([session.running]))
+            if session_id in (None, name) and (
+                over := session.stop(why, "" if wanted(name) else target)
+            ):
+                endings.append(over)
         for name, job in self._shared.gate.running():
             if target == job.call.call_id and wanted(name, target):
                 job.cancel(str(why))
-                endings.append(job.ended.wait())
+                endings.append(job.ended)
         audio = [t for t in self._transcribing if wanted(t.task.session_id, t.task.task_id)]
         self._drop_audio(audio, why)
         nothing = f"nothing is running under '{target:.128}'" if target else "nothing was running"
-        message = "stopped" if found or endings or audio else nothing
+        message = "stopped" if endings or audio else nothing
         return asyncio.shield(self._background.spawn(self._report(endings, message)))
 
-    async def _report(self, endings: Sequence[Awaitable[object]], message: str) -> StopReport:
+    async def _report(self, endings: Sequence[asyncio.Event], message: str) -> StopReport:
         for ending in endings:
-            await ending
+            await ending.wait()
         doubts = self._latch.describe()
         return (
             StopReport(False, f"stop unconfirmed: {doubts}")

@@ -62,7 +62,7 @@ def _stop_open_batches(shared: Shared) -> set[str]:
             continue
         shared.parts.journal.close_batch(left.batch.batch_id)
         if unseen:
-            shared.background.spawn(shared.gate.latch.ask_to_stop(left.batch))
+            shared.gate.latch.ask_to_stop(left.batch)
     return in_flight
 
 

@@ -21,10 +21,12 @@ class Session:
     def __init__(self, session_id: str, shared: Shared) -> None:
         self.transcript = Transcript(session_id, shared.parts.journal)
         self.turn: Turn | None = None
-        self.running: asyncio.Task[None] | None = None
         self.last_used = time.monotonic()
         self._shared = shared
         self._queue: deque[Ticket] = deque()
+        self._dropped: list[tuple[Ticket, TaskError]] = []
+        self._running: asyncio.Task[None] | None = None
+        self._over = asyncio.Event()  # of the running turn
 
     def admit(self, ticket: Ticket) -> None:
         """Start, join or queue the task. Raises TaskError to refuse it."""
@@ -64,43 +66,44 @@ class Session:
         turn.scope.tickets.append(ticket)
         _accept(ticket, Admission.JOINED)
 
-    def stop(self, why: TaskError, task_id: str = "") -> bool:
-        """Stop the turn and the queue, or only what has this id. True if there was any."""
-        dropped = [ticket for ticket in self._queue if task_id in ("", ticket.task.task_id)]
+    def stop(self, why: TaskError, task_id: str = "") -> asyncio.Event | None:
+        """Stop the turn and the queue, or only what has this id.
+
+        Returns an event that is set once that has ended, or None if there was no such thing.
+        """
+        self._drop_queued(why, task_id)
         turn = self.turn
         if turn and any(task_id in ("", ticket.task.task_id) for ticket in turn.scope.tickets):
             turn.stop(why)
-        elif not dropped:
-            return False
-        self.drop(dropped, why)
-        return True
-
-    def drop(self, tickets: list[Ticket], why: TaskError) -> None:
-        self._queue = deque(ticket for ticket in self._queue if ticket not in tickets)
-        for ticket in tickets:
-            ticket.fail(why)
+            return self._over
+        if not any(task_id == ticket.task.task_id for ticket, _ in self._dropped):
+            return None
+        self._report_dropped()
+        ended = asyncio.Event()
+        ended.set()
+        return ended
 
     async def shut_down(self, why: TaskError) -> None:
         """A turn that waits for an operator is left open in the journal, for the next process."""
-        turn, running = self.turn, self.running
-        if turn is None or running is None:
-            return
-        if turn.hold is None:
-            self.stop(why)
-            await asyncio.wait([running])
-            return
-        turn.open = False
-        running.cancel()
-        turn.cancel_calls(str(why))
-        self.drop(list(self._queue), why)
-        await turn.calls_ended()
-        for ticket in turn.scope.tickets:
-            ticket.result.cancel()
+        turn = self.turn
+        if turn and turn.hold and self._running:
+            turn.open = False
+            self._running.cancel()
+            turn.cancel_calls(str(why))
+            self._drop_queued(why)
+            await turn.calls_ended()
+            self._report_dropped()
+            for ticket in turn.scope.tickets:
+                ticket.result.cancel()
+            self.turn = None
+        elif over := self.stop(why):
+            await over.wait()
 
     def new_turn(self, lead: Ticket) -> Turn:
         """The turn runs from the loop's next pass; the caller begins or resumes it first."""
         self.turn = Turn(Scope(self._shared, self.transcript, lead))
-        self.running = self._shared.background.spawn(self._run(self.turn))
+        self._over = asyncio.Event()
+        self._running = self._shared.background.spawn(self._run(self.turn))
         return self.turn
 
     def _start(self, ticket: Ticket) -> None:
@@ -109,14 +112,28 @@ class Session:
 
     async def _run(self, turn: Turn) -> None:
         await turn.run()
-        self.turn = self.running = None
+        self._report_dropped()
+        self._over.set()
+        self.turn = self._running = None
         self.last_used = time.monotonic()
         if self._queue:
             self._start(self._queue.popleft())
 
+    def _drop_queued(self, why: TaskError, task_id: str = "") -> None:
+        """Their final statuses come later, so that the robot's cancel goes out first."""
+        for ticket in list(self._queue):
+            if task_id in ("", ticket.task.task_id):
+                self._queue.remove(ticket)
+                self._dropped.append((ticket, why))
+
+    def _report_dropped(self) -> None:
+        dropped, self._dropped = self._dropped, []
+        for ticket, why in dropped:
+            ticket.fail(why)
+
     def _enqueue(self, ticket: Ticket) -> None:
         limit = self._shared.parts.limits.queued_tasks
-        if len(self._queue) >= limit:
+        if len(self._queue) >= limit or len(self._dropped) >= MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, f"{limit} tasks are already queued in this session")
         self._queue.append(ticket)
         _accept(ticket, Admission.QUEUED)

@@ -11,6 +11,7 @@ from robonix_pilot.core.calls import Batch, CallRecord
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.waits import Background, within
 
+HEAD_START_S = 0.02
 RECHECK_S = 1.0
 CANCEL_DEADLINE_S = 15.0
 
@@ -31,6 +32,7 @@ class StopLatch:
         self._background = background
         self._changed = changed
         self._doubts: dict[str, _Doubt] = {}
+        self._asking: set[asyncio.Task[bool]] = set()
 
     @property
     def calls(self) -> tuple[CallRecord, ...]:
@@ -58,7 +60,17 @@ class StopLatch:
         for batch_id in list(self._doubts):
             self.release(batch_id, "an operator vouched that it has stopped")
 
-    async def ask_to_stop(self, batch: Batch) -> bool:
+    def ask_to_stop(self, batch: Batch) -> None:
+        asking = self._background.spawn(self._ask(batch))
+        self._asking.add(asking)
+        asking.add_done_callback(self._asking.discard)
+
+    async def let_cancels_pass(self) -> None:
+        """A cancel needs several passes of the loop to leave. Bookkeeping can wait that long."""
+        if self._asking:
+            await asyncio.wait(self._asking, timeout=HEAD_START_S)
+
+    async def _ask(self, batch: Batch) -> bool:
         try:
             return await within(CANCEL_DEADLINE_S, self._parts.executor.cancel(batch))
         except Exception as error:  # noqa: BLE001 - whatever went wrong, nothing is confirmed
@@ -66,6 +78,6 @@ class StopLatch:
             return False
 
     async def _keep_asking(self, batch: Batch) -> None:
-        while not await self.ask_to_stop(batch):  # noqa: ASYNC110 - the executor sends no event
+        while not await self._ask(batch):  # noqa: ASYNC110 - the executor sends no event
             await asyncio.sleep(RECHECK_S)
         self.release(batch.batch_id, "the executor has since confirmed that it ended")

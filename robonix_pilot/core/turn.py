@@ -171,6 +171,7 @@ class Turn:
         return ""
 
     async def _wind_down(self, why: TaskError) -> None:
+        await self.scope.gate.latch.let_cancels_pass()
         self.scope.emit(StatusChanged(State.STOPPING, message=storable(str(why))))
         await self._close_round(str(why))
         await self.calls_ended()
