@@ -62,6 +62,7 @@ jobs:
           venv/bin/pip install -r src/robonix_pilot/requirements/beside-apt.txt
       - name: Build and test
         run: |
+          # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
           source venv/bin/activate
           colcon build

@@ -39,6 +39,8 @@ class Layer:
 
     def read_file(self, root: Node, node_name: str) -> None:
         """Read plain settings, or the sections of a ROS params file that apply to the node."""
+        if root.is_null:
+            self.warnings.append(f"{root.source} is empty")
         if not _has_sections(root):
             self.read(root, Unknown.REFUSE)
             return
@@ -63,7 +65,9 @@ class Layer:
             if name in seen:
                 raise entry.error(f"{name} is already set on line {seen[name].line}; remove one")
             seen[name] = entry
-            if not entry.is_null:
+            if entry.is_null:
+                self.warnings.append(f"{entry.where}: {name} has no value, and is left as it was")
+            else:
                 self.set(name, _BY_KEY[key].read(entry), entry.where)
 
     def pass_over(self, key: str, where: str, unknown: Unknown) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from typing import Any
 
 import yaml
@@ -43,8 +44,15 @@ def compose(content: str | bytes, source: str) -> yaml.Node | None:
 
 def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
     problem, mark = error.problem or "", error.problem_mark
+    # Text from a web page has these, and the parser stumbles on their line or the next.
+    lines = (mark.buffer or "").splitlines()[: mark.line + 1] if mark else []
+    for number, line in list(enumerate(lines, 1))[-2:]:
+        if re.search(r"(^ *|[:-])\xa0", line):
+            return f"{source}:{number}: this line has a non-breaking space; type a plain one"
     if "'\\t'" in problem:
         cause = "YAML does not allow a tab here; use spaces"
+    elif "'`'" in problem:
+        cause = "a backtick cannot start a value; remove the Markdown fence, or use quotes"
     elif "mapping values are not allowed" in problem:
         cause = "unexpected ':'; check the indentation, or put text that holds ': ' in quotes"
     elif "alias" in f"{error.context} {problem}":

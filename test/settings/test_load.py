@@ -184,6 +184,11 @@ def test_a_bad_file_is_refused(file, text, message):
         loaded("--config", file(text))
 
 
+def test_what_is_empty_is_warned_of(file):
+    assert "is empty" in loaded("--config", file("")).warnings[0]
+    assert "policy_file has no value" in loaded("--config", file("policy_file:")).warnings[0]
+
+
 def test_a_bad_value_is_named_as_it_was_given():
     with pytest.raises(ConfigError, match=r"^--turn-max-rounds must be a finite number"):
         loaded("--turn-max-rounds", "many")

@@ -66,6 +66,8 @@ def test_a_tag_runs_no_code():
         ("a: 1,000", r"f:1: .* write 1\.000 or 1000"),
         ("a: 1\nb: {min: -0,5, max: 2}", r"f:2: .* write -0\.5"),
         ("a: [1,5, 2,5]", r"f:1: .* write 1\.5"),
+        ("a:\n  b:\xa01\n  c: 2", "f:2: this line has a non-breaking space"),
+        ("```yaml\na: 1", "f:1: .* remove the Markdown fence"),
         ("a: .nan", "f:1: a must be a finite number"),
         ("a: 1e999", "f:1: a must be a finite number"),
         ("a: */move", "f:1: .* put text that starts with it in quotes"),
