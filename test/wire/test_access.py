@@ -17,7 +17,8 @@ from robonix_pilot.wire.channel import Channel
 from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 from robonix_pilot.wire.schema import schema
 from robonix_pilot.wire.server import Server
-from support.wire import Relay, joined, running, serving
+from support.wire import Relay, joined, running
+from support.wire_pilot import serving
 
 EXECUTE = schema().services["RobonixSystemExecutorExecute"]
 

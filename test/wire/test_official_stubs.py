@@ -10,7 +10,8 @@ import grpc
 import pytest
 
 from robonix_pilot.wire.schema import schema
-from support.wire import running, serving
+from support.wire import running
+from support.wire_pilot import serving
 
 ROOT = Path(__file__).resolve().parents[2]
 OUR_FIELDS = 1000

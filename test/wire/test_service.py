@@ -16,7 +16,8 @@ from robonix_pilot.wire.constants import (
 )
 from robonix_pilot.wire.offer import Offer
 from robonix_pilot.wire.schema import schema
-from support.wire import Navigation, running, serving, until
+from support.wire import Navigation, running, until
+from support.wire_pilot import serving
 
 
 @pytest.fixture(autouse=True)

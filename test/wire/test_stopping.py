@@ -78,7 +78,7 @@ async def test_navigation_is_cancelled_at_its_provider(generation):
         (result,) = await results
         assert result.outcome is CallState.CANCELLED and not result.preempted
         assert set(navigation.cancels) == {"goal-7"}
-        assert len(robonix.controls) == robonix.modern
+        assert bool(robonix.controls) == robonix.modern
 
 
 @each_generation

@@ -16,7 +16,8 @@ from robonix_pilot.wire import submit
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 from robonix_pilot.wire.constants import NodeState, PilotEvent, SessionState
-from support.wire import GENERATIONS, Navigation, running, serving, until
+from support.wire import GENERATIONS, Navigation, running, until
+from support.wire_pilot import serving
 
 each_generation = pytest.mark.parametrize("generation", GENERATIONS)
 LOOK, WAVE = "robonix/primitive/camera/snapshot", "robonix/skill/wave"
