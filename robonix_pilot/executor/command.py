@@ -71,6 +71,9 @@ async def _serve(
                 "grpc.key_file and grpc.token, or pass --grpc-insecure"
             )
         logging.getLogger(__name__).warning("Anyone who reaches %s can drive the robot", listen)
+    # Fast DDS logs to stdout, where the parent expects the ready line and nothing else.
+    to_parent = os.dup(1)
+    os.dup2(2, 1)
     stop = asyncio.Event()
     loop = asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -86,7 +89,7 @@ async def _serve(
         ros_arguments,
     ) as address:
         with contextlib.suppress(BrokenPipeError):  # the parent has gone, as stdin will tell
-            os.write(sys.stdout.fileno(), f"ready {address}\n".encode())
+            os.write(to_parent, f"ready {address}\n".encode())
         await stop.wait()
 
 

@@ -71,6 +71,10 @@ class Driver(ABC):
     def prepare(self, arguments: JsonObject) -> Operation:
         """Make an operation, with no side effect yet. A ValueError rejects the call."""
 
+    async def trouble(self) -> str:
+        """Why a call could not reach its server, or nothing. It has no side effect."""
+        return ""
+
     def recover(self, note: JsonObject) -> Operation | None:
         """An operation that stops what a crashed executor left behind, if that can be done."""
         return None

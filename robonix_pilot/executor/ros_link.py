@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import dataclasses
 import json
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from rclpy.exceptions import InvalidTopicNameException
@@ -18,9 +17,9 @@ from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import String
 
 from robonix_pilot.bridge.context import RosError, one_line, ros_context
-from robonix_pilot.bridge.futures import settle
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.ros_inbox import Inbox
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError
@@ -34,7 +33,8 @@ _DISCOVERY_POLL_S = 0.02  # rclpy has no event for a change of the graph
 class RosLink:
     def __init__(self, node: Node, spinner: Spinner) -> None:
         self.node = node
-        self.spinner = spinner
+        self.spinner = spinner  # for /clock, and for what other packages' drivers create
+        self.inbox = Inbox(node)
         self.goal_prefix = uuid.uuid4().bytes[:4]  # tells our goals from other clients'
         self.action_clients: dict[tuple[Any, str], Any] = {}  # shared, by type and name
 
@@ -50,40 +50,6 @@ class RosLink:
             return str(resolve(text))
         except (InvalidTopicNameException, RuntimeError, ValueError):
             raise name.error(f"'{text}' is not a valid ROS name") from None
-
-    def subscribe(
-        self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any, *, raw: bool = False
-    ) -> Any:
-        """Make a subscription whose callback runs on the asyncio loop."""
-        return self.node.create_subscription(
-            kind, topic, lambda message: self.spinner.to_loop(callback, message), qos, raw=raw
-        )
-
-    def ask(self, client: Any, request: Any) -> asyncio.Future[Any]:
-        """Send a service request. Cancel the future to forget it; there is no deadline."""
-        answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-        sent = []
-
-        # On the spin thread, because some rclpy versions lose a reply that overtakes the sender.
-        def send() -> None:
-            try:
-                sent.append(client.call_async(request))
-            except (RuntimeError, TypeError) as error:
-                self.spinner.to_loop(settle, answer, None, error)
-            else:
-                sent[0].add_done_callback(answered)
-
-        def answered(future: Any) -> None:
-            if not future.cancelled():
-                self.spinner.to_loop(settle, answer, future.result(), None)
-
-        def forget(_: object) -> None:
-            if answer.cancelled():
-                self.spinner.post(lambda: [client.remove_pending_request(one) for one in sent])
-
-        answer.add_done_callback(forget)
-        self.spinner.post(send)
-        return answer
 
     def writers(self, topic: str, *, dds_name: bool = False) -> frozenset[str]:
         """Who publishes on a topic. A process that restarts comes back under another id."""
@@ -118,7 +84,6 @@ def open_link(arguments: Sequence[str]) -> Iterator[RosLink]:
     try:
         with ros_context(arguments) as context, Spinner(context) as spinner:
             try:
-                # Each entity lengthens every turn of the spin thread, and none of these is used.
                 node = Node(
                     "pilot_executor",
                     context=context,
@@ -128,6 +93,8 @@ def open_link(arguments: Sequence[str]) -> Iterator[RosLink]:
             except RuntimeError as error:
                 raise RosError(f"ROS cannot start: {one_line(error)}") from None
             spinner.add(node)
-            yield RosLink(node, spinner)
+            link = RosLink(node, spinner)
+            with closing(link.inbox):
+                yield link
     except RosError as error:
         raise ConfigError(str(error)) from None

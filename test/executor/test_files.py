@@ -1,5 +1,6 @@
 """Capabilities and places files as people write them, and the command's refusals."""
 
+import asyncio
 import codecs
 import math
 import socket
@@ -95,6 +96,24 @@ async def test_each_mistake_gives_its_line_and_cause(tmp_path):
             assert cause in str(refusal.value)
     finally:
         await host.close()
+
+
+async def test_drivers_say_what_they_cannot_reach(tmp_path):
+    pytest.importorskip("robonix_pilot.action")
+    from support.executor_robot import CAPABILITIES, Robot
+
+    (tmp_path / "robot.yaml").write_text(CAPABILITIES)
+    with Robot() as robot:
+        remap = ["--ros-args", "-r", f"__ns:={robot.namespace}", "-r", "mood:=temper"]
+        host = Host(Places(tmp_path / "remembered.yaml"), remap)
+        try:
+            entries = load_capabilities(tmp_path / "robot.yaml", host)
+            troubles = await asyncio.gather(*(entry.driver.trouble() for entry in entries))
+        finally:
+            await host.close()
+    found = {entry.name: text for entry, text in zip(entries, troubles, strict=True) if text}
+    assert found.keys() == {"mood", "no_action", "no_service", "no_topic", "no_listener"}
+    assert found["mood"] == f"nothing publishes {robot.namespace}/temper"
 
 
 def refusal_of(folder, *arguments):

@@ -14,6 +14,8 @@ import asyncio, resource, signal
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.executor.driver import Driver, Operation
 
+print("a library that writes to stdout must not pass for the ready line", flush=True)
+
 class Lamp(Driver):
     def prepare(self, arguments):
         return Shine(self.entry.options.text())

@@ -151,8 +151,9 @@ class Executor(Client):
                 text=True,
                 env=self._env,
             )
-        word, _, address = self.process.stdout.readline().strip().partition(" ")
-        assert word == "ready", self.log
+        line = self.process.stdout.readline()
+        word, _, address = line.strip().partition(" ")
+        assert word == "ready", (line, self.process.poll(), self.log)
         super().__init__(address)
 
     def crash(self):

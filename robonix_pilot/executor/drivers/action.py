@@ -10,6 +10,8 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.summary import View
 from robonix_pilot.executor.messages.template import Template
+from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.waiting import Flag
 
 
 class ActionDriver(Driver):
@@ -30,6 +32,10 @@ class ActionDriver(Driver):
 
     def prepare(self, arguments: JsonObject) -> Operation:
         return Goal(self._client, self._template.build(arguments), self._feedback, self._result)
+
+    async def trouble(self) -> str:
+        present = await discovered(self._client.servers, Flag())
+        return "" if present else f"the action server {self._client.name} is not running"
 
     def recover(self, note: JsonObject) -> Operation | None:
         # Another action's server would not know the goal, which would pass for a stop.

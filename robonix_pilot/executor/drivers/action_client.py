@@ -34,14 +34,14 @@ class ActionClient:
         self._types = kind.Impl
         self._status: bytes | None = None
         self._status_topic = f"{name}/_action/status"
-        create = ros.node.create_client
+        create = ros.inbox.client
         self._send = create(self._types.SendGoalService, f"{name}/_action/send_goal")
         self._result = create(self._types.GetResultService, f"{name}/_action/get_result")
         self._cancel = create(CancelGoal, f"{name}/_action/cancel_goal")
-        # Raw, because feedback may come at 100 Hz and a status lists every recent goal.
-        ros.subscribe(GoalStatusArray, self._status_topic, self._on_status, LATCHED, raw=True)
+        # Kept serialised until needed, because feedback may come at 100 Hz.
+        ros.inbox.subscribe(GoalStatusArray, self._status_topic, self._on_status, LATCHED)
         feedback_topic = f"{name}/_action/feedback"
-        ros.subscribe(self._types.FeedbackMessage, feedback_topic, self._on_feedback, 1, raw=True)
+        ros.inbox.subscribe(self._types.FeedbackMessage, feedback_topic, self._on_feedback, 1)
 
     def new_goal_id(self) -> bytes:
         prefix = self._ros.goal_prefix
@@ -54,16 +54,16 @@ class ActionClient:
 
     def send(self, goal_id: bytes, goal: Any) -> asyncio.Future[Any]:
         request = self._types.SendGoalService.Request(goal_id=UUID(uuid=list(goal_id)), goal=goal)
-        return self._ros.ask(self._send, request)
+        return self._ros.inbox.ask(self._send, request)
 
     def result(self, goal_id: bytes) -> asyncio.Future[Any]:
         request = self._types.GetResultService.Request(goal_id=UUID(uuid=list(goal_id)))
-        return self._ros.ask(self._result, request)
+        return self._ros.inbox.ask(self._result, request)
 
     def cancel(self, goal_id: bytes) -> asyncio.Future[Any]:
         request = CancelGoal.Request()
         request.goal_info.goal_id = UUID(uuid=list(goal_id))
-        return self._ros.ask(self._cancel, request)
+        return self._ros.inbox.ask(self._cancel, request)
 
     def feedback(self, serialised: bytes) -> Any:
         return deserialize_message(serialised, self._types.FeedbackMessage).feedback

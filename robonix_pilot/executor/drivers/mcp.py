@@ -54,13 +54,13 @@ class McpDriver(Driver):
     async def _learn_schema(self) -> None:
         """The server may start late, and must not hold up the other capabilities."""
         logged = ""
-        while cause := await self._try_schema():
+        while cause := await self.trouble():
             if cause != logged:
                 log.warning("%s: %s; trying on", self.entry.options.where, logged := cause)
             await asyncio.sleep(RETRY_S)
         self.host.schemas_changed()
 
-    async def _try_schema(self) -> str:
+    async def trouble(self) -> str:
         try:
             session = await self.host.mcp.open(self._server)
             tools = await asyncio.wait_for(session.tools(), CONNECT_TIMEOUT_S)

@@ -61,6 +61,10 @@ class PublishDriver(Driver):
             return None
         return _Publication(self, None, note["duration_s"], note["frame"])
 
+    async def trouble(self) -> str:
+        heard = await discovered(self.publisher.get_subscription_count, Flag())
+        return "" if heard else f"nothing subscribes to {self.name}"
+
     def stop_message(self, frame: str) -> Any:
         if self._stop is not None:
             return self._stop.build({})

@@ -37,6 +37,9 @@ class ReadDriver(Driver):
     def prepare(self, arguments: JsonObject) -> Operation:
         return Reading(self._topic, lambda message: succeeded(self._show(message)))
 
+    async def trouble(self) -> str:
+        return await self._topic.await_trouble()
+
 
 class Topic:
     """Keeps the latest message, still serialised, with the QoS that its publishers offer."""
@@ -59,6 +62,9 @@ class Topic:
 
     def message(self) -> Any:
         return deserialize_message(self._latest[1], self.kind) if self._latest else None
+
+    async def await_trouble(self) -> str:
+        return "" if await discovered(self.fresh, Flag()) else self.trouble()
 
     def trouble(self) -> str:
         """Why there is no message to give, or nothing."""
@@ -94,18 +100,14 @@ class Topic:
         if policies != self._policies:
             self._policies = policies
             qos = QoSProfile(depth=1, reliability=policies[0], durability=policies[1])
-            self._ros.spinner.post(self._subscribe, qos)
-
-    def _subscribe(self, qos: QoSProfile) -> None:
-        node = self._ros.node
-        if self._subscription is not None:
-            node.destroy_subscription(self._subscription)
-        self._subscription = node.create_subscription(
-            self.kind, self._given_name, self._keep, qos, raw=True
-        )
+            if self._subscription is not None:
+                self._ros.inbox.unsubscribe(self._subscription)
+            self._subscription = self._ros.inbox.subscribe(
+                self.kind, self._given_name, self._keep, qos
+            )
 
     def _keep(self, serialised: bytes) -> None:
-        self._latest = (time.monotonic(), serialised)  # on the spin thread, to spare the loop
+        self._latest = (time.monotonic(), serialised)
 
 
 class Reading(Operation):

@@ -41,6 +41,9 @@ class RememberDriver(Driver):
         name = self.host.places.free_name(arguments["name"])
         return Reading(self._topic, lambda message: self._remember(name, message))
 
+    async def trouble(self) -> str:
+        return await self._topic.await_trouble()
+
     def _remember(self, name: str, message: Any) -> CallResult:
         pose, frame = _pose(message), message.header.frame_id
         x, y, yaw = round(pose.position.x, 3), round(pose.position.y, 3), yaw_of(pose.orientation)

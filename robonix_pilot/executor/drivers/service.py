@@ -27,7 +27,7 @@ class ServiceDriver(Driver):
         self._template = Template(kind.Request, options.get("message"), entry, host.ros.now)
         self.show = View(kind.Response, options.get("result"))
         self.name = host.ros.resolve(options["name"], service=True)
-        self.client = host.ros.node.create_client(kind, options["name"].text().strip())
+        self.client = host.ros.inbox.client(kind, options["name"].text().strip())
 
     def schema(self) -> JsonObject:
         return self._template.schema()
@@ -39,6 +39,10 @@ class ServiceDriver(Driver):
         if note.get("service") != self.name:
             return None
         return _Request(self, None, sent_to=frozenset(note["servers"]))
+
+    async def trouble(self) -> str:
+        present = await discovered(self.client.service_is_ready, Flag())
+        return "" if present else f"the service {self.name} is not running"
 
     def servers(self) -> frozenset[str]:
         """Who would answer, by the name that DDS gives the replies. Empty on other middleware."""
@@ -69,7 +73,7 @@ class _Request(Operation):
             return NOT_SENT if self._halted else failed(f"{self._server} is not running")
         self._sent_to = driver.servers()
         report.note({"service": driver.name, "servers": sorted(self._sent_to)})
-        answer = driver.host.ros.ask(driver.client, self._request)
+        answer = driver.host.ros.inbox.ask(driver.client, self._request)
         try:
             return await self._answer(answer, report)
         finally:
