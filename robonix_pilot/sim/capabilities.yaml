@@ -1,4 +1,5 @@
 # All that the pilot knows of the simulated robot, apart from its camera topic.
+places_file: places.yaml
 capabilities:
   - name: navigate
     description: Drive to a room, or to the dock to recharge.

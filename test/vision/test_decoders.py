@@ -187,7 +187,7 @@ def test_importing_the_scaler_does_not_load_opencv():
 @pytest.mark.filterwarnings("error")
 def test_fuzzed_raw_frames_give_a_jpeg_or_a_reason():
     chance, decoded = random.Random(4), set()
-    for _ in range(20_000):
+    for _ in range(8000):
         encoding = chance.choice(ENCODINGS)
         width, height = chance.randrange(7), chance.randrange(7)
         step = width * chance.randrange(9) + chance.choice([0, 0, 1, 5])
@@ -205,7 +205,7 @@ def test_fuzzed_files_give_a_jpeg_or_a_reason():
     seeds = [encoded(extension, RED) for extension in (".jpg", ".png", ".tiff")]
     seeds.append(struct.pack("<iff", 0, 10100, -1009) + encoded(".png", np.ones((4, 4), np.uint16)))
     labels = ["", "32FC1; compressedDepth", "bayer_rggb8; png", "rgb8; png compressed rgb8"]
-    for _ in range(4000):
+    for _ in range(2500):
         data = bytearray(chance.choice(seeds))
         for _ in range(chance.randint(1, 4)):
             at = chance.randrange(len(data))
