@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import json
 import logging
 import os
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _CONNECT_TIMEOUT_S = 10.0
 _MAX_JSON_BYTES = 16_000_000
+_MAX_ERROR_BYTES = 64_000
 
 
 @dataclass(frozen=True)
@@ -77,16 +79,8 @@ class Transport:
                 await stream.response.aclose()
 
     async def json(self, path: str, body: Payload = None) -> dict[str, Any]:
-        data = bytearray()
         async with self.open(path, body) as chunks:
-            async for chunk in chunks:
-                data += chunk
-                if len(data) > _MAX_JSON_BYTES:
-                    raise faults.not_a_model_server(self._endpoint)
-        try:
-            value = json.loads(data.decode(errors="replace"))
-        except (ValueError, RecursionError):
-            value = None
+            value = await _read(chunks, _MAX_JSON_BYTES)
         if not isinstance(value, dict):
             raise faults.not_a_model_server(self._endpoint)
         if value.get("error"):
@@ -112,9 +106,8 @@ class Transport:
         import openai
 
         endpoint = self._endpoint
-        if isinstance(error, openai.APIStatusError):
-            response = error.response
-            return faults.classify(endpoint, response.status_code, error.body, response.headers)
+        if isinstance(error.__cause__, ModelError):  # from our hook; older clients wrap it
+            return error.__cause__
         cause = _root_cause(error)
         fix = f"check {endpoint.setting('upstream')}, and that the server is running"
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -134,8 +127,8 @@ def _make_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
     import openai
 
     anyio.run(anyio.sleep, 0)  # loads anyio's backend here, not on the loop at the first request
-    for library in ("httpx", "httpx2"):
-        logging.getLogger(library).setLevel(logging.WARNING)  # they log every URL, query included
+    for library in ("openai", "httpx", "httpx2", "httpcore", "httpcore2"):
+        logging.getLogger(library).setLevel(logging.WARNING)  # they log whole URLs and bodies
     # The account that OPENAI_* variables describe is not to be sent to whatever server this is.
     # Nor need it know this machine, and every header costs time in each request.
     facts = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
@@ -152,9 +145,33 @@ def _make_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
         timeout=openai.Timeout(None, connect=_CONNECT_TIMEOUT_S),
         http_client=openai.DefaultAsyncHttpxClient(
             follow_redirects=False,
+            event_hooks={"response": [functools.partial(_raise_if_refused, endpoint)]},
             trust_env=not endpoint.loopback or endpoint.origin.startswith("https"),
         ),
     )
+
+
+async def _raise_if_refused(endpoint: Endpoint, response: Any) -> None:
+    """The client itself would read an error's body to its end, however long that is."""
+    if response.is_success:
+        return
+    async with aclosing(response.aiter_bytes()) as chunks:
+        body = await _read(chunks, _MAX_ERROR_BYTES)
+    raise faults.classify(endpoint, response.status_code, body, response.headers)
+
+
+async def _read(chunks: AsyncIterator[bytes], limit: int) -> Any:
+    """The body's JSON value, or else its text up to about the limit."""
+    data = bytearray()
+    async for chunk in chunks:
+        data += chunk
+        if len(data) > limit:
+            break
+    text = data.decode(errors="replace")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _root_cause(error: BaseException) -> BaseException:

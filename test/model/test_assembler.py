@@ -219,8 +219,9 @@ def test_framing(data):
         ("1 < 2 [ok] `a` {b} <thin", Start.SPEAKING, "1 < 2 [ok] `a` {b} <thin"),
         ('It is {"name": "Bo"}', Start.SPEAKING, 'It is {"name": "Bo"}'),
         ("a\ud83e\udd16b\ud83ec", Start.SPEAKING, "a🤖b\ufffdc"),
+        ("`" * 200 + "a", Start.SPEAKING, "`" * 200 + "a"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_only_speech_is_shown(written, start, said):
     for stream in (letters(written), delta(content=written)):
@@ -252,6 +253,7 @@ def test_a_call_written_as_text_is_reported_and_not_spoken(written):
 
 def test_a_call_written_as_text_is_not_the_end_of_a_task():
     assert "as text" in str(failure(letters('[go(to="dock")]'), STOP))
+    assert "as text" in str(failure(letters("```tool_code\nhalt()\n```"), STOP))
     assert "as text" in str(failure(letters('<tool_call>{"name":"halt"}'), GO, END))
 
 

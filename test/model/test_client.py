@@ -189,8 +189,13 @@ async def test_a_wrong_endpoint_or_key_names_the_setting_and_no_secret(caplog):
             assert key not in "".join(traceback.format_exception(error)[-1:]) + repr(
                 client.endpoint
             )
-    ours = [r for r in caplog.records if not r.name.startswith("httpcore")]
-    assert not any("sk-" in record.getMessage() for record in ours)
+    assert "sk-" not in caplog.text
+
+
+async def test_an_error_that_never_ends():
+    async with connected(Raw(b"x" * 100_000, Gate(), status=502)) as (client, server):
+        assert "HTTP 502" in str(await error_of(client))
+        await asyncio.to_thread(server.wait_for_disconnects, 1)
 
 
 async def test_silent_truncation_is_warned_of():

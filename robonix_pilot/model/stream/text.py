@@ -99,9 +99,8 @@ class TextFilter:
         named = {name for name in re.findall(pattern, held) if name in self._tools}
         if named or any(mark in held for mark in _CALL_MARKS):
             return "", named or {""}
-        pythonic = re.fullmatch(
-            r"(?:```\w*|[\s\[`])*([\w-]+)\(.*\)[\s\]`]*", self.text + held, re.S
-        )
+        bare = (self.text + held).strip("[]` \r\n")
+        pythonic = re.fullmatch(r"(?:\w+\n)?\[?([\w-]+)\(.*\)", bare, re.S)  # go(to="dock")
         if pythonic and pythonic[1] in self._tools:
             return "", {pythonic[1]}
         return self._pass(held), set()
