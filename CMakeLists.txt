@@ -29,6 +29,7 @@ endforeach()
 install(PROGRAMS scripts/pilot scripts/executor scripts/sim DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/pilot DESTINATION bin RENAME robonix-pilot)
 install(DIRECTORY config launch proto DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
+install(FILES plugin.xml DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)

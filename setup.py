@@ -93,7 +93,7 @@ setup(
     version=ElementTree.parse(ROOT / "package.xml").findtext("version"),
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/robonix_pilot"]),
-        ("share/robonix_pilot", ["package.xml"]),
+        ("share/robonix_pilot", ["package.xml", "plugin.xml"]),
     ],
     **ros_options(),
 )

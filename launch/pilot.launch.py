@@ -33,9 +33,8 @@ def nodes(context):
     flags = ["--ros=on", '--config-json={"atlas": "embedded"}', *shlex.split(given["flags"])]
     flags += [f"{flag}={given[name]}" for name, (flag, _) in SETTINGS.items() if given[name]]
     # Not `parameters=`: launch skips a file that is missing, and with it perhaps the policy.
-    ros_arguments = ["--params-file", given["params_file"]] if given["params_file"] else []
-    if given["use_sim_time"]:
-        ros_arguments += ["-p", f"use_sim_time:={given['use_sim_time']}"]
+    params = ["--params-file", given["params_file"]] if given["params_file"] else []
+    clock = ["-p", f"use_sim_time:={given['use_sim_time']}"] if given["use_sim_time"] else []
     common = {"namespace": given["namespace"] or None, "output": "screen"}
     rviz_config = Path(get_package_share_directory("robonix_pilot"), "config", "pilot.rviz")
     return [
@@ -44,7 +43,7 @@ def nodes(context):
             executable="pilot",
             name="pilot",
             arguments=flags,
-            ros_arguments=ros_arguments or None,
+            ros_arguments=params + clock,
             sigterm_timeout="30",  # the pilot stops the robot before it exits
             **common,
         ),
@@ -52,6 +51,8 @@ def nodes(context):
             package="rviz2",
             executable="rviz2",
             arguments=["-d", str(rviz_config)],
+            ros_arguments=clock,
+            remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],  # in the namespace, as Nav2's
             condition=IfCondition(LaunchConfiguration("rviz")),
             **common,
         ),
@@ -59,7 +60,7 @@ def nodes(context):
             package="robonix_pilot",
             executable="pilot",
             exec_name="panel",
-            arguments=["panel"],
+            arguments=["panel", "--pilot", "pilot"],
             condition=IfCondition(LaunchConfiguration("rqt")),
             **common,
         ),

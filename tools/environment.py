@@ -115,7 +115,10 @@ class Environment:
             os.environ["UV_DEFAULT_INDEX"] = index
         uv += {
             "locked": ["-r", "requirements/dev.txt"],
-            "newest": ["--upgrade", *requirements("local", "mcp", "speech", "test", "dev")],
+            "newest": [
+                "--upgrade",
+                *requirements("local", "mcp", "panel", "speech", "test", "dev"),
+            ],
             "oldest": ["--resolution=lowest-direct", "--only-binary=:all:", *requirements("test")],
         }[self.deps]
         what = "the dependencies"

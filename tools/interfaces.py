@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SOURCES = (
     "CMakeLists.txt",
     "package.xml",
+    "plugin.xml",
     "action",
     "config",
     "launch",

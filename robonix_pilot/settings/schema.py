@@ -44,6 +44,7 @@ class Settings(WireSettings):
         choices=("auto", "on", "off"),
     )
     autostart: bool = setting(True, "Activate the lifecycle node without being asked.")
+    robot_frame: str = setting("base_link", "The TF frame over which RViz shows the pilot's state.")
     log: str = setting(
         "info",
         "The log level: `debug`, `info`, `warn` or `error`.",
