@@ -24,6 +24,8 @@ def ros_context(arguments: Sequence[str] = ()) -> Iterator[Context]:
     try:
         context.init(list(arguments))
     except RuntimeError as error:
+        if type(error).__name__ == "UnknownROSArgsError":  # which rclpy does not export
+            raise RosError(f"unknown ROS arguments: {one_line(error)}") from error
         raise RosError(f"ROS cannot start: {one_line(error)}") from error
     try:
         yield context

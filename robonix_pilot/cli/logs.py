@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import logging
 import re
+import select
+import sys
 import time
 from collections.abc import Callable, Iterable
+from typing import TextIO
 
 from robonix_pilot.settings.schema import DECLARATIONS, Settings
 
@@ -26,6 +29,7 @@ def configure(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     secrets = [settings.get(name) for name, each in DECLARATIONS.items() if each.about.secret]
+    handler.addFilter(lambda _: can_take_a_line(sys.stderr))
     handler.addFilter(Throttle())
     handler.addFilter(Scrubber(secrets))
     # Libraries stay at warnings: their debug lines hold whole requests, headers included.
@@ -38,6 +42,14 @@ def level_of(text: str) -> int:
     rules = (rule.strip().lower().rpartition("=") for rule in text.split(","))
     levels = {target: _LEVELS[level] for target, _, level in rules if level in _LEVELS}
     return levels.get(PACKAGE, levels.get("", logging.INFO))
+
+
+def can_take_a_line(stream: TextIO) -> bool:
+    """A write to a full pipe or a paused terminal would block the loop, and with it any abort."""
+    try:
+        return bool(select.select([], [stream], [], 0)[1])
+    except (OSError, ValueError, TypeError):  # it is no file, so there is no telling
+        return True
 
 
 class Scrubber(logging.Filter):

@@ -45,7 +45,9 @@ class RosSide:
         self, pilot: Pilot, monitored: Sequence[Monitored], apply: Callable[[Settings], None]
     ) -> Interface:
         Parameters(self.node, self._settings, apply)
-        interface = Interface(self.node, self._spinner, pilot, monitored)
+        interface = Interface(
+            self.node, self._spinner, pilot, monitored, self._settings.robot_frame
+        )
         self._stack.push_async_callback(interface.close)
         return interface
 

@@ -19,6 +19,7 @@ from robonix_pilot.ros.diagnostics import Diagnostics
 from robonix_pilot.ros.events import EventRelay
 from robonix_pilot.ros.inbox import Inbox
 from robonix_pilot.ros.lifecycle import PilotNode
+from robonix_pilot.ros.markers import Markers
 from robonix_pilot.ros.outbox import Outbox
 from robonix_pilot.ros.run_task import RunTaskServer
 from robonix_pilot.ros.status import StatusTopic
@@ -32,7 +33,12 @@ class Interface:
     """Make it before the pilot starts, `open` it after, and `close` it after the pilot."""
 
     def __init__(
-        self, node: PilotNode, spinner: Spinner, pilot: Pilot, monitored: Sequence[Monitored]
+        self,
+        node: PilotNode,
+        spinner: Spinner,
+        pilot: Pilot,
+        monitored: Sequence[Monitored],
+        robot_frame: str,
     ) -> None:
         self._node = node
         self._spinner = spinner
@@ -41,6 +47,7 @@ class Interface:
         self._status = StatusTopic(node, pilot)
         self._diagnostics = Diagnostics(node, monitored)
         self._view = View(node)
+        self._markers = Markers(node, pilot, robot_frame)
         self._events = node.create_publisher(msg.Event, "~/events", qos.EVENTS)
         self._say = node.create_publisher(String, "~/say", qos.EVENTS)
         self._inbox = Inbox(pilot)
@@ -65,6 +72,7 @@ class Interface:
         await self._outbox.flushed()
         self._status.close()
         await self._view.close()
+        await self._markers.close()
         await self._spinner.served(FAREWELL_S)
         self._inbox.close()
         self._outbox.close()
@@ -76,6 +84,7 @@ class Interface:
         self._heartbeat = asyncio.get_running_loop().call_later(HEARTBEAT_S, self._beat)
         self._status.publish()
         self._diagnostics.publish()
+        self._markers.publish()
 
     def _speak(self, event: Event) -> None:
         if isinstance(event.body, Sentence):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.ros_args import NODE, node_name
 from robonix_pilot.settings.schema import Settings
 
@@ -18,7 +20,13 @@ def defaults_for(
     ros_args: Sequence[str] = (), environ: Mapping[str, str] = os.environ
 ) -> dict[str, object]:
     """Defaults that follow the node's full name. Only `/pilot` has Robonix's port and id."""
-    name = node_name(ros_args).strip("/").replace("/", ".")  # a ROS name has no dot of its own
+    full_name = node_name(ros_args)
+    if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", full_name):
+        raise ConfigError(
+            f"{full_name!r:.80} is not a ROS name: a namespace starts with /, as in "
+            "__ns:=/robot1, and each part has only letters, digits and _"
+        )
+    name = full_name[1:].replace("/", ".")
     home = Path(environ.get("XDG_STATE_HOME", ""))
     if not home.is_absolute():
         home = Path("~/.local/state")

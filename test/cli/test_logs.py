@@ -1,9 +1,11 @@
+import contextlib
 import logging
+import os
 import sys
 
 import pytest
 
-from robonix_pilot.cli.logs import Scrubber, Throttle, level_of
+from robonix_pilot.cli.logs import Scrubber, Throttle, can_take_a_line, level_of
 
 
 def record(message, *arguments, line=1, exc_info=None):
@@ -41,3 +43,16 @@ def test_a_flood_of_one_line_is_counted_and_hides_no_other():
     now = 1.0
     assert throttle.filter(later := record("refused"))
     assert "80 lines" in later.getMessage()
+
+
+def test_a_pipe_that_nobody_reads_takes_no_line():
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with os.fdopen(reading, "rb", 0) as reader, os.fdopen(writing, "w") as stream:
+        assert can_take_a_line(stream)
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                os.write(writing, b"x" * 4096)
+        assert not can_take_a_line(stream)
+        reader.read(65536)
+        assert can_take_a_line(stream)

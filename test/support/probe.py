@@ -7,7 +7,7 @@ import uuid
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from rcl_interfaces.srv import GetParameters, SetParameters
+from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters, SetParameters
 from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.duration import Duration
@@ -25,6 +25,17 @@ from robonix_pilot.srv import Approve
 from support.process import PATIENCE_S
 
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SERVICES = {
+    "stop": Trigger,
+    "clear_stop": Trigger,
+    "approve": Approve,
+    "change_state": ChangeState,
+    "get_state": GetState,
+    "list_parameters": ListParameters,
+    "describe_parameters": DescribeParameters,
+    "get_parameters": GetParameters,
+    "set_parameters": SetParameters,
+}
 
 
 class Probe:
@@ -46,7 +57,11 @@ class Probe:
             name: self.node.create_publisher(kind, f"{pilot}/{name}", 1000)
             for name, kind in kinds.items()
         }
-        self._clients = {}
+        # Made now, because DDS can lose the answer to a client that it has only just discovered.
+        self._clients = {
+            name: self.node.create_client(kind, f"{pilot}/{name}")
+            for name, kind in SERVICES.items()
+        }
         self._action = ActionClient(
             self.node, RunTask, f"{pilot}/run_task", feedback_sub_qos_profile=QoSProfile(depth=1000)
         )

@@ -18,7 +18,7 @@ STOPPED_DRIVE = [("navigate", "started"), ("navigate", "cancelled")]
 
 @pytest.fixture(scope="module")
 def own_stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("endings")) as stack:
+    with Stack(tmp_path_factory.mktemp("endings"), speed=0.05) as stack:
         yield stack
 
 
@@ -39,6 +39,7 @@ def test_a_dead_executor_is_restarted_and_the_robot_stopped(stack, probe, sessio
     assert probe.result(task_id).error_code != TaskResult.NONE
     stack.pilot.wait_for_log("executor is back")
     stack.wait_for_world(moving=False)
+    assert stack.motions() == STOPPED_DRIVE
     assert probe.clear_stop().success
 
     stack.play(Call("get_status"))

@@ -79,7 +79,7 @@ def test_a_second_robot_with_its_own_params_file_shares_nothing(stack, session, 
     )
     ros_args = ("--params-file", params, "-p", "turn.max_rounds:=7", "-r", "~/say:=speech")
     ros_args += ("-r", "get_status:=find_objects")
-    with Stack(stack.state_dir.parents[1], ros_args=ros_args) as second:
+    with Stack(stack.state_dir.parents[1], ros_args=ros_args, speed=0.05) as second:
         probe = second.probe
         speech = probe.hear(String, "speech")
         assert second.address != stack.address

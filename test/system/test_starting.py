@@ -70,6 +70,7 @@ def refusal(process):
         (["--atlas", "nowhere"], "host:port"),
         (["--atlas", "embedded", "--capabilities-file", "no-robot.yaml"], "no-robot.yaml"),
         (["--ros-args", "-p", "vlm.api_key:=sk-secret"], "ROBONIX_VLM_API_KEY"),
+        (["--ros-args", "-r", "__ns:=robot1"], "starts with /"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
