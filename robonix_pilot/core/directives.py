@@ -18,7 +18,7 @@ MAX_ATTACHMENTS = 8
 @dataclass(frozen=True)
 class Directives:
     abort_turn: bool = False
-    stop_all: bool = False
+    abort: str | None = None  # a session, task or job id; empty for everything
     clear_stop: bool = False
     compact: bool = False
     session_end: bool = False
@@ -49,8 +49,11 @@ def read_directives(context_json: str, limits: Limits) -> Directives:
     def asks(key: str) -> bool:
         return keys.get(key) is True
 
-    if asks("abort_turn") or asks("stop_all"):
-        return Directives(abort_turn=asks("abort_turn"), stop_all=asks("stop_all"))
+    abort = "" if asks("stop_all") else keys.get("abort")
+    if isinstance(abort, str):
+        return Directives(abort=storable(abort))
+    if asks("abort_turn"):
+        return Directives(abort_turn=True)
     try:
         return Directives(
             clear_stop=asks("clear_stop"),

@@ -29,6 +29,7 @@ class Hold:
         self.step = step
         self.waiting = waiting
         self.decision: Decision | None = None
+        self.expired = False
         self._scope = scope
         self._decided = asyncio.Event()
         step.await_operator()
@@ -70,4 +71,5 @@ class Hold:
             self.step.reject(f"it was not approved: {text}")
 
     def _expire(self) -> None:
+        self.expired = self.expired or self.decision is None
         self.decide(Decision(False, "nobody answered in time"))

@@ -4,36 +4,26 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from robonix_pilot.core.board import Board
-from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.directives import read_directives
-from robonix_pilot.core.events import Accepted, Admission, Event, Observer
+from robonix_pilot.core.events import Event, Observer
 from robonix_pilot.core.gate import Gate
-from robonix_pilot.core.hold import Decision
-from robonix_pilot.core.intake import Intake
 from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.reception import Reception
 from robonix_pilot.core.recovery import recover
 from robonix_pilot.core.scope import Shared
 from robonix_pilot.core.sessions import Sessions
-from robonix_pilot.core.speech import Listener
 from robonix_pilot.core.status import Health, Level, PilotStatus
 from robonix_pilot.core.stop_latch import StopLatch
 from robonix_pilot.core.tasks import (
-    DEFAULT_SESSION,
     ErrorCode,
-    Source,
-    State,
     StopReport,
     Task,
     TaskError,
     TaskResult,
 )
-from robonix_pilot.core.text import storable
-from robonix_pilot.core.tickets import Ticket, tell
+from robonix_pilot.core.tickets import tell
 from robonix_pilot.core.waits import Background
 
 logger = logging.getLogger(__name__)
@@ -48,17 +38,14 @@ class Pilot:
         self._latch = StopLatch(parts, self._background, self._status_changed)
         self._shared = Shared(parts, Gate(parts, self._latch), self._background)
         self._sessions = Sessions(self._shared)
-        self._intake = Intake(parts)
-        self._listener = Listener(parts.voice)
+        self._reception = Reception(self._shared, self._sessions, self._publish, self.abort)
         self._board = Board()
         self._observers: list[Observer] = [
             parts.journal.record,
             self._board.observe,
-            self._listener.observe,
+            self._reception.listener.observe,
         ]
         self._watchers: list[Callable[[], None]] = []
-        self._transcribing: dict[Ticket, asyncio.Task[None]] = {}
-        self._active = True
 
     async def start(self) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
@@ -73,24 +60,7 @@ class Pilot:
         tasks and dropped repeats reach that observer only. The future is cancelled, with no
         Finished, only when the pilot closes while the task waits for an operator.
         """
-        task = replace(task, session_id=task.session_id or DEFAULT_SESSION)
-        named = replace(
-            task, task_id=task.task_id or uuid.uuid4().hex, text=storable(task.text).strip()
-        )
-        directives = read_directives(task.context_json, self._parts.limits)
-        ticket = Ticket(replace(named, context_json=""), directives, None, observer)
-        try:
-            if self._stops(ticket):
-                pass  # before every check, so that nothing can drop a stop
-            elif self._intake.is_repeat(task):
-                raise TaskError(ErrorCode.DUPLICATE, "it repeats a task that was already sent")
-            elif directives.clear_stop:
-                _answer(ticket, StopReport(True, self.clear_stop()))
-            else:
-                self._take(ticket, anonymous=not task.task_id)
-        except TaskError as refusal:
-            ticket.fail(refusal)
-        return ticket.result
+        return self._reception.receive(task, observer).result
 
     def abort(
         self, target: str = "", *, session_id: str | None = None
@@ -105,20 +75,15 @@ class Pilot:
 
     def approve(self, call_id: str, *, allow: bool, reason: str = "") -> bool:
         """Decide a waiting call; False if there is none with this id."""
-        found = self._sessions.find_approval(call_id)
-        if found:
-            found[1].decide(Decision(allow, storable(reason[:1000]) or "the operator refused it"))
-        return found is not None
+        return self._sessions.decide(call_id, allow=allow, reason=reason) is not None
 
     def clear_stop(self) -> str:
         """An operator vouches that the robot has stopped. Returns what was cleared, in words."""
-        doubts = self._latch.describe()
-        self._latch.clear()
-        return f"cleared: {doubts}" if doubts else "there was no unconfirmed stop"
+        return self._latch.clear()
 
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
         """An inactive pilot stops everything and refuses tasks. A new pilot is active."""
-        self._active = active
+        self._reception.active = active
         self._status_changed()
         if active:
             return self._background.spawn(self._report([], "the pilot is active"))
@@ -132,7 +97,7 @@ class Pilot:
         self._watchers.append(changed)
 
     def status(self) -> PilotStatus:
-        return self._board.snapshot(self._latch.calls, active=self._active)
+        return self._board.snapshot(self._latch.calls, active=self._reception.active)
 
     def health(self) -> Sequence[Health]:
         """The rows `stop` and `policy`."""
@@ -147,83 +112,13 @@ class Pilot:
 
     async def close(self) -> StopReport:
         """Stop the robot and end every task, except one that waits for an operator."""
-        self._active = False
+        self._reception.active = False
         why = TaskError(ErrorCode.INTERRUPTED, "interrupted: the pilot is shutting down")
-        self._drop_audio(list(self._transcribing), why)
+        self._reception.drop_audio(why, lambda _: True)
         await asyncio.gather(*(session.shut_down(why) for _, session in self._sessions.busy()))
         report = await self._report([], "stopped")
         self._background.cancel_all()
         return report
-
-    def _stops(self, ticket: Ticket) -> bool:
-        """Carry the task out if it is an abort or a stop phrase."""
-        if ticket.directives.stop_all or self._listener.is_stop(ticket.task.text):
-            stopping = self.abort()
-        elif ticket.directives.abort_turn:
-            stopping = self.abort(session_id=ticket.task.session_id)
-        else:
-            return False
-        ticket.publish = None
-        stopping.add_done_callback(
-            lambda done: None if done.cancelled() else _answer(ticket, done.result())
-        )
-        return True
-
-    def _take(self, ticket: Ticket, *, anonymous: bool) -> None:
-        task, directives = ticket.task, ticket.directives
-        plain_speech = task.source is Source.AUDIO and not (task.audio and not task.text)
-        noise = ""
-        if plain_speech and not (directives.chore or directives.decision or directives.attachments):
-            noise = self._listener.noise(task.text[: self._parts.limits.text_chars])
-        # Noise from a microphone is not worth a status, unless its sender waits for one.
-        ticket.publish = None if noise and anonymous else self._publish
-        if noise:
-            raise TaskError(ErrorCode.INVALID_TASK, noise)
-        self._intake.check(ticket)
-        if not self._active:
-            raise TaskError(ErrorCode.INACTIVE, "the pilot is not active")
-        if directives.decision:
-            self._decide(ticket, *directives.decision)
-        elif task.audio and not task.text:
-            if len(self._transcribing) >= self._parts.limits.queued_tasks:
-                raise TaskError(ErrorCode.BUSY, "too much audio is waiting to be transcribed")
-            self._transcribing[ticket] = self._background.spawn(self._transcribe(ticket, anonymous))
-        else:
-            self._sessions.open(task.session_id).admit(ticket)
-
-    def _decide(self, ticket: Ticket, call_id: str, allow: bool) -> None:
-        found = self._sessions.find_approval(call_id)
-        if found is None or found[0].turn is None:
-            raise TaskError(ErrorCode.INVALID_TASK, f"no call {call_id:.40} waits for approval")
-        session, turn = found[0], found[0].turn
-        self.approve(call_id, allow=allow, reason=ticket.task.text)
-        ticket.task = replace(ticket.task, session_id=turn.scope.session_id)
-        session.join(turn, ticket)
-
-    async def _transcribe(self, ticket: Ticket, anonymous: bool) -> None:
-        try:
-            text = await self._hear(ticket.task.audio)
-            if self._transcribing.pop(ticket, None):
-                ticket.task = replace(ticket.task, text=text, audio=b"", source=Source.AUDIO)
-                if not self._stops(ticket):
-                    self._take(ticket, anonymous=anonymous)
-        except TaskError as refusal:
-            self._transcribing.pop(ticket, None)
-            ticket.fail(refusal)
-
-    async def _hear(self, audio: bytes) -> str:
-        if self._parts.transcriber is None:
-            raise TaskError(ErrorCode.TRANSCRIPTION_FAILED, "no speech to text is configured")
-        try:
-            return storable(await self._parts.transcriber.transcribe(audio)).strip()
-        except Exception as error:
-            cause = str(error) if isinstance(error, ModelError) else f"internal error: {error!r}"
-            raise TaskError(ErrorCode.TRANSCRIPTION_FAILED, cause) from error
-
-    def _drop_audio(self, tickets: Sequence[Ticket], why: TaskError) -> None:
-        for ticket in tickets:
-            self._transcribing.pop(ticket).cancel()
-            ticket.fail(why)
 
     def _stop(
         self, why: TaskError, target: str, session_id: str | None
@@ -241,8 +136,7 @@ class Pilot:
             if target == job.call.call_id and wanted(name, target):
                 job.cancel(str(why))
                 endings.append(job.ended)
-        audio = [t for t in self._transcribing if wanted(t.task.session_id, t.task.task_id)]
-        self._drop_audio(audio, why)
+        audio = self._reception.drop_audio(why, lambda task: wanted(task.session_id, task.task_id))
         nothing = f"nothing is running under '{target:.128}'" if target else "nothing was running"
         message = "stopped" if endings or audio else nothing
         return asyncio.shield(self._background.spawn(self._report(endings, message)))
@@ -267,13 +161,3 @@ class Pilot:
                 changed()
             except Exception:  # a watcher's fault must not reach the robot
                 logger.exception("a status watcher failed")
-
-
-def _answer(ticket: Ticket, report: StopReport) -> None:
-    """End a control task."""
-    ticket.emit(Accepted(ticket.task.text, ticket.task.source, Admission.CONTROL))
-    if report.confirmed:
-        ticket.finish(TaskResult("", "", State.COMPLETED, message=report.message))
-    else:
-        state, error = State.STOP_UNCONFIRMED, ErrorCode.STOP_UNCONFIRMED
-        ticket.finish(TaskResult("", "", state, error, report.message))

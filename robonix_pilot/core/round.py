@@ -20,7 +20,7 @@ from robonix_pilot.core.schedule import next_group
 from robonix_pilot.core.scope import Scope
 from robonix_pilot.core.step import Step
 from robonix_pilot.core.storage import Waiting
-from robonix_pilot.core.tasks import Wait
+from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import PILOT
 
 BEHIND_A_WAIT = "an earlier call had to wait for the user; make this call again if still needed"
@@ -53,6 +53,9 @@ class Round:
     async def play(self) -> None:
         if self.hold:
             await self._follow(self.hold)
+            if self.hold.expired:  # to plan again now would move a robot that nobody is watching
+                message = "interrupted: the pilot restarted, and nobody answered in time"
+                raise TaskError(ErrorCode.INTERRUPTED, message)
             return
         await self.draft.write(self._planner)
         self._scope.say(self.draft.text)

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, replace
 
 from robonix_pilot.core.catalog import Catalog
-from robonix_pilot.core.events import Body, ImageShown, Notice, Sentence, StatusChanged
+from robonix_pilot.core.events import Admission, Body, ImageShown, Notice, Sentence, StatusChanged
 from robonix_pilot.core.gate import Gate
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import UserMessage
@@ -57,6 +57,12 @@ class Scope:
     @property
     def spoken(self) -> bool:
         return any(ticket.spoken for ticket in self.tickets)
+
+    def join(self, ticket: Ticket) -> None:
+        """The task follows this turn's events, and ends with it."""
+        ticket.turn_id = self.turn_id
+        self.tickets.append(ticket)
+        ticket.accept(Admission.JOINED)
 
     def emit(self, body: Body) -> None:
         lead, *joined = self.tickets

@@ -6,7 +6,7 @@ import asyncio
 import time
 from collections import deque
 
-from robonix_pilot.core.events import Accepted, Admission
+from robonix_pilot.core.events import Admission
 from robonix_pilot.core.hold import Decision
 from robonix_pilot.core.scope import Scope, Shared
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
@@ -32,7 +32,7 @@ class Session:
         """Start, join or queue the task. Raises TaskError to refuse it."""
         turn, directives = self.turn, ticket.directives
         if turn is None:
-            _accept(ticket, Admission.STARTED)
+            ticket.accept(Admission.STARTED)
             self._start(ticket)
             return
         if directives.required_turn_id not in ("", turn.scope.turn_id):
@@ -48,7 +48,7 @@ class Session:
                 hold.decide(Decision(True, ticket.task.text))
             else:
                 turn.steer(ticket)
-            self.join(turn, ticket)
+            turn.scope.join(ticket)
         elif mode is WhenBusy.REPLACE:
             self.stop(TaskError(ErrorCode.REPLACED, "a new task replaced it"))
             self._enqueue(ticket)
@@ -57,14 +57,9 @@ class Session:
         elif mode is WhenBusy.STEER and turn.open:
             self._check_room(turn)
             turn.steer(ticket)
-            self.join(turn, ticket)
+            turn.scope.join(ticket)
         else:
             self._enqueue(ticket)
-
-    def join(self, turn: Turn, ticket: Ticket) -> None:
-        ticket.turn_id = turn.scope.turn_id
-        turn.scope.tickets.append(ticket)
-        _accept(ticket, Admission.JOINED)
 
     def stop(self, why: TaskError, task_id: str = "") -> asyncio.Event | None:
         """Stop the turn and the queue, or only what has this id.
@@ -136,13 +131,9 @@ class Session:
         if len(self._queue) >= limit or len(self._dropped) >= MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, f"{limit} tasks are already queued in this session")
         self._queue.append(ticket)
-        _accept(ticket, Admission.QUEUED)
+        ticket.accept(Admission.QUEUED)
 
     def _check_room(self, turn: Turn) -> None:
         unread = len(turn.inbox.instructions)
         if unread >= self._shared.parts.limits.queued_tasks or len(turn.scope.tickets) > MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, "too many messages are steering this turn")
-
-
-def _accept(ticket: Ticket, admission: Admission) -> None:
-    ticket.emit(Accepted(ticket.task.text, ticket.task.source, admission))

@@ -6,20 +6,19 @@ import asyncio
 import time
 from collections.abc import Iterator
 
-from robonix_pilot.core.hold import Hold
+from robonix_pilot.core.hold import Decision
 from robonix_pilot.core.scope import Shared
 from robonix_pilot.core.session import Session
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
+from robonix_pilot.core.text import storable
+from robonix_pilot.core.turn import Turn
 
 
 class Sessions:
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
         self._sessions: dict[str, Session] = {}
-
-    def __len__(self) -> int:
-        return len(self._sessions)
 
     def busy(self) -> Iterator[tuple[str, Session]]:
         return ((name, session) for name, session in list(self._sessions.items()) if session.turn)
@@ -43,11 +42,13 @@ class Sessions:
         except JournalError as error:
             raise TaskError(ErrorCode.JOURNAL_FAILED, str(error)) from error
 
-    def find_approval(self, call_id: str) -> tuple[Session, Hold] | None:
+    def decide(self, call_id: str, *, allow: bool, reason: str) -> Turn | None:
+        """Approve or refuse a waiting call. Returns its turn, or None if no such call waits."""
         for _, session in self.busy():
             hold = session.turn.hold if session.turn else None
             if hold and (hold.waiting.kind, hold.waiting.call_id) == (Wait.APPROVAL, call_id):
-                return session, hold
+                hold.decide(Decision(allow, storable(reason[:1000]) or "the operator refused it"))
+                return session.turn
         return None
 
     async def keep_tidy(self) -> None:

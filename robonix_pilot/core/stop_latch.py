@@ -56,9 +56,12 @@ class StopLatch:
                 watcher.cancel()
             self._changed()
 
-    def clear(self) -> None:
+    def clear(self) -> str:
+        """Returns what was cleared, in words."""
+        doubts = self.describe()
         for batch_id in list(self._doubts):
             self.release(batch_id, "an operator vouched that it has stopped")
+        return f"cleared: {doubts}" if doubts else "there was no unconfirmed stop"
 
     def ask_to_stop(self, batch: Batch) -> None:
         asking = self._background.spawn(self._ask(batch))

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from robonix_pilot.core.directives import Directives
-from robonix_pilot.core.events import Body, Event, Finished, Observer
+from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult
 from robonix_pilot.core.text import storable
 
@@ -51,6 +51,9 @@ class Ticket:
             task.task_id, task.session_id, self.turn_id or task.task_id, time.time(), body
         )
         tell([self.publish, self.observer, *also], event)
+
+    def accept(self, admission: Admission) -> None:
+        self.emit(Accepted(self.task.text, self.task.source, admission))
 
     def finish(self, outcome: TaskResult) -> None:
         """Give the task its final status, unless it has one. The ids are filled in here."""

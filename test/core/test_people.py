@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import pytest
 
@@ -82,6 +83,18 @@ async def test_a_waiting_call_survives_a_restart_and_meets_the_new_policy(tmp_pa
         (finished,) = await b.until(lambda: b.bodies(events.Finished))
         assert (finished.result.task_id, len(finished.result.calls)) == ("t", 3)
         assert [o for _, o in b.outcomes()] == ["succeeded", outcome, "not_executed"]
+
+
+async def test_a_wait_that_expires_after_a_restart_does_not_resume_the_task(tmp_path, monkeypatch):
+    async with bench(tmp_path, call("discard")) as b:
+        b.submit()
+        await approval(b)
+    tomorrow = time.time() + 86_400
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    async with bench(tmp_path, call("move")) as b:
+        (finished,) = await b.until(lambda: b.bodies(events.Finished))
+        assert (finished.result.error, b.model.requests) == (ErrorCode.INTERRUPTED, [])
+        assert b.outcomes() == [("discard", "rejected")]
 
 
 async def test_the_next_message_answers_a_question_even_after_a_restart(tmp_path):

@@ -65,6 +65,14 @@ async def test_only_abort_turn_true_aborts(tmp_path, context):
         assert result.result().state is State.STOPPED
 
 
+@pytest.mark.parametrize("context", [{"stop_all": True}, {"abort": "t1"}, {"abort": ""}])
+async def test_a_task_of_another_session_can_name_what_to_abort(tmp_path, context):
+    async with bench(tmp_path, call("move")) as b:
+        result = await moving(b, task_id="t1")
+        assert (await b.submit("", session="other", **context)).message == "stopped"
+        assert result.result().state is State.STOPPED
+
+
 async def test_abort_does_not_wait_for_a_model_that_ignores_it(tmp_path):
     release = asyncio.Event()
 
