@@ -39,6 +39,7 @@
   <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-prompt-toolkit</exec_depend>
   <exec_depend>python3-protobuf</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

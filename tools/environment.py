@@ -20,6 +20,7 @@ import interfaces
 from interfaces import ROOT
 
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+ALL_EXTRAS = ("local", "mcp", "otel", "panel", "speech", "test", "dev")  # `ros` has its own lock
 
 
 class SetupError(Exception):
@@ -107,7 +108,8 @@ class Environment:
             wanted = requirements("local", "mcp", "test")
             self.step("Installing the dependencies", [*pip, f"numpy=={numpy}", *wanted])
             return
-        self.step("Installing uv, a faster pip", [*pip, "uv"])
+        if not (self.venv / "bin" / "uv").exists():
+            self.step("Installing uv, a faster pip", [*pip, "uv"])
         uv = [str(self.venv / "bin" / "uv"), "pip", "install", "--python", str(self.python)]
         if index := self.ask("-m", "pip", "config", "get", "global.index-url"):
             os.environ.setdefault("UV_DEFAULT_INDEX", index)  # uv does not read pip's settings
@@ -117,7 +119,7 @@ class Environment:
             "locked": ["-r", "requirements/dev.txt"],
             "newest": [
                 "--upgrade",
-                *requirements("local", "mcp", "panel", "speech", "test", "dev"),
+                *requirements(*ALL_EXTRAS),
             ],
             "oldest": ["--resolution=lowest-direct", "--only-binary=:all:", *requirements("test")],
         }[self.deps]
