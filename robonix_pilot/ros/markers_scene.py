@@ -80,7 +80,8 @@ def scene(status: PilotStatus, places: Mapping[str, Spot], robot_frame: str) -> 
                 yield _shape("goals", 2 * index, Marker.SPHERE, goal, z, (0.3, 0.3, 0.3), colour)
             else:
                 yield _shape("goals", 2 * index, Marker.ARROW, goal, z, (0.7, 0.14, 0.14), colour)
-            words = f"{index + 1}. {record.state.name.lower().replace('_', ' ')}"
+            state = CallState.RUNNING if record.state is CallState.PENDING else record.state
+            words = f"{index + 1}. {state.value.replace('_', ' ')}"
             yield _label("goals", 2 * index + 1, words, goal, 0.75 + 0.3 * earlier, colour)
 
 

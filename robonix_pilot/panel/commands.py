@@ -1,0 +1,161 @@
+"""What an operator can tell one pilot. Each command is answered, if only by its deadline."""
+
+from __future__ import annotations
+
+import enum
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.task import Future
+from std_srvs.srv import Trigger
+
+from robonix_pilot.action import RunTask
+from robonix_pilot.msg import Task, TaskResult
+from robonix_pilot.srv import Approve
+
+REACH_S = 3.0  # a command that is not sent by then is dropped, and cannot move the robot later
+ANSWER_S = 15.0
+
+_REFUSALS = range(TaskResult.INVALID_TASK, TaskResult.ABORTED)
+
+
+class Kind(enum.Enum):
+    STOP = "stop"
+    CLEAR = "confirmation"
+    DECISION = "decision"
+    TASK = "task"
+
+
+class Fate(enum.Enum):
+    DONE = enum.auto()
+    FAILED = enum.auto()  # the pilot said so
+    UNSENT = enum.auto()
+    UNANSWERED = enum.auto()  # the pilot may yet act on it
+
+
+@dataclass(frozen=True)
+class Answer:
+    kind: Kind
+    fate: Fate
+    message: str = ""
+    text: str = ""  # of a new task, so that it need not be typed again
+
+    def words(self) -> str:
+        message, at = self.message.rstrip("."), time.strftime("%H:%M:%S")
+        if self.fate is Fate.DONE:
+            if self.kind is Kind.STOP:
+                return f"Stop confirmed at {at}{'' if message == 'stopped' else f': {message}'}."
+            return f"{message[:1].upper()}{message[1:]}."
+        cause = {
+            Fate.UNSENT: "the pilot cannot be reached",
+            Fate.UNANSWERED: "the pilot did not answer",
+        }.get(self.fate, message)
+        if self.kind is Kind.STOP:
+            return (
+                f"STOP NOT CONFIRMED at {at}: {cause}. If the robot moves, use its emergency stop."
+            )
+        if self.fate is Fate.UNANSWERED:
+            return f"The pilot did not answer, but may yet act on your {self.kind.value}."
+        return f"Your {self.kind.value} was not taken: {cause}."
+
+
+@dataclass(eq=False)
+class _Request:
+    kind: Kind
+    ready: Callable[[], bool]
+    send: Callable[[], Future]
+    read: Callable[[Any], None]
+    text: str = ""
+    given: float = field(default_factory=time.monotonic)
+    sent: bool = False
+
+
+class Commands:
+    """Use it only on the thread that spins the node."""
+
+    def __init__(self, node: Node, pilot: str, tell: Callable[[Answer], None]) -> None:
+        self._tell = tell
+        self._stop = node.create_client(Trigger, f"{pilot}/stop")
+        self._clear = node.create_client(Trigger, f"{pilot}/clear_stop")
+        self._approve = node.create_client(Approve, f"{pilot}/approve")
+        self._tasks = ActionClient(node, RunTask, f"{pilot}/run_task")
+        self._open: list[_Request] = []
+        self._stops = 0
+
+    def stop(self) -> None:
+        self._stops += 1
+        for request in [request for request in self._open if not request.sent]:
+            self._open.remove(request)  # nothing from before a stop may be sent after it
+        self._call(Kind.STOP, self._stop, Trigger.Request())
+
+    def clear_stop(self) -> None:
+        self._call(Kind.CLEAR, self._clear, Trigger.Request())
+
+    def decide(self, call_id: str, allow: bool, reason: str) -> None:
+        request = Approve.Request(call_id=call_id, allow=allow, reason=reason)
+        self._call(Kind.DECISION, self._approve, request)
+
+    def run(self, text: str, session_id: str = "", turn_id: str = "") -> None:
+        """With `turn_id`, the text is for that turn and no other."""
+        task = Task(text=text, session_id=session_id)
+        if turn_id:
+            options = {"expected_turn_id": turn_id, "strict_expected_turn": True}
+            task.context_json = json.dumps(options)
+            text = ""  # sent again, it would be a new task
+        send = partial(self._tasks.send_goal_async, RunTask.Goal(task=task))
+        read = partial(self._accepted, text, self._stops)
+        self._begin(_Request(Kind.TASK, self._tasks.server_is_ready, send, read, text))
+
+    def attend(self, *, silent: bool = False) -> None:
+        """Send what waited for discovery, and report what is overdue."""
+        now = time.monotonic()
+        for request in list(self._open):
+            if now - request.given > (ANSWER_S if request.sent and not silent else REACH_S):
+                self._fail(request)
+            elif not request.sent and request.ready():
+                request.sent = True
+                request.send().add_done_callback(partial(self._answered, request))
+
+    def close(self) -> None:
+        self._tasks.destroy()
+
+    def _call(self, kind: Kind, client: Any, request: object) -> None:
+        def read(response: Any) -> None:
+            fate = Fate.DONE if response.success else Fate.FAILED
+            self._tell(Answer(kind, fate, response.message))
+
+        send = partial(client.call_async, request)
+        self._begin(_Request(kind, client.service_is_ready, send, read))
+
+    def _begin(self, request: _Request) -> None:
+        self._open.append(request)
+        self.attend()
+
+    def _answered(self, request: _Request, answer: Future) -> None:
+        if request in self._open:  # if not, it is late, and corrects what was reported
+            self._open.remove(request)
+        request.read(answer.result())
+
+    def _fail(self, request: _Request) -> None:
+        self._open.remove(request)
+        fate = Fate.UNANSWERED if request.sent else Fate.UNSENT
+        self._tell(Answer(request.kind, fate, text=request.text))
+
+    def _accepted(self, text: str, stops_before: int, goal: Any) -> None:
+        if self._stops != stops_before:
+            goal.cancel_goal_async()  # the stop may have overtaken it on the way
+        goal.get_result_async().add_done_callback(partial(self._ended, text))
+
+    def _ended(self, text: str, answer: Future) -> None:
+        """The status tells how a turn ends, but not what became of a task that had none."""
+        result = answer.result().result
+        if result.error_code in _REFUSALS:
+            self._tell(Answer(Kind.TASK, Fate.FAILED, result.message, text))
+        elif result.error_code == TaskResult.NONE and result.message:  # such as a typed "stop"
+            self._tell(Answer(Kind.TASK, Fate.DONE, result.message))

@@ -1,0 +1,214 @@
+"""The panel: it draws the chosen pilot's latest status, and so needs none of its past events."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+
+from sensor_msgs.msg import Image
+
+from robonix_pilot.msg import Status
+from robonix_pilot.panel import wording
+from robonix_pilot.panel.body import Body
+from robonix_pilot.panel.cards import ApprovalCard, QuestionCard, UnconfirmedCard
+from robonix_pilot.panel.commands import Answer, Commands, Fate, Kind
+from robonix_pilot.panel.header import Banner, ContextMeter, Picker, StopButton
+from robonix_pilot.panel.link import Link
+from robonix_pilot.panel.qt import QtCore, QtWidgets
+from robonix_pilot.panel.widgets import GAP, Notice, stack
+from robonix_pilot.panel.wording import Tone, Verdict
+
+TITLE = "Pilot"
+
+_CLOCK_MS = 200
+_RUNNING = (Status.ACTIVE, Status.WAITING_INPUT, Status.STOPPING)
+_SHOWN_BY_STATUS = ((Kind.STOP, Fate.FAILED), (Kind.DECISION, Fate.DONE))
+
+
+class Panel(QtWidgets.QWidget):
+    """Once it has a pilot, only the operator changes it: STOP must reach the robot in mind."""
+
+    def __init__(self, link: Link, pilot: str = "") -> None:
+        super().__init__()
+        self.pilot = ""
+        self._link = link
+        self._found: Sequence[str] = ()
+        self._status: Status | None = None
+        self._received = 0.0
+        self._silent = False
+        self._tasks_then: set[str] | None = None
+        self._clock = QtCore.QTimer(self)
+        self._build()
+        self._connect()
+        if pilot:
+            self.choose(pilot)
+        self._draw()
+
+    def choose(self, pilot: str) -> None:
+        """Watch the pilot with this full name."""
+        if pilot != self.pilot:
+            self.pilot, self._status, self._silent = pilot, None, False
+            self._link.watch(pilot)
+            self.picker.offer(self._found, pilot)
+            self.body.pictures.forget()
+            self._notify("")
+            self.troubles.say("")
+            self._draw()
+
+    def _build(self) -> None:
+        self.setObjectName("RobonixPilotPanel")
+        self.setWindowTitle(TITLE)
+        self.picker, self.meter = Picker(), ContextMeter()
+        self.banner, self.stop = Banner(), StopButton()
+        self.notice, self.troubles = Notice(closable=True), Notice()
+        self.unconfirmed = UnconfirmedCard()
+        self.approval, self.question = ApprovalCard(), QuestionCard()
+        self.body = Body()
+        self.entry, self.send = QtWidgets.QLineEdit(), QtWidgets.QPushButton("Send")
+        self.entry.setAccessibleName("Task")
+        self.entry.setTextMargins(4, 3, 4, 3)
+        layout = stack(
+            stack(self.picker, self.meter, across=True),
+            stack(self.banner, self.stop, across=True),
+            self.unconfirmed,
+            self.approval,
+            self.question,
+            self.notice,
+            self.troubles,
+            self.body,
+            stack(self.entry, self.send, across=True),
+        )
+        layout.setSpacing(GAP)
+        layout.setContentsMargins(GAP, GAP, GAP, GAP)
+        self.setLayout(layout)
+        self.entry.setFocus()
+
+    def _connect(self) -> None:
+        # Only bound methods: Qt runs those on the window's thread, whoever emits.
+        link = self._link
+        link.found.connect(self._on_found)
+        link.status.connect(self._on_status)
+        link.silent.connect(self._on_silent)
+        link.picture.connect(self._on_picture)
+        link.troubles.connect(self._on_troubles)
+        link.answered.connect(self._on_answer)
+        self._clock.timeout.connect(self._draw)
+        self.picker.textActivated.connect(self.choose)
+        self.stop.pressed.connect(self._stop)
+        self.unconfirmed.clear.clicked.connect(self._clear_stop)
+        self.approval.decided.connect(self._decide)
+        self.question.answered.connect(self._answer)
+        self.entry.returnPressed.connect(self.send.click)
+        self.send.clicked.connect(self._send)
+
+    # From the operator.
+
+    def _stop(self) -> None:
+        self._command(Commands.stop)
+        self._notify("Stopping: waiting for the robot to confirm…", Tone.ASKING)
+
+    def _clear_stop(self) -> None:
+        self._command(Commands.clear_stop)
+
+    def _decide(self, call_id: str, allow: bool, reason: str) -> None:
+        self._command(lambda pilot: pilot.decide(call_id, allow, reason))
+
+    def _answer(self, text: str, session_id: str, turn_id: str) -> None:
+        self._command(lambda pilot: pilot.run(text, session_id, turn_id))
+
+    def _send(self) -> None:
+        if text := self.entry.text().strip():
+            self.entry.clear()
+            self._command(lambda pilot: pilot.run(text))
+
+    def _command(self, give: Callable[[Commands], None]) -> None:
+        self._link.command(self.pilot, give)
+        self._notify("")
+
+    # From ROS.
+
+    def _on_found(self, pilots: Sequence[str]) -> None:
+        self._found = pilots
+        nearest = f"{self._link.namespace}/pilot"
+        if not self.pilot and (nearest in pilots or len(pilots) == 1):
+            self.choose(nearest if nearest in pilots else pilots[0])
+        self.picker.offer(pilots, self.pilot)
+        if not self.pilot:
+            self._draw()
+
+    def _on_status(self, pilot: str, status: Status) -> None:
+        if pilot != self.pilot:
+            return
+        if self._tasks_then is not None and _keys(status) - self._tasks_then:
+            self._notify("")
+        self._status, self._received, self._silent = status, time.monotonic(), False
+        self._draw()
+
+    def _on_silent(self, pilot: str) -> None:
+        if pilot == self.pilot:
+            self._silent = True
+            self.troubles.say("")
+            self._draw()
+
+    def _on_picture(self, pilot: str, image: Image) -> None:
+        if pilot == self.pilot:
+            self.body.pictures.add(image)
+
+    def _on_troubles(self, pilot: str, lines: Sequence[str]) -> None:
+        if pilot == self.pilot:
+            self.troubles.say("\n".join(lines), Tone.ASKING)
+
+    def _on_answer(self, pilot: str, answer: Answer) -> None:
+        here, done = pilot == self.pilot, answer.fate is Fate.DONE
+        if here and answer.text and not self.entry.text():
+            self.entry.setText(answer.text)
+        words = answer.words() if here else f"{pilot}: {answer.words()}"
+        if here and (answer.kind, answer.fate) in _SHOWN_BY_STATUS:
+            if answer.kind is Kind.STOP:
+                self._notify("")
+        else:
+            self._notify(words, Tone.GOOD if done else Tone.BAD)
+
+    def _notify(self, words: str, tone: Tone = Tone.QUIET) -> None:
+        """Good news holds only until the pilot has a task that it had not then."""
+        self.notice.say(words, tone)
+        self._tasks_then = _keys(self._status or Status()) if tone is Tone.GOOD else None
+
+    def _draw(self) -> None:
+        last = self._status or Status()
+        live = self._status is not None and not self._silent
+        self.banner.say(*self._headline())
+        self.meter.measure(last.context_tokens, last.context_window_tokens)
+        for card in (self.unconfirmed, self.approval, self.question):
+            card.follow(last if live else Status())
+        # The pilot's clock may differ from ours, and stands still when the pilot is gone.
+        age = time.monotonic() - self._received if live else 0.0
+        self.body.follow(last, wording.seconds(last.stamp) + age, live=live)
+        self.stop.setEnabled(bool(self.pilot))  # a silent pilot may still hear it
+        self.send.setEnabled(live)
+        running = [task for task in last.tasks if live and task.state in _RUNNING]
+        busy = any(task.session_id == "default" for task in running)
+        self.entry.setPlaceholderText("Add to the running task…" if busy else "Give a task…")
+        if running:
+            self._clock.start(_CLOCK_MS)
+        else:
+            self._clock.stop()
+
+    def _headline(self) -> tuple[Verdict, str]:
+        if not self.pilot:
+            if self._found:
+                return Verdict("Choose a pilot", Tone.ASKING), "Several are running"
+            return Verdict("No pilot", Tone.QUIET), "Start one, or check ROS_DOMAIN_ID"
+        if (status := self._status) is None:
+            return Verdict("Not connected", Tone.QUIET), f"Waiting for {self.pilot}"
+        if self._silent:
+            since = time.localtime(time.time() - (time.monotonic() - self._received))
+            line = f"Silent since {time.strftime('%H:%M:%S', since)}"
+            if status.state in (*_RUNNING, Status.STOP_UNCONFIRMED):
+                line += ". The robot may still be moving"
+            return Verdict("Pilot gone", Tone.BAD), line
+        return wording.verdict(status.state, status.error_code), wording.activity(status)
+
+
+def _keys(status: Status) -> set[str]:
+    return {wording.key(task) for task in status.tasks}
