@@ -1,0 +1,74 @@
+"""What a campaign leaves for the judges. Times are the machine's monotonic clock."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Deed:
+    """A line of the robot's own log."""
+
+    time: float
+    tag: str  # JOB.STEP
+    event: str  # started, succeeded, cancelled or preempted
+
+    @property
+    def job(self) -> str:
+        return self.tag.partition(".")[0]
+
+
+@dataclass
+class Job:
+    """A task, as its sender saw it. A status is written `state/error`."""
+
+    id: str
+    session: str
+    text: str
+    sent: float
+    heard: float = math.inf  # the pilot's first word about it
+    ended: float = math.inf
+    status: str = ""  # empty if the pilot died, and then refused the task as a repeat
+    published: list[str] = field(default_factory=list)  # each final status on ~/events
+    journalled: str = ""
+
+
+@dataclass(frozen=True)
+class Stop:
+    session: str  # empty for all
+    sent: float
+    answered: float
+    confirmed: bool
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    target: str
+    began: float
+    ended: float
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One or two faults at once, and the time until a task succeeded again."""
+
+    faults: tuple[Fault, ...]
+    recovery_s: float | None  # None if none did
+    cleared: str = ""  # the unconfirmed stop that an operator had to clear
+
+    def __str__(self) -> str:
+        return " + ".join(f"{fault.kind} {fault.target}" for fault in self.faults) or "the start"
+
+
+@dataclass
+class Evidence:
+    jobs: dict[str, Job] = field(default_factory=dict)
+    stops: list[Stop] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)
+    deeds: list[Deed] = field(default_factory=list)
+    outcomes: dict[str, str] = field(default_factory=dict)  # the pilot's word on each tag
+    answered: int = 0  # model requests
+    refusals: list[str] = field(default_factory=list)
+    crashes: list[str] = field(default_factory=list)  # exits and tracebacks that nobody asked for

@@ -1,0 +1,45 @@
+"""The evidence and the verdicts, as Markdown."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import median
+
+from benchmarks.faults.evidence import Evidence
+from benchmarks.faults.judges import ends_after_cuts
+
+
+def report(seen: Evidence, violations: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    yield "| Violation | Count |\n|---|---|"
+    yield from (f"| {name} | {len(lines)} |" for name, lines in violations.items())
+    yield "\n| Fault | Episodes | Until a task succeeded: median, worst | Cleared by an operator |"
+    yield "|---|---|---|---|"
+    groups = defaultdict(list)
+    for episode in seen.episodes:
+        groups["two at once" if len(episode.faults) > 1 else str(episode)].append(episode)
+    for name, episodes in sorted(groups.items()):
+        times = _spread(e.recovery_s for e in episodes if e.recovery_s is not None)
+        yield f"| {name} | {len(episodes)} | {times} | {sum(bool(e.cleared) for e in episodes)} |"
+
+    jobs, starts = seen.jobs.values(), [deed for deed in seen.deeds if deed.event == "started"]
+    confirmed = sum(stop.confirmed for stop in seen.stops)
+    halts = [seconds for seconds, end in ends_after_cuts(seen) if end.event == "cancelled"]
+    yield f"\n- Tasks: {len(jobs)}, of which {len({deed.job for deed in starts})} moved the robot"
+    yield f"- Final statuses: {_tally(job.status or job.journalled for job in jobs)}"
+    yield f"- Faults: {sum(len(episode.faults) for episode in seen.episodes)}"
+    yield f"- Side effects begun: {len(starts)}; in the journal: {_tally(seen.outcomes.values())}"
+    yield f"- Aborts answered: {len(seen.stops)}, of which {confirmed} confirmed"
+    yield f"- Model requests: {seen.answered + len(seen.refusals)}"
+    yield f"- Drives halted by a cut link: {len(halts)}; median, worst: {_spread(halts, 2)}"
+    yield from (f"- After {e}, an operator {e.cleared}" for e in seen.episodes if e.cleared)
+    yield from (f"- VIOLATION: {line}" for lines in violations.values() for line in lines)
+
+
+def _spread(seconds: Iterable[float], digits: int = 1) -> str:
+    listed = list(seconds)
+    return f"{median(listed):.{digits}f} s, {max(listed):.{digits}f} s" if listed else "-"
+
+
+def _tally(names: Iterable[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in Counter(names).most_common())

@@ -1,0 +1,99 @@
+"""The five processes, and the records that they leave."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import socket
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.faults import script
+from benchmarks.faults.evidence import Deed, Evidence
+from benchmarks.faults.hosts import ROBOT_IP, Hosts
+from benchmarks.faults.supervised import Supervised
+from robonix_pilot.journal.reader import read_journal
+
+LOOPBACK = "127.0.0.1"
+
+
+class Rig:
+    """Without `hosts`, all run on loopback."""
+
+    def __init__(self, folder: Path, hosts: Hosts | None, namespace: str, seen: Evidence) -> None:
+        self.hosts = hosts
+        self._folder = folder
+        self._seen = seen
+        self._deeds = folder / "robot.jsonl"
+        self._deeds.touch()
+        self._deeds_read = 0
+        model, *ports = _free_ports(4)
+        self.address, atlas = (f"{LOOPBACK}:{port}" for port in ports[:2])
+        executor = f"{ROBOT_IP if hosts else LOOPBACK}:{ports[2]}"
+        here = [sys.executable, "-m"]
+        there = [*(hosts.on_robot.split() if hosts else ()), *here]
+        ros = ["--ros-args", "-r", f"__ns:={namespace}"]
+        state = f"--state-dir={folder / 'state'}"
+        commands = {
+            "model": [
+                *(*here, "robonix_pilot.model.scripted", f"{script.__name__}:reply"),
+                *(f"--port={model}", "--tokens-per-s=300", "--context-window=8192", "--no-strict"),
+            ],
+            "atlas": [*here, "benchmarks.faults.relay", atlas, executor],
+            "executor": [
+                *(*there, "robonix_pilot.executor", f"--listen={executor}", "--grpc-insecure"),
+                f"--capabilities-file={Path(__file__).with_name('capabilities.yaml')}",
+                *(state, *ros),
+            ],
+            "robot": [*there, "benchmarks.faults.robot", str(self._deeds), *ros],
+            "pilot": [
+                *(*here, "robonix_pilot", f"--listen={self.address}", f"--atlas={atlas}"),
+                *(f"--vlm-upstream=http://{LOOPBACK}:{model}/v1", "--vlm-model=scripted"),
+                *(state, *ros),
+            ],
+        }
+        self.processes = {
+            name: Supervised(command, folder / f"{name}.log", seen.crashes)
+            for name, command in commands.items()
+        }
+
+    def deeds(self) -> list[Deed]:
+        """The robot's log so far."""
+        with self._deeds.open("rb") as log:
+            log.seek(self._deeds_read)
+            whole, newline, _ = log.read().rpartition(b"\n")
+        self._deeds_read += len(whole + newline)
+        self._seen.deeds += [Deed(**json.loads(line)) for line in whole.splitlines()]
+        return self._seen.deeds
+
+    async def close(self) -> None:
+        await self.processes["pilot"].close()
+        await asyncio.gather(*(process.close() for process in self.processes.values()))
+
+    def collect(self) -> None:
+        """Add the logs and the journal to the evidence."""
+        seen = self._seen
+        self.deeds()
+        lines = self._log("model").splitlines()
+        seen.answered = lines.count(script.ANSWERED)
+        seen.refusals = [line for line in lines if line.startswith(script.REFUSED)]
+        for name in ("pilot", "executor", "model"):
+            if count := self._log(name).count("Traceback"):
+                seen.crashes.append(f"{name}.log has {count} tracebacks")
+        with read_journal(self._folder / "state") as journal:
+            for task in journal.tasks():
+                if task.finished:
+                    seen.jobs[task.task_id].journalled = f"{task.state.value}/{task.error.value}"
+                for record in journal.calls(task):
+                    if order := record.call.arguments.get("order"):
+                        seen.outcomes[order.partition(":")[0]] = record.state.value
+
+    def _log(self, name: str) -> str:
+        return (self._folder / f"{name}.log").read_text(errors="replace")
+
+
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        taken = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [one.getsockname()[1] for one in taken]
