@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -34,6 +33,7 @@ class Setback:
 class Agenda:
     todo: list[Step] = field(default_factory=list)  # the latest reply's calls are at its start
     jobs: dict[str, Step] = field(default_factory=dict)  # pending calls, by id
+    done: list[str] = field(default_factory=list)  # reports, kept for the final text
     news: list[str] = field(default_factory=list)  # sentences that the user has yet to hear
     # What has come in since the latest reply.
     setback: Setback | None = None
@@ -59,7 +59,8 @@ class Agenda:
 
     def extras(self) -> dict[str, Any]:
         jobs = {call_id: asdict(step) for call_id, step in self.jobs.items()}
-        return {_KEY: {"todo": [asdict(s) for s in self.todo], "jobs": jobs, "news": self.news}}
+        todo = [asdict(step) for step in self.todo]
+        return {_KEY: {"todo": todo, "jobs": jobs, "done": self.done, "news": self.news}}
 
     def ready(self) -> list[Step]:
         """The steps that can go into one reply."""
@@ -71,6 +72,18 @@ class Agenda:
             if step.tool == ASK_USER:
                 break
         return steps
+
+    def take_report(self, step: Step, result: str) -> None:
+        (self.news if step.at_once else self.done).append(step.report(result))
+
+    def tell(self) -> str:
+        """Only what results and refusals said, so it is true whatever the model believes."""
+        sentences, self.news = self.news, []
+        if self.jobs:
+            sentences.append(f"Under way: {in_order([*self.jobs.values(), *self.todo])}.")
+        else:
+            sentences, self.done = self.done + sentences, []
+        return " ".join(sentences) or "There is nothing to do."
 
     def give_up(self, setback: Setback) -> None:
         ending = _ENDINGS.get(setback.outcome, "was not seen to end")
@@ -87,7 +100,8 @@ class Agenda:
         try:
             stored = reply.extras[_KEY]
             jobs = {call_id: Step(**step) for call_id, step in stored["jobs"].items()}
-            return cls([Step(**step) for step in stored["todo"]], jobs, list(stored["news"]))
+            todo = [Step(**step) for step in stored["todo"]]
+            return cls(todo, jobs, list(stored["done"]), list(stored["news"]))
         except (KeyError, TypeError):  # a reply of another mode, or of another version
             return cls()
 
@@ -108,12 +122,7 @@ class Agenda:
 
     def _take_outcome(self, message: UserMessage) -> None:
         if step := self.jobs.pop(message.call_id, None):
-            states = "|".join(state.value for state in CallState)
-            # Quotation marks within the arguments are escaped, so no argument can pass for the end.
-            call = r'(?:"(?:[^"\\]|\\.)*"|[^"])*?'
-            found = re.match(rf"{call}\) ended\. ({states}):\s*(.*)", message.text, re.DOTALL)
-            state, text = found.groups() if found else (CallState.UNKNOWN.value, "")
-            self._end(step, CallState(state), text)
+            self._end(step, message.outcome or CallState.UNKNOWN, message.result)
 
     def _end(self, step: Step, outcome: CallState, text: str) -> None:
         if outcome is not CallState.SUCCEEDED:
@@ -121,6 +130,6 @@ class Agenda:
         elif step.tool == ASK_USER:
             self.answer = text
         elif step.tool == "cancel_job":
-            self.news.append(f"Cancelled: {step.clause}.")
+            self.done.append(f"Cancelled: {step.clause}.")
         else:
-            self.news.append(step.report(text))
+            self.take_report(step, text)

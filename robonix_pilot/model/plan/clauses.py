@@ -23,6 +23,7 @@ _HEDGE = re.compile(
 _PRONOUN = re.compile(r"\b(?:it|there|them|that one)\b")
 _FOLLOWS_ON = re.compile(r"\W*(?:and|then|also|next|after)\b")
 _CORRECTS = re.compile(r"^\W*(?:no|actually|wait)\b|\binstead\b")
+_DEPARTURE = re.compile(r"\b(?:from|out of|leave) (?:the )?$")
 _YES = re.compile(r"\W*(?:yes|yeah|yep|y|ok|okay|sure|correct|go ahead|do it)(?:\W+please)?\W*")
 _NO = re.compile(r"\W*(?:no|nope|n)(?:\W+thanks)?\W*")
 
@@ -98,6 +99,11 @@ def hedge(request: str) -> str:
 
 def refers_back(clause: str) -> bool:
     return bool(_PRONOUN.search(clause.lower()))
+
+
+def ends_in_departure(text: str) -> bool:
+    """Whether what comes next is where something starts from."""
+    return bool(_DEPARTURE.search(text.lower()))
 
 
 def follows_on(request: str) -> bool:

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.model.plan.clauses import content_words, words
-from robonix_pilot.model.plan.vocabulary import Vocabulary, listed, properties
+from robonix_pilot.model.plan.vocabulary import Mention, Vocabulary, listed, properties, takes
 
 NONE = "none"
 MAX_OPTIONS = 12
 _MAX_EXAMPLES = 6
 _DISTINCT_LETTERS = 3  # a label is told from the others by its first token
 
+_BUILTIN_LABELS = {"look": "look", "cancel_job": "cancel", "job_status": "progress"}
 _BUILTIN_PHRASES = {
     "look": (
         "what do you see?",
@@ -26,9 +27,15 @@ _BUILTIN_PHRASES = {
         "describe the shape of the {}",
         "do you see a {}?",
     ),
-    "cancel_job": ("cancel that", "never mind", "forget it"),
+    "cancel_job": ("cancel that", "stop driving", "never mind", "stop what you are doing"),
     "job_status": ("how is it going?", "are you done yet?"),
 }
+_SECOND_PERSON = (
+    ("the robot's", "your"),
+    ("the robot is", "you are"),
+    ("the robot", "you"),
+    (" it is ", " you are "),
+)
 # Without these the model takes any sentence that names a known value for a command.
 _UNSERVED = (
     "tell me a joke",
@@ -51,6 +58,15 @@ class Option:
         """The share of words that the clause has in common with the nearest phrase."""
         return max(overlap(masked, phrase) for phrase in self.phrases)
 
+    def accounts_for(self, mention: Mention) -> bool:
+        """Whether a call can use the value, or is about its kind, as "put down the object" is."""
+        free_text = any(
+            schema.get("type") == "string" and not listed(schema)
+            for schema in properties(self.tool).values()
+        )
+        spoken_of = any(mention.kind in phrase for phrase in self.phrases)
+        return free_text or spoken_of or takes(self.tool, mention.value)
+
 
 def overlap(first: str, second: str) -> float:
     one, other = set(content_words(first)), set(content_words(second))
@@ -61,6 +77,19 @@ def headline(tool: Tool) -> str:
     """The description as far as its first comma or full stop."""
     start = re.split(r"[,.;:(]\s|\.$|\n", tool.description.strip())[0]
     return " ".join(start.lower().split()[:12] or words(tool.name))
+
+
+def _addressed(tool: Tool) -> list[str]:
+    """The description as a user would put it: to the robot, and one thing at a time."""
+    further = re.findall(r", and ([^,.;]+)", tool.description.lower()) if tool.read_only else []
+    phrases = [headline(tool).partition(" that ")[0], *further]
+    if not tool.read_only and not set(words(tool.name)) & set(words(phrases[0])):
+        kinds = [name for name, schema in properties(tool).items() if listed(schema)]
+        phrases.append(" ".join(words(" the ".join([tool.name, *kinds[:1]]))))
+    if "the robot" in phrases[0]:
+        for about, to in _SECOND_PERSON:
+            phrases = [phrase.replace(about, to) for phrase in phrases]
+    return phrases
 
 
 class Menu:
@@ -100,7 +129,7 @@ class Menu:
             phrases = self._filled(_BUILTIN_PHRASES[tool.name])
         else:
             said = [example.instruction for example in tool.examples[:_MAX_EXAMPLES]]
-            phrases = [self.vocabulary.masked(text) for text in [*said, headline(tool)]]
+            phrases = [self.vocabulary.masked(text) for text in [*said, *_addressed(tool)]]
         about = [f"{name} {s.get('description', '')}" for name, s in properties(tool).items()]
         known = content_words(" ".join([tool.name, tool.description, *about, *phrases]))
         return Option(tool, tuple(phrases), frozenset(known))
@@ -128,5 +157,7 @@ def _labelled(options: Sequence[Option]) -> dict[str, Option]:
 
 
 def _candidates(tool: Tool) -> list[str]:
-    verb = [] if tool.read_only or tool.builtin else words(headline(tool))[:1]
+    if tool.builtin:
+        return [_BUILTIN_LABELS[tool.name]]
+    verb = [] if tool.read_only else words(headline(tool))[:1]
     return verb + words(tool.name)

@@ -9,7 +9,6 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Protocol
 
-from robonix_pilot.core import prompts
 from robonix_pilot.core.builtin_tools import LOOK
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import CallClosed, Purpose, Reply, Request, TextDelta, Tool
@@ -21,7 +20,9 @@ from robonix_pilot.model.plan.agenda import ASK_USER, Agenda, Setback
 from robonix_pilot.model.plan.menu import Menu
 from robonix_pilot.model.plan.oracle import Completer, Oracle
 from robonix_pilot.model.plan.reader import Reader
-from robonix_pilot.model.plan.steps import DeclinedError, Step, as_prose, in_order
+from robonix_pilot.model.plan.steps import DeclinedError, Step, in_order
+
+Item = TextDelta | CallClosed | Reply
 
 # The history never goes to the server, so this bounds only what a session keeps.
 _WINDOW_TOKENS = 65_536
@@ -42,11 +43,11 @@ class PlanModel:
     async def context_window(self) -> int:
         return _WINDOW_TOKENS
 
-    async def stream(
-        self, request: Request
-    ) -> AsyncGenerator[TextDelta | CallClosed | Reply, None]:
+    async def stream(self, request: Request) -> AsyncGenerator[Item, None]:
         if request.purpose is Purpose.LOOK:
-            async with aclosing(self._server.stream(request)) as items:
+            question = request.messages[-1]
+            assert isinstance(question, UserMessage)
+            async with aclosing(self._look(question.text, question.images)) as items:
                 async for item in items:
                     yield item
         elif request.purpose is Purpose.SUMMARISE:
@@ -69,7 +70,8 @@ class PlanModel:
         steps = agenda.ready()
         if not has_look:  # pictures come with the messages, so a look is no call
             while steps and steps[0].tool == _LOOK.name:
-                agenda.news.append(await self._see(agenda.todo.pop(0), request.messages))
+                step = agenda.todo.pop(0)
+                agenda.take_report(step, await self._see(step, request.messages))
                 steps = agenda.ready()
             looks = [index for index, step in enumerate(steps) if step.tool == _LOOK.name]
             steps = steps[: min(looks, default=None)]
@@ -77,20 +79,24 @@ class PlanModel:
             ToolCall("p" + secrets.token_hex(4), step.tool, json.dumps(step.arguments))
             for step in steps
         )
-        text = "" if calls else _tell(agenda)
+        text = "" if calls else agenda.tell()
         return Reply(AssistantMessage(text, calls, agenda.extras()), oracle.usage)
 
     async def _see(self, step: Step, messages: Sequence[Message]) -> str:
         if not (images := _fresh_pictures(messages)):
             return "I have no picture to look at."
-        question = UserMessage(step.arguments["question"], images=images)
         answer = ""
-        request = Request(prompts.LOOK, (question,), purpose=Purpose.LOOK)
-        async with aclosing(self._server.stream(request)) as items:
+        async with aclosing(self._look(step.arguments["question"], images)) as items:
             async for item in items:
                 if isinstance(item, Reply):
                     answer = item.message.text
-        return as_prose(answer)
+        return answer
+
+    def _look(self, question: str, images: Sequence[Image]) -> AsyncGenerator[Item, None]:
+        """Pictures first, and no other words: else a tiny model only captions them."""
+        bare = tuple(replace(image, label="") for image in images)
+        messages = (UserMessage("", images=bare), UserMessage(question))
+        return self._server.stream(Request("", messages, purpose=Purpose.LOOK))
 
 
 async def _bring_up_to_date(agenda: Agenda, reader: Reader, messages: Sequence[Message]) -> None:
@@ -98,7 +104,7 @@ async def _bring_up_to_date(agenda: Agenda, reader: Reader, messages: Sequence[M
     if agenda.instructions:
         if not agenda.jobs or agenda.setback:
             # The last task may have been aborted, and nothing of it may start again.
-            agenda.todo, agenda.news = [], []
+            agenda.todo, agenda.done, agenda.news = [], [], []
         agenda.news += [f'I have left aside "{m.text}".' for m in agenda.instructions[:-1]]
         await _take_up(agenda, reader, said[-1], said[-2:-1])
     elif agenda.setback:
@@ -143,14 +149,6 @@ async def _recover(agenda: Agenda, reader: Reader, setback: Setback) -> None:
             agenda.todo[:0] = [remedy, replace(failed, may_repair=False)]
             return
     agenda.give_up(setback)
-
-
-def _tell(agenda: Agenda) -> str:
-    """Only what results and refusals said, so it is true whatever the model believes."""
-    sentences, agenda.news = agenda.news, []
-    if agenda.jobs:
-        sentences.append(f"Under way: {in_order([*agenda.jobs.values(), *agenda.todo])}.")
-    return " ".join(sentences) or "There is nothing to do."
 
 
 def _fresh_pictures(messages: Sequence[Message]) -> tuple[Image, ...]:

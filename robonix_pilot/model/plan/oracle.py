@@ -13,15 +13,6 @@ from robonix_pilot.core.chat import Fault, ModelError, Tool, Usage
 _TOP_TOKENS = 20
 _MAX_EXAMPLES = 6
 
-_BREAKDOWNS = (
-    ("bring the parcel to the lobby", "pick up the parcel, go to the lobby, put it down"),
-    ("water the fern in the hall", "go to the hall, water the fern"),
-    ("get the wrench from the shed", "go to the shed, pick up the wrench"),
-    ("polish the lamp at the desk", "go to the desk, polish the lamp"),
-    ("put the tray in the lift", "go to the lift, put down the tray"),
-    ("move the small crate to the yard", "pick up the small crate, go to the yard, put it down"),
-)
-
 
 class Completer(Protocol):
     async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,9 +46,9 @@ class Oracle:
             ) from None
         return weights
 
-    async def break_down(self, clause: str) -> str:
+    async def break_down(self, lessons: Sequence[tuple[str, str]], clause: str) -> str:
         """The clause as simple steps, in the model's words."""
-        messages = _list_to_continue("Break each request into steps.", _BREAKDOWNS, clause)
+        messages = _list_to_continue("Break each request into steps.", lessons, clause)
         return _text(await self._ask(messages, max_tokens=32, stop=["\n"]))
 
     async def fill(self, tool: Tool, clause: str, schema: JsonObject) -> dict[str, Any] | None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from robonix_pilot.model.plan import clauses
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.model.plan import clauses, errands
 from robonix_pilot.model.plan.arguments import choose_arguments, is_supported
-from robonix_pilot.model.plan.menu import MAX_OPTIONS, NONE, Menu, Option, headline
+from robonix_pilot.model.plan.menu import MAX_OPTIONS, NONE, Menu, Option, headline, overlap
 from robonix_pilot.model.plan.oracle import Oracle
 from robonix_pilot.model.plan.steps import DeclinedError, Step
 from robonix_pilot.model.plan.vocabulary import takes
@@ -16,8 +18,9 @@ from robonix_pilot.model.plan.vocabulary import takes
 MAX_CLAUSES = 8
 MAX_CLAUSE_CHARS = 300
 ORDERS = 3  # a tiny model's choice depends on the order of its examples, so several are averaged
+LIKENESS_WEIGHT = 2.0  # words shared with an example tip a close choice
 CERTAIN = 0.9  # no further order is tried
-SURE = 0.5  # below it the user is asked before anything moves
+SURE = 0.6  # below it the user is asked before anything moves
 
 
 class Reader:
@@ -77,21 +80,26 @@ class Reader:
 
     async def _clause(self, clause: str, earlier: str) -> list[Step]:
         option, probability = await self._choose(clause)
-        named = {mention.value for mention in self._vocabulary.mentions(clause)}
-        one_call = any(all(takes(o.tool, value) for value in named) for o in self._menu.options)
-        if one_call or clauses.is_question(clause) or (option and option.tool.builtin):
+        mentions = self._vocabulary.mentions(clause)
+        named = {mention.value for mention in mentions}
+        if option:
+            one_call = option.tool.read_only or all(map(option.accounts_for, mentions))
+        else:
+            one_call = len({mention.kind for mention in mentions}) < 2
+        if one_call or clauses.is_question(clause):
             return [await self._step(option, probability, clause, earlier)]
-        simpler = await self._oracle.break_down(clause.lower())
+        simpler = await self._oracle.break_down(errands.lessons_for(clause), clause.lower())
         if {mention.value for mention in self._vocabulary.mentions(simpler)} != named:
             raise DeclinedError(f'I could not break "{clause}" into steps. Give them one by one.')
         steps = []
         for part in clauses.split(simpler)[:MAX_CLAUSES]:
             steps.append(await self._step(*await self._choose(part), part, clause))
-        if self._strange_nouns(clause, self._menu.options, "") or clauses.numbers(
-            self._vocabulary.masked(clause)
-        ):
-            return [replace(step, sure=False) for step in steps]
-        return steps
+        sure = (
+            errands.is_faithful(clause, simpler)
+            and not self._strange_nouns(clause, self._menu.options, "")
+            and not clauses.numbers(self._vocabulary.masked(clause))
+        )
+        return [replace(step, sure=step.sure and sure) for step in steps]
 
     async def _choose(self, clause: str) -> tuple[Option | None, float]:
         """The model's choice of a capability or of none, and its probability."""
@@ -103,6 +111,9 @@ class Reader:
         for order in range(ORDERS):
             lessons = self._menu.lessons(options, order)
             weights = await self._oracle.weigh(lessons, masked, [*options, NONE])
+            for label in weights:
+                likeness = max(overlap(masked, text) for text, means in lessons if means == label)
+                weights[label] *= math.exp(LIKENESS_WEIGHT * likeness)
             weights[NONE] += 1e-6  # it wins if the model names no label at all
             mass = sum(weights[label] for label in totals)
             totals = {label: total + weights[label] / mass for label, total in totals.items()}
@@ -126,6 +137,7 @@ class Reader:
             probability >= SURE
             and is_supported(option, clause, arguments, named)
             and not self._strange_nouns(clause, [option], str(arguments))
+            and not self._passes_over(option, clause, arguments)
         )
         about = named[0] if tool.read_only and len(named) == 1 and not arguments else ""
         return Step(tool.name, arguments, clause, tool.read_only, sure, about=about)
@@ -138,6 +150,18 @@ class Reader:
             latest = {mention.kind: mention for mention in self._vocabulary.mentions(earlier)}
         kinds = {mention.kind for mention in own}
         return [m.value for m in [*own, *(m for m in latest.values() if m.kind not in kinds)]]
+
+    def _passes_over(self, option: Option, clause: str, arguments: JsonObject) -> bool:
+        """Whether the call leaves out a value that the user may have meant."""
+        return any(
+            not option.accounts_for(mention)
+            or (
+                takes(option.tool, mention.value)
+                and mention.value not in arguments.values()
+                and not clauses.ends_in_departure(clause[: mention.start])
+            )
+            for mention in self._vocabulary.mentions(clause)
+        )
 
     def _strange_nouns(self, clause: str, options: Sequence[Option], used: str) -> set[str]:
         """What the clause speaks of that is no value, no argument, and new to the capabilities."""

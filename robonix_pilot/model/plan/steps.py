@@ -30,7 +30,7 @@ class Step:
         if not prose:
             return f"Done: {self}."
         sentences = re.split(r"(?<=\.) ", prose)
-        return " ".join([s for s in sentences if self.about in s] or sentences)
+        return " ".join([s for s in sentences if self.about.replace("_", " ") in s] or sentences)
 
     def __str__(self) -> str:
         shown = [
@@ -52,9 +52,13 @@ def as_prose(result: str) -> str:
         fields = None
     if isinstance(fields, dict):
         result = ", ".join(
-            str(value) if name == "message" else f"{name.replace('_', ' ')}: {value}"
+            str(value) if name == "message" else f"{name}: {_rounded(value)}"
             for name, value in fields.items()
             if value != "" and (name, value) != ("success", True)
         )
-    result = result.strip()
+    result = result.strip().replace("_", " ")
     return result[:1].upper() + result[1:] + ("" if result[-1:] in ("", *".!?") else ".")
+
+
+def _rounded(value: Any) -> Any:
+    return f"{round(value, 2):.15g}" if isinstance(value, float) and abs(value) >= 1 else value

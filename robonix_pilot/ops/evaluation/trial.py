@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
-import sqlite3
 import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from robonix_pilot.journal.schema import FILE_NAME
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.storage import JournalError
+from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.msg import TaskResult
 from robonix_pilot.ops.evaluation.suite import Case, moved
 from robonix_pilot.ops.stage import Stage, StageError
@@ -75,11 +73,12 @@ def run_case(stage: Stage, case: Case, timeout_s: float) -> Score:
     )
 
 
-def _model_requests(state_dir: Path, session_id: str) -> list[dict[str, Any]]:
-    address = (state_dir / FILE_NAME).absolute().as_uri() + "?mode=ro"
-    query = "SELECT body FROM happenings WHERE session_id = ? AND kind = 'model'"
+def _model_requests(state_dir: Path, session_id: str) -> list[JsonObject]:
     try:
-        with contextlib.closing(sqlite3.connect(address, uri=True)) as journal:
-            return [json.loads(body) for (body,) in journal.execute(query, [session_id])]
-    except sqlite3.Error as error:
-        raise StageError(f"cannot read the pilot's journal: {error}") from error
+        with read_journal(state_dir) as journal:
+            tasks = journal.tasks(session_id=session_id)
+            return [
+                h.facts for task in tasks for h in journal.happenings(task) if h.kind == "model"
+            ]
+    except JournalError as error:
+        raise StageError(str(error)) from error
