@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import select
 import signal
 import sys
 import threading
@@ -31,7 +32,7 @@ _SHOWN_GRPC = ("grpc.cert_file", "grpc.key_file", "grpc.insecure")
 def main(argv: list[str]) -> int:
     own, ros_arguments = split_ros_args(argv)
     args = _parser().parse_args(own)
-    logging.basicConfig(level=logging.INFO, format="[%(levelname)s] [executor]: %(message)s")
+    _start_logging()
     try:
         settings = load(args, defaults=defaults_for(ros_arguments)).settings
         # In a file or the environment, `listen` is the pilot's own address.
@@ -43,6 +44,14 @@ def main(argv: list[str]) -> int:
     except KeyboardInterrupt:  # before the handlers stand, nothing is running
         return 130
     return 0
+
+
+def _start_logging() -> None:
+    handler = logging.StreamHandler()
+    # A full pipe or a paused terminal would block the loop, and with it a stop. Drop the line.
+    handler.addFilter(lambda _: bool(select.select([], [2], [], 0)[1]))
+    layout = "[%(levelname)s] [executor]: %(message).3000s"
+    logging.basicConfig(level=logging.INFO, format=layout, handlers=[handler])
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -56,8 +56,8 @@ class ExecutorService:
 
         def stream_ended(_: object) -> None:
             if plan.plan_id in self._plans.running:
-                log.warning("The pilot of plan %s is gone; cancelling the plan", plan.plan_id)
                 run.cancel()
+                log.warning("The pilot of plan %s is gone; cancelling the plan", plan.plan_id)
 
         # Not a `finally`: a generator that is dropped at a `yield` is closed only when collected.
         task = asyncio.current_task()

@@ -1,7 +1,12 @@
 """The shipped Nav2 files, against servers of the real nav2_msgs types."""
 
+import asyncio
 import json
 import math
+import os
+import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -113,3 +118,36 @@ def test_a_remembered_place_is_offered_and_outlives_a_restart(executor, nav2, pl
     assert executor.call("go_to_place", place="off").outcome is CallState.SUCCEEDED
     assert nav2.goals[-1].pose.pose.orientation.z == pytest.approx(math.sqrt(0.5))
     assert places.read_text(encoding="utf-8") == PLACES
+
+
+@pytest.mark.skipif(not shutil.which("ros2"), reason="needs ros2 launch")
+def test_the_launch_file_drives_to_a_place(tmp_path, nav2):
+    from robonix_pilot.model.scripted import Call, ScriptedServer
+    from robonix_pilot.wire.access import Access
+    from robonix_pilot.wire.client import PilotClient
+
+    async def ask(address):
+        async with PilotClient(address, Access()) as client:
+            return await client.run("go to the pier", session_id="test")
+
+    (tmp_path / "my places.yaml").write_text("places: {pier: {x: 4, y: 5}}")
+    with ScriptedServer([Call("go_to_place", {"place": "pier"}), "Going.", "There."]) as model:
+        arguments = {
+            "namespace": nav2.namespace,
+            "places_file": tmp_path / "my places.yaml",
+            "upstream": model.url,
+            "model": model.model,
+            "flags": f"--state-dir {tmp_path}",
+        }
+        command = ["ros2", "launch", "robonix_pilot", "nav2.launch.py"]
+        command += [f"{name}:={value}" for name, value in arguments.items()]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, start_new_session=True
+        ) as launch:
+            try:
+                assert any("Ready:" in line for line in launch.stdout)
+                assert asyncio.run(ask((tmp_path / "address").read_text().strip())).succeeded
+            finally:
+                os.killpg(launch.pid, signal.SIGINT)
+                launch.communicate(timeout=60)
+    assert nav2.goals[-1].pose.pose.position.y == 5

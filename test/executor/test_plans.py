@@ -7,10 +7,10 @@ import pytest
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.executor.plan_check import check_plan
 from robonix_pilot.executor.store import Store, StoreError
-from support.executor import Executor, do, plan_of, until
+from support.executor import Executor, do, pb, plan_of, until
 
 PLUGIN = """
-import asyncio, resource, signal
+import asyncio, fcntl, os, resource, signal
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.executor.driver import Driver, Operation
 
@@ -32,6 +32,9 @@ class Shine(Operation):
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (4096, -1))
             return CallResult(CallState.SUCCEEDED)
+        if self.mode == "pause the terminal":
+            os.dup2(os.pipe()[1], 2)
+            os.write(2, bytes(fcntl.fcntl(2, fcntl.F_GETPIPE_SZ)))
         report.progress("on")
         await self.halted.wait()
         return CallResult(CallState.CANCELLED, "off")
@@ -45,6 +48,7 @@ capabilities:
   - {name: shine, description: x, lamp: works}
   - {name: broken, description: x, lamp: broken}
   - {name: deaf, description: x, lamp: deaf}
+  - {name: pause, description: x, lamp: pause the terminal}
   - {name: fill, description: x, lamp: fill the disk}
 """
 
@@ -83,6 +87,16 @@ def test_a_driver_that_raises_leaves_an_unknown_outcome(executor):
     assert not executor.cancel(run.id).completed
     until(lambda: "no bulb" in executor.log)
     executor.forget_log()
+
+
+def test_a_blocked_stderr_does_not_block_a_stop(executor):
+    run = executor.start("pause")
+    run.progress()
+    run.stream.cancel()  # which the executor wants to log
+    request = pb.ListActivePlans_Request()
+    listing = ("RobonixSystemExecutorListActivePlans", "ListActivePlans", request)
+    until(lambda: run.id not in executor.rpc(*listing).plans_json)
+    assert executor.cancel(run.id).completed
 
 
 def test_nothing_runs_that_cannot_be_recorded(executor):

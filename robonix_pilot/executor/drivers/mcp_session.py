@@ -19,6 +19,7 @@ from robonix_pilot.executor.waiting import Flag, first_of
 
 CONNECT_TIMEOUT_S = 60.0
 PING_TIMEOUT_S = 10.0
+PING_PERIOD_S = 2.0
 
 # The SDK hands a server few variables, and a ROS server without these would join domain 0.
 _INHERITED = (
@@ -140,6 +141,7 @@ class McpSession:
             )
 
         self._busy += 1
+        pinging = asyncio.ensure_future(self._keep_pinging())
         try:
             return read_reply(_by_wire_names(await self._request(send)))
         except asyncio.CancelledError:
@@ -148,6 +150,14 @@ class McpSession:
             raise
         finally:
             self._busy -= 1
+            pinging.cancel()
+
+    async def _keep_pinging(self) -> None:
+        """The 1.x SDK notices that an HTTP server has died only when it next sends to it."""
+        with contextlib.suppress(McpError):
+            while self._server.url:
+                await asyncio.sleep(PING_PERIOD_S)
+                await self._request(self._client.send_ping)
 
     async def _notify_cancelled(self, request_id: int) -> None:
         """The 2.x SDK does this itself."""
