@@ -53,6 +53,13 @@ class AtlasClient:
 
     async def snapshot(self) -> bytes:
         """The whole registry as an unparsed QueryResponse, which is cheap to compare."""
+        connected = self._channel.ready
+        try:
+            return bytes(await self._call(self._raw_query, b""))
+        except AtlasError as error:
+            if not connected or error.code is not grpc.StatusCode.UNAVAILABLE:
+                raise
+        # Only its next use shows that a connection died in an outage, which may be long over.
         return bytes(await self._call(self._raw_query, b""))
 
     async def endpoint(self, provider_id: str, contract_id: str) -> str:

@@ -82,4 +82,6 @@ def cause(error: grpc.aio.AioRpcError) -> str:
         return "no answer in time"
     if "connection refused" in details.lower():
         return "connection refused"
+    # gRPC wraps the cause of a failed connection in its own account of every address tried.
+    details = details.rpartition("last error: ")[2].removeprefix(f"{error.code().name}: ")
     return f"{error.code().name}: {details:.300}"

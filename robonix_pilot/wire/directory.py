@@ -75,6 +75,11 @@ class Directory:
         self._executor_problem = ""
         return link
 
+    async def proven_link(self) -> Link:
+        """For a plan. One that vanishes in a dead connection leaves a stop that nobody confirms."""
+        link = await self.link()
+        return link if await link.answers() else await self.link()
+
     async def any_link(self) -> Link:
         """For a stop: without atlas, the executor may still be where it last was."""
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 import uuid
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from robonix_pilot.wire.schema import Generation, Message, Method, schema
 logger = logging.getLogger(__name__)
 
 ANSWER_S = 3.0
+FRESH_S = 0.05
 CANCEL_S = 7.0  # the executor itself waits up to 5 s for the plan to end
 _REFUSALS = (
     grpc.StatusCode.INVALID_ARGUMENT,
@@ -58,11 +60,19 @@ class Link:
         self.silent = False  # it stopped answering, so the connection is not to be trusted
         self.cancel_problem = ""
         self._layout = layout
+        self._heard = time.monotonic()
         if layout and not layout.usable:
             self.cancel_problem = "its ControlPlan layout is not known"
 
     def __str__(self) -> str:
         return f"the executor at {self.channel.address}"
+
+    async def answers(self) -> bool:
+        """Whether the executor can be heard just now."""
+        if time.monotonic() - self._heard > FRESH_S:
+            self.silent = bool(await self.channel.check(ANSWER_S))
+            self._heard = time.monotonic()
+        return not self.silent
 
     async def execute(
         self, batch: Batch, timeout: float | None = None
@@ -75,6 +85,7 @@ class Link:
         started = False
         try:
             async for event in stream:
+                self._heard = time.monotonic()
                 if not started:
                     started = True
                     yield Started()

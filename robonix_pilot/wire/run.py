@@ -42,7 +42,10 @@ class Run:
 
     def stop(self) -> None:
         self._stop.set()
-        if self._link and not self.settled:
+        if self._link is None:
+            for call in self.batch.calls:
+                self._end(call, CallResult(CallState.NOT_EXECUTED, "stopped before it was sent"))
+        elif not self.settled:
             self._spawn(self._link.cancel(self.batch))
 
     def abandon(self) -> list[asyncio.Task[Any]]:
@@ -69,10 +72,8 @@ class Run:
                 self._fail(ExecutorError("the pilot lost track of a plan", maybe_sent=True))
 
     async def _execute(self, batch: Batch) -> None:
-        link = await self._directory.link()
+        link = await self._directory.proven_link()
         if self._stop.is_set():
-            for call in batch.calls:
-                self._end(call, CallResult(CallState.NOT_EXECUTED, "stopped before it was sent"))
             return
         self._link = link
         async for item in link.execute(batch):
@@ -118,6 +119,8 @@ class Run:
         return dataclasses.replace(result, outcome=CallState.UNKNOWN, text=cause)
 
     def _end(self, call: Call, result: CallResult) -> None:
+        if call.call_id in self._outcomes:
+            return
         self._outcomes[call.call_id] = result.outcome
         self.items.put_nowait(CallEnded(call.call_id, result))
         if len(self._outcomes) == len(self._calls):

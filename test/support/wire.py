@@ -278,6 +278,11 @@ class Relay:
         self._host, self._port = target.split(":")
         self.flowing = asyncio.Event()
         self.flowing.set()
+        self._era = 0
+
+    def spoil(self):
+        """The connections of now are dead, and find that out when they are next used."""
+        self._era += 1
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._connect, "127.0.0.1", 0)
@@ -293,8 +298,9 @@ class Relay:
             await asyncio.gather(self._pump(reader, far_writer), self._pump(far_reader, writer))
 
     async def _pump(self, reader, writer):
+        era = self._era
         with contextlib.closing(writer):
-            while data := await reader.read(65536):
+            while (data := await reader.read(65536)) and era == self._era:
                 await self.flowing.wait()
                 writer.write(data)
 
