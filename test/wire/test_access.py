@@ -11,12 +11,13 @@ import pytest
 
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.wire import GrpcSettings
+from robonix_pilot.settings.wire import GrpcSettings, WireSettings
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import Channel
 from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 from robonix_pilot.wire.schema import schema
 from robonix_pilot.wire.server import Server
+from robonix_pilot.wire.service import PilotService
 from support.wire import Relay, joined, running
 from support.wire_pilot import serving
 
@@ -169,3 +170,11 @@ async def test_a_server_with_default_settings_tolerates_being_watched():
     assert await stream.read() is not grpc.aio.EOF
     await channel.close()
     server.stop(0)
+
+
+@pytest.mark.parametrize(("host", "warned"), [("127.0.0.1", False), ("0.0.0.0", True)])
+async def test_a_pilot_that_is_open_to_other_machines_warns(caplog, host, warned):
+    assert Address.parse(WireSettings().listen).loopback
+    service = PilotService(WireSettings(listen=f"{host}:0"), Access(), None)  # never started
+    await service.close()
+    assert ("can command the robot" in caplog.text) is warned

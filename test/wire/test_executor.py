@@ -11,6 +11,7 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Level
 from robonix_pilot.executor.atlas_registry import Provider
+from robonix_pilot.wire import channel
 from robonix_pilot.wire.constants import EXECUTOR, Kind, Lifecycle
 from robonix_pilot.wire.manuals import READ_MANUAL
 from support.wire import (
@@ -76,6 +77,15 @@ async def test_a_picture_over_grpcs_default_limit_arrives(generation):
         (result,) = await results_of(pilot.executor, batch_of(LOOK))
         assert [image.data for image in result.images] == [picture]
         assert json.loads(result.text) == {"width": 9, "height": 9, "encoding": "jpeg"}
+
+
+async def test_a_result_over_our_own_limit_is_no_failure_of_the_call(monkeypatch):
+    monkeypatch.setattr(channel, "_OPTIONS", (("grpc.max_receive_message_length", 100_000),))
+    async with running(GENERATIONS[-1]) as robonix, joined(robonix) as pilot:
+        robonix.offer(WAVE, {"log": "x" * 200_000})
+        with pytest.raises(ExecutorError, match="RESOURCE_EXHAUSTED") as lost:
+            await results_of(pilot.executor, batch_of(WAVE))
+        assert lost.value.maybe_sent
 
 
 @each_generation
