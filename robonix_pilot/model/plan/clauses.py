@@ -6,10 +6,9 @@ import re
 
 _QUOTED = r'"[^"]*"'
 _JOINT = r"[.!;:,](?=\s|$)|(?<=\?)\s|\n|\b(?:and|then|after that|afterwards|finally)\b"
-_COURTESY = re.compile(
+_COURTESY = (
     r"\b(?:please|kindly|for me|thanks|thank you)\b|\b(?:right now|now|first|instead)\s*(?=\??$)"
-    r"|^\s*(?:(?:first|next|now|also|just|ok|okay|hey|robot|actually|no(?=\s*$))\b\s*)+",
-    re.IGNORECASE,
+    r"|^\s*(?:(?:first|next|now|also|just|ok|okay|hey|robot|actually|no(?=\s*$))\b\s*)+"
 )
 _ASKING_NICELY = re.compile(
     r"^(?:(?:can|could|would|will) you|you(?: can| may| should)?|i (?:want|need|would like) you to)"
@@ -56,7 +55,8 @@ def _around_order_word(piece: str) -> tuple[str, str, str]:
 
 
 def _plain(piece: str) -> str:
-    clause = " ".join(_COURTESY.sub(" ", piece).split()).replace(" ?", "?")
+    bare = re.sub(f"({_QUOTED})|{_COURTESY}", lambda m: m[1] or " ", piece, flags=re.IGNORECASE)
+    clause = " ".join(bare.split()).replace(" ?", "?")
     if _ASKING_NICELY.match(clause):
         clause = _ASKING_NICELY.sub("", clause).rstrip("?")
     return clause if words(clause) else ""

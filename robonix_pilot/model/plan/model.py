@@ -65,7 +65,7 @@ class PlanModel:
             self._tools = request.tools
             self._menu = Menu(request.tools if has_look else (*request.tools, _LOOK))
         agenda, oracle = Agenda.after(request.messages), Oracle(self._server)
-        reader = Reader(self._menu, oracle, busy=bool(agenda.jobs))
+        reader = Reader(self._menu, oracle, [job.clause for job in agenda.jobs.values()])
         await _bring_up_to_date(agenda, reader, request.messages)
         steps = agenda.ready()
         if not has_look:  # pictures come with the messages, so a look is no call

@@ -24,11 +24,12 @@ SURE = 0.6  # below it the user is asked before anything moves
 
 
 class Reader:
-    def __init__(self, menu: Menu, oracle: Oracle, *, busy: bool) -> None:
+    def __init__(self, menu: Menu, oracle: Oracle, running: Sequence[str] = ()) -> None:
+        """`running` holds the clause of each job that is under way."""
         self._menu = menu
         self._vocabulary = menu.vocabulary
         self._oracle = oracle
-        self._busy = busy
+        self._running = running
 
     async def read(self, request: str, earlier: str = "") -> list[Step]:
         """`earlier` is what "it" and "there" may refer to. Raises DeclinedError."""
@@ -41,7 +42,8 @@ class Reader:
             )
         steps: list[Step] = []
         for clause in parts:
-            for step in await self._clause(self._completed(clause, steps), earlier):
+            last = steps[-1].clause if steps else self._running[-1] if self._running else ""
+            for step in await self._clause(self._completed(clause, last), earlier):
                 if steps and step.tool == steps[-1].tool == "look":  # a picture is slow to read
                     step = _look(f"{steps.pop().clause} and {step.clause}")
                 steps.append(step)
@@ -68,11 +70,10 @@ class Reader:
                     return replace(step, may_repair=False)
         return None
 
-    def _completed(self, clause: str, before: Sequence[Step]) -> str:
+    def _completed(self, clause: str, last: str) -> str:
         """A bare value, as in "visit A and then B", takes the verb of the clause before."""
         own = self._vocabulary.mentions(clause)
-        if before and len(own) == 1:
-            last = before[-1].clause
+        if len(own) == 1:
             alike = [m for m in self._vocabulary.mentions(last) if m.kind == own[0].kind]
             if alike and not clauses.content_words(clause[: own[0].start] + clause[own[0].end :]):
                 return last[: alike[-1].start] + clause[own[0].start : own[0].end]
@@ -104,7 +105,7 @@ class Reader:
     async def _choose(self, clause: str) -> tuple[Option | None, float]:
         """The model's choice of a capability or of none, and its probability."""
         masked = self._vocabulary.masked(clause)
-        options = self._menu.shortlist(masked, busy=self._busy)
+        options = self._menu.shortlist(masked, busy=bool(self._running))
         asks = clauses.is_question(clause)
         totals = {label: 0.0 for label, o in options.items() if o.tool.read_only or not asks}
         totals[NONE] = 0.0
