@@ -20,6 +20,7 @@ from robonix_pilot.core.storage import JournalError
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.model.speech.factory import transcriber_for
+from robonix_pilot.ops.tracing import tracing
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.namespace import ATLAS_ADDRESS_FILE, PILOT_ADDRESS_FILE
 from robonix_pilot.settings.schema import Settings
@@ -84,6 +85,8 @@ class Assembly:
             )
         )
         pilot.subscribe(log_event)
+        if tracer := stack.enter_context(tracing(settings.id)):
+            pilot.subscribe(tracer)
         parts: list[Monitored | None] = [models, robonix, cameras, transcriber, journal, pilot]
         monitored = [part for part in parts if part]
         interface = ros and ros.attach(pilot, monitored, lambda new: models.reconfigure(new.vlm))

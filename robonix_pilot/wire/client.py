@@ -40,6 +40,11 @@ class PilotClient:
     async def __aexit__(self, *_exception: object) -> None:
         await self._channel.close()
 
+    async def check(self) -> None:
+        """Raise PilotUnreachableError unless the pilot answers."""
+        if problem := await self._channel.check(ANSWER_S):
+            raise PilotUnreachableError(f"{self._pilot}: {problem}")
+
     async def submit(
         self,
         text: str = "",

@@ -5,17 +5,24 @@ from __future__ import annotations
 import argparse
 import contextlib
 import signal
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from robonix_pilot.core.speech import Listener
+from robonix_pilot.core.storage import JournalError
 from robonix_pilot.ops.console import EventPrinter, make_console, printable
 from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.demo.director import Director
+from robonix_pilot.ops.demo.report import write_demo_report
 from robonix_pilot.ops.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, Scene
 from robonix_pilot.ops.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
 from robonix_pilot.ops.stage import Stage, StageError
+from robonix_pilot.ops.terminal.finding import state_home
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, flag_layer
+from robonix_pilot.settings.schema import Settings
 from robonix_pilot.sim.command import speed
 
 TASK_FAILED = 1
@@ -24,6 +31,8 @@ TASK_FAILED = 1
 def main(argv: list[str]) -> int:
     options = _parser().parse_intermixed_args(argv)
     scenes = _scenes(options.instruction)
+    report = _report_path(options)
+    is_stop = Listener(Settings().updated(flag_layer(options).values).voice).is_stop
     printer = EventPrinter()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -34,9 +43,9 @@ def main(argv: list[str]) -> int:
             printer.line("model", model.description, "bold yellow" if model.scripted else "dim")
             if model.scripted:
                 printer.line("", HOW_TO_GET_A_MODEL, style="dim")
-                _check_scripted(scenes)
-            return _perform(scenes, model, options, printer)
-    except (StageError, TimeoutError) as error:
+                _check_scripted([scene for scene in scenes if not is_stop(scene.instruction)])
+            return _perform(scenes, model, options, printer, is_stop, report)
+    except (JournalError, StageError, TimeoutError) as error:
         make_console(stderr=True).print(f"robonix-pilot demo: {printable(str(error))}")
         return TASK_FAILED
 
@@ -56,6 +65,9 @@ def _parser() -> argparse.ArgumentParser:
         "endpoint [auto: the configured endpoint, else local, else scripted]",
     )
     parser.add_argument("--speed", type=speed, default=1.5, help="the robot's pace [1.5]")
+    parser.add_argument(
+        "--report", type=Path, metavar="FILE", help="[~/.local/state/robonix_pilot/demo.html]"
+    )
     add_flags(parser, shown=("vlm.upstream", "vlm.model", "vlm.images", "policy_file", "state_dir"))
     return parser
 
@@ -69,6 +81,15 @@ def _scenes(instructions: Sequence[str]) -> list[Scene]:
     return [Scene(text) for text in ([" ".join(texts)] if unquoted else texts)]
 
 
+def _report_path(options: argparse.Namespace) -> Path:
+    path: Path = (options.report or state_home() / "demo.html").expanduser().absolute()
+    if options.report and (path.is_dir() or not path.parent.is_dir()):
+        raise ConfigError(f"--report must name a file in a folder that exists, unlike {path}")
+    with contextlib.suppress(OSError):  # the demo is worth running without its report
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
 def _check_scripted(scenes: Sequence[Scene]) -> None:
     for scene in scenes:
         if not script.can_serve(scene.instruction):
@@ -79,7 +100,12 @@ def _check_scripted(scenes: Sequence[Scene]) -> None:
 
 
 def _perform(
-    given: Sequence[Scene], model: ChosenModel, options: argparse.Namespace, printer: EventPrinter
+    given: Sequence[Scene],
+    model: ChosenModel,
+    options: argparse.Namespace,
+    printer: EventPrinter,
+    is_stop: Callable[[str], bool],
+    report: Path,
 ) -> int:
     flags = flag_layer(options).values
     # The same instruction twice is meant twice.
@@ -92,14 +118,23 @@ def _perform(
     with Stage(arguments, speed=options.speed, env=model.env, folder=folder) as stage:
         where = f"namespace {stage.namespace}, ROS_DOMAIN_ID={stage.domain_id}, this machine only"
         printer.line("ready", where)
-        director = Director(stage.pilot, printer, speed=options.speed, approves=own_policy)
+        director = Director(
+            stage.pilot, printer, speed=options.speed, approves=own_policy, is_stop=is_stop
+        )
+        began = time.time()
         try:
             scenes = given or (SCRIPTED_TOUR if model.scripted else MODEL_TOUR)
             succeeded = all(_play(scene, director, printer) for scene in scenes)
         except KeyboardInterrupt:
             director.stop()
             raise
-        _show_world(stage, printer)
+        world = stage.world.read()
+        _show_world(world, printer)
+        try:
+            write_demo_report(report, stage.state_dir, began, world, model.description)
+            printer.line("report", report.as_uri(), "bold")
+        except ConfigError as error:
+            printer.line("report", f"{error}; name another file with --report", "yellow")
     return 0 if succeeded else TASK_FAILED
 
 
@@ -111,9 +146,8 @@ def _play(scene: Scene, director: Director, printer: EventPrinter) -> bool:
     return director.play(scene)
 
 
-def _show_world(stage: Stage, printer: EventPrinter) -> None:
+def _show_world(state: Mapping[str, Any], printer: EventPrinter) -> None:
     """From the simulator itself, whatever the model has claimed."""
-    state = stage.world.read()
     robot = f"robot: {state['robot_at']}, battery {state['battery']:.0f}%"
     objects = ", ".join(f"{name}: {at or 'held'}" for name, at in state["object_at"].items())
     printer.close()

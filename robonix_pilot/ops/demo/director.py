@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 from robonix_pilot.msg import Call, Event, Status
 from robonix_pilot.ops.console import EventPrinter
 from robonix_pilot.ops.demo.tour import Scene
 from robonix_pilot.ops.remote import RemotePilot
+from robonix_pilot.ops.remote_events import body_of
 
 _ACCEPTED_WITHIN_S = 15.0
 _SILENCE_S = 900.0  # longer than any of the pilot's own deadlines
@@ -18,10 +20,16 @@ _INTERJECT_AFTER_S = 2.5  # at speed 1, the robot is then on its way down the ha
 
 class Director:
     def __init__(
-        self, pilot: RemotePilot, printer: EventPrinter, *, speed: float, approves: bool
+        self,
+        pilot: RemotePilot,
+        printer: EventPrinter,
+        *,
+        speed: float,
+        approves: bool,
+        is_stop: Callable[[str], bool],
     ) -> None:
         self._pilot, self._printer = pilot, printer
-        self._speed, self._approves = speed, approves
+        self._speed, self._approves, self._is_stop = speed, approves, is_stop
         self._open: set[str] = set()  # tasks that have not finished
         self._unheard = 0  # things said, that the pilot has yet to take
         self._succeeded = True
@@ -51,17 +59,24 @@ class Director:
         confirmed = self._pilot.stop()
         while self._open and (event := self._pilot.next_event(_ACCEPTED_WITHIN_S)):
             self._track(event)
-        if not confirmed:
+        if confirmed:
+            self._printer.line("stop", "confirmed", "bold green")
+        else:
+            self._succeeded = False
             self._printer.line("FAILED", "the stop was not confirmed", "bold red")
 
     def _say(self, text: str) -> None:
+        if self._is_stop(text):  # on `~/text` it would stop the robot too, but start no task
+            self._printer.line("you", text, "bold cyan", "bold")
+            self.stop()
+            return
         self._unheard += 1
         self._pilot.say(text)
 
     def _next_event(self) -> Any | None:
         event = self._pilot.next_event(_SILENCE_S if self._open else _ACCEPTED_WITHIN_S)
         if event is None:
-            cause = "has gone silent" if self._open else "started no task; was that a stop phrase?"
+            cause = "has gone silent" if self._open else "started no task"
             self._printer.line("FAILED", f"the pilot {cause}", "bold red")
         return event
 
@@ -79,7 +94,8 @@ class Director:
                 self._pilot.stop()
 
     def _track(self, event: Any) -> None:
-        self._printer.show(event)
+        if body := body_of(event):
+            self._printer.show(body)
         if event.task_id not in self._open:
             self._unheard = max(0, self._unheard - 1)
             self._open.add(event.task_id)

@@ -1,0 +1,1 @@
+"""`robonix-pilot history`: past tasks, from the journal."""

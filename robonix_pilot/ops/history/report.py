@@ -1,0 +1,137 @@
+"""Past tasks as one HTML file, which needs no network and runs no script."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
+
+from robonix_pilot.journal.reader import JournalReader
+from robonix_pilot.ops.history.markup import tag
+from robonix_pilot.ops.history.story import Step, Story, Tone, clock, span, tokens, verdict
+from robonix_pilot.ops.words import brief, counted
+from robonix_pilot.settings.errors import ConfigError
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_report(
+    path: Path,
+    journal: JournalReader,
+    told: Sequence[Story],
+    *,
+    title: str = "Task history",
+    about: str = "",
+    figure: Element | None = None,
+) -> None:
+    """`figure` is shown beside the list of tasks. Raises ConfigError."""
+    style = (resources.files(__package__) / "report.css").read_text()
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"{title} - robonix_pilot"),
+        tag("style", style),
+    )
+    period = f"{clock(told[0].task.accepted)} to {clock(told[-1].end)}" if told else "No tasks"
+    summary = tag("div.summary", tag("div.totals", *_totals(told)), _index(told))
+    body = tag(
+        "body",
+        tag("header", tag("h1", title), tag("p", " · ".join(filter(None, [period, about])))),
+        tag("div.overview", summary, *([] if figure is None else [figure])),
+        *(_task(number, story, journal) for number, story in enumerate(told, 1)),
+    )
+    page = tostring(tag("html", head, body, lang="en"), encoding="unicode", method="html")
+    try:
+        path.write_text(f"<!DOCTYPE html>\n{page}\n", encoding="utf-8")
+    except OSError as error:
+        raise ConfigError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _totals(told: Sequence[Story]) -> Iterator[Element]:
+    good = sum(verdict(story.task)[1] is Tone.GOOD for story in told)
+    count = sum(story.usage.prompt_tokens + story.usage.completion_tokens for story in told)
+    for value, name in (
+        (f"{good} of {len(told)}", "tasks succeeded"),
+        (f"{sum(len(story.calls) for story in told):,}", "calls"),
+        (span(sum(story.model_s for story in told)), "in the model"),
+        (f"{count:,}" if count else "-", "tokens"),
+    ):
+        yield tag("div.card", tag("b", value), name)
+
+
+def _index(told: Sequence[Story]) -> Element:
+    rows = (
+        tag(
+            "a",
+            tag("span.number", str(number)),
+            tag(
+                "span.said",
+                brief(story.task.text),
+                *(tag("i", brief(other.text)) for other in story.joined if other.text),
+            ),
+            tag("span.time", span(story.end - story.task.accepted)),
+            _badge(story),
+            href=f"#task-{number}",
+        )
+        for number, story in enumerate(told, 1)
+    )
+    return tag("nav.card", *rows)
+
+
+def _badge(story: Story) -> Element:
+    outcome, tone = verdict(story.task)
+    return tag(f"span.badge.{tone.value}", outcome)
+
+
+def _task(number: int, story: Story, journal: JournalReader) -> Element:
+    task = story.task
+    length = max(story.end - task.accepted, 0.001)
+    facts = (
+        clock(task.accepted),
+        f"task {task.task_id}",
+        f"session {task.session_id}",
+        counted(len(story.of_kind("model")), "model request"),
+        tokens(story.usage),
+    )
+    cause = f"{task.error.value}: {task.message}"
+    steps = (step for step in story.steps() if step.label != "picture")
+    axis = tag(
+        "div.axis", tag("span", "0"), tag("span", span(length / 2)), tag("span", span(length))
+    )
+    return tag(
+        "section.card",
+        tag("h2", tag("span.number", str(number)), tag("span.said", task.text), _badge(story)),
+        tag("p.facts", " · ".join(facts)),
+        *([tag(f"p.cause.{verdict(task)[1].value}", cause)] if task.message else []),
+        tag("div.timeline", axis, *(_step(step, task.accepted, length) for step in steps)),
+        tag("div.frames", *_frames(story, journal)),
+        id=f"task-{number}",
+    )
+
+
+def _step(step: Step, start: float, length: float) -> Element:
+    left = min(max((step.start - start) / length, 0), 1)
+    width = min(step.duration_s / length, 1 - left)
+    return tag(
+        f"div.step.{step.tone.value}",
+        tag("span.time", f"{step.start - start:.2f} s"),
+        tag("span.label", step.label),
+        tag("div.words", step.text, " ", tag("small", step.detail)),
+        tag("div.track", tag("div.bar", style=f"left:{left:.2%};width:{width:.2%}")),
+        tag("span.time", span(step.duration_s) if step.duration_s else ""),
+    )
+
+
+def _frames(story: Story, journal: JournalReader) -> Iterator[Element]:
+    for shown in story.of_kind("image"):
+        caption = f"{shown.time - story.task.accepted:.2f} s · {shown.facts['label']}"
+        if image := journal.image(shown):
+            source = f"data:image/jpeg;base64,{base64.b64encode(image.data).decode()}"
+            picture = tag("img", src=source, alt=f"What the model saw at {caption}", tabindex=0)
+        else:
+            picture = tag("div.gone", "no longer in the journal")
+        yield tag("figure", picture, tag("figcaption", caption))

@@ -1,0 +1,47 @@
+"""Results and calls as JSON, for `ask --json` and `history --json`."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.tasks import TaskResult
+
+
+def result_json(result: TaskResult) -> dict[str, Any]:
+    return {
+        "task_id": result.task_id,
+        "session_id": result.session_id,
+        "succeeded": result.succeeded,
+        "state": result.state.value,
+        "error": result.error.value,
+        "message": result.message,
+        "final_text": result.final_text,
+        "calls": [call_json(record) for record in result.calls],
+    }
+
+
+def call_json(record: CallRecord) -> dict[str, Any]:
+    call = record.call
+    try:
+        # NaN is refused by the policy, and would make the whole line unreadable as JSON.
+        arguments = json.loads(call.arguments_json)
+        json.dumps(arguments, allow_nan=False)
+    except (ValueError, RecursionError):
+        arguments = call.arguments_json
+    return {
+        "call_id": call.call_id,
+        "name": call.name,
+        "contract_id": call.contract_id,
+        "arguments": arguments,
+        "outcome": record.state.value,
+        "detail": record.detail,
+        "started": record.started or None,
+        "finished": record.finished or None,
+    }
+
+
+def json_line(value: object) -> str:
+    """ASCII with no control code, whatever the value holds."""
+    return json.dumps(value).replace("\x7f", "\\u007f")

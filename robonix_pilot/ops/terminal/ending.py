@@ -1,0 +1,45 @@
+"""How a command ends."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import enum
+import sys
+from collections.abc import Coroutine
+
+from robonix_pilot.core.tasks import State, TaskResult
+from robonix_pilot.ops.terminal.finding import NotRunningError
+from robonix_pilot.ops.words import brief
+from robonix_pilot.wire.client import PilotUnreachableError
+
+
+class Exit(enum.IntEnum):
+    """2 is a bad command line, as for every subcommand."""
+
+    SUCCEEDED = 0
+    FAILED = 1
+    STOPPED = 3
+    STOP_UNCONFIRMED = 4
+    UNREACHABLE = 5
+    INTERRUPTED = 130
+
+
+def exit_for(result: TaskResult) -> Exit:
+    if result.succeeded:
+        return Exit.SUCCEEDED
+    special = {State.STOPPED: Exit.STOPPED, State.STOP_UNCONFIRMED: Exit.STOP_UNCONFIRMED}
+    return special.get(result.state, Exit.FAILED)
+
+
+def complain(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"robonix-pilot: {brief(text, 2000)}", file=sys.stderr)
+
+
+def run(command: Coroutine[None, None, Exit]) -> int:
+    try:
+        return int(asyncio.run(command))
+    except (NotRunningError, PilotUnreachableError) as error:
+        complain(str(error))
+        return int(Exit.UNREACHABLE)
