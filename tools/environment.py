@@ -106,6 +106,8 @@ class Environment:
             # pip keeps the system's packages where they will do. ROS was built against its NumPy.
             numpy = self.ask("-c", "import numpy; print(numpy.__version__)")
             wanted = requirements("local", "mcp", "test")
+            if find_spec("cv2"):  # apt's, which pip cannot see
+                wanted = [line for line in wanted if not line.startswith("opencv")]
             self.step("Installing the dependencies", [*pip, f"numpy=={numpy}", *wanted])
             return
         if not (self.venv / "bin" / "uv").exists():
