@@ -1,0 +1,89 @@
+"""What users stored with a release opens whole. The files in format-N are never edited."""
+
+import argparse
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from robonix_pilot.cli.policy_file import load_policy
+from robonix_pilot.core.calls import Call, CallState
+from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.messages import Origin
+from robonix_pilot.core.tasks import ErrorCode, State, Wait
+from robonix_pilot.executor.capabilities_file import load_capabilities
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.places import Places
+from robonix_pilot.journal.reader import read_journal
+from robonix_pilot.journal.schema import FILE_NAME, FORMAT_VERSION
+from robonix_pilot.settings.flags import add_flags
+from robonix_pilot.settings.load import load
+from support.engine import bench
+
+HERE = Path(__file__).parent
+STORED = HERE / "format-1"
+
+
+@pytest.fixture
+def state_dir(tmp_path):
+    """As kill -9 left it: one task ended, one was driving, and one waited for an answer."""
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
+        db.executescript((STORED / "journal.sql").read_text())
+    return tmp_path
+
+
+def test_each_format_has_a_stored_journal():
+    assert (HERE / f"format-{FORMAT_VERSION}" / "journal.sql").exists()
+
+
+def test_its_history_can_be_read(state_dir):
+    with read_journal(state_dir) as journal:
+        done = journal.tasks()[0]
+        assert (done.text, done.state, done.final_text) == ("去厨房", State.COMPLETED, "There.")
+        assert [record.state for record in journal.calls(done)] == [CallState.SUCCEEDED] * 2
+        shown = next(h for h in journal.happenings(done) if h.kind == "image")
+        assert journal.image(shown).data == b"\xff\xd8 a frame"
+
+
+async def test_a_pilot_carries_on_from_it(state_dir):
+    async with bench(state_dir) as b:
+        assert [record.call.name for record in b.pilot.status().unconfirmed] == ["move"]
+        assert b.outcomes("driving") == [("move", "unknown"), ("pick", "not_executed")]
+        assert (await b.waits_for(Wait.ANSWER)).message == "Which cup?"
+        assert (await b.submit("the red one", session="asking")).succeeded
+        assert (await b.submit(task_id="done")).error is ErrorCode.DUPLICATE
+        await b.submit()
+        messages = b.model.requests[-1].messages
+        assert [message.origin for message in messages[:2]] == [Origin.SUMMARY, Origin.LEDGER]
+        assert any(getattr(message, "images", ()) for message in messages)
+
+
+def test_its_settings_policy_and_places_load(tmp_path):
+    parser = argparse.ArgumentParser()
+    add_flags(parser)
+    loaded = load(parser.parse_args(["--config", str(STORED / "pilot.yaml")]), environ={})
+    assert (loaded.settings.vlm.model, loaded.settings.turn.max_rounds) == ("my-model", 20)
+    assert not loaded.warnings
+
+    policy = load_policy(str(STORED / "policy.yaml"))
+    assert policy.denies("robonix/ros/find_objects")
+    with pytest.raises(RefusedError):
+        policy.check(Call("1", "navigate", "p", "robonix/ros/navigate", '{"room": "bedroom"}'))
+
+    places = Places(tmp_path / "remembered.yaml")
+    places.load(STORED / "places.yaml")
+    assert (places.all()["kitchen"].x, places.all()["front door"].frame) == (3.2, "map")
+
+
+@pytest.mark.parametrize(
+    ("name", "needs"), [("capabilities.yaml", "robonix_pilot.msg"), ("nav2.yaml", "nav2_msgs")]
+)
+async def test_its_capabilities_load(tmp_path, name, needs):
+    pytest.importorskip(needs)
+    host = Host(Places(tmp_path / "remembered.yaml"))
+    try:
+        entries = load_capabilities(STORED / name, host)
+        assert len(entries) == (STORED / name).read_text().count("\n  - name: ")
+    finally:
+        await host.close()

@@ -1,0 +1,105 @@
+"""What programs may rely on. A line of surface.txt is never changed or removed.
+
+To pin what is new: ROBONIX_TEST_PIN=1 ./run test test/released
+"""
+
+import dataclasses
+import enum
+import inspect
+import os
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+from google.protobuf import descriptor_pb2
+
+from robonix_pilot.cli.main import SUBCOMMANDS
+from robonix_pilot.core.capability import TRAIT_NAMES
+from robonix_pilot.settings.schema import DECLARATIONS
+from support.commands import ROOT, launch_arguments, parser_of
+
+PINNED = Path(__file__).with_name("surface.txt")
+REFERENCE = (ROOT / "docs" / "interfaces.md").read_text()
+
+
+def messages():
+    for path in sorted(p for kind in ("msg", "srv", "action") for p in (ROOT / kind).iterdir()):
+        section = position = 0
+        for line in path.read_text().splitlines():
+            line = " ".join(line.partition("#")[0].split())
+            if line == "---":
+                section, position = section + 1, 0
+            elif line:  # a field's position is part of its wire format
+                position += "=" not in line
+                yield f"{path.name} {section}.{0 if '=' in line else position} {line}"
+
+
+def grpc():
+    for path in sorted((ROOT / "robonix_pilot" / "wire" / "descriptors").glob("*.binpb")):
+        for file in descriptor_pb2.FileDescriptorSet.FromString(path.read_bytes()).file:
+            for service in file.service:
+                for method in service.method:
+                    types = f"{method.input_type} {method.output_type}"
+                    yield f"{path.stem} {file.package}.{service.name}/{method.name} {types}"
+            for message in file.message_type if file.package == "robonix.pilot" else ():
+                for field in message.field:
+                    kind = field.type_name or field.Type.Name(field.type)
+                    yield f"{path.stem} {message.name} {field.number} {field.name} {kind}"
+
+
+def settings():
+    for name, declared in DECLARATIONS.items():
+        about = declared.about
+        for spelling in (*declared.flags, *declared.variables, *about.keys, *about.choices):
+            yield f"{name} {declared.kind.__name__} {spelling}"
+    yield from (f"trait {name}" for name in TRAIT_NAMES)
+
+
+def flags():
+    pytest.importorskip("robonix_pilot.msg")
+    of_settings = {flag for declared in DECLARATIONS.values() for flag in declared.flags}
+
+    for command in [(), *((name,) for name in SUBCOMMANDS)]:
+        for action in parser_of(*command)._actions:
+            for flag in set(action.option_strings or [f"<{action.dest}>"]) - of_settings:
+                yield " ".join(["robonix-pilot", *command, flag])
+
+
+def launch():
+    for path in sorted((ROOT / "launch").glob("*.py")):
+        yield from (f"{path.name} {name}" for name in launch_arguments(path.name))
+
+
+def python():
+    """The names that the manual lists."""
+    for module, names in re.findall(r"(?m)^\| `(robonix_pilot\.[\w.]+)` \| (.*?) \|", REFERENCE):
+        for name in re.findall(r"`(\w+)`", names):
+            found = pkgutil.resolve_name(f"{module}:{name}")
+            members = {"": ""}
+            if issubclass(found, enum.Enum):
+                members |= {member.name: repr(member.value) for member in found}
+            elif dataclasses.is_dataclass(found):
+                members |= {f.name: f"#{n}" for n, f in enumerate(dataclasses.fields(found))}
+            for key, value in vars(found).items():
+                if inspect.isfunction(value):
+                    kind = "async " if inspect.iscoroutinefunction(value) else ""
+                    members[key] = f"{kind}({', '.join(inspect.signature(value).parameters)})"
+                elif isinstance(value, property):
+                    members[key] = "property"
+            for key, what in members.items():
+                if not key.startswith("_"):
+                    yield f"{module}.{name} {key} {what}".strip()
+
+
+@pytest.mark.parametrize("describe", [messages, grpc, settings, flags, launch, python])
+def test_the_public_surface_only_grows(describe):
+    prefix = f"{describe.__name__}: "
+    now = {prefix + line for line in describe()}
+    everything = set(PINNED.read_text().splitlines())
+    if os.environ.get("ROBONIX_TEST_PIN"):
+        everything |= now
+        PINNED.write_text("".join(f"{line}\n" for line in sorted(everything)))
+    pinned = {line for line in everything if line.startswith(prefix)}
+    assert sorted(pinned - now) == [], "a released program may use these"
+    assert sorted(now - pinned) == [], "these are new: pin them, as this file's first lines say"
