@@ -139,6 +139,7 @@ class ScriptedServer:
         return Fail(404, "Not Found")
 
     def _chat(self, request: HttpRequest) -> Raw | Fail:
+        arrived = time.monotonic()
         try:
             body = json.loads(request.body)
             if self._strict:
@@ -146,7 +147,7 @@ class ScriptedServer:
         except (ValueError, strictness.RefusalError) as error:
             self._note(self.refusals, str(error))
             return Fail(400, f"the scripted server refuses this request: {error}")
-        received = Received(body, request.body, request.headers, time.monotonic(), request.port)
+        received = Received(body, request.body, request.headers, arrived, request.port)
         if self._record:
             self._note(self.requests, received)
         reply = self._next(received)
