@@ -64,7 +64,7 @@ def _blow(name: str, chance: random.Random) -> Blow:
     for_s = 0.1 * 70 ** chance.random()
     if kind == "cut" and aimed:
         for_s = max(for_s, 2.2)
-    return Blow(kind, target, chance.uniform(0, 0.6), for_s, aimed)
+    return Blow(kind, target, chance.uniform(0, 0.6 if aimed else 1.2), for_s, aimed)
 
 
 def _fit(first: Blow, second: Blow) -> bool:

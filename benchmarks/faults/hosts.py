@@ -58,7 +58,7 @@ class Hosts:
         self._address_frames(_PILOT_MAC, _ROBOT_MAC)
         _run("mount -t tmpfs tmpfs /dev/shm")  # a killed DDS process leaves its segments there
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk], check=True)
-        exits.callback(subprocess.run, ["umount", "--lazy", disk])
+        exits.callback(lambda: subprocess.run(["umount", "--lazy", disk]))
 
     @contextlib.contextmanager
     def link_cut(self) -> Iterator[None]:

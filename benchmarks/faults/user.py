@@ -21,11 +21,11 @@ PLANS = (
     "status, status, grip | drive",
     "drive | grip",
 )
-SECONDS = {"drive": (0.05, 0.4), "grip": (0.01, 0.05)}
-LONG_DRIVE_S = 5.0
+SECONDS = {"drive": (0.05, 0.3), "grip": (0.01, 0.05)}
+LONG_DRIVE_S = 3.5
 TASK_S = 90.0  # a task that takes longer has hung
 RETRY_S = 0.2
-SULK_S = 1.0  # after a failure, or most of the tasks would be spent on outages
+SULK_S = 0.5  # after a failure, or most of the tasks would be spent on outages
 
 
 class User:
@@ -66,7 +66,7 @@ class User:
         if wanted and not wanted.done():
             wanted.set_result(job.id)
             if twist < 0.5:
-                work.append(self.stop(session, chance.uniform(0.8, 3.0)))
+                work.append(self.stop(session, chance.uniform(1.0, 3.0)))
         elif twist < 0.2:
             work.append(self.stop(chance.choice([session, ""]), chance.uniform(0, 0.5)))
         elif twist < 0.35:
