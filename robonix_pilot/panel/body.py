@@ -39,8 +39,8 @@ class Body(QtWidgets.QScrollArea):
         main.addWidget(Caption("Plan", heading=True))
         main.addWidget(self.plan)
         side = stack(self.pictures, Caption("Recent tasks", heading=True), self.recent)
-        side.setStretchFactor(self.pictures, 5)
-        side.setStretchFactor(self.recent, 4)
+        side.setStretchFactor(self.pictures, 3)
+        side.setStretchFactor(self.recent, 2)
         self._columns = stack(main, side, across=True)
         self._columns.setSpacing(GAP + GAP // 2)
         page = QtWidgets.QWidget()
@@ -99,7 +99,7 @@ class Body(QtWidgets.QScrollArea):
         self.heading.setText(wording.one_line(f"Task · {session}" if session else "Task"))
         self.task.show_text(task.text or ("(no text)" if task.task_id else "None yet"))
         self.reply.show_text(task.reply.strip())
-        went_wrong = task.error_code != TaskResult.NONE
+        went_wrong = task.error_code not in (TaskResult.NONE, TaskResult.ABORTED)
         tone = wording.verdict(task.state, task.error_code).tone
         self.cause.say(task.message if went_wrong else "", tone)
 

@@ -73,7 +73,7 @@ class StopButton(QtWidgets.QPushButton):
         self.setToolTip("Stop every task of this pilot (Esc). This is not an emergency stop.")
         shortcut = QShortcut(QtGui.QKeySequence("Esc"), self)
         shortcut.setAutoRepeat(False)
-        shortcut.activated.connect(self.click)
+        shortcut.activated.connect(self._press_all)
         shortcut.activatedAmbiguously.connect(self._press_all)
 
     def paintEvent(self, event: QtGui.QPaintEvent) -> None:
@@ -91,7 +91,7 @@ class StopButton(QtWidgets.QPushButton):
         write(painter, box, "Esc", font(self.font(), 0.9), white, centre)
 
     def _press_all(self) -> None:
-        """Qt gives a shared key to one panel at a time. Stop the robots of them all."""
+        """Qt gives a shared key to one panel at a time, and never to a hidden one."""
         for widget in QtWidgets.QApplication.allWidgets():
             if isinstance(widget, StopButton):
                 widget.click()

@@ -41,6 +41,7 @@ class Link(QtCore.QObject):
     picture = Signal(str, object)
     troubles = Signal(str, object)  # its diagnostics that are not OK, as lines
     answered = Signal(str, object)  # an Answer to one of its Commands
+    ended = Signal()  # ROS was shut down from outside
 
     def __init__(self, ros_args: Sequence[str] = ()) -> None:
         """Raises RuntimeError if ROS cannot start."""
@@ -87,21 +88,25 @@ class Link(QtCore.QObject):
             self._context.try_shutdown()
 
     def _post(self, work: Callable[[], object]) -> None:
-        if not self._closing:
+        if not self._closing and self._context.ok():
             self._posted.append(work)
             self._wake.trigger()
 
     # On the thread.
 
     def _spin(self) -> None:
-        while self._posted or not self._closing:
+        # On a signal, rqt's rclpy shuts every context of the process down, and leaves rqt open.
+        while self._context.ok() and (self._posted or not self._closing):
             try:
                 self._executor.spin_once(timeout_sec=_TICK_S)
                 while self._posted:
                     self._posted.popleft()()
                 self._tick(time.monotonic())
             except Exception:
-                log.exception("A ROS callback failed")  # and STOP must still work after it
+                if self._context.ok():
+                    log.exception("A ROS callback failed")  # and STOP must still work after it
+        if not self._closing:
+            self.ended.emit()
 
     def _tick(self, now: float) -> None:
         if self._heard is not None and now - self._heard > SILENCE_S:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 __all__ = ["QShortcut", "Qt", "QtCore", "QtGui", "QtWidgets", "Signal"]
 
-BINDINGS = ("PySide6", "PyQt5", "PyQt6")
+BINDINGS = ("PySide6", "PyQt5", "PyQt6")  # PyQt6 is for an rqt that is built on Qt 6
 
 
 def _binding() -> str:

@@ -35,7 +35,7 @@ class Panel(QtWidgets.QWidget):
         self._found: Sequence[str] = ()
         self._status: Status | None = None
         self._received = 0.0
-        self._silent = False
+        self._silent = self._ended = False
         self._tasks_then: set[str] | None = None
         self._clock = QtCore.QTimer(self)
         self._build()
@@ -89,6 +89,7 @@ class Panel(QtWidgets.QWidget):
         link.found.connect(self._on_found)
         link.status.connect(self._on_status)
         link.silent.connect(self._on_silent)
+        link.ended.connect(self._on_ended)
         link.picture.connect(self._on_picture)
         link.troubles.connect(self._on_troubles)
         link.answered.connect(self._on_answer)
@@ -150,6 +151,12 @@ class Panel(QtWidgets.QWidget):
             self.troubles.say("")
             self._draw()
 
+    def _on_ended(self) -> None:
+        self._ended = True
+        self.picker.setEnabled(False)
+        self._notify("")
+        self._on_silent(self.pilot)
+
     def _on_picture(self, pilot: str, image: Image) -> None:
         if pilot == self.pilot:
             self.body.pictures.add(image)
@@ -184,7 +191,7 @@ class Panel(QtWidgets.QWidget):
         # The pilot's clock may differ from ours, and stands still when the pilot is gone.
         age = time.monotonic() - self._received if live else 0.0
         self.body.follow(last, wording.seconds(last.stamp) + age, live=live)
-        self.stop.setEnabled(bool(self.pilot))  # a silent pilot may still hear it
+        self.stop.setEnabled(bool(self.pilot) and not self._ended)  # a silent pilot may hear it
         self.send.setEnabled(live)
         running = [task for task in last.tasks if live and task.state in _RUNNING]
         busy = any(task.session_id == "default" for task in running)
@@ -195,6 +202,8 @@ class Panel(QtWidgets.QWidget):
             self._clock.stop()
 
     def _headline(self) -> tuple[Verdict, str]:
+        if self._ended:
+            return Verdict("ROS was shut down", Tone.BAD), "Start the panel again"
         if not self.pilot:
             if self._found:
                 return Verdict("Choose a pilot", Tone.ASKING), "Several are running"

@@ -1,6 +1,7 @@
 import pytest
 
 POLICY = "rules: [{match: '*/pick', needs_approval: true}]"
+SPEED = 0.1  # a drive outlasts its test
 
 
 @pytest.fixture(scope="session")
@@ -9,7 +10,7 @@ def shared_stack(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("panel")
     (folder / "policy.yaml").write_text(POLICY)
-    with Stack(folder, *CAMERA, "--policy-file", folder / "policy.yaml") as stack:
+    with Stack(folder, *CAMERA, "--policy-file", folder / "policy.yaml", speed=SPEED) as stack:
         yield stack
 
 

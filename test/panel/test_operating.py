@@ -7,9 +7,9 @@ import pytest
 pytest.importorskip("robonix_pilot.msg")
 pytest.importorskip("robonix_pilot.panel.qt")
 
-from robonix_pilot.model.scripted import Call, Gate, Say
+from robonix_pilot.model.scripted import Call, Fail, Gate, Say
 from robonix_pilot.msg import Status
-from robonix_pilot.panel.qt import QtGui, QtWidgets
+from robonix_pilot.panel.qt import Qt, QtGui, QtWidgets
 from support.panel import Desk, click, click_row, enter, press_escape, wait
 from support.stack import Stack
 
@@ -146,7 +146,7 @@ def test_markup_stays_text_and_long_words_do_not_widen_the_panel(stack, desk, pa
         rendered.setHtml(item.toolTip())
         assert MARKUP in rendered.toPlainText()
     assert {label.textFormat() for label in panel.findChildren(QtWidgets.QLabel)} == {
-        panel.body.heading.textFormat().PlainText
+        Qt.TextFormat.PlainText
     }
     assert panel.minimumSizeHint().width() == narrowest < 25 * panel.fontMetrics().height()
 
@@ -165,7 +165,7 @@ def test_a_refused_task_says_why_and_keeps_its_text(stack, desk, panel):
 
 def test_an_unconfirmed_stop_a_second_pilot_and_its_death(tmp_path, stack):
     first = f"{stack.namespace}/pilot"
-    with Stack(tmp_path, "--turn-stop-timeout-s", "0.3") as other, Desk(first) as desk:
+    with Stack(tmp_path, "--turn-stop-timeout-s", "0.3", speed=0.1) as other, Desk(first) as desk:
         panel, second = desk.panel, f"{other.namespace}/pilot"
         wait(lambda: panel.picker.findText(second) >= 0)
         assert panel.picker.currentText() == first
@@ -203,12 +203,30 @@ def test_an_unconfirmed_stop_a_second_pilot_and_its_death(tmp_path, stack):
         desk.state("Done")
 
 
-def test_one_key_stops_the_robots_of_two_panels_in_one_window(stack, desk):
+def test_a_failing_model_shows_its_cause_and_its_diagnostic(stack, desk, panel):
+    stack.play(Fail(401, "bad key"))
+    desk.give("try the model")
+    desk.state("Failed")
+    assert "401" in panel.body.cause.text()
+    wait(lambda: panel.troubles.text().startswith("model: "))
+    desk.give("try again")
+    wait(panel.troubles.isHidden)
+
+
+def test_one_key_stops_the_robots_of_two_panels_in_one_window(stack):
     with Desk(f"{stack.namespace}/pilot") as one, Desk("/nobody/pilot") as two:
         one.panel.layout().addWidget(two.panel)
+        wait(two.panel.isVisible)
         stack.drive()
         press_escape(one.panel.entry)
-        assert "Stopping" in one.panel.notice.text() and "Stopping" in two.panel.notice.text()
         one.notice("Stop confirmed")
         two.notice("cannot be reached")
         assert two.panel.banner.verdict.word == "Not connected"
+
+
+def test_it_says_so_when_its_ros_is_shut_down_as_by_a_signal_to_rqt(stack):
+    with Desk(f"{stack.namespace}/pilot") as desk:
+        wait(desk.panel.send.isEnabled)
+        desk.link._context.shutdown()
+        desk.state("ROS was shut down")
+        assert not desk.panel.stop.isEnabled() and not desk.panel.send.isEnabled()

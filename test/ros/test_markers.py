@@ -52,7 +52,7 @@ def spot(marker):
 
 
 def test_the_simulated_robot_shows_state_places_and_goals(tmp_path):
-    with Stack(tmp_path, "--robot-frame", "base_footprint", speed=2) as stack:
+    with Stack(tmp_path, "--robot-frame", "base_footprint", speed=0.1) as stack:
         viewer = Viewer(stack.probe)
         for place in viewer.wait("places", *ROOMS):
             assert not place.text or spot(place) == ("map", *ROOMS[place.text].stand)
@@ -66,6 +66,7 @@ def test_the_simulated_robot_shows_state_places_and_goals(tmp_path):
         stack.probe.stop()
         assert colour(viewer.wait("goals", "1. cancelled")[0]) == GREY
 
+        stack.world.reset()  # so that the next drive is over at once
         stack.play(Call("get_battery"), Call("navigate", {"room": "dock"}))
         stack.probe.run("go back")
         assert colour(viewer.wait("goals", "2. succeeded")[0]) == GREEN
@@ -80,6 +81,19 @@ def test_the_simulated_robot_shows_state_places_and_goals(tmp_path):
 
         assert stack.pilot.close() == 0
         assert viewer.wait("state") == viewer.wait("places") == []
+
+
+def test_the_nav2_configuration_shows_its_places_and_goals(tmp_path):
+    """No Nav2 runs, so the goal fails."""
+    pytest.importorskip("nav2_msgs", reason="nav2_msgs is not installed")
+    flags = ("--atlas", "embedded", "--capabilities-file", CONFIG / "nav2" / "capabilities.yaml")
+    with Stack(tmp_path, *flags, robot=()) as stack:
+        viewer = Viewer(stack.probe)
+        viewer.wait("places", "home")
+        stack.play(Call("go_to_pose", {"x": 2, "y": -1.5}))
+        stack.probe.run("go to 2, -1.5")
+        goal, _ = viewer.wait("goals", "1. failed")
+        assert (spot(goal), colour(goal)) == (("map", 2, -1.5), RED)
 
 
 def drawn(arguments, group="goals", state=State.ACTIVE, error=ErrorCode.NONE):
