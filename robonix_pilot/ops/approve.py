@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from robonix_pilot.core import events
@@ -38,6 +38,11 @@ async def _approve(options: argparse.Namespace) -> Exit:
     target, console = find_pilot(options), make_console()
     if options.call_id is None:
         return _list(target)
+    decided = f"call {options.call_id}"
+    with suppress(JournalError):
+        for call in _waiting(target.state_dir) if target.state_dir else ():
+            if call.call_id == options.call_id:
+                decided = signature(call)
     decision = {"refuse" if options.refuse else "approve": options.call_id}
     async with (
         PilotClient(target.address, target.access) as client,
@@ -50,7 +55,7 @@ async def _approve(options: argparse.Namespace) -> Exit:
     if isinstance(answer, events.Accepted) and answer.admission is events.Admission.CONTROL:
         console.print("the reason is a stop phrase, so everything was told to stop")
         return Exit.STOPPED
-    console.print(f"{'refused' if options.refuse else 'approved'} call {options.call_id}")
+    console.print(f"{'refused' if options.refuse else 'approved'} {decided}")
     return Exit.SUCCEEDED
 
 

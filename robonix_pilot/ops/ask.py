@@ -64,6 +64,7 @@ async def _ask(options: argparse.Namespace) -> Exit:
         conversation.take(line.decode(errors="replace"))
 
     async with PilotClient(target.address, target.access) as client:
+        await client.check()
         conversation = Conversation(client, printer, options.session, on_wait)
         on_signals(on_signal)
         conversation.say(" ".join(options.text))

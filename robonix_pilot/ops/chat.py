@@ -9,7 +9,6 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.tasks import DEFAULT_SESSION
@@ -18,10 +17,8 @@ from robonix_pilot.ops.terminal.conversation import Conversation, how_to_reply, 
 from robonix_pilot.ops.terminal.ending import Exit, run
 from robonix_pilot.ops.terminal.finding import find_pilot
 from robonix_pilot.ops.terminal.options import Parser
+from robonix_pilot.ops.terminal.prompt import Prompt
 from robonix_pilot.wire.client import PilotClient
-
-if TYPE_CHECKING:
-    from robonix_pilot.ops.terminal.prompt import Prompt
 
 _KEYS = "Type at any time to steer. Ctrl-C stops the robot; Ctrl-D leaves."
 
@@ -33,7 +30,9 @@ def main(argv: list[str]) -> int:
 
 
 async def _chat(options: argparse.Namespace) -> Exit:
-    target, prompt = find_pilot(options), _prompt()
+    target = find_pilot(options)
+    has_screen = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
+    prompt = Prompt() if has_screen else None
     printer = EventPrinter(make_console(file=prompt), prompt)
 
     def on_wait(waiting: StatusChanged | None) -> None:
@@ -49,14 +48,6 @@ async def _chat(options: argparse.Namespace) -> Exit:
             printer.line("chat", f"with the pilot {target.name}, in session {options.session}")
             printer.line("", _KEYS, style="dim")
             return await _at_prompt(conversation, prompt)
-
-
-def _prompt() -> Prompt | None:
-    if not (os.isatty(0) and os.isatty(1)):
-        return None
-    from robonix_pilot.ops.terminal.prompt import Prompt
-
-    return Prompt()
 
 
 async def _at_prompt(conversation: Conversation, prompt: Prompt) -> Exit:

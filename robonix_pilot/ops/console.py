@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 import time
 from collections.abc import Sequence
 from typing import IO, Any, Protocol
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -18,7 +20,7 @@ from robonix_pilot.core.tasks import State, TaskResult, Wait
 from robonix_pilot.ops.words import brief, counted, result_words, signature
 from robonix_pilot.ops.words import printable as printable
 
-_GUTTER = 10
+_GUTTER = 11
 _PROGRESS_EVERY_S = 2.0
 OUTCOMES = {
     CallState.SUCCEEDED: ("ok", "green"),
@@ -73,6 +75,7 @@ class EventPrinter:
             activity = self.console.status("", spinner="line")
         self._activity = activity
         self._streaming = False
+        self._column = _GUTTER
         self._round: int | None = None
         self._reply = ""
         self._running: dict[str, str] = {}  # the latest progress, by call id
@@ -101,7 +104,9 @@ class EventPrinter:
 
     def line(self, label: str, text: str, label_style: str = "dim", style: str = "") -> None:
         self._end_stream()
-        self.console.print(_label(label, label_style) + Text(_indented(text.strip()), style))
+        start = self._begin(label, label_style)
+        # A line without a label may hold a command to copy.
+        self.console.print(start + Text(self._flow(text.strip(), wrap=bool(label)), style))
 
     def busy(self, text: str) -> None:
         """Say, on a terminal only, what is being waited for."""
@@ -131,8 +136,26 @@ class EventPrinter:
                 return
             self.close()
             self._streaming = True
-            self.console.print(_label("pilot", "bold magenta"), end="")
-        self.console.print(Text(_indented(text)), end="")
+            self.console.print(self._begin("pilot", "bold magenta"), end="")
+        self.console.print(Text(self._flow(text)), end="")
+
+    def _begin(self, label: str, style: str) -> Text:
+        self._column = _GUTTER
+        return Text.assemble((label.rjust(_GUTTER - 2), style), "  ")
+
+    def _flow(self, text: str, *, wrap: bool = True) -> str:
+        """Keep text out of the gutter, so that it cannot pass for a line of ours."""
+        width = self.console.width if wrap and self.console.is_terminal else sys.maxsize
+        flowed = []
+        for piece in re.findall(r"\s|\S+", printable(text).replace("\t", " ")):
+            size = cell_len(piece)
+            if piece == "\n" or (self._column > _GUTTER and self._column + size > width):
+                flowed.append("\n" + " " * _GUTTER)
+                self._column = _GUTTER
+            if piece != "\n":
+                flowed.append(piece)
+                self._column += size
+        return "".join(flowed)
 
     def _plan(self, records: Sequence[CallRecord]) -> None:
         for number, record in enumerate(records, 1):
@@ -189,15 +212,6 @@ class EventPrinter:
             self.line("DANGER", f"the robot may still be moving: {result.message}", "bold red")
         else:
             self.line("FAILED", result.message, "bold red")
-
-
-def _label(label: str, style: str) -> Text:
-    return Text.assemble((label.rjust(_GUTTER - 1), style), "  ")
-
-
-def _indented(text: str) -> str:
-    """So that no text can pass for a line of ours."""
-    return printable(text).replace("\n", "\n" + " " * (_GUTTER + 1))
 
 
 def _took(record: CallRecord) -> str:

@@ -1,40 +1,40 @@
 import io
-
-import pytest
-
-pytest.importorskip("rclpy")
+from dataclasses import replace
 
 from rich.console import Console
 
-from robonix_pilot.msg import Call, Event, Status, TaskResult
+from robonix_pilot.core import events
+from robonix_pilot.core.calls import Call, CallRecord, CallState
+from robonix_pilot.core.tasks import ErrorCode, Source, State, TaskResult, Wait
 from robonix_pilot.ops.console import EventPrinter
+from robonix_pilot.ops.words import signature
 
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b1m\r\x08\u202e[red]b[/red]\n     done  forged"
+CALL = Call("1", "go", "robot", "robonix/ros/go", '{"to": "a"}')
 
 
-def printed(events, terminal=False):
+def printed(bodies, terminal=False):
     output = io.StringIO()
     printer = EventPrinter(Console(file=output, force_terminal=terminal, soft_wrap=True))
-    for event in events:
-        printer.show(event)
+    for body in bodies:
+        printer.show(body)
     printer.close()
     return output.getvalue()
 
 
-def task(text, error=TaskResult.NONE):
+def task(text, error=ErrorCode.NONE):
     def call(state):
-        return Call(call_id="1", name="go", arguments_json='{"to": "a"}', state=state, detail=text)
+        return CallRecord(CALL, state, text)
 
-    waits = {"kind": Event.STATUS, "state": Status.WAITING_INPUT, "calls": [call(Call.WAITING)]}
     return [
-        Event(kind=Event.ACCEPTED, text=text),
-        Event(kind=Event.PLAN, calls=[call(Call.PLANNED)]),
-        Event(**waits, waiting_for=Status.WAIT_APPROVAL),
-        Event(kind=Event.CALL_STATE, calls=[call(Call.RUNNING)]),
-        Event(kind=Event.CALL_STATE, calls=[call(Call.SUCCEEDED)]),
-        *(Event(kind=Event.TEXT_CHUNK, round=2, text=letter) for letter in text),
-        Event(kind=Event.FINAL_TEXT, text=text),
-        Event(kind=Event.FINISHED, result=TaskResult(error_code=error, message=text)),
+        events.Accepted(text, Source.TEXT, events.Admission.STARTED),
+        events.Planned(1, (call(CallState.PLANNED),)),
+        events.StatusChanged(State.WAITING_INPUT, Wait.APPROVAL, call=call(CallState.WAITING)),
+        events.CallChanged(call(CallState.RUNNING)),
+        events.CallChanged(call(CallState.SUCCEEDED)),
+        *(events.TextChunk(2, letter) for letter in text),
+        events.FinalText(text),
+        events.Finished(TaskResult("t", "s", State.COMPLETED, error, text)),
     ]
 
 
@@ -51,7 +51,7 @@ def test_piped_output_is_plain_and_says_each_thing_once():
 
 
 def test_text_cannot_inject_control_codes_markup_or_lines():
-    output = printed(task(HOSTILE, TaskResult.CALL_FAILED))
+    output = printed(task(HOSTILE, ErrorCode.CALL_FAILED))
     assert all(character.isprintable() or character == "\n" for character in output)
     assert "[red]b[/red]" in output
     assert "done" not in [line[:9].strip() for line in output.splitlines()]
@@ -62,3 +62,8 @@ def test_nor_on_a_terminal():
     output = printed(task(HOSTILE), terminal=True)
     assert "\x1b[" in output
     assert not any(code in output for code in ("\x1b]", "\x1b[2J", "\x9b", "\x07", "\u202e"))
+
+
+def test_a_signature_hides_no_character_of_the_arguments():
+    call = replace(CALL, arguments_json='{"to\\n": "厨房\\u202e\\u200b\\u009b"}')
+    assert signature(call) == 'go(to\\n="厨房\\u202e\\u200b\\u009b")'

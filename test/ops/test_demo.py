@@ -21,6 +21,11 @@ from support.sim import eventually
 DEMO = [sys.executable, "-m", "robonix_pilot", "demo"]
 
 
+@pytest.fixture(autouse=True)
+def _state_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+
+
 def demo(*arguments, **variables):
     return subprocess.run(
         [*DEMO, *arguments],
@@ -33,7 +38,7 @@ def demo(*arguments, **variables):
     )
 
 
-def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer():
+def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer(tmp_path):
     ended = demo("--model", "scripted", "--speed", "3")
     assert (ended.returncode, ended.stderr) == (0, ""), ended.stdout
     story = [
@@ -51,6 +56,19 @@ def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer():
     ]
     assert re.search(".*".join(map(re.escape, story)), ended.stdout, re.DOTALL), ended.stdout
     assert "\x1b" not in ended.stdout
+    report = tmp_path / "robonix_pilot" / "demo.html"
+    assert ended.stdout.split()[-2:] == ["report", report.as_uri()]
+    page = report.read_text()
+    assert all(part in page for part in ("SCRIPTED", "4 of 4", "data:image/jpeg"))
+    path = re.search(r'class="path" points="([^"]*)"', page)[1].split()
+    assert {"80.0,72.0", "240.0,248.0"} <= set(path)  # the kitchen and the bedroom
+
+
+def test_a_stop_phrase_is_confirmed_although_it_starts_no_task(tmp_path):
+    ended = demo("--model", "scripted", "--report", tmp_path / "r.html", "stop")
+    assert (ended.returncode, ended.stderr) == (0, ""), ended.stdout
+    assert "stop  confirmed" in ended.stdout
+    assert "No tasks" in (tmp_path / "r.html").read_text()
 
 
 def test_it_takes_the_configured_model_and_nothing_else_of_a_real_robot():

@@ -2,8 +2,6 @@
 
 import asyncio
 import dataclasses
-import datetime
-import ipaddress
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -11,38 +9,18 @@ import pytest
 
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.wire import GrpcSettings, WireSettings
+from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import Channel
 from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 from robonix_pilot.wire.schema import schema
 from robonix_pilot.wire.server import Server
 from robonix_pilot.wire.service import PilotService
+from support.certificates import self_signed
 from support.wire import Relay, joined, running
 from support.wire_pilot import serving
 
 EXECUTE = schema().services["RobonixSystemExecutorExecute"]
-
-
-def self_signed(folder):
-    x509 = pytest.importorskip("cryptography.x509")
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "robot")])
-    now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    certificate = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    folder.mkdir()
-    (folder / "cert.pem").write_bytes(certificate.public_bytes(pem))
-    (folder / "key.pem").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    cert_file = str(folder / "cert.pem")
-    return GrpcSettings(cert_file, str(folder / "key.pem"), cert_file, token="s3cret")
 
 
 async def test_every_link_works_with_tls_and_a_token_and_not_without(tmp_path):

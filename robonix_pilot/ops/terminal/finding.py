@@ -50,14 +50,14 @@ def find_pilots(options: argparse.Namespace) -> list[Target]:
     if ":" in options.pilot:
         return [_at(options.pilot, access)]
     folder = Path(settings.state_dir)
-    has_port = Address.parse(settings.listen).port != 0
-    if loaded.is_set("listen") and has_port and not named:
-        here = _address_in(folder) == settings.listen
-        return [_at(settings.listen, access, folder if here else None)]
+    noted = _address_in(folder)
+    if named and noted:
+        return [_at(noted, access, folder)]
+    # The folder of a pilot that runs as another user cannot be read, but its port can be dialled.
+    if loaded.is_set("listen") and Address.parse(settings.listen).port and not options.pilot:
+        return [_at(settings.listen, access, folder if noted == settings.listen else None)]
     if not named:
-        return running_pilots(access) or [_at(settings.listen, access)]
-    if address := _address_in(folder):
-        return [_at(address, access, folder)]
+        return running_pilots(access) or [_at(Settings().listen, access)]
     running = ", ".join(target.name for target in running_pilots(access))
     others = f"; running here: {running}" if running else ""
     raise NotRunningError(f"no pilot is running with its state in {folder}{others}")
@@ -102,8 +102,7 @@ def _as_ros_args(name: str) -> list[str]:
 
 def _at(address: str, access: Access, folder: Path | None = None) -> Target:
     address = str(Address.parse(address))
-    flag = "" if address == Settings().listen else f" --pilot {address}"
-    return Target(address, address, access, folder, flag)
+    return Target(address, address, access, folder, f" --pilot {address}")
 
 
 def _folders_with(file_name: str) -> list[Path]:

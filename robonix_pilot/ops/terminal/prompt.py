@@ -12,7 +12,14 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import ANSI
 from prompt_toolkit.key_binding import KeyBindings
-from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.layout import (
+    AnyContainer,
+    ConditionalContainer,
+    FormattedTextControl,
+    HSplit,
+    Layout,
+    Window,
+)
 from prompt_toolkit.widgets import TextArea
 from rich.text import Text
 
@@ -43,7 +50,7 @@ class Prompt(io.StringIO):
             field.buffer.reset()
 
         keys.add("c-d", filter=Condition(lambda: not field.text))(lambda _: self.leave())
-        rows = [
+        rows: list[AnyContainer] = [
             _row(lambda: self._unfinished, wrap=True),
             _row(lambda: self._activity and f"{'':11}\x1b[90m{self._activity}", wrap=False),
             field,
