@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import hashlib
 import json
 from collections.abc import Callable
 from typing import Any
@@ -26,6 +27,7 @@ class Atlas:
         self._registry = registry
         self._pb = pb = schema()
         self._last_query: tuple[int, Message, bytes] = (-1, None, b"")
+        self._digest = (-1, b"")
         methods: dict[str, Callable[[Message], Message]] = {
             "RegisterPrimitive": functools.partial(self._register, Kind.PRIMITIVE),
             "RegisterService": functools.partial(self._register, Kind.SERVICE),
@@ -46,6 +48,13 @@ class Atlas:
 
     def close(self) -> None:
         self._sweeper.cancel()
+
+    def digest(self) -> bytes:
+        """The SHA-256 of the answer to a query for everything."""
+        if self._digest[0] != self._registry.revision:
+            everything = self._query(self._pb.QueryRequest())
+            self._digest = (self._registry.revision, hashlib.sha256(everything).digest())
+        return self._digest[1]
 
     async def _sweep(self, period_s: float) -> None:
         while True:

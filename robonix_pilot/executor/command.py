@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import select
@@ -97,6 +98,7 @@ async def _serve(
         Path(settings.places_file) if settings.places_file else None,
         ros_arguments,
     ) as address:
+        gc.freeze()  # or each full collection walks every imported module, and stalls a cancel
         with contextlib.suppress(BrokenPipeError):  # the parent has gone, as stdin will tell
             os.write(to_parent, f"ready {address}\n".encode())
         await stop.wait()

@@ -48,8 +48,9 @@ async def running_executor(
         plans = Plans(Catalogue(entries, host, registry, Providers(registry, host)), store)
 
         server = Server(listen, access, watchful=True)
-        stack.callback(Atlas(server, registry).close)
-        ExecutorService(server, registry, plans)
+        atlas = Atlas(server, registry)
+        stack.callback(atlas.close)
+        ExecutorService(server, registry, plans, atlas.digest)
         plans.recover()
         await server.start()
         stack.push_async_callback(server.close)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from grpc import StatusCode
@@ -28,8 +28,11 @@ MAX_WAIT_S = 60.0
 
 
 class ExecutorService:
-    def __init__(self, server: Server, registry: Registry, plans: Plans) -> None:
+    def __init__(
+        self, server: Server, registry: Registry, plans: Plans, atlas_digest: Callable[[], bytes]
+    ) -> None:
         self._plans = plans
+        self._atlas_digest = atlas_digest
         self._pb = schema()
         served: dict[str, tuple[str, Handler]] = {
             constants.EXECUTE: ("Execute", self._execute),
@@ -66,7 +69,8 @@ class ExecutorService:
         event = self._pb.RtdlEvent
         yield event(event_kind=ExecutorEvent.STARTED, plan_started={"plan_id": plan.plan_id})
         while (state := await run.states.get()) is not None:
-            yield event(event_kind=ExecutorEvent.NODE_STATE, node_state=state)
+            digest = self._atlas_digest()
+            yield event(event_kind=ExecutorEvent.NODE_STATE, node_state=state, atlas_digest=digest)
         ending = {"plan_id": plan.plan_id, "any_failed": run.any_failed}
         yield event(event_kind=ExecutorEvent.COMPLETE, plan_complete=ending)
 

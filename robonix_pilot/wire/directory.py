@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import hashlib
 import logging
 import time
 from collections.abc import Sequence
@@ -31,6 +32,7 @@ class Directory:
         self._access = access
         self._forced = generation
         self._snapshot: bytes | None = None
+        self._digest: bytes | None = None  # of the snapshot
         self._content: list[bytes] = []
         self._heartbeats: dict[str, int] = {}
         self._refreshed = float("-inf")
@@ -56,6 +58,13 @@ class Directory:
         self._atlas_problem = ""
         self._refreshed = time.monotonic()
         return self.catalogue
+
+    async def refresh_for_round(self) -> None:
+        """Like `refresh`, unless a call's result has just shown what atlas would answer."""
+        if self._link and self._link.take_atlas_digest() == self._digest:
+            self._refreshed = time.monotonic()
+        else:
+            await self.refresh()
 
     async def recent(self) -> Catalogue:
         if time.monotonic() - self._refreshed < RECENT_S:
@@ -115,6 +124,7 @@ class Directory:
                 logger.warning("%s", problem)
             self.catalogue = catalogue
         self._snapshot, self._content, self._heartbeats = snapshot, content, heartbeats
+        self._digest = hashlib.sha256(snapshot).digest()
 
     def _executor(self) -> tuple[str, str, int] | None:
         """Its provider, contract and last heartbeat. Registering elsewhere changes the last."""

@@ -26,7 +26,7 @@ class RemoteExecutor:
         self._forbidden: deque[str] = deque(maxlen=REMEMBERED)  # cancelled before they were sent
 
     async def capabilities(self) -> Sequence[Capability]:
-        await self._directory.refresh()
+        await self._directory.refresh_for_round()
         await self._directory.link()
         return self._directory.catalogue.capabilities
 

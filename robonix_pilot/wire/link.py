@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 ANSWER_S = 3.0
 FRESH_S = 0.05
+JUST_NOW_S = 0.01
 CANCEL_S = 7.0  # the executor itself waits up to 5 s for the plan to end
 _REFUSALS = (
     grpc.StatusCode.INVALID_ARGUMENT,
@@ -61,6 +62,7 @@ class Link:
         self.cancel_problem = ""
         self._layout = layout
         self._heard = time.monotonic()
+        self._atlas_digest, self._digest_heard = b"", 0.0
         if layout and not layout.usable:
             self.cancel_problem = "its ControlPlan layout is not known"
 
@@ -73,6 +75,11 @@ class Link:
             self.silent = bool(await self.channel.check(ANSWER_S))
             self._heard = time.monotonic()
         return not self.silent
+
+    def take_atlas_digest(self) -> bytes:
+        """What our own executor has said just now of its atlas, if anything. It counts once."""
+        digest, self._atlas_digest = self._atlas_digest, b""
+        return digest if time.monotonic() - self._digest_heard < JUST_NOW_S else b""
 
     async def execute(
         self, batch: Batch, timeout: float | None = None
@@ -148,6 +155,7 @@ class Link:
             silent = sorted(waiting - heard) if event.plan_complete.any_failed else []
             skipped = CallResult(CallState.NOT_EXECUTED, "the executor did not start it")
             return [Reported(call_id, skipped, verified=True) for call_id in silent]
+        self._atlas_digest, self._digest_heard = event.atlas_digest, self._heard
         state = event.node_state
         if event.event_kind != ExecutorEvent.NODE_STATE or state.node_index >= len(plan.nodes):
             return []
