@@ -138,8 +138,8 @@ async def test_abort_closes_the_connection(how):
 
 
 async def test_abort_does_not_wait_for_the_import(monkeypatch):
-    imported, make = threading.Event(), transport._make_client
-    monkeypatch.setattr(transport, "_make_client", lambda e: imported.wait(30) and make(e))
+    imported, make = threading.Event(), transport.Sender
+    monkeypatch.setattr(transport, "Sender", lambda e: imported.wait(30) and make(e))
     async with connected("a") as (client, _):
         waiting = [asyncio.create_task(job) for job in (reply_of(client), client.context_window())]
         await asyncio.sleep(0)
@@ -261,3 +261,15 @@ async def test_the_window_is_corrected_by_what_happens():
         assert await client.context_window() == 8192
         assert (await error_of(client)).fault is Fault.OVERFLOW
         assert await client.context_window() == 5000
+
+
+async def test_a_later_request_differs_from_the_first_only_in_its_body():
+    with ScriptedServer(["One.", "Two."], api_key="sk-secret") as server:
+        client = ChatClient(Endpoint(server.url, server.model, "sk-secret"), VlmSettings())
+        await reply_of(client)
+        longer = dataclasses.replace(REQUEST, messages=(UserMessage("far longer " * 50),))
+        assert (await reply_of(client, longer)).message.text == "Two."
+        await client.close()
+    first, second = ({**request.headers, "content-length": ""} for request in server.requests)
+    assert first == second
+    assert "far longer" in server.requests[1].instruction

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from robonix_pilot.model import faults
 from robonix_pilot.model.endpoint import Endpoint
-from robonix_pilot.model.transport import Transport, Upload
+from robonix_pilot.model.sender import Upload
+from robonix_pilot.model.transport import Transport
 
 if TYPE_CHECKING:
     from robonix_pilot.model.speech.audio import Samples

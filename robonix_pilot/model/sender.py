@@ -1,0 +1,122 @@
+"""Sends requests with the `openai` client, which is imported late: it takes a second."""
+
+from __future__ import annotations
+
+import functools
+import json
+import logging
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from robonix_pilot.model import faults
+from robonix_pilot.model.endpoint import Endpoint
+
+_CONNECT_TIMEOUT_S = 10.0
+_MAX_ERROR_BYTES = 64_000
+_CHANGING = (b"content-length", b"cookie")
+
+
+@dataclass(frozen=True)
+class Upload:
+    fields: dict[str, str]
+    file: tuple[str, bytes, str]  # name, content and media type
+
+
+Payload = bytes | Upload | None  # bytes are JSON
+
+
+class Sender:
+    """Make it on a thread, and use it on the loop."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        import anyio
+        import openai
+
+        anyio.run(anyio.sleep, 0)  # loads anyio's backend now, not at the first request
+        for library in ("openai", "httpx", "httpx2", "httpcore", "httpcore2"):
+            logging.getLogger(library).setLevel(logging.WARNING)  # they log whole URLs and bodies
+        # The account that OPENAI_* variables describe is not to be sent to whatever server this
+        # is. Nor need it know this machine, and every header costs time in each request.
+        facts = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+        unsent = ["OpenAI-Organization", "OpenAI-Project", *(f"X-Stainless-{f}" for f in facts)]
+        headers: Any = dict.fromkeys(unsent, openai.Omit())
+        if endpoint.api_key:
+            headers["Authorization"] = f"Bearer {endpoint.api_key}"
+        self._keyless = not endpoint.api_key
+        self._posted: dict[str, Any] = {}  # the first JSON request to each path
+        self._http = openai.DefaultAsyncHttpxClient(
+            follow_redirects=False,
+            event_hooks={"response": [functools.partial(_raise_if_refused, endpoint)]},
+            trust_env=not endpoint.loopback or endpoint.origin.startswith("https"),
+        )
+        self._openai = openai.AsyncOpenAI(
+            base_url=endpoint.base_url,
+            api_key=endpoint.api_key or "none",
+            default_headers=headers,
+            default_query=endpoint.query,
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=_CONNECT_TIMEOUT_S),
+            http_client=self._http,
+        )
+
+    async def send(self, path: str, body: Payload) -> Any:
+        """The HTTP library's response, with its body unread."""
+        import openai
+
+        if isinstance(body, bytes) and path in self._posted:
+            return await self._http.send(self._like(self._posted[path], body), stream=True)
+        # `chat.completions.create` would walk the whole history to transform it, and build
+        # a pydantic model of every chunk. These calls are the client's way round both.
+        how: Any = {"cast_to": object, "stream": True, "stream_cls": openai.AsyncStream[object]}
+        headers: Any = {"Authorization": openai.Omit()} if self._keyless else {}
+        how["options"] = {"headers": headers}
+        if body is None:
+            stream = await self._openai.get(path, **how)
+        elif isinstance(body, bytes):
+            stream = await self._openai.post(path, content=body, **how)
+            self._posted[path] = stream.response.request
+        else:
+            headers["Content-Type"] = "multipart/form-data"
+            files = {"file": body.file}
+            stream = await self._openai.post(path, body=body.fields, files=files, **how)
+        return stream.response
+
+    async def close(self) -> None:
+        await self._openai.close()
+
+    def _like(self, first: Any, body: bytes) -> Any:
+        """The client would spend half a millisecond on working out the same URL and headers."""
+        headers = [h for h in first.headers.raw if h[0].lower() not in _CHANGING]
+        return type(first)(
+            "POST",
+            first.url,
+            headers=headers,
+            cookies=self._http.cookies,
+            content=body,
+            extensions=first.extensions,
+        )
+
+
+async def _raise_if_refused(endpoint: Endpoint, response: Any) -> None:
+    """The client itself would read an error's body to its end, however long that is."""
+    if response.is_success:
+        return
+    async with aclosing(response.aiter_bytes()) as chunks:
+        body = await read_body(chunks, _MAX_ERROR_BYTES)
+    raise faults.classify(endpoint, response.status_code, body, response.headers)
+
+
+async def read_body(chunks: AsyncIterator[bytes], limit: int) -> Any:
+    """The body's JSON value, or else its text up to about the limit."""
+    data = bytearray()
+    async for chunk in chunks:
+        data += chunk
+        if len(data) > limit:
+            break
+    text = data.decode(errors="replace")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
