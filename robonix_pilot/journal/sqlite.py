@@ -31,6 +31,7 @@ from robonix_pilot.journal.schema import FILE_NAME, format_of, migrate
 from robonix_pilot.journal.statements import Statement
 
 WRITES_PER_CHECKPOINT = 400
+CHECKPOINT_PASSES = 4
 
 logger = logging.getLogger(__name__)
 
@@ -196,12 +197,19 @@ class SqliteJournal:
         # Only the log: closing a descriptor of the database itself would drop SQLite's locks.
         log = os.open(f"{self._path}-wal", os.O_RDONLY)
         try:
-            os.fsync(log)
+            os.fdatasync(log)
         finally:
             os.close(log)
 
     def _checkpoint(self) -> None:
+        """One that fails is made up for by the next.
+
+        The log starts again from its beginning only if no write came during the last pass. Until
+        then it grows, and a file that grows is slower to sync.
+        """
         with suppress(sqlite3.Error), closing(sqlite3.connect(self._path)) as db:
-            db.execute(
-                "PRAGMA wal_checkpoint(PASSIVE)"
-            )  # one that fails is made up for by the next
+            for _ in range(CHECKPOINT_PASSES):
+                writes = self._writes
+                db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                if writes == self._writes:
+                    break

@@ -110,7 +110,7 @@ async def test_a_disk_that_hangs_does_not_hold_up_an_abort(tmp_path, monkeypatch
         os.read(reader, 1)
 
     async with bench(tmp_path, call("move")) as b:
-        monkeypatch.setattr(os, "fsync", hang)
+        monkeypatch.setattr(os, "fdatasync", hang)
         b.submit()
         await stuck.wait()
         assert (await b.pilot.abort()).confirmed
