@@ -21,6 +21,7 @@ from robonix_pilot.panel.wording import Tone, Verdict
 TITLE = "Pilot"
 
 _CLOCK_MS = 200
+_SETTLED_AFTER = 2  # more searches that agree: the first pilot to be found may not be the only one
 _RUNNING = (Status.ACTIVE, Status.WAITING_INPUT, Status.STOPPING)
 _SHOWN_BY_STATUS = ((Kind.STOP, Fate.FAILED), (Kind.DECISION, Fate.DONE))
 
@@ -33,6 +34,7 @@ class Panel(QtWidgets.QWidget):
         self.pilot = ""
         self._link = link
         self._found: Sequence[str] = ()
+        self._agreeing = 0
         self._status: Status | None = None
         self._received = 0.0
         self._silent = self._ended = False
@@ -129,9 +131,11 @@ class Panel(QtWidgets.QWidget):
     # From ROS.
 
     def _on_found(self, pilots: Sequence[str]) -> None:
+        self._agreeing = self._agreeing + 1 if pilots == self._found else 0
         self._found = pilots
         nearest = f"{self._link.namespace}/pilot"
-        if not self.pilot and (nearest in pilots or len(pilots) == 1):
+        alone = len(pilots) == 1 and self._agreeing >= _SETTLED_AFTER
+        if not self.pilot and (nearest in pilots or alone):
             self.choose(nearest if nearest in pilots else pilots[0])
         self.picker.offer(pilots, self.pilot)
         if not self.pilot:
@@ -205,6 +209,8 @@ class Panel(QtWidgets.QWidget):
         if self._ended:
             return Verdict("ROS was shut down", Tone.BAD), "Start the panel again"
         if not self.pilot:
+            if len(self._found) == 1:
+                return Verdict("Not connected", Tone.QUIET), "Looking for other pilots"
             if self._found:
                 return Verdict("Choose a pilot", Tone.ASKING), "Several are running"
             return Verdict("No pilot", Tone.QUIET), "Start one, or check ROS_DOMAIN_ID"

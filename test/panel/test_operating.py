@@ -78,6 +78,13 @@ def test_a_panel_opened_in_mid_task_is_right_and_its_times_run(stack):
         wait(lambda: body.plan.rows[0].time != first)
 
 
+def test_the_only_pilot_is_taken_without_being_named(stack):
+    with Desk() as desk:
+        found = wait(lambda: desk.panel.pilot or desk.panel.picker.count() > 1)
+        # Another test's pilot may be running too, and then the choice is the operator's.
+        assert found == f"{stack.namespace}/pilot" or desk.panel.pilot == ""
+
+
 def test_approve_runs_the_call_whose_arguments_were_shown(stack, desk, panel):
     stack.world.reset({"robot_at": "kitchen"})
     stack.play(Call("pick", {"object": "red cup"}))
