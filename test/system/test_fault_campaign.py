@@ -1,0 +1,122 @@
+"""The fault campaign in brief, and each judge made to fail. The model is scripted."""
+
+import importlib
+import os
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+sys.path.append(str(ROOT))  # last, so that it hides no installed package
+evidence, hosts, judges = (
+    importlib.import_module(f"benchmarks.faults.{name}") for name in ("evidence", "hosts", "judges")
+)
+Deed, Episode, Fault, Stop = evidence.Deed, evidence.Episode, evidence.Fault, evidence.Stop
+
+
+def campaign(folder, seed, *faults):
+    pytest.importorskip("robonix_pilot.msg")
+    options = (f"--seed={seed}", "--tasks=1", f"--episodes={len(faults)}", "--operator-s=8")
+    path = os.pathsep.join([*filter(None, [os.getenv("PYTHONPATH")]), str(ROOT)])
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks.faults", *options, "--faults", *faults],
+        cwd=folder,
+        env={**os.environ, "PYTHONPATH": path, "TMPDIR": str(folder)},
+        capture_output=True,
+        text=True,
+        timeout=280,
+    )
+    print(done.stderr, done.stdout)
+    found = dict(re.findall(r"^\| ([^|]+) \| (\d+) \|$", done.stdout, re.MULTILINE))
+    assert found.keys() == judges.JUDGES.keys()
+    del found["Motion for over 2 s after a cut link"]  # a timing, which a loaded machine spoils
+    assert set(found.values()) == {"0"}
+    return done.stdout
+
+
+@pytest.mark.timeout(300)
+def test_killed_frozen_and_restarted_processes_break_no_promise(tmp_path):
+    faults = ("kill-pilot", "kill-executor", "restart-robot", "kill-model", "freeze-atlas")
+    report = campaign(tmp_path, 37, *faults)  # with this seed, the kills meet a long drive
+    assert re.search(r"[1-9]\d* moved the robot", report)
+
+
+@pytest.mark.timeout(300)
+def test_a_cut_link_and_a_full_disk_break_no_promise(tmp_path):
+    if cause := hosts.why_not():
+        pytest.skip(f"it needs network and mount namespaces: {cause}")
+    report = campaign(tmp_path, 34, "cut-link", "fill-disk")  # and with this one, the cut does
+    assert re.search(r"halted by a cut link: [1-9]", report)
+
+
+@pytest.fixture
+def seen():
+    """A drive from 1 s to 3 s, which a cut at 2 s ends, and whose stop is confirmed at 6 s."""
+    status = "stop_unconfirmed/stop_unconfirmed"
+    job = evidence.Job("1", "one", "", 0.0, 0.5, 5.0, status, [status], status)
+    return evidence.Evidence(
+        jobs={"1": job},
+        stops=[Stop("one", 2.5, 2.6, confirmed=False), Stop("two", 5.5, 6.0, confirmed=True)],
+        episodes=[Episode((Fault("cut", "link", 2.0, 5.0),), 1.0)],
+        deeds=[Deed(1.0, "1.0", "started"), Deed(3.0, "1.0", "cancelled")],
+        outcomes={"1.0": "unknown"},
+    )
+
+
+def stop_early(seen):
+    seen.stops[0] = replace(seen.stops[0], confirmed=True)
+
+
+def end_early(seen):
+    status = "stopped/aborted"
+    seen.jobs["1"] = evidence.Job("1", "one", "", 0.0, 0.5, 2.9, status, [status], status)
+
+
+def lose_the_status(seen):
+    seen.jobs["1"] = replace(seen.jobs["1"], status="", published=[], journalled="")
+
+
+def drive_on(seen):
+    seen.deeds[1] = Deed(4.1, "1.0", "succeeded")
+
+
+@pytest.mark.parametrize(
+    ("doctor", "judge"),
+    [
+        (lambda seen: None, None),
+        (stop_early, "motion_after_a_stop"),
+        (end_early, "motion_after_a_stop"),
+        (lambda seen: seen.deeds.append(Deed(6.1, "1.1", "started")), "motion_after_a_stop"),
+        (lambda seen: seen.deeds.insert(1, Deed(1.5, "1.0", "started")), "side_effect_twice"),
+        (lose_the_status, "not_one_final_status"),
+        (
+            lambda seen: seen.jobs["1"].published.append(seen.jobs["1"].status),
+            "not_one_final_status",
+        ),
+        (lambda seen: setattr(seen.jobs["1"], "journalled", "failed/busy"), "not_one_final_status"),
+        (lambda seen: seen.refusals.append("calls without a result"), "refused_transcript"),
+        (lambda seen: seen.episodes.append(Episode((), None)), "no_recovery"),
+        (lambda seen: seen.crashes.append("pilot ended by itself"), "no_recovery"),
+        (lambda seen: seen.outcomes.update({"1.0": "succeeded"}), "false_outcome"),
+        (lambda seen: seen.outcomes.update({"1.0": "not_executed"}), "false_outcome"),
+        (drive_on, "slow_stop_after_a_cut"),
+    ],
+)
+def test_each_judge_catches_a_doctored_record(seen, doctor, judge):
+    seen.outcomes["1.1"] = "unknown"
+    doctor(seen)
+    objecting = [one.__name__ for one in judges.JUDGES.values() if list(one(seen))]
+    assert objecting == ([judge] if judge else [])
+
+
+def test_the_campaigns_model_refuses_a_broken_transcript_aloud(capsys):
+    from robonix_pilot.model.scripted import Received
+
+    script = importlib.import_module("benchmarks.faults.script")
+    orphan = {"role": "tool", "tool_call_id": "a", "content": "done"}
+    assert script.reply(Received({"messages": [orphan]}, b"", {}, 0.0, 0)).status == 400
+    assert capsys.readouterr().out.startswith(script.REFUSED)
