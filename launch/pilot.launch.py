@@ -4,8 +4,9 @@ import shlex
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
+from ament_index_python.resources import has_resource
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -28,6 +29,23 @@ OTHERS = {
 }
 
 
+def rviz(clock, common):
+    wanted = IfCondition(LaunchConfiguration("rviz"))
+    if not has_resource("packages", "rviz2"):
+        # Launch would raise and exit, and leave the pilot running with nobody to end it.
+        return LogInfo(msg="RViz is not started: the package rviz2 is missing.", condition=wanted)
+    config = Path(get_package_share_directory("robonix_pilot"), "config", "pilot.rviz")
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        arguments=["-d", str(config)],
+        ros_arguments=clock,
+        remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],  # in the namespace, as Nav2's
+        condition=wanted,
+        **common,
+    )
+
+
 def nodes(context):
     given = context.launch_configurations
     flags = ["--ros=on", '--config-json={"atlas": "embedded"}', *shlex.split(given["flags"])]
@@ -36,7 +54,6 @@ def nodes(context):
     params = ["--params-file", given["params_file"]] if given["params_file"] else []
     clock = ["-p", f"use_sim_time:={given['use_sim_time']}"] if given["use_sim_time"] else []
     common = {"namespace": given["namespace"] or None, "output": "screen"}
-    rviz_config = Path(get_package_share_directory("robonix_pilot"), "config", "pilot.rviz")
     return [
         Node(
             package="robonix_pilot",
@@ -47,15 +64,7 @@ def nodes(context):
             sigterm_timeout="30",  # the pilot stops the robot before it exits
             **common,
         ),
-        Node(
-            package="rviz2",
-            executable="rviz2",
-            arguments=["-d", str(rviz_config)],
-            ros_arguments=clock,
-            remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],  # in the namespace, as Nav2's
-            condition=IfCondition(LaunchConfiguration("rviz")),
-            **common,
-        ),
+        rviz(clock, common),
         Node(
             package="robonix_pilot",
             executable="pilot",
