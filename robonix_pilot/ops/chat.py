@@ -21,6 +21,7 @@ from robonix_pilot.ops.terminal.prompt import Prompt
 from robonix_pilot.wire.client import PilotClient
 
 _KEYS = "Type at any time to steer. Ctrl-C stops the robot; Ctrl-D leaves."
+_LEAVE = ("/quit", "/exit")
 
 
 def main(argv: list[str]) -> int:
@@ -52,7 +53,7 @@ async def _chat(options: argparse.Namespace) -> Exit:
 
 async def _at_prompt(conversation: Conversation, prompt: Prompt) -> Exit:
     def on_line(line: str) -> None:
-        if line.strip() in ("/quit", "/exit"):
+        if line.strip() in _LEAVE:
             prompt.leave()
         else:
             conversation.take(line)
@@ -71,9 +72,9 @@ async def _from_lines(conversation: Conversation) -> Exit:
     over, interrupted = asyncio.Event(), False
 
     def on_line(line: str | None) -> None:
-        if line is None:
+        if line is None or line.strip() in _LEAVE:
             over.set()
-        elif not interrupted:
+        elif not over.is_set():
             conversation.take(line)
 
     def on_signal(_number: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import contextlib
 from collections.abc import Mapping
 
 from robonix_pilot.ops.terminal.ending import Exit, complain, exit_for, run
@@ -64,7 +65,8 @@ async def _tell(target: Target, context: Mapping[str, object], *, named: bool = 
         complain(f"{name}{undone}: {error}")
         return Exit.UNREACHABLE
     if result.succeeded:
-        print(f"{name}{brief(result.message, 2000)}")
+        with contextlib.suppress(OSError):  # other pilots may be yet to stop
+            print(f"{name}{brief(result.message, 2000)}")
     elif exit_for(result) is Exit.STOP_UNCONFIRMED:
         clear = f"robonix-pilot stop --clear{f' --pilot {target.name}' if named else target.flag}"
         complain(f"{name}{result.message:.1500}. See that the robot has stopped, then run: {clear}")
