@@ -5,7 +5,7 @@ from __future__ import annotations
 from statistics import median
 
 from benchmarks.rig.bench import TOOLS, Bench
-from benchmarks.rig.pilot import SERVICE
+from benchmarks.rig.launch import SERVICE
 from benchmarks.rig.rounds import ROUNDS_A_TASK, Series, take_turns
 from benchmarks.rig.table import Table, at_most, ms, percentile, times
 from benchmarks.rig.tools import INSTANT_READ, INSTANT_WRITE

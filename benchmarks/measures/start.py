@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.rig.bench import Agent, Bench
 from benchmarks.rig.pilot import Pilot
+from benchmarks.rig.plain_pilot import PlainPilot
 from benchmarks.rig.rounds import Series, time_task
 from benchmarks.rig.table import Table, at_most
 from benchmarks.rig.tools import INSTANT_WRITE
@@ -23,24 +24,29 @@ class Start(NamedTuple):
     first_call_s: float  # the pilot goes on loading after it is ready, so this is the fairer time
     rss: float
     pss: float
+    largest_rss: float
 
 
 def run(bench: Bench) -> list[Table]:
-    starters: dict[str, Callable[[], Agent]] = {Pilot.name: bench.pilot}
+    starters: dict[str, Callable[[], Agent]] = {
+        Pilot.name: bench.pilot,
+        PlainPilot.name: bench.plain_pilot,
+    }
     starters |= {name: partial(bench.peer, name) for name in bench.peer_names}
     runs: dict[str, list[Start]] = {name: [] for name in starters}
     for _, name in itertools.product(range(bench.size(3, 1)), starters):
         runs[name].append(_start(bench, starters[name]()))
     medians = {name: Start(*map(median, zip(*one, strict=True))) for name, one in runs.items()}
-    header = ["Agent", "Ready", "First call done", "Resident", "Proportional"]
+    header = ["Agent", "Ready", "First call done", "Resident", "Proportional", "Largest process"]
     rows = [
-        [name, f"{ready:.2f} s", f"{first:.2f} s", f"{rss:.0f} MB", f"{pss:.0f} MB"]
-        for name, (ready, first, rss, pss) in medians.items()
+        [name, *(f"{one:.2f} s" for one in start[:2]), *(f"{one:.0f} MB" for one in start[2:])]
+        for name, start in medians.items()
     ]
     targets = [
-        at_most(f"{what.lower()}, over {RIVAL}'s,", ours / theirs, 1)
+        at_most(f"{name}: {what.lower()}, over {RIVAL}'s,", ours / theirs, 1)
+        for name in (Pilot.name, PlainPilot.name)
         for what, ours, theirs in zip(
-            header[1:], medians[Pilot.name], medians.get(RIVAL, ()), strict=False
+            header[1:4], medians[name], medians.get(RIVAL, ()), strict=False
         )
     ]
     return [Table("Start and memory", header, rows, targets)]
@@ -51,6 +57,6 @@ def _start(bench: Bench, agent: Agent) -> Start:
     ready = time.monotonic()
     time_task(bench.model, Series(agent.run, INSTANT_WRITE), 1)
     child = agent.child
-    sizes = sum(child.megabytes()), sum(child.megabytes("pss"))
+    sizes = sum(child.megabytes()), sum(child.megabytes("pss")), max(child.megabytes())
     agent.close()
     return Start(ready - child.spawned, bench.model.exchanges[1].asked - child.spawned, *sizes)

@@ -15,9 +15,10 @@ from benchmarks.rig.model import Model
 from benchmarks.rig.operator import Operator
 from benchmarks.rig.peer import Peer
 from benchmarks.rig.pilot import Pilot
+from benchmarks.rig.plain_pilot import PlainPilot
 
 TOOLS = 30
-Agent = Pilot | Peer
+Agent = Pilot | PlainPilot | Peer
 
 
 class Bench(ExitStack):
@@ -46,6 +47,11 @@ class Bench(ExitStack):
         folder = self._new_folder()
         namespace = f"{self.namespace}/{name or folder.name}"
         pilot = Pilot(self.operator, folder, namespace, self.model.url, tools, *flags)
+        self.callback(pilot.close)
+        return pilot
+
+    def plain_pilot(self) -> PlainPilot:
+        pilot = PlainPilot(self._new_folder(), self.model.url, TOOLS)
         self.callback(pilot.close)
         return pilot
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import sys
 import time
 import uuid
 from collections.abc import Sequence
@@ -12,19 +10,15 @@ from pathlib import Path
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
-from benchmarks.rig import tools
-from benchmarks.rig.child import Child, environment
+from benchmarks.rig.launch import launch
 from benchmarks.rig.operator import Operator
 from robonix_pilot.msg import Event, Status, Task, TaskResult
 
-SERVICE = "trigger_service"  # an instant tool like the others, but in the robot's process
 _ENDED = (Status.COMPLETED, Status.FAILED, Status.STOPPED, Status.STOP_UNCONFIRMED)
 _LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Pilot:
-    """It has the default settings, and a policy that lets `drive` start early."""
-
     name = "robonix-pilot"
 
     def __init__(
@@ -38,12 +32,7 @@ class Pilot:
         self._aborts = node.create_publisher(String, f"{namespace}/pilot/abort", 10)
         topic = f"{namespace}/pilot/status"
         self._subscriptions = [node.create_subscription(Status, topic, self._keep, _LATCHED)]
-        command = [sys.executable, "-m", "robonix_pilot", "--atlas", "embedded", *flags]
-        command += ["--vlm-upstream", url, "--vlm-model", "scripted", *_files(folder, count)]
-        command += ["--ros-args", "-r", f"__ns:={namespace}"]
-        env = environment()
-        env["PYTHONPATH"] = ":".join(filter(None, [env.get("PYTHONPATH"), str(folder)]))
-        self.child = Child(command, folder / "pilot.log", env)
+        self.child = launch(folder, url, count, [*flags, "--ros-args", "-r", f"__ns:={namespace}"])
 
     def wait_until_ready(self) -> None:
         self.child.wait_for_log("Ready:")
@@ -99,37 +88,3 @@ class Pilot:
     def _connected(self) -> bool:
         publishers = (self._tasks, self._aborts)
         return self._status is not None and all(p.get_subscription_count() for p in publishers)
-
-
-def _files(folder: Path, count: int) -> list[str]:
-    """Write the pilot's files, and the entry point of our driver. Returns the flags."""
-    entries = [_entry(tool) for tool in [tools.Tool(SERVICE), *tools.tools(count - 1)]]
-    (folder / "capabilities.yaml").write_text(json.dumps({"capabilities": entries}, indent=1))
-    (folder / "policy.yaml").write_text("rules: [{match: '*/drive', start_early: true}]")
-    package = folder / "benchmark_driver-0.dist-info"
-    package.mkdir()
-    (package / "METADATA").write_text("Name: benchmark_driver\nVersion: 0\n")
-    (package / "entry_points.txt").write_text(
-        "[robonix_pilot.drivers]\nwait = benchmarks.rig.driver:WaitDriver\n"
-    )
-    return [
-        f"--capabilities-file={folder}/capabilities.yaml",
-        f"--policy-file={folder}/policy.yaml",
-        f"--state-dir={folder}/state",
-    ]
-
-
-def _entry(tool: tools.Tool) -> dict[str, object]:
-    driver: dict[str, object] = {"wait": tool.seconds}
-    if tool.name == tools.DRIVE:
-        kind = "robonix_pilot/action/SimNavigate"
-        driver = {"action": {"name": "drive", "type": kind, "message": {"room": "$target"}}}
-    elif tool.name == SERVICE:
-        driver = {"service": {"name": "trigger", "type": "std_srvs/srv/Trigger", "message": {}}}
-    return {
-        "name": tool.name,
-        "description": tool.description,
-        "arguments": {"target": {"type": "string"}, "speed": {"type": "number", "default": 0.5}},
-        "read_only": tool.read_only,
-        **driver,
-    }
