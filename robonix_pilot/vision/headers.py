@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from robonix_pilot.core.images import ImageError
 PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_SEGMENTS = 4096
+# As wire.results writes it on a provider's raw pixels.
+_NETPBM = re.compile(rb"P([56])\n(\d{1,9}) (\d{1,9})\n255\n")
 _TIFF_WIDTHS, _TIFF_HEIGHTS = (256, 322), (257, 323)  # of the picture, and of one tile
 
 
@@ -29,6 +32,8 @@ def read_header(data: bytes) -> Header:
             return Header("PNG", *struct.unpack_from(">II", data, 16))
         if data.startswith((b"II*\0", b"MM\0*")):
             return _tiff(data)
+        if header := _NETPBM.match(data):
+            return _netpbm(header, len(data))
     except struct.error:
         raise ImageError("the picture's header is cut off") from None
     raise ImageError("the data is not a JPEG, PNG or TIFF")
@@ -48,6 +53,13 @@ def _jpeg(data: bytes) -> Header:
             return Header("JPEG", width, height)
         at += 1 if marker == 0xFF else 2 + length
     raise ImageError("the JPEG's header is damaged")
+
+
+def _netpbm(header: re.Match[bytes], size: int) -> Header:
+    channels, width, height = 1 if header[1] == b"5" else 3, int(header[2]), int(header[3])
+    if size - header.end() < width * height * channels:
+        raise ImageError("the Netpbm picture is cut off")
+    return Header("Netpbm picture", width, height)
 
 
 def _tiff(data: bytes) -> Header:

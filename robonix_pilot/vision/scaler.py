@@ -27,7 +27,7 @@ class Scaler:
 
 
 def from_file(data: bytes, label: str, settings: CameraSettings = _DEFAULTS) -> Image:
-    """A JPEG of the set size from the bytes of a JPEG, PNG or TIFF."""
+    """A JPEG of the set size from the bytes of a JPEG, PNG, TIFF or Netpbm picture."""
     with _opencv():
         from robonix_pilot.vision import compressed, picture
 

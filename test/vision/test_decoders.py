@@ -147,6 +147,7 @@ def huge(extension):
         (raw("h264", 2, 2, bytes(4)), "'h264' is not supported; use rgb8"),
         (raw("32FC1", 1, 1, struct.pack("<f", np.nan)), "no valid reading"),
         (compressed("nv12", bytes(600)), "not a JPEG, PNG or TIFF"),
+        (compressed("", b"P6\n4 4\n255\n" + bytes(47)), "cut off"),
         (compressed("jpeg", encoded(".jpg", RED)[:-8]), "cut off"),
         (compressed("png", encoded(".png", RED)[:40]), "damaged"),
         (compressed("16UC1; compressedDepth rvl", bytes(40)), "RVL"),

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.images import Image
+from robonix_pilot.vision.scaler import from_file, to_bgr8
 from robonix_pilot.wire.constants import NodeState
 from robonix_pilot.wire.jobs import run_id_in
 from robonix_pilot.wire.plans import batch_plan
@@ -50,6 +51,24 @@ def test_raw_pixels_become_a_file_that_decoders_know():
         "data": base64.b64encode(b"123456").decode(),
     }
     assert read_output(json.dumps({"image": image})).images == (Image(b"P6\n2 1\n255\n321654"),)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pixel", "bgr"),
+    [
+        ("rgb8", b"\xff\0\0", (0, 0, 255)),
+        ("bgr8", b"\xff\0\0", (255, 0, 0)),
+        ("mono8", b"\n", (10,) * 3),
+    ],
+)
+def test_a_providers_raw_pixels_reach_the_model(encoding, pixel, bgr):
+    pytest.importorskip("cv2")
+    data = base64.b64encode(pixel * 16 * 8).decode()
+    reply = {"width": 16, "height": 8, "encoding": encoding, "data": data}
+    (image,) = read_output(json.dumps(reply)).images
+    width, height, pixels = to_bgr8(from_file(image.data, ""))
+    assert (width, height) == (16, 8)
+    assert tuple(pixels[:3]) == pytest.approx(bgr, abs=3)
 
 
 @pytest.mark.parametrize(
