@@ -19,6 +19,10 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--speed", type=speed, default=1.0, help="how many times as fast it drives")
     parser.add_argument("--exit-with-stdin", action="store_true", help="exit when input closes")
     options = parser.parse_args(argv[:split])
+    # Before the imports, which can swallow a KeyboardInterrupt.
+    leaving = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: leaving.set())
     try:
         import rclpy
         from rclpy.executors import SingleThreadedExecutor
@@ -36,9 +40,6 @@ def main(argv: list[str]) -> int:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     Robot(node, options.speed)
-    leaving = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: leaving.set())
     if options.exit_with_stdin:
         threading.Thread(target=_wait_for_eof, args=(leaving,), daemon=True).start()
     while not leaving.is_set():

@@ -1,8 +1,10 @@
 """The simulator as a real process, seen only through ROS."""
 
 import queue
+import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -128,3 +130,17 @@ def test_bad_flags_give_no_traceback(flags):
     ended = subprocess.run(SIM + flags, capture_output=True, text=True, timeout=60, check=False)
     assert ended.returncode == 2
     assert "Traceback" not in ended.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_it_loads_ends_it_cleanly(number):
+    command = [sys.executable, "-X", "importtime", *SIM[1:], "--exit-with-stdin"]
+    command += ["--ros-args", "-r", f"__ns:={unique_namespace()}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as sim:
+        next(line for line in sim.stderr if "rclpy" in line)
+        sim.send_signal(number)
+        threading.Thread(target=sim.stderr.read, daemon=True).start()
+        try:
+            assert sim.wait(60) == 0
+        finally:
+            sim.kill()
