@@ -39,6 +39,10 @@ class WireSettings:
         variables=("ROBONIX_PILOT_SOUL",),
     )
 
+    def __post_init__(self) -> None:
+        if self.atlas.lower() == "embedded":  # in any case, like every other setting's words
+            object.__setattr__(self, "atlas", "embedded")
+
 
 @dataclass(frozen=True)
 class GrpcSettings:

@@ -41,6 +41,12 @@ def test_each_source_beats_the_one_below(file):
     assert loaded(*argv, "--vlm-model", "flag").settings.vlm.model == "flag"
 
 
+def test_embedded_may_be_written_in_any_case(file):
+    assert loaded("--config", file("atlas: Embedded")).settings.atlas == "embedded"
+    assert loaded(ROBONIX_ATLAS="EMBEDDED").settings.atlas == "embedded"
+    assert loaded("--atlas", "Robot.local:50051").settings.atlas == "Robot.local:50051"
+
+
 def test_a_callers_default_does_not_count_as_set():
     result = load(defaults={"id": "a", "listen": "[::1]:0"}, environ={"ROBONIX_PILOT_LISTEN": "x"})
     assert (result.settings.id, result.settings.listen) == ("a", "x")
