@@ -92,7 +92,10 @@ class Assembly:
         interface = ros and ros.attach(pilot, monitored, lambda new: models.reconfigure(new.vlm))
 
         self._pilot = pilot
-        await pilot.start()
+        try:
+            await pilot.start()
+        except JournalError as error:
+            raise ConfigError(str(error)) from error
         if interface:
             interface.open(autostart=settings.autostart)
         await service.start(

@@ -12,21 +12,19 @@ import fcntl
 import json
 import logging
 import os
+import shutil
 import sqlite3
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from robonix_pilot.core.calls import Batch
 from robonix_pilot.core.events import Event, Finished, ImageShown
 from robonix_pilot.core.messages import Message
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.core.storage import JournalError, OpenBatch, OpenTask, Waiting
-from robonix_pilot.core.tasks import Source, Task, Wait
-from robonix_pilot.journal import size_cap, statements
-from robonix_pilot.journal.rows import calls_of, read_call, read_message
+from robonix_pilot.journal import loading, size_cap, statements
 from robonix_pilot.journal.schema import FILE_NAME, format_of, migrate
 from robonix_pilot.journal.statements import Statement
 
@@ -53,7 +51,8 @@ class SqliteJournal:
                 f"another pilot is using the journal in {state_dir}: give each its own state_dir"
             ) from None
         except (OSError, sqlite3.Error) as error:
-            raise JournalError(f"the journal {self._path} cannot be opened: {error}") from error
+            cause = "its disk is full" if _is_full(state_dir) else error
+            raise JournalError(f"the journal {self._path} cannot be opened: {cause}") from error
 
     def _open(self, state_dir: Path, stack: ExitStack) -> sqlite3.Connection:
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -126,42 +125,23 @@ class SqliteJournal:
             return False  # its writes will fail too, so the task cannot move the robot
 
     def history(self, session_id: str) -> tuple[int, list[Message]]:
-        try:
-            rows = self._db.execute(
-                "SELECT position, body FROM messages"
-                " WHERE session_id = ? AND position IS NOT NULL ORDER BY position",
-                [session_id],
-            ).fetchall()
-            return rows[0][0] if rows else 0, [read_message(self._db, body) for _, body in rows]
-        except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
-            raise JournalError(
-                f"session {session_id} in {self._path} cannot be read: {error}"
-            ) from error
+        with self._reading(f"session {session_id}"):
+            return loading.history(self._db, session_id)
 
     def open_batches(self) -> Sequence[OpenBatch]:
-        found = []
-        for row in self._db.execute("SELECT * FROM open_batches ORDER BY id").fetchall():
-            rows = calls_of(self._db, row["session_id"], row["task_id"])
-            calls = tuple(read_call(c) for c in rows if c["call_id"] in json.loads(row["call_ids"]))
-            sent = tuple(record.call for record in calls)
-            batch = Batch(row["batch_id"], row["session_id"], row["round"], sent)
-            found.append(OpenBatch(batch, bool(row["side_effects"]), calls))
-        return found
+        with self._reading("the calls in flight"):
+            return loading.open_batches(self._db)
 
     def open_tasks(self) -> Sequence[OpenTask]:
-        found = []
-        for row in self._db.execute(
-            "SELECT * FROM tasks WHERE finished IS NULL ORDER BY id"
-        ).fetchall():
-            task = Task(row["text"], row["task_id"], row["session_id"], Source(row["source"]))
-            calls = calls_of(self._db, task.session_id, task.task_id)
-            untold = frozenset(call["call_id"] for call in calls if not call["told"])
-            stored = json.loads(row["waiting"] or "null")
-            waiting = stored and Waiting(stored["call_id"], Wait(stored["kind"]), stored["expires"])
-            found.append(
-                OpenTask(task, row["turn_id"], tuple(map(read_call, calls)), untold, waiting)
-            )
-        return found
+        with self._reading("the open tasks"):
+            return loading.open_tasks(self._db)
+
+    @contextmanager
+    def _reading(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
+            raise JournalError(f"{what} in {self._path} cannot be read: {error}") from error
 
     def _write(self, transaction: Iterable[Statement]) -> None:
         if listed := list(transaction):
@@ -213,3 +193,8 @@ class SqliteJournal:
                 db.execute("PRAGMA wal_checkpoint(PASSIVE)")
                 if writes == self._writes:
                     break
+
+
+def _is_full(folder: Path) -> bool:
+    """SQLite calls a full disk an I/O error when it cannot make its side files."""
+    return folder.is_dir() and shutil.disk_usage(folder).free < 65_536

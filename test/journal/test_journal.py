@@ -70,6 +70,16 @@ def test_a_damaged_file_gives_one_line(tmp_path):
         SqliteJournal(tmp_path, 10**9)
 
 
+async def test_a_damaged_history_fails_its_session_and_no_other(tmp_path):
+    async with bench(tmp_path) as b:
+        await b.submit()
+    with connect(tmp_path) as db:
+        db.execute("UPDATE messages SET body = '{'")
+    async with bench(tmp_path) as b:
+        assert "session default" in (await b.submit()).message
+        assert (await b.submit(session="other")).succeeded
+
+
 async def test_the_journal_is_private_and_holds_no_auth_token(tmp_path):
     state_dir = tmp_path / "state"
     async with bench(state_dir, call("move")) as b:

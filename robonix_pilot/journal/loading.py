@@ -1,0 +1,44 @@
+"""What a pilot reads back from its journal."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+
+from robonix_pilot.core.calls import Batch
+from robonix_pilot.core.messages import Message
+from robonix_pilot.core.storage import OpenBatch, OpenTask, Waiting
+from robonix_pilot.core.tasks import Source, Task, Wait
+from robonix_pilot.journal.rows import calls_of, read_call, read_message
+
+
+def history(db: sqlite3.Connection, session_id: str) -> tuple[int, list[Message]]:
+    rows = db.execute(
+        "SELECT position, body FROM messages"
+        " WHERE session_id = ? AND position IS NOT NULL ORDER BY position",
+        [session_id],
+    ).fetchall()
+    return rows[0][0] if rows else 0, [read_message(db, body) for _, body in rows]
+
+
+def open_batches(db: sqlite3.Connection) -> list[OpenBatch]:
+    found = []
+    for row in db.execute("SELECT * FROM open_batches ORDER BY id").fetchall():
+        rows = calls_of(db, row["session_id"], row["task_id"])
+        calls = tuple(read_call(c) for c in rows if c["call_id"] in json.loads(row["call_ids"]))
+        sent = tuple(record.call for record in calls)
+        batch = Batch(row["batch_id"], row["session_id"], row["round"], sent)
+        found.append(OpenBatch(batch, bool(row["side_effects"]), calls))
+    return found
+
+
+def open_tasks(db: sqlite3.Connection) -> list[OpenTask]:
+    found = []
+    for row in db.execute("SELECT * FROM tasks WHERE finished IS NULL ORDER BY id").fetchall():
+        task = Task(row["text"], row["task_id"], row["session_id"], Source(row["source"]))
+        calls = calls_of(db, task.session_id, task.task_id)
+        untold = frozenset(call["call_id"] for call in calls if not call["told"])
+        stored = json.loads(row["waiting"] or "null")
+        waiting = stored and Waiting(stored["call_id"], Wait(stored["kind"]), stored["expires"])
+        found.append(OpenTask(task, row["turn_id"], tuple(map(read_call, calls)), untold, waiting))
+    return found
