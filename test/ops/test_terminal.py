@@ -176,7 +176,8 @@ async def test_with_two_pilots_only_a_plain_stop_needs_no_name(tmp_path):
         assert (await command(tmp_path, "stop", "t1", "--pilot", "r1")).output == "stopped\n"
         assert first.done() and not second.done()
         stop = await command(tmp_path, "stop", ROBONIX_CONFIG_PATH=str(tmp_path / "gone.yaml"))
-        assert stop.output.splitlines() == ["/r1/pilot: nothing was running", "/r2/pilot: stopped"]
+        lines = sorted(stop.output.splitlines())  # each is printed as it comes
+        assert lines == ["/r1/pilot: nothing was running", "/r2/pilot: stopped"]
         assert stop.status == 0 and "gone.yaml" in stop.errors
 
 
