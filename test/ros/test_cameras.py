@@ -15,8 +15,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
 from robonix_pilot.core.status import Level
-from robonix_pilot.ros import cameras_feed
-from robonix_pilot.ros.cameras import Cameras
+from robonix_pilot.ros.cameras import Cameras, feed
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.settings.errors import ConfigError
 from support.sim import colour_of, eventually, spun_node, unique_namespace
@@ -137,7 +136,7 @@ def test_a_picture_is_reused_until_the_robot_moves_or_it_is_old(rig):
 
 
 def test_a_frame_queued_before_a_motion_ended_is_not_shown(rig, monkeypatch):
-    monkeypatch.setattr(cameras_feed, "FAST_ROUND_S", NEVER_S)
+    monkeypatch.setattr(feed, "FAST_ROUND_S", NEVER_S)
     publisher = rig.stream("moved", frame(RED))
     cameras = rig.cameras("moved", wait_s=0.5)
     picture(cameras)

@@ -15,7 +15,7 @@ from robonix_pilot.core import calls
 from robonix_pilot.core.status import PilotStatus, TaskStatus
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.model.scripted import Call
-from robonix_pilot.ros.markers_scene import BLUE, GREEN, GREY, RED, read_places, scene
+from robonix_pilot.ros.markers.scene import BLUE, GREEN, GREY, RED, read_places, scene
 from robonix_pilot.sim.flat import ROOMS
 from support.stack import Stack
 

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from robonix_pilot.bridge.context import one_line
 from robonix_pilot.core.images import Image, NoImage
 from robonix_pilot.core.status import Health
-from robonix_pilot.ros.cameras_feed import Feed
+from robonix_pilot.ros.cameras.feed import Feed
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.settings.errors import ConfigError
 

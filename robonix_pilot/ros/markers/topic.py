@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.ros import qos
-from robonix_pilot.ros.markers_scene import Spot, read_places, scene
+from robonix_pilot.ros.markers.scene import Spot, read_places, scene
 
 log = logging.getLogger(__name__)
 

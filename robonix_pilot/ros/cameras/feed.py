@@ -21,7 +21,7 @@ from rclpy.node import Node
 
 from robonix_pilot.core.images import Image, ImageError, NoImage
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.ros.cameras_graph import Problem, Source, find_source
+from robonix_pilot.ros.cameras.graph import Problem, Source, find_source
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.vision.scaler import from_message
 
