@@ -13,8 +13,8 @@ from robonix_pilot.executor.places import Places
 from robonix_pilot.settings.errors import ConfigError
 
 if TYPE_CHECKING:
-    from robonix_pilot.executor.drivers.mcp_session import McpSessions
-    from robonix_pilot.executor.ros_link import RosLink
+    from robonix_pilot.executor.drivers.mcp.session import McpSessions
+    from robonix_pilot.executor.ros.link import RosLink
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Host:
     def ros(self) -> RosLink:
         """The executor's ROS node, started on first use. Raises ConfigError."""
         try:
-            from robonix_pilot.executor.ros_link import open_link
+            from robonix_pilot.executor.ros.link import open_link
         except ImportError as error:
             cause = f"the capabilities need ROS 2, which is not sourced ({error})"
             raise ConfigError(cause) from None
@@ -44,7 +44,7 @@ class Host:
 
     @cached_property
     def mcp(self) -> McpSessions:
-        from robonix_pilot.executor.drivers.mcp_session import McpSessions
+        from robonix_pilot.executor.drivers.mcp.session import McpSessions
 
         return McpSessions(self.spawn)
 

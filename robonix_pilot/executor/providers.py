@@ -13,8 +13,8 @@ from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.atlas_registry import Provider, Registry
 from robonix_pilot.executor.driver import Operation, Report
-from robonix_pilot.executor.drivers.mcp import ToolCall
-from robonix_pilot.executor.drivers.mcp_session import McpError, McpServer, McpSession, McpSessions
+from robonix_pilot.executor.drivers.mcp.driver import ToolCall
+from robonix_pilot.executor.drivers.mcp.session import McpError, McpServer, McpSession, McpSessions
 from robonix_pilot.executor.drivers.outcomes import failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.waiting import Flag, first_of

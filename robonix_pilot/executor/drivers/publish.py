@@ -16,7 +16,7 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.references import Reference, fill
-from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.yaml_file import Node
 

@@ -17,7 +17,7 @@ from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.summary import View
-from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag
 from robonix_pilot.settings.yaml_file import Node
 

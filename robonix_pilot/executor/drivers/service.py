@@ -13,7 +13,7 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.summary import View, explanation, reports_failure
 from robonix_pilot.executor.messages.template import Template
-from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of
 
 LOOK_PERIOD_S = 0.25

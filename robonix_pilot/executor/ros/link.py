@@ -19,7 +19,7 @@ from std_msgs.msg import String
 from robonix_pilot.bridge.context import RosError, one_line, ros_context
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.executor.places import Places
-from robonix_pilot.executor.ros_inbox import Inbox
+from robonix_pilot.executor.ros.inbox import Inbox
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError

@@ -13,7 +13,7 @@ from jsonschema import Draft7Validator, SchemaError, validators
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
-from robonix_pilot.executor.drivers.mcp_session import (
+from robonix_pilot.executor.drivers.mcp.session import (
     CONNECT_TIMEOUT_S,
     McpError,
     McpServer,

@@ -17,7 +17,7 @@ from action_msgs.srv import CancelGoal
 from rclpy.serialization import deserialize_message
 from unique_identifier_msgs.msg import UUID
 
-from robonix_pilot.executor.ros_link import LATCHED, RosLink
+from robonix_pilot.executor.ros.link import LATCHED, RosLink
 from robonix_pilot.executor.waiting import Bell
 
 ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)

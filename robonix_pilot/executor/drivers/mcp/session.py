@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.drivers.mcp_reply import read_reply
+from robonix_pilot.executor.drivers.mcp.reply import read_reply
 from robonix_pilot.executor.waiting import Flag, first_of
 
 CONNECT_TIMEOUT_S = 60.0

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, Entry, Operation
-from robonix_pilot.executor.drivers.action_client import ActionClient
-from robonix_pilot.executor.drivers.action_goal import Goal
+from robonix_pilot.executor.drivers.action.client import ActionClient
+from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.summary import View
 from robonix_pilot.executor.messages.template import Template
-from robonix_pilot.executor.ros_link import discovered
+from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag
 
 
