@@ -1,4 +1,4 @@
-"""Await an rclpy future from asyncio."""
+"""Hand results and work to the asyncio loop from ROS's threads."""
 
 from __future__ import annotations
 
@@ -6,25 +6,6 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from typing import Any
-
-from rclpy.task import Future
-
-
-def to_asyncio(source: Future) -> asyncio.Future[Any]:
-    """A future of the running loop that ends as `source` does.
-
-    Cancelling it leaves `source` alone, so that a late answer can still be acted on.
-    """
-    target: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-
-    def copy() -> None:
-        if source.cancelled():
-            target.cancel()
-        else:
-            settle(target, None if source.exception() else source.result(), source.exception())
-
-    source.add_done_callback(lambda _: hand_over(target.get_loop(), copy))
-    return target
 
 
 def settle(future: asyncio.Future[Any], result: object, error: BaseException | None) -> None:

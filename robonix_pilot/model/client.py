@@ -61,13 +61,11 @@ class ChatClient:
             async for item in items:
                 yield item
 
-    def stream_body(self, body: Mapping[str, Any]) -> AsyncGenerator[Item, None]:
-        """Like `stream`, for a body that the caller wrote. Its fields win over `vlm.options`."""
-        fields = self._fields(body, stream=True, has_tools="tools" in body)
-        return self._exchange(Body(encode(fields), 0, {}), fields)
-
     async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        """The server's whole JSON answer to a body, not streamed, and its ending not checked."""
+        """The server's whole JSON answer to a body, not streamed, and its ending not checked.
+
+        The body's fields win over `vlm.options`.
+        """
         fields = self._fields(body, stream=False, has_tools="tools" in body)
         seconds = self._settings.total_timeout_s
         try:

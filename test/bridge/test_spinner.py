@@ -10,11 +10,9 @@ pytest.importorskip("rclpy")
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from robonix_pilot.bridge.context import RosError, ros_context
-from robonix_pilot.bridge.futures import to_asyncio
 from robonix_pilot.bridge.logs import log_to_ros
 from robonix_pilot.bridge.spinner import Spinner
 
@@ -71,22 +69,10 @@ async def test_a_waiting_service_blocks_nothing():
         assert client.wait_for_service(30)
         replies = []
         for _ in range(2):
-            replies.append(to_asyncio(await spinner.call(client.call_async, Trigger.Request())))
+            replies.append(asyncio.create_task(asyncio.to_thread(client.call, Trigger.Request())))
             await asyncio.wait_for(arrived.get(), 30)
         release.set()
         assert all(reply.success for reply in await asyncio.wait_for(asyncio.gather(*replies), 30))
-
-
-async def test_futures_carry_errors_and_cancellation_one_way():
-    failed, cancelled, abandoned = Future(), Future(), Future()
-    failure, cancellation = to_asyncio(failed), to_asyncio(cancelled)
-    to_asyncio(abandoned).cancel()
-    failed.set_exception(KeyError("gone"))
-    cancelled.cancel()
-    await asyncio.wait([failure, cancellation], timeout=30)
-    assert isinstance(failure.exception(), KeyError)
-    assert cancellation.cancelled()
-    assert not abandoned.cancelled()
 
 
 async def test_one_line_logs_at_every_severity(capfd):
