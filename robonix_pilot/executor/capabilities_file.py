@@ -44,6 +44,10 @@ class Declared:
     arguments: Arguments | None
     driver: Driver
 
+    def schema(self) -> JsonObject | None:
+        """Of its arguments. None while it cannot be called yet."""
+        return self.arguments.schema() if self.arguments else self.driver.schema()
+
 
 def load_capabilities(path: Path, host: Host, places_file: Path | None = None) -> list[Declared]:
     """Also loads the places: from `places_file`, else the file that this one names."""

@@ -68,7 +68,7 @@ class Catalogue:
         self._registry.providers[PROVIDER_ID].offers.clear()
         self._validators.clear()
         for contract_id, entry in self._entries.items():
-            schema = entry.arguments.schema() if entry.arguments else entry.driver.schema()
+            schema = entry.schema()
             if schema is None:
                 continue
             validator = validators.validator_for(schema, default=Draft7Validator)(schema)

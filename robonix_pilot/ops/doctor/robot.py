@@ -57,8 +57,8 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
 
 
 def _capability(entry: Declared) -> Capability:
-    schema = entry.arguments.schema() if entry.arguments else entry.driver.schema()
-    return Capability(PROVIDER_ID, f"{NAMESPACE}/{entry.name}", entry.description, schema or {})
+    contract_id = f"{NAMESPACE}/{entry.name}"
+    return Capability(PROVIDER_ID, contract_id, entry.description, entry.schema() or {})
 
 
 async def _check_cameras(report: Report, settings: Settings, host: Host) -> None:
