@@ -57,17 +57,19 @@ def load_capabilities(path: Path, host: Host, places_file: Path | None = None) -
     if places_file is not None:
         host.places.load(places_file)
     entries: dict[str, Declared] = {}
+    plugins: dict[str, Any] = {}
     for node in top["capabilities"].sequence():
-        entry = _entry(node, host)
+        # Looking for entry points takes long, so do it only for a key that is not known yet.
+        if node.mapping().keys() - {*_KEYS, *BUILT_IN, *plugins}:
+            plugins = _plugins()
+        entry = _entry(node, host, plugins)
         if entry.name in entries:
             raise node.error(f"there is already a capability named '{entry.name}'")
         entries[entry.name] = entry
     return list(entries.values())
 
 
-def _entry(node: Node, host: Host) -> Declared:
-    # Looking for entry points takes long, so do it only for a key that is not ours.
-    plugins = _plugins() if node.mapping().keys() - {*_KEYS, *BUILT_IN} else {}
+def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> Declared:
     given = node.mapping([*_KEYS, *BUILT_IN, *plugins], required=["name", "description"])
     name = given["name"].text().strip()
     if not _NAME.fullmatch(name):
