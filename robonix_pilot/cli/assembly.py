@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
@@ -105,7 +106,8 @@ class Assembly:
             set_active=ros.node.set_active if ros else None,
         )
         self._note_address(PILOT_ADDRESS_FILE, service.address)
-        models.warm()
+        # The model's client loads late, and a full collection that walked it would stall an abort.
+        models.warm().add_done_callback(lambda _: gc.freeze())
         if transcriber:
             transcriber.warm()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import dataclasses
 from collections import deque
 from collections.abc import AsyncGenerator, Sequence
@@ -65,10 +66,11 @@ class Models:
         self.look = self._roles.get("look", self.planner)
         self.fallback = self._roles.get("fallback")
 
-    def warm(self) -> None:
+    def warm(self) -> asyncio.Task[None]:
         """Start to load the client and to ask the servers, so that the first task need not."""
         for role in self._roles.values():
             role.client.condition.ask()
+        return self.planner.client.condition.ask()
 
     def reconfigure(self, settings: VlmSettings) -> None:
         """Take over `model` and `upstream`. Any thread may call it."""
