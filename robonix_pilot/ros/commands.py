@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,6 +24,8 @@ from robonix_pilot.ros.inbox import Inbox
 from robonix_pilot.srv import Approve
 
 log = logging.getLogger(__name__)
+
+STAND_BACK_S = 0.001
 
 Reader = Callable[[Any], Task]
 
@@ -70,6 +73,8 @@ class Commands:
         target = message.data.strip()
         self._spinner.to_loop(self._abort, target)
         self._spinner.to_loop(self._inbox.put_overtaken, self._take_unread(), target)
+        # rclpy's way back to its wait would keep the interpreter from the loop, and so the cancel.
+        time.sleep(STAND_BACK_S)
 
     async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         stopping: list[asyncio.Future[StopReport]] = []
