@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from statistics import median
 
@@ -23,7 +24,7 @@ def run(bench: Bench) -> list[Table]:
         time_task(bench.model, Series(in_long_session, INSTANT_READ), rounds)
     late = f"from round {tasks * rounds:,} of a session"
     size = f"a request of {bench.model.exchanges[-1].size // 1000} kB"
-    cases = {
+    cases: dict[str, Callable[[str], None]] = {
         f"{TOOLS} capabilities, a new session": pilot.run,
         f"{late} ({size})": in_long_session,
         f"{MANY} capabilities": large.run,

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import grpc
 import rclpy
@@ -27,7 +28,7 @@ def far_end(node: Node) -> None:
         return b""
 
     server = grpc.server(ThreadPoolExecutor(1))
-    methods = {"Cancel": grpc.unary_unary_rpc_method_handler(cancel)}
+    methods: dict[str, Any] = {"Cancel": grpc.unary_unary_rpc_method_handler(cancel)}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("Relay", methods)])
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
@@ -38,7 +39,7 @@ def far_end(node: Node) -> None:
 
 def near_end(node: Node, port: str) -> None:
     channel = grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)])
-    cancel = channel.unary_unary("/Relay/Cancel")
+    cancel: Any = channel.unary_unary("/Relay/Cancel")
     node.create_subscription(String, "abort", lambda _: cancel(b""), 10)
     print("ready", flush=True)
     rclpy.spin(node)
