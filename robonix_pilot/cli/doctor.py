@@ -11,8 +11,7 @@ from robonix_pilot.cli.hooks import load_hooks
 from robonix_pilot.cli.policy_file import load_policy
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.ops.doctor.report import Report
-from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.flags import add_flags, split_ros_args
+from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
 from robonix_pilot.settings.namespace import defaults_for
 
@@ -51,8 +50,4 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         description="Try everything that a pilot with these settings needs. Nothing moves.",
     )
     add_flags(parser)
-    parsed, unknown = parser.parse_known_args(arguments)
-    if unknown:  # a value is not shown: it may be a key whose flag was misspelt
-        flag = unknown[0].partition("=")[0]
-        raise ConfigError(f"unknown flag {flag!r:.60}" if flag.startswith("--") else "stray value")
-    return parsed
+    return parse_flags(parser, arguments)

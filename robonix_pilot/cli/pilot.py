@@ -14,11 +14,10 @@ from typing import NoReturn
 
 from robonix_pilot.cli import logs
 from robonix_pilot.cli.embedded import ExecutorRefusedError
-from robonix_pilot.settings.errors import ConfigError, suggestion
-from robonix_pilot.settings.flags import add_flags, split_ros_args
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import Loaded, load
 from robonix_pilot.settings.namespace import defaults_for
-from robonix_pilot.settings.schema import DECLARATIONS
 
 log = logging.getLogger(__name__)
 
@@ -51,15 +50,7 @@ def _parse(arguments: list[str], epilog: str) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add_flags(parser)
-    parsed, unknown = parser.parse_known_args(arguments)
-    if unknown:
-        # A value is not shown: it may be a key whose flag was misspelt.
-        flag = unknown[0].partition("=")[0]
-        if not flag.startswith("--"):
-            raise ConfigError("a value has no flag before it; a subcommand must come first")
-        flags = [declaration.flags[0] for declaration in DECLARATIONS.values()]
-        raise ConfigError(f"unknown flag {flag!r:.60}{suggestion(flag, flags)}")
-    return parsed
+    return parse_flags(parser, arguments, stray="a value has no flag; a subcommand must come first")
 
 
 async def _serve(loaded: Loaded, ros_args: Sequence[str]) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from robonix_pilot.settings.declaration import Declaration
+from robonix_pilot.settings.errors import ConfigError, suggestion
 from robonix_pilot.settings.layer import Layer
 from robonix_pilot.settings.schema import DECLARATIONS
 
@@ -39,6 +40,21 @@ def add_flags(parser: argparse.ArgumentParser, shown: Collection[str] | None = N
         _add(group, declaration, listed=declaration.name in shown)
     group.add_argument("--config-json", default="", help=argparse.SUPPRESS)
     group.add_argument("--help-all", action=_HelpAll, nargs=0, help="List every setting.")
+
+
+def parse_flags(
+    parser: argparse.ArgumentParser, arguments: Sequence[str], stray: str = "too many arguments"
+) -> argparse.Namespace:
+    """Raises ConfigError. argparse's own would show a key whose flag was misspelt."""
+    parsed, unknown = parser.parse_known_intermixed_args(arguments)
+    if not unknown:
+        return parsed
+    see_help = f"; see {parser.prog} --help"
+    if not unknown[0].startswith("-"):
+        raise ConfigError(stray + see_help)
+    flag = unknown[0].partition("=")[0] if unknown[0].startswith("--") else unknown[0][:2]
+    advice = suggestion(flag, parser._option_string_actions) or see_help
+    raise ConfigError(f"unknown flag {flag!r:.60}{advice}")
 
 
 def flag_layer(args: argparse.Namespace) -> Layer:

@@ -26,6 +26,17 @@ def test_a_misspelt_subcommand_starts_no_pilot(capsys):
     )
 
 
+@pytest.mark.parametrize("command", [[], ["doctor"], ["demo"], ["eval"], ["history"]], ids=str)
+@pytest.mark.parametrize("slip", [["--vlm-api-ky=s3cret"], ["--vlm-api-ky", "s3cret"]], ids=str)
+def test_a_misspelt_flag_is_named_without_its_value(command, slip, capsys):
+    if command in (["demo"], ["eval"]):
+        pytest.importorskip("robonix_pilot.msg")
+    assert main([*command, *slip]) == 2
+    assert capsys.readouterr().err == (
+        "robonix-pilot: unknown flag '--vlm-api-ky'; did you mean '--vlm-api-key'?\n"
+    )
+
+
 def test_a_hook_is_made_by_its_factory():
     (hook,) = load_hooks(["robonix_pilot.core.policy:Policy"])
     assert isinstance(hook, Policy)

@@ -21,7 +21,7 @@ from robonix_pilot.ops.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_mod
 from robonix_pilot.ops.stage import Stage, StageError
 from robonix_pilot.ops.terminal.finding import state_home
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.flags import add_flags, flag_layer
+from robonix_pilot.settings.flags import add_flags, flag_layer, parse_flags
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.sim.command import speed
 
@@ -29,7 +29,7 @@ TASK_FAILED = 1
 
 
 def main(argv: list[str]) -> int:
-    options = _parser().parse_intermixed_args(argv)
+    options = parse_flags(_parser(), argv)
     scenes = _scenes(options.instruction)
     report = _report_path(options)
     is_stop = Listener(Settings().updated(flag_layer(options).values).voice).is_stop

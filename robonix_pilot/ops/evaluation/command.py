@@ -17,7 +17,7 @@ from robonix_pilot.ops.evaluation.trial import Score, run_case
 from robonix_pilot.ops.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
 from robonix_pilot.ops.stage import Stage, StageError
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.flags import add_flags, flag_layer
+from robonix_pilot.settings.flags import add_flags, flag_layer, parse_flags
 
 NOT_MEASURED = 1
 
@@ -27,7 +27,7 @@ _UNATTENDED = ("--turn-input-timeout-s", "0.1")  # nobody is there to answer or 
 
 
 def main(argv: list[str]) -> int:
-    options = _parser().parse_args(argv)
+    options = parse_flags(_parser(), argv)
     if not 0 < options.timeout_s < math.inf:
         raise ConfigError("--timeout-s must be a number above 0")
     cases = load_suite(options.suite)

@@ -6,7 +6,7 @@ import argparse
 from typing import NoReturn
 
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.flags import add_flags, split_ros_args
+from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,10 +22,7 @@ class Parser(argparse.ArgumentParser):
 
     def read(self, argv: list[str]) -> argparse.Namespace:
         own, ros_args = split_ros_args(argv)
-        options, unknown = self.parse_known_intermixed_args(own)
-        if unknown:  # a value is not shown: it may be a token whose flag was misspelt
-            flag = unknown[0].partition("=")[0]
-            self.error(f"unknown flag {flag!r:.60}" if flag[:1] == "-" else "too many arguments")
+        options = parse_flags(self, own)
         options.ros_args = ros_args
         return options
 
