@@ -116,7 +116,7 @@ class Access:
 
 def _read(name: str, path: str) -> bytes:
     try:
-        return Path(path).expanduser().read_bytes() if path else b""
+        return Path(path).read_bytes() if path else b""
     except OSError as error:
         raise ConfigError(f"{name}: cannot read {path}: {error.strerror}") from error
 
@@ -124,7 +124,7 @@ def _read(name: str, path: str) -> bytes:
 def _check_pem(settings: GrpcSettings) -> None:
     """gRPC would report a bad file only as a port that cannot be bound, or a failed handshake."""
     if settings.cert_file:
-        certificate, key = (Path(p).expanduser() for p in (settings.cert_file, settings.key_file))
+        certificate, key = settings.cert_file, settings.key_file
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
         except ssl.SSLError as error:
@@ -134,6 +134,6 @@ def _check_pem(settings: GrpcSettings) -> None:
     if settings.ca_file:
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            context.load_verify_locations(Path(settings.ca_file).expanduser())
+            context.load_verify_locations(settings.ca_file)
         except ssl.SSLError as error:
             raise ConfigError("grpc.ca_file holds no PEM certificate") from error

@@ -54,6 +54,7 @@ def test_bad_credentials_are_named(tmp_path):
         ({"key_file": ""}, "must be set together"),
         ({"key_file": other.key_file}, "certificate and its unencrypted key"),
         ({"cert_file": str(tmp_path / "none")}, "grpc.cert_file: cannot read"),
+        ({"ca_file": "~nosuchuser/ca.pem"}, "grpc.ca_file: cannot read"),
         ({"ca_file": good.key_file}, "holds no PEM certificate"),
         ({"token": "pässword"}, "printable ASCII"),
     ):
