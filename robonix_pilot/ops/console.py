@@ -17,8 +17,7 @@ from rich.text import Text
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.tasks import State, TaskResult, Wait
-from robonix_pilot.ops.words import brief, counted, result_words, signature
-from robonix_pilot.ops.words import printable as printable
+from robonix_pilot.ops.words import brief, counted, printable, result_words, signature
 
 _GUTTER = 11
 _PROGRESS_EVERY_S = 2.0

@@ -12,7 +12,7 @@ from typing import Any
 
 from robonix_pilot.core.speech import Listener
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.ops.console import EventPrinter, make_console, printable
+from robonix_pilot.ops.console import EventPrinter, make_console
 from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.demo.director import Director
 from robonix_pilot.ops.demo.report import write_demo_report
@@ -20,6 +20,7 @@ from robonix_pilot.ops.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, 
 from robonix_pilot.ops.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
 from robonix_pilot.ops.stage import Stage, StageError
 from robonix_pilot.ops.terminal.finding import state_home
+from robonix_pilot.ops.words import printable
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, flag_layer, parse_flags
 from robonix_pilot.settings.schema import Settings

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from rich.text import Text
 
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.ops.console import make_console, printable
+from robonix_pilot.ops.console import make_console
+from robonix_pilot.ops.words import printable
 from robonix_pilot.settings.errors import ConfigError
 
 _MARKS = {Level.OK: ("ok", "green"), Level.WARN: ("warn", "yellow"), Level.ERROR: ("FAIL", "red")}
