@@ -94,6 +94,8 @@ class Capability:
             raise ValueError(f"{SCHEMA_KEY} must be an object")
         # Only the operator's policy may set start_early. Unknown keys may be a later version's.
         known = {k: v for k, v in stated.items() if k in TRAIT_NAMES and k != "start_early"}
+        if known.get("needs_approval") is False:  # only the policy may waive a destructive one's
+            del known["needs_approval"]
         try:
             examples = tuple(
                 Example(str(example["instruction"]), dict(example.get("arguments", {})))

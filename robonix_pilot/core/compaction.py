@@ -29,6 +29,8 @@ async def compact(scope: Scope, model: Model, window: int, *, forced: bool) -> b
     window = round(window / transcript.scale)  # from here on, in our own estimate's tokens
     keep = min(RECENT * window, transcript.tokens / 3) if forced else RECENT * window
     cut = _cut(transcript.messages, keep)
+    if not forced:
+        cut = min(cut, transcript.unseen_from())
     older = transcript.messages[:cut]
     task = [m for m in older[transcript.task_start :] if _is(m, Origin.USER)]
     freed = sum(map(estimate_tokens, older)) - sum(map(estimate_tokens, task))

@@ -21,6 +21,7 @@ class Directives:
     abort: str | None = None  # a session, task or job id; empty for everything
     clear_stop: bool = False
     compact: bool = False
+    forget: bool = False
     session_end: bool = False
     voice: bool = False
     decision: tuple[str, bool] | None = None  # a call id, and whether it is allowed
@@ -32,7 +33,7 @@ class Directives:
     @property
     def chore(self) -> bool:
         """The task looks after its session, and plans nothing."""
-        return self.compact or self.session_end
+        return self.compact or self.forget or self.session_end
 
 
 def read_directives(context_json: str, limits: Limits) -> Directives:
@@ -58,6 +59,7 @@ def read_directives(context_json: str, limits: Limits) -> Directives:
         return Directives(
             clear_stop=asks("clear_stop"),
             compact=asks("compact"),
+            forget=asks("forget"),
             session_end=asks("session_end") or asks("robonix_session_end"),
             voice=keys.get("modality") == "voice",
             decision=_decision(keys),

@@ -103,6 +103,8 @@ class Draft:
             arguments = canonical_arguments(written.arguments, limits.json_depth)
             call = replace(call, arguments_json=arguments)
             catalog.check(replace(call, name=written.name))
+            if str(call) in self._scope.vetoed:
+                raise RefusedError("an operator cancelled this call; only the user can ask again")
         except RefusedError as refusal:
             problem = str(refusal)
         step = Step(call, found.traits if found else Traits(), self._on_change)

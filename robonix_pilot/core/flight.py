@@ -18,6 +18,7 @@ from robonix_pilot.core.scope import Scope
 from robonix_pilot.core.step import Step
 from robonix_pilot.core.storage import JournalError, OpenBatch
 from robonix_pilot.core.tasks import ErrorCode, TaskError
+from robonix_pilot.core.text import storable
 
 EARLY_GRACE_S = 0.25
 
@@ -99,7 +100,7 @@ class Flight:
             self._halt_if_all_want()
         elif result.outcome is not CallState.UNKNOWN:
             note = f"it has since ended as {result.outcome.value}: {result.text:.200}"
-            self._scope.gate.latch.release(self._batch.batch_id, note)
+            self._scope.gate.latch.release(self._batch.batch_id, storable(note))
 
     def _end(self, step: Step, result: CallResult) -> None:
         if step.result is not None:
@@ -142,7 +143,7 @@ class Flight:
         self._scope.gate.latch.ask_to_stop(self._batch)
 
     def _misfire(self, cause: str, *, maybe_sent: bool) -> None:
-        steps = [step for step in self._open_steps() if not step.cancel_reason]
+        steps = [step for step in self._open_steps() if not (step.cancel_reason or step.is_job)]
         if self._early and not (maybe_sent and self._side_effects):
             for step in steps:  # hand it back, to be started in the normal way
                 self._scope.gate.forget(step)

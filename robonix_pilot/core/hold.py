@@ -29,7 +29,6 @@ class Hold:
         self.step = step
         self.waiting = waiting
         self.decision: Decision | None = None
-        self.expired = False
         self._scope = scope
         self._decided = asyncio.Event()
         step.await_operator()
@@ -71,5 +70,4 @@ class Hold:
             self.step.reject(f"it was not approved: {text}")
 
     def _expire(self) -> None:
-        self.expired = self.expired or self.decision is None
         self.decide(Decision(False, "nobody answered in time"))

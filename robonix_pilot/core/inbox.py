@@ -59,6 +59,7 @@ class Inbox:
                 text = " ".join([text, *notes]).strip() or "(A picture.)"
             scope.show(UserMessage(storable(text), images=attachments))
             self.instructions.popleft()
+            scope.vetoed.clear()
             if ticket.spoken:
                 scope.transcript.note(VOICE)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import time
 from typing import TypeVar
 
@@ -9,18 +10,20 @@ from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.tasks import ErrorCode, Task, TaskError
 from robonix_pilot.core.tickets import Ticket
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 MAX_ID_CHARS = 128
 MAX_BACKLOG = 10_000
 REMEMBERED = 4096
+REDISCOVERY_S = 10.0
 
 
 class Intake:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._ids: dict[int, None] = {}  # refused ones too, which the journal does not keep
-        self._texts: dict[int, float] = {}
+        self._texts: dict[str, tuple[float, bool]] = {}  # a repeat until, and whether it is noted
 
     def is_repeat(self, task: Task) -> bool:
         """By id, or by content if there is none. Call it once for each arrival."""
@@ -29,14 +32,22 @@ class Intake:
             seen = key in self._ids or self._parts.journal.knows(task.session_id, task.task_id)
             _remember(self._ids, key, None)
             return seen
-        # The window slides, so a publisher that is left repeating never gets through again.
-        key, now = (
-            hash((task.session_id, task.text, task.context_json, task.audio)),
-            time.monotonic(),
+        content = "\0".join([task.session_id, task.text, task.context_json]).encode(
+            errors="replace"
         )
-        last = self._texts.get(key)
-        _remember(self._texts, key, now)
-        return last is not None and now - last < self._parts.turn.repeat_window_s
+        digest, now = hashlib.sha256(content + task.audio).hexdigest(), time.monotonic()
+        until, noted = self._texts.get(digest, (0.0, False))
+        repeat = now < until
+        if repeat and not noted:
+            self._parts.journal.note_repeating(digest)
+        # The window slides, so a publisher that is left repeating never gets through again.
+        _remember(self._texts, digest, (now + self._parts.turn.repeat_window_s, repeat))
+        return repeat
+
+    def expect_repeats(self) -> None:
+        """What was being repeated before a restart is still a repeat once it has found us again."""
+        until = time.monotonic() + REDISCOVERY_S
+        self._texts = dict.fromkeys(self._parts.journal.take_repeating(), (until, False))
 
     def check(self, ticket: Ticket) -> None:
         """Raise TaskError unless the task is well formed, and can be recorded some day."""
@@ -62,7 +73,7 @@ class Intake:
             )
 
 
-def _remember(memory: dict[int, T], key: int, value: T) -> None:
+def _remember(memory: dict[K, T], key: K, value: T) -> None:
     memory.pop(key, None)
     memory[key] = value
     if len(memory) > REMEMBERED:

@@ -49,6 +49,7 @@ class Pilot:
 
     async def start(self) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
+        self._reception.intake.expect_repeats()
         recover(self._shared, self._sessions, self._publish)
         self._background.spawn(self._sessions.keep_tidy())
 
@@ -134,6 +135,7 @@ class Pilot:
                 endings.append(over)
         for name, job in self._shared.gate.running():
             if target == job.call.call_id and wanted(name, target):
+                job.vetoed = True
                 job.cancel(str(why))
                 endings.append(job.ended)
         audio = self._reception.drop_audio(why, lambda task: wanted(task.session_id, task.task_id))

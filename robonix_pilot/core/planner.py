@@ -60,12 +60,14 @@ class Planner:
         if notes:
             scope.transcript.note(storable("\n".join(notes)))
         full = self._tokens() > self._parts.turn.compact_at * self._window
-        if full and await compact(scope, self._model, self._window, forced=False):
+        if full and await self._compact(self._window, forced=False):
             images, missing = await scope.interrupt.guard(self._frames())  # summarising took time
         if images or missing:
             seen = [f"Now seen: {caption(images)}."] if images else []
             scope.show(UserMessage(PILOT + " ".join(seen + missing), Origin.FRAME, images))
-        scope.transcript.prune_images(self._parts.turn.max_images)
+        # The history may date from a run in which the planner was shown pictures.
+        sees = self._parts.images == "attach"
+        scope.transcript.prune_images(self._parts.turn.max_images if sees else 0)
         return catalog
 
     async def ask(self, catalog: Catalog, hear: Callable[[TextDelta | CallClosed], None]) -> Reply:
@@ -100,6 +102,10 @@ class Planner:
             scope.notice(f"{error}; changing to the fallback model")
             self._model, self._retries = self._parts.fallback_model, 0
         else:
+            if (
+                error.fault is Fault.PERMANENT
+            ):  # a picture may be the cause, and of the next one too
+                scope.transcript.prune_images(0)
             raise TaskError(ErrorCode.MODEL_FAILED, str(error)) from error
 
     def _delay(self, error: ModelError) -> float:
@@ -118,11 +124,19 @@ class Planner:
     async def _shrink(self) -> bool:
         """The server knows its window better than we do."""
         pruned = self._scope.transcript.prune_images(1)
-        compacted = await compact(
-            self._scope, self._model, min(self._window, self._tokens()), forced=True
-        )
+        compacted = await self._compact(min(self._window, self._tokens()), forced=True)
         self._overflowed = True
         return pruned or compacted
+
+    async def _compact(self, window: int, *, forced: bool) -> bool:
+        scope = self._scope
+        compacted = await compact(scope, self._model, window, forced=forced)
+        still_true = "\n".join(
+            filter(None, [self._situation, prompts.VOICE if scope.spoken else ""])
+        )
+        if compacted and still_true:
+            scope.transcript.note(storable(still_true))
+        return compacted
 
     async def _gather(self) -> tuple[Catalog, list[str], Pictures]:
         return await asyncio.gather(self.catalog(), self._notes(), self._frames())

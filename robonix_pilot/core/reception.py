@@ -44,7 +44,7 @@ class Reception:
         self._sessions = sessions
         self._publish = publish
         self._abort = abort
-        self._intake = Intake(shared.parts)
+        self.intake = Intake(shared.parts)
         self._transcribing: dict[Ticket, asyncio.Task[None]] = {}
 
     def receive(self, task: Task, observer: Observer | None) -> Ticket:
@@ -55,13 +55,9 @@ class Reception:
         ticket = Ticket(named, directives, None, observer)
         if self._stops(ticket):  # before every check, so that nothing can drop a stop
             return ticket
+        ticket.repeat = self.intake.is_repeat(task)
         try:
-            if self._intake.is_repeat(task):
-                raise TaskError(ErrorCode.DUPLICATE, "it repeats a task that was already sent")
-            if directives.clear_stop:
-                _answer(ticket, StopReport(True, self._shared.gate.latch.clear()))
-            else:
-                self._take(ticket, anonymous=not task.task_id)
+            self._take(ticket, anonymous=not task.task_id)
         except TaskError as refusal:
             ticket.fail(refusal)
         return ticket
@@ -93,15 +89,20 @@ class Reception:
     def _take(self, ticket: Ticket, *, anonymous: bool) -> None:
         task, directives = ticket.task, ticket.directives
         untranscribed = bool(task.audio and not task.text)
+        if ticket.repeat and not untranscribed:  # audio is heard first, since it may be a stop
+            raise TaskError(ErrorCode.DUPLICATE, "it repeats a task that was already sent")
+        if directives.clear_stop and not ticket.repeat:
+            _answer(ticket, StopReport(True, self._shared.gate.latch.clear()))
+            return
         just_words = not (directives.chore or directives.decision or directives.attachments)
         noise = ""
         if task.source is Source.AUDIO and just_words and not untranscribed:
             noise = self.listener.noise(task.text[: self._parts.limits.text_chars])
         # Noise from a microphone is not worth a status, unless its sender waits for one.
-        ticket.publish = None if noise and anonymous else self._publish
+        ticket.publish = None if ticket.repeat or (noise and anonymous) else self._publish
         if noise:
             raise TaskError(ErrorCode.INVALID_TASK, noise)
-        self._intake.check(ticket)
+        self.intake.check(ticket)
         if not self.active:
             raise TaskError(ErrorCode.INACTIVE, "the pilot is not active")
         if directives.decision:

@@ -10,7 +10,7 @@ from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.directives import Directives
 from robonix_pilot.core.events import CallChanged, Observer
 from robonix_pilot.core.inbox import outcome_message
-from robonix_pilot.core.messages import ToolMessage
+from robonix_pilot.core.messages import ToolMessage, UserMessage
 from robonix_pilot.core.scope import Shared
 from robonix_pilot.core.sessions import Sessions
 from robonix_pilot.core.storage import OpenTask
@@ -36,6 +36,7 @@ def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
         if session.turn and session.turn.scope.turn_id == left.turn_id:
             session.turn.scope.tickets.append(ticket)
         elif left.waiting and unanswered and all(unanswered):
+            session.transcript.task_start = _start_of(left.task.text, session.transcript)
             turn = session.new_turn(ticket)
             turn.resume(calls, [record for record in unanswered if record], left.waiting)
             turn.inbox.recovered = owed
@@ -64,6 +65,15 @@ def _stop_open_batches(shared: Shared) -> set[str]:
         if unseen:
             shared.gate.latch.ask_to_stop(left.batch)
     return in_flight
+
+
+def _start_of(text: str, transcript: Transcript) -> int:
+    places = [
+        index
+        for index, message in enumerate(transcript.messages)
+        if isinstance(message, UserMessage) and message.text.startswith(text)
+    ]
+    return max(places, default=0)
 
 
 def _closed(record: CallRecord, left: OpenTask, in_flight: set[str]) -> CallRecord:

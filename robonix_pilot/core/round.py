@@ -53,8 +53,9 @@ class Round:
     async def play(self) -> None:
         if self.hold:
             await self._follow(self.hold)
-            if self.hold.expired:  # to plan again now would move a robot that nobody is watching
-                message = "interrupted: the pilot restarted, and nobody answered in time"
+            if not (self.hold.decision and self.hold.decision.granted):
+                # To plan again now would take up, unasked, a task from before the restart.
+                message = f"interrupted: the pilot restarted, and {self.steps[0].record.detail}"
                 raise TaskError(ErrorCode.INTERRUPTED, message)
             return
         await self.draft.write(self._planner)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from robonix_pilot.core.catalog import Catalog
 from robonix_pilot.core.events import Admission, Body, ImageShown, Notice, Sentence, StatusChanged
 from robonix_pilot.core.gate import Gate
 from robonix_pilot.core.images import Image
-from robonix_pilot.core.messages import UserMessage
+from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.prompts import UNSEEN_PICTURE
 from robonix_pilot.core.speech import sentences
@@ -47,7 +48,9 @@ class Scope:
         self.steps: dict[str, Step] = {}  # every call of the turn, by its id
         self.interrupt = Interrupt()
         self.last_event = time.monotonic()
-        self.held_back: tuple[Image, ...] = ()  # pictures that only `look` gets to see
+        self.vetoed: set[str] = set()  # calls that an operator cancelled since the last instruction
+        self._held_back: tuple[Image, ...] = ()
+        self._held_at = 0.0
 
     @property
     def auth_token(self) -> str:
@@ -57,6 +60,11 @@ class Scope:
     @property
     def spoken(self) -> bool:
         return any(ticket.spoken for ticket in self.tickets)
+
+    @property
+    def held_back(self) -> tuple[Image, ...]:
+        """Pictures that only `look` gets to see. A result's is out of date after a motion."""
+        return self._held_back if self._held_at > self.gate.last_motion else ()
 
     def join(self, ticket: Ticket) -> None:
         """The task follows this turn's events, and ends with it."""
@@ -85,7 +93,8 @@ class Scope:
     def show(self, message: UserMessage) -> None:
         """Add a message to the history, with its pictures if the planner is one that sees."""
         if message.images and self.parts.images != "attach":
-            self.held_back = message.images
+            self._held_back = message.images
+            self._held_at = math.inf if message.origin is Origin.USER else time.monotonic()
             remark = UNSEEN_PICTURE[self.parts.images]
             message = replace(message, text=f"{message.text} {remark}", images=())
         self.transcript.append(message)

@@ -107,6 +107,8 @@ class Session:
 
     async def _run(self, turn: Turn) -> None:
         await turn.run()
+        if turn.ending and turn.ending.code is ErrorCode.PREEMPTED:
+            self._drop_queued(turn.ending)  # the next task would take the robot back
         self._report_dropped()
         self._over.set()
         self.turn = self._running = None

@@ -25,6 +25,7 @@ class Step:
         self.misfired = False
         self.cancel_reason = ""
         self.withdrawn = False  # the planner itself cancelled it, so it is no failure
+        self.vetoed = False  # an operator cancelled it, so the planner may not repeat it
         self.halt: Callable[[Step], None] | None = None  # set by whoever runs it
         self.ended = asyncio.Event()
         self._changed = changed

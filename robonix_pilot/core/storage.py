@@ -72,6 +72,12 @@ class Journal(Protocol):
     def close_batch(self, batch_id: str, note: str = "") -> None:
         """The batch has ended. The note is added to the record of its calls."""
 
+    def note_repeating(self, digest: str) -> None:
+        """Somebody keeps sending the task with this digest."""
+
+    def take_repeating(self) -> Sequence[str]:
+        """The latest such digests, which the journal then forgets."""
+
     def knows(self, session_id: str, task_id: str) -> bool: ...
 
     def history(self, session_id: str) -> tuple[int, list[Message]]:

@@ -15,10 +15,14 @@ class Tally:
 
     def __init__(self, options: TurnOptions) -> None:
         self._options = options
+        self._setbacks: dict[str, Step] = {}  # side effects that failed and have not worked since
+        self.start_again()
+
+    def start_again(self) -> None:
+        """A new instruction gets the full limits, but makes no failure good."""
         self._replies = self._failed_rounds = self._repeats = 0
         self._last_plan: list[str] = []
         self._last_failure: Step | None = None
-        self._setbacks: dict[str, Step] = {}  # side effects that failed and have not worked since
 
     def check(self) -> None:
         """Before each request to the model."""
@@ -47,20 +51,20 @@ class Tally:
         """Of one reply, or of a job that has ended."""
         # What was skipped because of something else says nothing itself.
         tried = [s for s in steps if s.halt or s.record.state is not CallState.NOT_EXECUTED]
-        for step in tried:
-            if step.succeeded:
-                self._setbacks.pop(step.call.name, None)
-            elif (
-                step.failed
-                and step.call.contract_id
-                and not (step.traits.read_only or step.builtin)
-            ):
-                self._setbacks[step.call.name] = step
+        self.note_setbacks(tried)
         if failures := [step for step in tried if step.failed]:
             self._failed_rounds += 1
             self._last_failure = failures[0]
         elif all(step.succeeded for step in tried):
             self._failed_rounds, self._last_failure = 0, None
+
+    def note_setbacks(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            side_effect = step.call.contract_id and not (step.traits.read_only or step.builtin)
+            if step.succeeded:
+                self._setbacks.pop(step.call.name, None)
+            elif step.failed and side_effect:
+                self._setbacks[step.call.name] = step
 
     def unresolved(self) -> TaskError | None:
         """A failure that was never made good, whatever the model's last words say."""

@@ -38,6 +38,7 @@ class Ticket:
     publish: Observer | None  # to everybody; None for what only the sender should hear of
     observer: Observer | None = None
     turn_id: str = ""
+    repeat: bool = False
     result: asyncio.Future[TaskResult] = field(default_factory=asyncio.Future)
     finished: bool = False  # not result.done(): the sender may have cancelled its future
 

@@ -71,6 +71,13 @@ class Transcript:
             answered.add(message.tool_call_id)
         return []
 
+    def unseen_from(self) -> int:
+        """Where what the model has yet to read begins, with the calls that it answers."""
+        for index in reversed(range(len(self.messages))):
+            if isinstance(message := self.messages[index], AssistantMessage):
+                return index if message.calls else index + 1
+        return 0
+
     def replace_start(self, count: int, head: Sequence[Message], task_start: int) -> None:
         """Put `head` in place of the first `count` messages."""
         cut = self._first + count
@@ -87,11 +94,11 @@ class Transcript:
         holders = [
             (i, m) for i, m in enumerate(self.messages) if isinstance(m, UserMessage) and m.images
         ]
-        newest = holders[-1][0]
+        unseen = self.unseen_from()
         room, changed = limit, {}
         for index, message in reversed(holders):
             attached = message.origin is Origin.USER and index >= self.task_start
-            kept = message.images[:room] if index == newest or attached else ()
+            kept = message.images[:room] if index >= unseen or attached else ()
             room -= len(kept)
             if kept != message.images:
                 text = f"{message.text} (Old pictures were removed from this message.)"

@@ -40,7 +40,7 @@ class Turn:
         self._tally = Tally(scope.parts.turn)
         self._numbers = itertools.count()
         self._round: Round | None = None
-        self._ending: TaskError | None = None
+        self.ending: TaskError | None = None
         self._earlier_calls: Sequence[CallRecord] = ()
 
     @property
@@ -73,8 +73,8 @@ class Turn:
         self.scope.interrupt.fire()
 
     def stop(self, why: TaskError) -> None:
-        if self._ending is None:
-            self._ending, self.open = why, False
+        if self.ending is None:
+            self.ending, self.open = why, False
             self.cancel_calls(str(why))
             self.scope.interrupt.fire()
 
@@ -105,12 +105,12 @@ class Turn:
             self.stop(TaskError(ErrorCode.INTERNAL, f"internal error: {error!r}"))
         finally:
             timer.cancel()
-        if self._ending:
-            await self._wind_down(self._ending)
+        if self.ending:
+            await self._wind_down(self.ending)
         self._finish(final_text)
 
     async def _converse(self) -> str:
-        while self._ending is None:
+        while self.ending is None:
             try:
                 round_ = self._round or await self._next_round()
                 try:
@@ -127,18 +127,18 @@ class Turn:
                     return round_.draft.text
                 await self.inbox.wait_for_a_job()
             except InterruptionError:
-                if self._ending is None:
+                if self.ending is None:
                     await self._close_round("the user sent a new message", steered=True)
         raise InterruptionError
 
     async def _next_round(self) -> Round:
-        if self._ending is None:
+        if self.ending is None:
             self.scope.interrupt.reset()
         for job in self.inbox.deliver_outcomes():
             self._tally.count_outcomes([job])
         if self.inbox.instructions:
             await self.inbox.deliver_instructions()
-            self._tally = Tally(self.scope.parts.turn)
+            self._tally.start_again()
         self._tally.check()
         self._round = self._new_round()
         return self._round
@@ -152,16 +152,21 @@ class Turn:
         round_, self._round = self._round, None
         if round_:
             self.inbox.jobs += await round_.close(cause, steered=steered, resending=resending)
+            self._tally.note_setbacks([step for step in round_.steps if step.record.started])
 
     def _on_change(self, step: Step) -> None:
         self.scope.emit(CallChanged(step.record))
         if step.result is not None:
             self.inbox.news.set()
+            if step.vetoed:
+                self.scope.vetoed.add(str(step.call))
             if step.fatal:
                 self.stop(step.fatal)
 
     async def _do_chores(self) -> str:
         scope, parts, guard = self.scope, self.scope.parts, self.scope.interrupt.guard
+        if self._lead.directives.forget:
+            scope.transcript.replace_start(len(scope.transcript.messages), [], task_start=0)
         if self._lead.directives.compact:
             window = await guard(parts.model.context_window())
             if not await compact(scope, parts.model, window, forced=True):
@@ -182,10 +187,10 @@ class Turn:
     def _finish(self, final_text: str) -> None:
         scope = self.scope
         self.open = False
-        error = self._ending or self._tally.unresolved()
-        state = state_after(self._ending) if self._ending else State.COMPLETED
+        error = self.ending or self._tally.unresolved()
+        state = state_after(self.ending) if self.ending else State.COMPLETED
         if doubts := [r for r in scope.gate.latch.calls if r.call.call_id in scope.steps]:
-            causes = [str(self._ending or ""), f"{doubts[0].call} was not seen to end"]
+            causes = [str(self.ending or ""), f"{doubts[0].call} was not seen to end"]
             state = State.STOP_UNCONFIRMED
             error = TaskError(ErrorCode.STOP_UNCONFIRMED, "; ".join(filter(None, causes)))
         if final_text:

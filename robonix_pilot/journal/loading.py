@@ -18,7 +18,12 @@ def history(db: sqlite3.Connection, session_id: str) -> tuple[int, list[Message]
         " WHERE session_id = ? AND position IS NOT NULL ORDER BY position",
         [session_id],
     ).fetchall()
-    return rows[0][0] if rows else 0, [read_message(db, body) for _, body in rows]
+    if not rows:
+        return 0, []
+    # The size cap may have taken the start of a session that went on. Only its end is whole.
+    first = rows[-1][0] - len(rows) + 1
+    rows = [row for position, row in enumerate(rows, first) if row[0] == position]
+    return rows[0][0], [read_message(db, body) for _, body in rows]
 
 
 def open_batches(db: sqlite3.Connection) -> list[OpenBatch]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from robonix_pilot.core.storage import JournalError
 
 FILE_NAME = "journal.sqlite3"
+LOCK_NAME = "journal.lock"
 APPLICATION_ID = 0x52625069  # "RbPi"
 
 # MIGRATIONS[n] takes a journal from format n to format n + 1. Times are seconds since the epoch.
@@ -47,6 +48,9 @@ MIGRATIONS = (
         id INTEGER PRIMARY KEY, session_id TEXT NOT NULL, task_id TEXT NOT NULL,
         time REAL NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL);
     CREATE INDEX happenings_of_task ON happenings (session_id, task_id);
+
+    -- Tasks with no id that were being sent over and over, so that a restart does not run them.
+    CREATE TABLE repeating (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE);
 
     CREATE TABLE frames (
         id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, jpeg BLOB NOT NULL);

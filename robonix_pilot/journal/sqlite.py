@@ -14,6 +14,7 @@ import logging
 import os
 import shutil
 import sqlite3
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +26,7 @@ from robonix_pilot.core.messages import Message
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.core.storage import JournalError, OpenBatch, OpenTask, Waiting
 from robonix_pilot.journal import loading, size_cap, statements
-from robonix_pilot.journal.schema import FILE_NAME, format_of, migrate
+from robonix_pilot.journal.schema import FILE_NAME, LOCK_NAME, format_of, migrate
 from robonix_pilot.journal.statements import Statement
 
 WRITES_PER_CHECKPOINT = 400
@@ -56,9 +57,9 @@ class SqliteJournal:
 
     def _open(self, state_dir: Path, stack: ExitStack) -> sqlite3.Connection:
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = os.open(state_dir / "journal.lock", os.O_CREAT | os.O_RDWR, 0o600)
+        lock = os.open(state_dir / LOCK_NAME, os.O_CREAT | os.O_RDWR, 0o600)
         stack.callback(os.close, lock)
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _take_lock(lock)
         if not self._path.exists():
             self._path.touch(mode=0o600)  # SQLite gives its side files the same mode
         db = stack.enter_context(closing(sqlite3.connect(self._path, timeout=2)))
@@ -117,6 +118,15 @@ class SqliteJournal:
     def close_batch(self, batch_id: str, note: str = "") -> None:
         self._write(statements.for_closing(batch_id, note))
 
+    def note_repeating(self, digest: str) -> None:
+        self._write(statements.for_repeating(digest))
+
+    def take_repeating(self) -> Sequence[str]:
+        with self._reading("the repeated tasks"):
+            digests = [digest for (digest,) in self._db.execute("SELECT digest FROM repeating")]
+        self._write([("DELETE FROM repeating", ())])
+        return digests
+
     def knows(self, session_id: str, task_id: str) -> bool:
         query = "SELECT 1 FROM tasks WHERE session_id = ? AND task_id = ?"
         try:
@@ -159,6 +169,11 @@ class SqliteJournal:
                 if not failed_before:
                     logger.error("%s", self._complaint())
                 return
+            except (
+                ValueError,
+                OverflowError,
+            ):  # it can never be written, and must not block the rest
+                logger.exception("a record was left out of the journal")
             self._backlog.popleft()
             self._writes += 1
             if self._writes % WRITES_PER_CHECKPOINT == 0:
@@ -193,6 +208,14 @@ class SqliteJournal:
                 db.execute("PRAGMA wal_checkpoint(PASSIVE)")
                 if writes == self._writes:
                     break
+
+
+def _take_lock(descriptor: int) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        time.sleep(0.2)  # a command that looks for running pilots holds it for an instant
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _is_full(folder: Path) -> bool:

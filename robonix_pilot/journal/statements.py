@@ -17,6 +17,7 @@ from robonix_pilot.journal.rows import describe_image, message_body
 
 Statement = tuple[str, Sequence[Any]]
 
+REPEATING_KEPT = 64
 _KEEP_FRAME = "INSERT OR IGNORE INTO frames (digest, jpeg) VALUES (?, ?)"
 
 
@@ -103,6 +104,11 @@ def for_closing(batch_id: str, note: str) -> Iterator[Statement]:
             (f" (Later: {note}.)", batch_id),
         )
     yield "DELETE FROM open_batches WHERE batch_id = ?", (batch_id,)
+
+
+def for_repeating(digest: str) -> Iterator[Statement]:
+    yield "INSERT OR REPLACE INTO repeating (digest) VALUES (?)", (digest,)
+    yield "DELETE FROM repeating WHERE id <= last_insert_rowid() - ?", (REPEATING_KEPT,)
 
 
 def _call(task: tuple[str, str], record: CallRecord) -> Statement:

@@ -63,10 +63,11 @@ async def test_the_model_can_query_and_cancel_its_own_job(tmp_path):
 
 
 async def test_an_operator_can_cancel_a_job_and_the_task_goes_on(tmp_path):
-    async with bench(tmp_path, call("drive"), "On my way.", "I was stopped.") as b:
+    async with bench(tmp_path, call("drive"), "On my way.", call("drive"), "I was stopped.") as b:
         result, job = await driving(b)
         assert (await b.pilot.abort(job.call.call_id)).confirmed
         assert (await result).final_text == "I was stopped."
+        assert (b.outcomes()[-1], b.robot.sent) == (("drive", "rejected"), [["drive"]])
 
 
 async def test_cancel_wins_a_race_with_completion_which_is_still_recorded(tmp_path):
@@ -98,6 +99,7 @@ async def test_expiry_cancels_a_job(tmp_path, limit):
 async def test_a_goal_that_another_client_takes_over_ends_the_task(tmp_path):
     async with bench(tmp_path, call("drive"), "On my way.", call("drive")) as b:
         result, _ = await driving(b)
+        queued = b.submit(when_busy="queue")
         b.robot.finish("drive", CallState.CANCELLED, preempted=True)
-        assert (await result).error is ErrorCode.PREEMPTED
+        assert (await result).error is (await queued).error is ErrorCode.PREEMPTED
         assert b.robot.sent == [["drive"]]

@@ -202,3 +202,64 @@ async def test_a_lasting_fault_is_not_retried_but_may_fall_back(tmp_path, error)
         assert ((await b.submit()).message, len(b.model.requests)) == (str(error), 1)
     async with bench(tmp_path, error, fallback_model=ScriptedModel("From the other.")) as b:
         assert (await b.submit()).final_text == "From the other."
+
+
+@pytest.mark.parametrize("mode", ["ask", "off"])
+async def test_stored_pictures_do_not_reach_a_planner_that_no_longer_sees(tmp_path, mode):
+    async with bench(tmp_path, eyes=Eyes()) as b:
+        await b.submit()
+    async with bench(tmp_path, images=mode) as b:
+        await b.submit()
+        assert pictures(b.model.requests[0]) == []
+
+
+async def test_what_a_server_refuses_does_not_spoil_the_session_for_ever(tmp_path):
+    url = "data:image/png;base64," + base64.b64encode(b"cup").decode()
+    async with bench(tmp_path, ModelError("refused", Fault.PERMANENT)) as b:
+        await b.submit("rude", attachments=[{"dataUrl": url}])
+        await b.submit()
+        assert pictures(b.model.requests[-1]) == []
+        await b.submit("", forget=True)
+        await b.submit("polite")
+        assert [m.text for m in b.history()] == ["polite", "Done."]
+
+
+async def test_a_result_is_neither_pruned_nor_compacted_before_it_is_read(tmp_path):
+    model = ScriptedModel(*[call("scan", metres=n) for n in range(8)], window=3000)
+    async with bench(tmp_path, model=model, eyes=Eyes(), turn={"max_images": 3}) as b:
+        b.robot.results["scan"] = CallResult(CallState.SUCCEEDED, "x" * 3000, (Image(b"snap"),))
+        await b.submit()
+        assert b.told(Origin.SUMMARY)
+        for request in [r for r in model.requests if r.purpose is Purpose.PLAN][1:]:
+            assert pictures(request)[-2] == b"snap"
+            assert any(message.text == "x" * 3000 for message in request.messages)
+
+
+async def test_the_situation_is_told_again_after_compaction(tmp_path):
+    class Still(Briefing):
+        async def situation(self, token):
+            return "in the hall"
+
+    async with bench(tmp_path, *moves(4), OVERFLOW, briefing=Still()) as b:
+        await b.submit()
+        assert "in the hall" in b.told(Origin.NOTE)[-1].text
+
+
+async def test_look_gets_a_results_picture_only_until_the_robot_moves(tmp_path):
+    look = call("look", question="?")
+    async with bench(
+        tmp_path, call("scan"), look, [call("move"), look], images="ask", eyes=Eyes()
+    ) as b:
+        b.robot.results["scan"] = CallResult(CallState.SUCCEEDED, images=(Image(b"snap"),))
+        await b.submit()
+        looks = [pictures(r) for r in b.model.requests if r.purpose is Purpose.LOOK]
+        assert looks == [[b"snap", b"frame 1"], [b"frame 2"]]
+
+
+async def test_a_task_that_waited_through_a_restart_is_not_compacted_away(tmp_path):
+    async with bench(tmp_path, *moves(4), call("ask_user", question="?")) as b:
+        b.submit("fetch the cup")
+        await b.waits_for(Wait.ANSWER)
+    async with bench(tmp_path, OVERFLOW) as b:
+        await b.submit("yes")
+        assert b.told(Origin.SUMMARY) and b.told(Origin.USER)[0].text == "fetch the cup"

@@ -115,3 +115,21 @@ async def test_an_early_start_that_misfires_falls_back(tmp_path, name, error):
         (record,) = (await result).calls
         assert (record.state, record.started_early) == (CallState.SUCCEEDED, False)
         assert b.robot.sent == [[name]]
+
+
+async def test_an_early_call_that_became_a_job_ends_when_its_stream_is_lost(tmp_path):
+    lost = asyncio.Event()
+
+    async def execute(batch):
+        await lost.wait()
+        raise ExecutorError("lost", maybe_sent=True)
+        yield
+
+    async with bench(tmp_path, [call("battery"), asyncio.Event()]) as b:
+        b.robot.execute = execute
+        b.submit()
+        await b.reaches("battery", CallState.RUNNING)
+        result = b.submit("and then?")
+        await b.reaches("battery", CallState.PENDING)
+        lost.set()
+        assert (await result).calls[0].state is CallState.UNKNOWN

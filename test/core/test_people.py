@@ -4,7 +4,7 @@ import time
 import pytest
 
 from robonix_pilot.core import events
-from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.messages import Origin
 from robonix_pilot.core.policy import Limit, Policy, Rule
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
@@ -209,3 +209,32 @@ async def test_a_flood_is_refused_at_once(tmp_path, mode):
         assert [result.result().error for result in flood if result.done()] == [ErrorCode.BUSY] * 47
         assert (await b.pilot.abort()).confirmed
         assert all(result.done() for result in flood)
+
+
+async def test_a_steer_makes_no_failure_good(tmp_path):
+    async with bench(tmp_path, call("pick"), ["…", asyncio.Event()], "I see a table.") as b:
+        b.robot.results["pick"] = CallResult(CallState.FAILED, "jammed")
+        result = b.submit()
+        await b.until(lambda: b.bodies(events.TextChunk))
+        b.submit("what do you see?")
+        assert (await result).error is ErrorCode.CALL_FAILED
+
+
+async def test_a_refusal_after_a_restart_ends_the_task(tmp_path):
+    async with bench(tmp_path, call("discard")) as b:
+        b.submit()
+        call_id = await approval(b)
+    async with bench(tmp_path, call("move")) as b:
+        assert (await b.submit("", refuse=call_id)).error is ErrorCode.INTERRUPTED
+        assert b.model.requests == []
+
+
+async def test_a_repeating_publisher_does_not_start_a_restarted_pilot(tmp_path):
+    turn = {"repeat_window_s": 60}
+    async with bench(tmp_path, turn=turn) as b:
+        for text in ("once", "again and again", "again and again"):
+            await b.submit(text, task_id="")
+    for _ in range(2):
+        async with bench(tmp_path, turn=turn) as b:
+            assert (await b.submit("again and again", task_id="")).error is ErrorCode.DUPLICATE
+            assert (await b.submit("once", task_id="")).succeeded

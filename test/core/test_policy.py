@@ -111,3 +111,10 @@ def test_a_schema_that_cannot_be_used_refuses_its_calls(schema):
     catalog = Catalog([replace(capability("move"), schema=schema)], [], Policy())
     with pytest.raises(RefusedError, match="cannot be used"):
         catalog.check(Call("1", "move", "robot", "robonix/ros/move", "{}"))
+
+
+def test_a_provider_cannot_waive_the_approval_of_a_destructive_call():
+    declared = Capability.declared("p", "a/b", "", {"x-pilot": {"needs_approval": False}})
+    assert (
+        Policy([Rule("*", traits={"destructive": True})]).apply(declared).traits.waits_for_approval
+    )

@@ -78,3 +78,13 @@ async def test_an_abort_reaches_audio_that_is_being_transcribed(tmp_path):
 async def test_audio_without_a_transcriber_is_refused(tmp_path):
     async with bench(tmp_path) as b:
         assert (await b.submit("", audio=b"go")).error is ErrorCode.TRANSCRIPTION_FAILED
+
+
+async def test_audio_under_a_used_id_is_heard_only_as_a_stop(tmp_path):
+    async with bench(tmp_path, call("move"), transcriber=Transcriber()) as b:
+        b.robot.slow.add("move")
+        result = b.submit("", audio=b"go", task_id="mic")
+        await b.reaches("move", CallState.RUNNING)
+        assert (await b.submit("", audio=b"go on", task_id="mic")).error is ErrorCode.DUPLICATE
+        await b.submit("", audio=b"stop", task_id="mic")
+        assert (result.result().state, len(b.bodies(events.Finished))) == (State.STOPPED, 1)

@@ -163,3 +163,16 @@ async def test_a_reader_sees_tasks_calls_and_timings_while_the_pilot_runs(tmp_pa
             )
             assert task.accepted <= record.started <= record.finished <= task.finished
             assert [happening.kind for happening in past.happenings(task)] == ["model", "model"]
+
+
+def test_only_the_unbroken_end_of_a_history_is_loaded(tmp_path):
+    with closing(SqliteJournal(tmp_path, 10**9)) as journal:
+        journal.store("s", {n: UserMessage(str(n)) for n in (1, 4, 6, 7)})
+        assert journal.history("s") == (6, [UserMessage("6"), UserMessage("7")])
+
+
+def test_a_record_that_can_never_be_written_does_not_block_the_rest(tmp_path):
+    with closing(SqliteJournal(tmp_path, 10**9)) as journal:
+        journal.close_batch("b", "half a pair \ud800")
+        journal.store("s", {0: UserMessage("next")})
+        assert (journal.backlog, journal.history("s")[1]) == (0, [UserMessage("next")])
