@@ -94,7 +94,7 @@ class Assembly:
 
         self._pilot = pilot
         try:
-            await pilot.start()
+            await pilot.start(active=settings.autostart)
         except JournalError as error:
             raise ConfigError(str(error)) from error
         if interface:

@@ -47,8 +47,9 @@ class Pilot:
         ]
         self._watchers: list[Callable[[], None]] = []
 
-    async def start(self) -> None:
+    async def start(self, *, active: bool = True) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
+        self._reception.active = active
         self._reception.intake.expect_repeats()
         recover(self._shared, self._sessions, self._publish)
         self._background.spawn(self._sessions.keep_tidy())
@@ -75,7 +76,9 @@ class Pilot:
         )
 
     def approve(self, call_id: str, *, allow: bool, reason: str = "") -> bool:
-        """Decide a waiting call; False if there is none with this id."""
+        """Decide a waiting call; False if there is none with this id, or the pilot is inactive."""
+        if not self._reception.active:
+            return False
         return self._sessions.decide(call_id, allow=allow, reason=reason) is not None
 
     def clear_stop(self) -> str:
@@ -83,11 +86,11 @@ class Pilot:
         return self._latch.clear()
 
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
-        """An inactive pilot stops everything and refuses tasks. A new pilot is active."""
-        self._reception.active = active
+        """An inactive pilot stops everything and refuses tasks."""
+        was_active, self._reception.active = self._reception.active, active
         self._status_changed()
-        if active:
-            return self._background.spawn(self._report([], "the pilot is active"))
+        if active or not was_active:
+            return self._background.spawn(self._report([], "nothing was stopped"))
         return self._stop(TaskError(ErrorCode.ABORTED, "the pilot was deactivated"), "", None)
 
     def subscribe(self, observer: Observer) -> None:

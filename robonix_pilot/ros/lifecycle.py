@@ -36,8 +36,6 @@ class PilotNode(LifecycleNode):  # type: ignore[misc]
         service.callback_group.add_entity(service)
         if autostart:
             self._move(True)
-        else:
-            self._switch(False)
 
     async def set_active(self, active: bool) -> StopReport | None:
         """Make the transitions for a caller from outside ROS, so that the two states agree."""

@@ -238,3 +238,14 @@ async def test_a_repeating_publisher_does_not_start_a_restarted_pilot(tmp_path):
         async with bench(tmp_path, turn=turn) as b:
             assert (await b.submit("again and again", task_id="")).error is ErrorCode.DUPLICATE
             assert (await b.submit("once", task_id="")).succeeded
+
+
+async def test_a_stored_approval_waits_for_an_inactive_pilot_to_be_activated(tmp_path):
+    async with bench(tmp_path, call("discard")) as b:
+        b.submit()
+        call_id = await approval(b)
+    async with bench(tmp_path, active=False) as b:
+        assert not b.pilot.approve(call_id, allow=True)
+        await b.pilot.set_active(True)
+        assert (await b.submit("", approve=call_id)).succeeded
+        assert b.robot.sent == [["discard"]]

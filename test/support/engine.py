@@ -211,10 +211,10 @@ class Bench:
 
 
 @asynccontextmanager
-async def bench(state_dir, *replies, model=None, robot=None, turn=None, **parts):
+async def bench(state_dir, *replies, model=None, robot=None, turn=None, active=True, **parts):
     made = Bench(state_dir, model or ScriptedModel(*replies), robot or Robot(), turn or {}, parts)
     try:
-        await made.pilot.start()
+        await made.pilot.start(active=active)
         yield made
         for request in made.model.requests:
             assert_valid(request.messages)
