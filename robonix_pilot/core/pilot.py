@@ -7,15 +7,14 @@ import logging
 from collections.abc import Callable, Sequence
 
 from robonix_pilot.core.board import Board
+from robonix_pilot.core.dispatch.gate import Gate
+from robonix_pilot.core.dispatch.stop_latch import StopLatch
 from robonix_pilot.core.events import Event, Observer
-from robonix_pilot.core.gate import Gate
+from robonix_pilot.core.intake.reception import Reception
+from robonix_pilot.core.intake.recovery import recover
+from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.parts import Parts
-from robonix_pilot.core.reception import Reception
-from robonix_pilot.core.recovery import recover
-from robonix_pilot.core.scope import Shared
-from robonix_pilot.core.sessions import Sessions
 from robonix_pilot.core.status import Health, Level, PilotStatus
-from robonix_pilot.core.stop_latch import StopLatch
 from robonix_pilot.core.tasks import (
     ErrorCode,
     StopReport,
@@ -23,7 +22,8 @@ from robonix_pilot.core.tasks import (
     TaskError,
     TaskResult,
 )
-from robonix_pilot.core.tickets import tell
+from robonix_pilot.core.turn.scope import Shared
+from robonix_pilot.core.turn.tickets import tell
 from robonix_pilot.core.waits import Background
 
 logger = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Pilot:
     async def start(self, *, active: bool = True) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
         self._reception.active = active
-        self._reception.intake.expect_repeats()
+        self._reception.checks.expect_repeats()
         recover(self._shared, self._sessions, self._publish)
         self._background.spawn(self._sessions.keep_tidy())
 

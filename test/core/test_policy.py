@@ -6,7 +6,7 @@ import pytest
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Capability
-from robonix_pilot.core.catalog import Catalog
+from robonix_pilot.core.context.catalog import Catalog
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy import Limit, Policy, Rule
 from robonix_pilot.core.status import Level

@@ -8,7 +8,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
-from robonix_pilot.core.round import BEHIND_A_WAIT
+from robonix_pilot.core.turn.round import BEHIND_A_WAIT
 from robonix_pilot.model.plan.steps import Step, as_prose, in_order
 
 ASK_USER = "ask_user"

@@ -9,12 +9,12 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Protocol
 
-from robonix_pilot.core.builtin_tools import LOOK
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import CallClosed, Purpose, Reply, Request, TextDelta, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolCall, UserMessage
 from robonix_pilot.core.ports import Model
+from robonix_pilot.core.turn.builtin_tools import LOOK
 from robonix_pilot.model.plan import clauses
 from robonix_pilot.model.plan.agenda import ASK_USER, Agenda, Setback
 from robonix_pilot.model.plan.menu import Menu

@@ -10,14 +10,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.context.pictures import scale_all
+from robonix_pilot.core.context.prompts import VOICE
+from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.messages import Origin, UserMessage
-from robonix_pilot.core.pictures import scale_all
-from robonix_pilot.core.prompts import VOICE
-from robonix_pilot.core.scope import Scope
-from robonix_pilot.core.step import Step
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import PILOT, storable
-from robonix_pilot.core.tickets import Ticket
+from robonix_pilot.core.turn.scope import Scope
+from robonix_pilot.core.turn.tickets import Ticket
 from robonix_pilot.core.waits import within
 
 
@@ -27,14 +27,14 @@ def outcome_message(record: CallRecord) -> UserMessage:
     return UserMessage(text, Origin.OUTCOME, (), call.call_id, record.state, record.detail)
 
 
-class Inbox:
+class News:
     """Things wait here because nothing may come between a call and its result in the history."""
 
     def __init__(self, scope: Scope) -> None:
         self.instructions: deque[Ticket] = deque()
         self.jobs: list[Step] = []
         self.recovered: Sequence[CallRecord] = ()  # outcomes left over from before a restart
-        self.news = asyncio.Event()  # set whenever a step ends
+        self.arrived = asyncio.Event()  # set whenever a step ends
         self._scope = scope
 
     def deliver_outcomes(self) -> list[Step]:
@@ -81,6 +81,6 @@ class Inbox:
             if left <= 0:
                 message = f"the session expired: no news of its jobs for {idle_s:g} s"
                 raise TaskError(ErrorCode.TIME_LIMIT, message)
-            self.news.clear()
+            self.arrived.clear()
             with suppress(TimeoutError):
-                await scope.interrupt.guard(within(left, self.news.wait()))
+                await scope.interrupt.guard(within(left, self.arrived.wait()))

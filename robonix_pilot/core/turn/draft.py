@@ -6,20 +6,20 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from robonix_pilot.core.builtin_tools import start_builtin
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Traits
-from robonix_pilot.core.catalog import Catalog, canonical_arguments, safe_name
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, TextDelta
+from robonix_pilot.core.context.catalog import Catalog, canonical_arguments, safe_name
+from robonix_pilot.core.dispatch.flight import Flight
+from robonix_pilot.core.dispatch.schedule import may_start_early
+from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import TextChunk
-from robonix_pilot.core.flight import Flight
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
-from robonix_pilot.core.planner import Planner
-from robonix_pilot.core.schedule import may_start_early
-from robonix_pilot.core.scope import Scope
-from robonix_pilot.core.step import Step
 from robonix_pilot.core.text import storable
+from robonix_pilot.core.turn.builtin_tools import start_builtin
+from robonix_pilot.core.turn.planner import Planner
+from robonix_pilot.core.turn.scope import Scope
 
 INVALID = "another call of this reply was rejected"
 

@@ -6,13 +6,13 @@ import asyncio
 import time
 from collections import deque
 
+from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.events import Admission
-from robonix_pilot.core.hold import Decision
-from robonix_pilot.core.scope import Scope, Shared
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
-from robonix_pilot.core.tickets import Ticket
-from robonix_pilot.core.transcript import Transcript
-from robonix_pilot.core.turn import Turn
+from robonix_pilot.core.turn.hold import Decision
+from robonix_pilot.core.turn.loop import Turn
+from robonix_pilot.core.turn.scope import Scope, Shared
+from robonix_pilot.core.turn.tickets import Ticket
 
 MAX_JOINED = 256
 
@@ -136,6 +136,6 @@ class Session:
         ticket.accept(Admission.QUEUED)
 
     def _check_room(self, turn: Turn) -> None:
-        unread = len(turn.inbox.instructions)
+        unread = len(turn.news.instructions)
         if unread >= self._shared.parts.limits.queued_tasks or len(turn.scope.tickets) > MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, "too many messages are steering this turn")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from robonix_pilot.core.step import Step
+from robonix_pilot.core.dispatch.step import Step
 
 
 def is_plain_read(step: Step) -> bool:

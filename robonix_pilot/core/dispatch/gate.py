@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from robonix_pilot.core.calls import CallResult
+from robonix_pilot.core.context.pictures import scale_all
+from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.stop_latch import StopLatch
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.parts import Parts
-from robonix_pilot.core.pictures import scale_all
-from robonix_pilot.core.step import Step
-from robonix_pilot.core.stop_latch import StopLatch
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.text import shorten
 from robonix_pilot.core.waits import within

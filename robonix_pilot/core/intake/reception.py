@@ -9,12 +9,9 @@ from dataclasses import replace
 from typing import Protocol
 
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.directives import read_directives
 from robonix_pilot.core.events import Admission, Observer
-from robonix_pilot.core.intake import Intake
-from robonix_pilot.core.scope import Shared
-from robonix_pilot.core.sessions import Sessions
-from robonix_pilot.core.speech import Listener
+from robonix_pilot.core.intake.checks import Checks
+from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
     ErrorCode,
@@ -26,7 +23,10 @@ from robonix_pilot.core.tasks import (
     TaskResult,
 )
 from robonix_pilot.core.text import storable
-from robonix_pilot.core.tickets import Ticket
+from robonix_pilot.core.turn.directives import read_directives
+from robonix_pilot.core.turn.scope import Shared
+from robonix_pilot.core.turn.speech import Listener
+from robonix_pilot.core.turn.tickets import Ticket
 
 
 class Abort(Protocol):
@@ -44,7 +44,7 @@ class Reception:
         self._sessions = sessions
         self._publish = publish
         self._abort = abort
-        self.intake = Intake(shared.parts)
+        self.checks = Checks(shared.parts)
         self._transcribing: dict[Ticket, asyncio.Task[None]] = {}
 
     def receive(self, task: Task, observer: Observer | None) -> Ticket:
@@ -55,7 +55,7 @@ class Reception:
         ticket = Ticket(named, directives, None, observer)
         if self._stops(ticket):  # before every check, so that nothing can drop a stop
             return ticket
-        ticket.repeat = self.intake.is_repeat(task)
+        ticket.repeat = self.checks.is_repeat(task)
         try:
             self._take(ticket, anonymous=not task.task_id)
         except TaskError as refusal:
@@ -102,7 +102,7 @@ class Reception:
         ticket.publish = None if ticket.repeat or (noise and anonymous) else self._publish
         if noise:
             raise TaskError(ErrorCode.INVALID_TASK, noise)
-        self.intake.check(ticket)
+        self.checks.check(ticket)
         if not self.active:
             raise TaskError(ErrorCode.INACTIVE, "the pilot is not active")
         if directives.decision:

@@ -9,26 +9,44 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Protocol
 
 from robonix_pilot.core.calls import Batch, CallProgress, CallResult, CallState
-from robonix_pilot.core.events import BatchEnded, BatchSent
+from robonix_pilot.core.dispatch.gate import Gate
+from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.events import BatchEnded, BatchSent, Body
 from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.ports import ExecutorError
-from robonix_pilot.core.scope import Scope
-from robonix_pilot.core.step import Step
 from robonix_pilot.core.storage import JournalError, OpenBatch
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.text import storable
+from robonix_pilot.core.waits import Background
 
 EARLY_GRACE_S = 0.25
 
 logger = logging.getLogger(__name__)
 
 
+class Sender(Protocol):
+    """The turn that a batch belongs to."""
+
+    parts: Parts
+    gate: Gate
+    background: Background
+    session_id: str
+    turn_id: str
+
+    @property
+    def auth_token(self) -> str: ...
+
+    def emit(self, body: Body) -> None: ...
+
+
 class Flight:
     """Runs apart from the turn, so a steer leaves it running and no model can delay its cancel."""
 
-    def __init__(self, scope: Scope, steps: Sequence[Step], round_: int, *, early: bool) -> None:
+    def __init__(self, scope: Sender, steps: Sequence[Step], round_: int, *, early: bool) -> None:
         self._scope = scope
         self._parts = scope.parts
         self._steps = list(steps)

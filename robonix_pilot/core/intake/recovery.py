@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from robonix_pilot.core.calls import CallRecord, CallState
-from robonix_pilot.core.directives import Directives
+from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.events import CallChanged, Observer
-from robonix_pilot.core.inbox import outcome_message
+from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.messages import ToolMessage, UserMessage
-from robonix_pilot.core.scope import Shared
-from robonix_pilot.core.sessions import Sessions
 from robonix_pilot.core.storage import OpenTask
 from robonix_pilot.core.tasks import ErrorCode, State, TaskResult
-from robonix_pilot.core.tickets import Ticket
-from robonix_pilot.core.transcript import Transcript
+from robonix_pilot.core.turn.directives import Directives
+from robonix_pilot.core.turn.news import outcome_message
+from robonix_pilot.core.turn.scope import Shared
+from robonix_pilot.core.turn.tickets import Ticket
 
 INTERRUPTED = "interrupted: the pilot went down before this task had ended"
 IN_FLIGHT = "the pilot went down while it ran. It may have had effects: look before trying again"
@@ -39,7 +39,7 @@ def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
             session.transcript.task_start = _start_of(left.task.text, session.transcript)
             turn = session.new_turn(ticket)
             turn.resume(calls, [record for record in unanswered if record], left.waiting)
-            turn.inbox.recovered = owed
+            turn.news.recovered = owed
         else:
             for record in set(calls) - set(left.calls):
                 ticket.emit(CallChanged(record))

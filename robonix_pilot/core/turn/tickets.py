@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from robonix_pilot.core.directives import Directives
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult
 from robonix_pilot.core.text import storable
+from robonix_pilot.core.turn.directives import Directives
 
 logger = logging.getLogger(__name__)
 

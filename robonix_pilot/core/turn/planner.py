@@ -5,20 +5,20 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 
-from robonix_pilot.core import prompts
-from robonix_pilot.core.builtin_tools import builtins_for
-from robonix_pilot.core.catalog import Catalog
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta
-from robonix_pilot.core.compaction import compact
-from robonix_pilot.core.consult import consult
+from robonix_pilot.core.context import prompts
+from robonix_pilot.core.context.catalog import Catalog
+from robonix_pilot.core.context.pictures import Pictures, caption, capture_all
+from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN
 from robonix_pilot.core.events import ContextMeasured
 from robonix_pilot.core.messages import Origin, UserMessage
-from robonix_pilot.core.pictures import Pictures, caption, capture_all
 from robonix_pilot.core.ports import ExecutorError
-from robonix_pilot.core.scope import Scope
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import PILOT, storable
-from robonix_pilot.core.transcript import BYTES_PER_TOKEN
+from robonix_pilot.core.turn.builtin_tools import builtins_for
+from robonix_pilot.core.turn.compaction import compact
+from robonix_pilot.core.turn.consult import consult
+from robonix_pilot.core.turn.scope import Scope
 
 # A server that silently cuts a long prompt reports far fewer tokens than it was sent.
 # The lower bound keeps that from putting compaction off for ever.

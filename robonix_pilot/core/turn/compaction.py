@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from robonix_pilot.core import prompts
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import ModelError, Purpose, Request
-from robonix_pilot.core.consult import consult
+from robonix_pilot.core.context import prompts
+from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN, estimate_tokens
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
 from robonix_pilot.core.ports import Model
-from robonix_pilot.core.scope import Scope
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.core.text import PILOT, shorten, storable
-from robonix_pilot.core.transcript import BYTES_PER_TOKEN, estimate_tokens
+from robonix_pilot.core.turn.consult import consult
+from robonix_pilot.core.turn.scope import Scope
 
 # Shares of the window.
 RECENT = 0.25

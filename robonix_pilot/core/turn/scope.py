@@ -7,19 +7,19 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-from robonix_pilot.core.catalog import Catalog
+from robonix_pilot.core.context.catalog import Catalog
+from robonix_pilot.core.context.prompts import UNSEEN_PICTURE
+from robonix_pilot.core.context.transcript import Transcript
+from robonix_pilot.core.dispatch.gate import Gate
+from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import Admission, Body, ImageShown, Notice, Sentence, StatusChanged
-from robonix_pilot.core.gate import Gate
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.parts import Parts
-from robonix_pilot.core.prompts import UNSEEN_PICTURE
-from robonix_pilot.core.speech import sentences
-from robonix_pilot.core.step import Step
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.core.text import storable
-from robonix_pilot.core.tickets import Ticket
-from robonix_pilot.core.transcript import Transcript
+from robonix_pilot.core.turn.speech import sentences
+from robonix_pilot.core.turn.tickets import Ticket
 from robonix_pilot.core.waits import Background, Interrupt
 
 logger = logging.getLogger(__name__)

@@ -9,20 +9,20 @@ from collections.abc import Sequence
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.compaction import compact
+from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
-from robonix_pilot.core.hold import Decision, Hold
-from robonix_pilot.core.inbox import Inbox
-from robonix_pilot.core.planner import Planner
-from robonix_pilot.core.round import Round
-from robonix_pilot.core.scope import Scope
-from robonix_pilot.core.speech import SPOKEN_ENDINGS
-from robonix_pilot.core.step import Step
 from robonix_pilot.core.storage import Waiting
-from robonix_pilot.core.tally import Tally
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError, TaskResult
 from robonix_pilot.core.text import storable
-from robonix_pilot.core.tickets import Ticket, state_after
+from robonix_pilot.core.turn.compaction import compact
+from robonix_pilot.core.turn.hold import Decision, Hold
+from robonix_pilot.core.turn.news import News
+from robonix_pilot.core.turn.planner import Planner
+from robonix_pilot.core.turn.round import Round
+from robonix_pilot.core.turn.scope import Scope
+from robonix_pilot.core.turn.speech import SPOKEN_ENDINGS
+from robonix_pilot.core.turn.tally import Tally
+from robonix_pilot.core.turn.tickets import Ticket, state_after
 from robonix_pilot.core.waits import InterruptionError
 
 logger = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Turn:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.inbox = Inbox(scope)
+        self.news = News(scope)
         self.open = True  # it takes steering messages
         self._lead = scope.tickets[0]
         self._planner = Planner(scope)
@@ -53,7 +53,7 @@ class Turn:
         if self._lead.directives.chore:
             self.open = False
         else:
-            self.inbox.instructions.append(self._lead)
+            self.news.instructions.append(self._lead)
 
     def resume(
         self, calls: Sequence[CallRecord], unanswered: Sequence[CallRecord], waiting: Waiting
@@ -69,7 +69,7 @@ class Turn:
     def steer(self, ticket: Ticket) -> None:
         if hold := self.hold:
             hold.decide(Decision(False, "the user sent another message instead"))
-        self.inbox.instructions.append(ticket)
+        self.news.instructions.append(ticket)
         self.scope.interrupt.fire()
 
     def stop(self, why: TaskError) -> None:
@@ -121,11 +121,11 @@ class Turn:
                     continue
                 await self._close_round("an earlier call did not succeed")
                 self._tally.count_reply(round_.steps)
-                if round_.steps or self.inbox.instructions:
+                if round_.steps or self.news.instructions:
                     continue
-                if not self.inbox.jobs:
+                if not self.news.jobs:
                     return round_.draft.text
-                await self.inbox.wait_for_a_job()
+                await self.news.wait_for_a_job()
             except InterruptionError:
                 if self.ending is None:
                     await self._close_round("the user sent a new message", steered=True)
@@ -134,10 +134,10 @@ class Turn:
     async def _next_round(self) -> Round:
         if self.ending is None:
             self.scope.interrupt.reset()
-        for job in self.inbox.deliver_outcomes():
+        for job in self.news.deliver_outcomes():
             self._tally.count_outcomes([job])
-        if self.inbox.instructions:
-            await self.inbox.deliver_instructions()
+        if self.news.instructions:
+            await self.news.deliver_instructions()
             self._tally.start_again()
         self._tally.check()
         self._round = self._new_round()
@@ -151,13 +151,13 @@ class Turn:
     ) -> None:
         round_, self._round = self._round, None
         if round_:
-            self.inbox.jobs += await round_.close(cause, steered=steered, resending=resending)
+            self.news.jobs += await round_.close(cause, steered=steered, resending=resending)
             self._tally.note_setbacks([step for step in round_.steps if step.record.started])
 
     def _on_change(self, step: Step) -> None:
         self.scope.emit(CallChanged(step.record))
         if step.result is not None:
-            self.inbox.news.set()
+            self.news.arrived.set()
             if step.vetoed:
                 self.scope.vetoed.add(str(step.call))
             if step.fatal:
@@ -180,7 +180,7 @@ class Turn:
         self.scope.emit(StatusChanged(State.STOPPING, message=storable(str(why))))
         await self._close_round(str(why))
         await self.calls_ended()
-        self.inbox.deliver_rest()
+        self.news.deliver_rest()
         if not self._lead.directives.chore:
             self.scope.transcript.note(storable(f"That task is over, unfinished: {why}."))
 

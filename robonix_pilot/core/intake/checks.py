@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.tasks import ErrorCode, Task, TaskError
-from robonix_pilot.core.tickets import Ticket
+from robonix_pilot.core.turn.tickets import Ticket
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -19,7 +19,7 @@ REMEMBERED = 4096
 REDISCOVERY_S = 10.0
 
 
-class Intake:
+class Checks:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._ids: dict[int, None] = {}  # refused ones too, which the journal does not keep

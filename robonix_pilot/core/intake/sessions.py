@@ -6,13 +6,13 @@ import asyncio
 import time
 from collections.abc import Iterator
 
-from robonix_pilot.core.hold import Decision
-from robonix_pilot.core.scope import Shared
-from robonix_pilot.core.session import Session
+from robonix_pilot.core.intake.session import Session
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import storable
-from robonix_pilot.core.turn import Turn
+from robonix_pilot.core.turn.hold import Decision
+from robonix_pilot.core.turn.loop import Turn
+from robonix_pilot.core.turn.scope import Shared
 
 
 class Sessions:

@@ -9,8 +9,8 @@ from contextlib import aclosing
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta, Usage
 from robonix_pilot.core.events import ModelCalled
 from robonix_pilot.core.ports import Model
-from robonix_pilot.core.scope import Scope
 from robonix_pilot.core.text import storable
+from robonix_pilot.core.turn.scope import Scope
 
 
 async def consult(

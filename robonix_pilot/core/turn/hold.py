@@ -7,12 +7,12 @@ import time
 from dataclasses import dataclass
 
 from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import StatusChanged
-from robonix_pilot.core.scope import Scope
-from robonix_pilot.core.step import Step
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.core.text import storable
+from robonix_pilot.core.turn.scope import Scope
 from robonix_pilot.core.waits import within
 
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import logging
 
-from robonix_pilot.core import prompts
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import Capability, Traits
 from robonix_pilot.core.chat import ModelError, Purpose, Request
-from robonix_pilot.core.consult import consult
+from robonix_pilot.core.context import prompts
+from robonix_pilot.core.context.pictures import capture_all
+from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import ImageShown
 from robonix_pilot.core.messages import UserMessage
-from robonix_pilot.core.pictures import capture_all
-from robonix_pilot.core.scope import Scope
-from robonix_pilot.core.step import Step
+from robonix_pilot.core.turn.consult import consult
+from robonix_pilot.core.turn.scope import Scope
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.options import TurnOptions
-from robonix_pilot.core.step import Step
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 
 

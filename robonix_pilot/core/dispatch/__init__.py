@@ -1,0 +1,1 @@
+"""A call's way to the robot and back."""

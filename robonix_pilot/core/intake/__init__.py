@@ -1,0 +1,1 @@
+"""How a task gets a turn: checks, sessions, and what a crash left open."""
