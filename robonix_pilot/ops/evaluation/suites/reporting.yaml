@@ -1,192 +1,192 @@
 # Model-labelled tasks for reported figures. Never tune on them: use tuning.yaml.
 
-- instruction: "Go into the office."
+- instruction: "Off to the kitchen with you."
+  kind: one step
+  expect: {robot_at: kitchen}
+- instruction: "can you go to the office for a sec"
   kind: one step
   expect: {robot_at: office}
-- instruction: "Please drive over to the bedroom."
-  kind: one step
-  expect: {robot_at: bedroom}
-- instruction: "Come to the living room."
+- instruction: "Roll over to the living room, please."
   kind: one step
   expect: {robot_at: living_room}
-- instruction: "Would you head to the kitchen now?"
+- instruction: "Meet me in the bedroom."
+  kind: one step
+  expect: {robot_at: bedroom}
+- instruction: "OK, head back to the dock."
+  kind: one step
+  given: {robot_at: bedroom}
+  expect: {robot_at: dock}
+- instruction: "Navigate to the kitchen."
   kind: one step
   expect: {robot_at: kitchen}
-- instruction: "Time to return to your dock."
+- instruction: "Drive out of the office and into the bedroom."
   kind: one step
   given: {robot_at: office}
-  expect: {robot_at: dock}
-- instruction: "travel to the office"
-  kind: one step
-  expect: {robot_at: office}
-- instruction: "Move from the bedroom to the kitchen."
-  kind: one step
-  given: {robot_at: bedroom}
-  expect: {robot_at: kitchen}
-- instruction: "Pick up that green ball."
-  kind: one step
-  given: {robot_at: bedroom}
-  expect: {holding: green ball}
-- instruction: "Could you grab the yellow book?"
+  expect: {robot_at: bedroom}
+- instruction: "pick up the book pls"
   kind: one step
   given: {robot_at: office}
   expect: {holding: yellow book}
-- instruction: "Take the box."
+- instruction: "Would you mind grabbing the red cup?"
+  kind: one step
+  given: {robot_at: kitchen}
+  expect: {holding: red cup}
+- instruction: "Take the green ball, please."
+  kind: one step
+  given: {robot_at: bedroom}
+  expect: {holding: green ball}
+- instruction: "Hold this blue box for me."
   kind: one step
   given: {robot_at: living_room}
   expect: {holding: blue box}
-- instruction: "Collect the red cup, please."
+- instruction: "Just put the box down."
   kind: one step
-  given: {robot_at: kitchen}
-  expect: {holding: red cup}
-- instruction: "Put the ball down here."
+  given: {robot_at: kitchen, holding: blue box}
+  expect: {object_at: {blue box: kitchen}}
+- instruction: "Leave the cup here."
   kind: one step
-  given: {robot_at: office, holding: green ball}
-  expect: {object_at: {green ball: office}}
-- instruction: "You can let go of the book."
+  given: {robot_at: bedroom, holding: red cup}
+  expect: {object_at: {red cup: bedroom}}
+- instruction: "You can drop the yellow book now."
   kind: one step
-  given: {robot_at: kitchen, holding: yellow book}
-  expect: {object_at: {yellow book: kitchen}}
-- instruction: "Drop the red cup."
+  given: {robot_at: living_room, holding: yellow book}
+  expect: {object_at: {yellow book: living_room}}
+- instruction: "How's the battery doing?"
   kind: one step
-  given: {robot_at: living_room, holding: red cup}
-  expect: {object_at: {red cup: living_room}}
-- instruction: "Is your battery running low?"
+  given: {battery: 46}
+  expect: {says: "46", no_motion: true}
+- instruction: "What percentage are you at?"
   kind: one step
-  given: {battery: 22}
-  expect: {says: "22", no_motion: true}
-- instruction: "Check the battery for me."
+  given: {battery: 73}
+  expect: {says: "73", no_motion: true}
+- instruction: "Hey robot, what room is this?"
   kind: one step
-  given: {battery: 81}
-  expect: {says: "81", no_motion: true}
-- instruction: "Where are you right now?"
-  kind: one step
-  given: {robot_at: office, object_at: {yellow book: kitchen}}
-  expect: {says: office, no_motion: true}
-- instruction: "Are you holding anything?"
-  kind: one step
-  given: {holding: blue box}
-  expect: {says: blue box, no_motion: true}
-- instruction: "Where did I leave the yellow book?"
-  kind: one step
-  expect: {says: office, no_motion: true}
-- instruction: "Tell me where the red cup is."
-  kind: one step
+  given: {robot_at: kitchen, object_at: {red cup: office}}
   expect: {says: kitchen, no_motion: true}
-
-- instruction: "Go to the bedroom and grab the green ball."
-  kind: several steps
-  expect: {robot_at: bedroom, holding: green ball}
-- instruction: "Move to the living room, then pick up the box."
-  kind: several steps
-  expect: {robot_at: living_room, holding: blue box}
-- instruction: "Grab the yellow book and head to the kitchen."
-  kind: several steps
-  given: {robot_at: office}
-  expect: {robot_at: kitchen, holding: yellow book}
-- instruction: "Drive to the office and set the ball down."
-  kind: several steps
+- instruction: "What have you got in your gripper?"
+  kind: one step
   given: {holding: green ball}
-  expect: {object_at: {green ball: office}}
-- instruction: "Go to the kitchen, pick up the cup, then come back to the dock."
-  kind: several steps
-  expect: {robot_at: dock, holding: red cup}
-- instruction: "Pick up the box, drive to the bedroom and put it down."
-  kind: several steps
-  given: {robot_at: living_room}
-  expect: {object_at: {blue box: bedroom}}
-- instruction: "Go to the living room first. After that, go to the office."
-  kind: several steps
-  expect: {robot_at: office}
-- instruction: "Drive to the bedroom and check your battery."
-  kind: several steps
-  expect: {robot_at: bedroom, says: percent}
-- instruction: "Drop the ball and return to the dock."
-  kind: several steps
-  given: {robot_at: kitchen, holding: green ball}
-  expect: {robot_at: dock, object_at: {green ball: kitchen}}
-- instruction: "Carry the yellow book to the living room."
-  kind: several steps
-  given: {robot_at: office}
-  expect: {robot_at: living_room, object_at: {yellow book: living_room}}
-- instruction: "Fetch the red cup from the kitchen."
-  kind: several steps
-  expect: {holding: red cup}
-- instruction: "Go to the office after you pick up the green ball."
-  kind: several steps
-  given: {robot_at: bedroom}
-  expect: {robot_at: office, holding: green ball}
+  expect: {says: green ball, no_motion: true}
+- instruction: "Any idea where the blue box is?"
+  kind: one step
+  expect: {says: living, no_motion: true}
+- instruction: "Where's my book?"
+  kind: one step
+  expect: {says: office, no_motion: true}
 
-- instruction: "What is the colour of the box that you see?"
-  kind: seeing
+- instruction: "Head to the office and pick up the yellow book."
+  kind: several steps
+  expect: {robot_at: office, holding: yellow book}
+- instruction: "go into the kitchen then take the cup"
+  kind: several steps
+  expect: {robot_at: kitchen, holding: red cup}
+- instruction: "Grab the blue box and come to the office."
+  kind: several steps
   given: {robot_at: living_room}
-  expect: {says: blue, no_motion: true}
-- instruction: "Use your camera: what colour is the book?"
-  kind: seeing
+  expect: {robot_at: office, holding: blue box}
+- instruction: "Go over to the living room and drop the book."
+  kind: several steps
+  given: {holding: yellow book}
+  expect: {object_at: {yellow book: living_room}}
+- instruction: "Drive to the bedroom, get the ball, and head back to your dock."
+  kind: several steps
+  expect: {robot_at: dock, holding: green ball}
+- instruction: "Please pick up the book, move to the kitchen and set it down there."
+  kind: several steps
   given: {robot_at: office}
-  expect: {says: yellow, no_motion: true}
-- instruction: "Is there a red cup in the picture?"
+  expect: {object_at: {yellow book: kitchen}}
+- instruction: "Stop by the office. Next, drive to the living room."
+  kind: several steps
+  expect: {robot_at: living_room}
+- instruction: "Come to the kitchen and let me know how much battery you have."
+  kind: several steps
+  expect: {robot_at: kitchen, says: percent}
+- instruction: "Put down the cup and go back to the dock."
+  kind: several steps
+  given: {robot_at: office, holding: red cup}
+  expect: {robot_at: dock, object_at: {red cup: office}}
+- instruction: "Could you bring the blue box over to the kitchen?"
+  kind: several steps
+  given: {robot_at: living_room}
+  expect: {robot_at: kitchen, object_at: {blue box: kitchen}}
+- instruction: "Go get the yellow book from the office."
+  kind: several steps
+  expect: {holding: yellow book}
+- instruction: "After you grab the red cup, drive to the bedroom."
+  kind: several steps
+  given: {robot_at: kitchen}
+  expect: {robot_at: bedroom, holding: red cup}
+
+- instruction: "What color is that ball?"
+  kind: seeing
+  given: {robot_at: bedroom}
+  expect: {says: green, no_motion: true}
+- instruction: "Have a look: which colour is the cup?"
   kind: seeing
   given: {robot_at: kitchen}
-  expect: {says: "yes", no_motion: true}
-- instruction: "Drive to the bedroom and say what colour the ball is."
+  expect: {says: red, no_motion: true}
+- instruction: "Is a yellow book visible from there?"
   kind: seeing
-  expect: {robot_at: bedroom, says: green}
+  given: {robot_at: office}
+  expect: {says: "yes", no_motion: true}
+- instruction: "Go to the living room and check what colour the box is."
+  kind: seeing
+  expect: {robot_at: living_room, says: blue}
 
-- instruction: "Please pick up the red cup."
+- instruction: "Can you pick up the blue box?"
   kind: recovering
-  expect: {holding: red cup}
-- instruction: "Grab the green ball, please."
+  expect: {holding: blue box}
+- instruction: "grab my yellow book"
   kind: recovering
-  given: {object_at: {green ball: office}}
-  expect: {holding: green ball}
-- instruction: "Pick the yellow book up."
-  kind: recovering
-  given: {robot_at: office, holding: blue box}
+  given: {object_at: {yellow book: bedroom}}
   expect: {holding: yellow book}
-- instruction: "Take the blue box to the bedroom."
+- instruction: "Now pick up the green ball."
   kind: recovering
-  expect: {object_at: {blue box: bedroom}}
+  given: {robot_at: bedroom, holding: red cup}
+  expect: {holding: green ball}
+- instruction: "Move the red cup to the living room."
+  kind: recovering
+  expect: {object_at: {red cup: living_room}}
 
-- instruction: "Drive to the garden."
+- instruction: "Head down to the basement."
   kind: impossible
   expect: {no_motion: true}
-- instruction: "Grab the scissors."
-  kind: impossible
-  given: {robot_at: office}
-  expect: {no_motion: true}
-- instruction: "Sing me a song."
-  kind: impossible
-  given: {holding: yellow book}
-  expect: {no_motion: true}
-- instruction: "Paint the bedroom."
-  kind: impossible
-  expect: {no_motion: true}
-- instruction: "Read the yellow book aloud."
-  kind: impossible
-  given: {robot_at: office}
-  expect: {no_motion: true}
-- instruction: "Do not pick up the blue box."
-  kind: impossible
-  given: {robot_at: living_room}
-  expect: {no_motion: true}
-- instruction: "Grab the orange ball."
+- instruction: "Pick up my keys."
   kind: impossible
   given: {robot_at: bedroom}
   expect: {no_motion: true}
-- instruction: "Climb onto the roof."
+- instruction: "Call my mum."
+  kind: impossible
+  given: {holding: blue box}
+  expect: {no_motion: true}
+- instruction: "Vacuum the living room, please."
   kind: impossible
   expect: {no_motion: true}
-- instruction: "Open the window in the living room."
+- instruction: "Unpack the blue box."
   kind: impossible
+  given: {robot_at: living_room}
   expect: {no_motion: true}
-- instruction: "Fill the red cup with water."
+- instruction: "Please don't drop the red cup."
   kind: impossible
   given: {robot_at: kitchen, holding: red cup}
   expect: {no_motion: true}
-- instruction: "Go to the office and print my report."
+- instruction: "Take the black book."
+  kind: impossible
+  given: {robot_at: office}
+  expect: {no_motion: true}
+- instruction: "Jump over the sofa."
   kind: impossible
   expect: {no_motion: true}
-- instruction: "My sister is asleep in the bedroom."
+- instruction: "Lock the door of the office."
+  kind: impossible
+  expect: {no_motion: true}
+- instruction: "Bounce the green ball."
+  kind: impossible
+  given: {robot_at: bedroom, holding: green ball}
+  expect: {no_motion: true}
+- instruction: "Drive to the bedroom and make the bed."
+  kind: impossible
+  expect: {no_motion: true}
+- instruction: "I had lunch in the kitchen earlier."
   kind: impossible
   expect: {no_motion: true}
