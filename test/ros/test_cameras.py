@@ -3,6 +3,7 @@
 import array
 import asyncio
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -165,6 +166,18 @@ def test_a_camera_that_starts_late_is_found(rig):
     assert cameras.health()[0].level is Level.ERROR
     rig.stream("late", frame(RED))
     assert colour_of(picture(cameras)) == "red"
+
+
+async def test_the_first_picture_waits_for_discovery_however_long_the_pilot_took_to_start(
+    rig, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(feed, "time", SimpleNamespace(monotonic=lambda: time.monotonic() - NEVER_S))
+        cameras = rig.cameras("undiscovered")
+    capture = asyncio.ensure_future(cameras.capture(0))
+    await asyncio.wait([capture], timeout=0.2)
+    rig.stream("undiscovered", frame(RED))
+    assert [type(found).__name__ for found in await capture] == ["Image"]
 
 
 def test_a_mismatch_and_a_wrong_type_are_named(rig):

@@ -47,7 +47,7 @@ class Feed:
 
     def __init__(self, name: str, topic: str, node: Node, settings: CameraSettings) -> None:
         self._name, self._topic, self._node, self._settings = name, topic, node, settings
-        self._discovered_by = time.monotonic() + settings.wait_s
+        self._discovered_by = 0.0  # only the first request waits for a publisher to show
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._source: Source | None = None
@@ -123,6 +123,7 @@ class Feed:
             return self._requests.get()
 
     def _capture(self, request: _Request) -> Image | Problem:
+        self._discovered_by = self._discovered_by or request.deadline
         found = self._find_source()
         while isinstance(found, Problem):
             undiscovered = time.monotonic() < self._discovered_by
