@@ -11,7 +11,7 @@ from jsonschema import Draft7Validator, validators
 
 from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
 from robonix_pilot.executor.arguments import violation
-from robonix_pilot.executor.atlas_registry import Provider, Registry
+from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.capabilities_file import Declared
 from robonix_pilot.executor.driver import Operation
 from robonix_pilot.executor.host import Host

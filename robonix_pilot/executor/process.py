@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from robonix_pilot.executor.atlas import Atlas
-from robonix_pilot.executor.atlas_registry import Registry
+from robonix_pilot.executor.atlas.registry import Registry
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.catalogue import Catalogue
 from robonix_pilot.executor.host import Host

@@ -11,7 +11,7 @@ import grpc
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.atlas_registry import Provider, Registry
+from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.mcp.driver import ToolCall
 from robonix_pilot.executor.drivers.mcp.session import McpError, McpServer, McpSession, McpSessions

@@ -10,7 +10,7 @@ from typing import Any
 
 from grpc import StatusCode
 
-from robonix_pilot.executor.atlas_registry import Provider, Registry
+from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.plan_check import MAX_ID_CHARS, check_plan
 from robonix_pilot.executor.plan_run import ON_COMPLETE, ON_ENTER
 from robonix_pilot.executor.plans import Plans

@@ -12,7 +12,7 @@ import grpc
 
 from robonix_pilot.core.calls import Batch, Call, CallEnded
 from robonix_pilot.executor.atlas import Atlas
-from robonix_pilot.executor.atlas_registry import Provider, Registry
+from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.constants import CONTROL_PLAN, EXECUTE, EXECUTOR, Kind, Lifecycle

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 import pytest
 from grpc import StatusCode
 
-from robonix_pilot.executor.atlas_registry import Edge, Provider, Registry
+from robonix_pilot.executor.atlas.registry import Edge, Provider, Registry
 from robonix_pilot.wire.atlas import AtlasError
 from robonix_pilot.wire.constants import Kind, Lifecycle, Transport
 from robonix_pilot.wire.offer import Offer

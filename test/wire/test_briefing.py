@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from robonix_pilot.core.policy import Policy, Rule
-from robonix_pilot.executor.atlas_registry import Provider
+from robonix_pilot.executor.atlas.registry import Provider
 from robonix_pilot.wire import briefing
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.constants import SOMA_YAML, Kind

@@ -10,7 +10,7 @@ import pytest
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Level
-from robonix_pilot.executor.atlas_registry import Provider
+from robonix_pilot.executor.atlas.registry import Provider
 from robonix_pilot.wire import channel
 from robonix_pilot.wire.constants import EXECUTOR, Kind, Lifecycle
 from robonix_pilot.wire.manuals import READ_MANUAL

@@ -3,7 +3,7 @@
 import pytest
 
 from robonix_pilot.core.status import Level
-from robonix_pilot.executor.atlas_registry import Provider
+from robonix_pilot.executor.atlas.registry import Provider
 from robonix_pilot.wire import deployment, registration
 from robonix_pilot.wire.constants import (
     DRIVER,

@@ -11,7 +11,7 @@ from typing import Any
 
 from grpc import StatusCode
 
-from robonix_pilot.executor.atlas_registry import Edge, Provider, Registry, RegistryError
+from robonix_pilot.executor.atlas.registry import Edge, Provider, Registry, RegistryError
 from robonix_pilot.wire.constants import Kind, Lifecycle, Transport
 from robonix_pilot.wire.offer import Offer
 from robonix_pilot.wire.schema import Message, schema
