@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import logging
 import re
-import select
 import sys
 import time
 from collections.abc import Callable, Iterable
-from typing import TextIO
 
 from robonix_pilot.settings.schema import DECLARATIONS, Settings
+from robonix_pilot.stdio import can_take_a_line
 
 PACKAGE = "robonix_pilot"
 
@@ -42,14 +41,6 @@ def level_of(text: str) -> int:
     rules = (rule.strip().lower().rpartition("=") for rule in text.split(","))
     levels = {target: _LEVELS[level] for target, _, level in rules if level in _LEVELS}
     return levels.get(PACKAGE, levels.get("", logging.INFO))
-
-
-def can_take_a_line(stream: TextIO) -> bool:
-    """A write to a full pipe or a paused terminal would block the loop, and with it any abort."""
-    try:
-        return bool(select.select([], [stream], [], 0)[1])
-    except (OSError, ValueError, TypeError):  # it is no file, so there is no telling
-        return True
 
 
 class Scrubber(logging.Filter):

@@ -8,19 +8,17 @@ import contextlib
 import gc
 import logging
 import os
-import select
 import signal
 import sys
-import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from robonix_pilot.executor.store import StoreError
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.flags import add_flags, flag_layer, split_ros_args
+from robonix_pilot.settings.flags import add_flags, flag_layer, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
 from robonix_pilot.settings.namespace import defaults_for
 from robonix_pilot.settings.schema import Settings
+from robonix_pilot.stdio import at_end_of_stdin, can_take_a_line
 from robonix_pilot.wire.access import Access
 
 PROGRAM = "robonix-pilot executor"
@@ -32,9 +30,9 @@ _SHOWN_GRPC = ("grpc.cert_file", "grpc.key_file", "grpc.insecure")
 
 def main(argv: list[str]) -> int:
     own, ros_arguments = split_ros_args(argv)
-    args = _parser().parse_args(own)
     _start_logging()
     try:
+        args = parse_flags(_parser(), own)
         settings = load(args, defaults=defaults_for(ros_arguments)).settings
         # In a file or the environment, `listen` is the pilot's own address.
         listen = str(flag_layer(args).values.get("listen", DEFAULT_LISTEN))
@@ -49,8 +47,7 @@ def main(argv: list[str]) -> int:
 
 def _start_logging() -> None:
     handler = logging.StreamHandler()
-    # A full pipe or a paused terminal would block the loop, and with it a stop. Drop the line.
-    handler.addFilter(lambda _: bool(select.select([], [2], [], 0)[1]))
+    handler.addFilter(lambda _: can_take_a_line(sys.stderr))
     layout = "[%(levelname)s] [executor]: %(message).3000s"
     logging.basicConfig(level=logging.INFO, format=layout, handlers=[handler])
 
@@ -89,7 +86,7 @@ async def _serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         loop.add_signal_handler(number, stop.set)
     if watch_stdin:
-        _at_end_of_stdin(lambda: loop.call_soon_threadsafe(stop.set))
+        at_end_of_stdin(lambda: loop.call_soon_threadsafe(stop.set))
     async with running_executor(
         listen,
         access,
@@ -102,14 +99,3 @@ async def _serve(
         with contextlib.suppress(BrokenPipeError):  # the parent has gone, as stdin will tell
             os.write(to_parent, f"ready {address}\n".encode())
         await stop.wait()
-
-
-def _at_end_of_stdin(callback: Callable[[], object]) -> None:
-    def watch() -> None:
-        with contextlib.suppress(OSError):
-            while os.read(0, 4096):
-                pass
-        with contextlib.suppress(RuntimeError):  # the loop has closed
-            callback()
-
-    threading.Thread(target=watch, name="stdin", daemon=True).start()

@@ -8,6 +8,8 @@ import signal
 import sys
 import threading
 
+from robonix_pilot.stdio import at_end_of_stdin
+
 
 def main(argv: list[str]) -> int:
     split = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
@@ -41,7 +43,7 @@ def main(argv: list[str]) -> int:
     executor.add_node(node)
     Robot(node, options.speed)
     if options.exit_with_stdin:
-        threading.Thread(target=_wait_for_eof, args=(leaving,), daemon=True).start()
+        at_end_of_stdin(leaving.set)
     while not leaving.is_set():
         try:
             executor.spin_once(timeout_sec=1.0)
@@ -58,10 +60,3 @@ def speed(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError("must be a positive number")
     return float(text)
-
-
-def _wait_for_eof(leaving: threading.Event) -> None:
-    # Unbuffered, because a buffer's lock would be held when the interpreter exits.
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
-        stream.read()
-    leaving.set()

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from robonix_pilot.cli.logs import Scrubber, Throttle, can_take_a_line, level_of
+from robonix_pilot.cli.logs import Scrubber, Throttle, level_of
+from robonix_pilot.stdio import can_take_a_line
 
 
 def record(message, *arguments, line=1, exc_info=None):
