@@ -7,7 +7,7 @@ import fcntl
 from dataclasses import dataclass
 from pathlib import Path
 
-from robonix_pilot.journal.schema import FILE_NAME
+from robonix_pilot.journal.schema import FILE_NAME, LOCK_NAME
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.load import Loaded, load
 from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE, defaults_for
@@ -117,7 +117,7 @@ def _address_in(folder: Path) -> str:
     """A killed pilot leaves its address behind, and by now another robot's may have that port."""
     try:
         address = (folder / PILOT_ADDRESS_FILE).read_text(errors="replace").strip()
-        with (folder / "journal.lock").open() as lock:
+        with (folder / LOCK_NAME).open() as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return address
