@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from builtin_interfaces.msg import Time
 
 import robonix_pilot.msg as msg
@@ -71,7 +73,9 @@ def result(value: TaskResult) -> msg.TaskResult:
     )
 
 
-def task_status(value: TaskStatus) -> msg.TaskStatus:
+def task_status(
+    value: TaskStatus, convert_call: Callable[[CallRecord], msg.Call] = call
+) -> msg.TaskStatus:
     return msg.TaskStatus(
         task_id=text(value.task_id),
         session_id=text(value.session_id),
@@ -80,7 +84,7 @@ def task_status(value: TaskStatus) -> msg.TaskStatus:
         error_code=error_code(value.error),
         message=text(value.message),
         reply=text(value.reply),
-        calls=calls(value.calls),
+        calls=list(map(convert_call, value.calls)),
         started=stamp(value.started),
         finished=stamp(value.finished),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import time
 
 from rclpy.node import Node
@@ -13,6 +14,7 @@ from robonix_pilot.core.status import PilotStatus, TaskStatus
 from robonix_pilot.ros import convert, qos
 
 COALESCE_S = 0.1
+KEPT_CALLS = 128
 
 
 class StatusTopic:
@@ -26,6 +28,7 @@ class StatusTopic:
         self._timer: asyncio.Handle | None = None
         self._shown: object = None
         self._tasks: dict[str, tuple[TaskStatus, msg.TaskStatus]] = {}
+        self._call = functools.lru_cache(KEPT_CALLS)(convert.call)
         self._closed = False
         pilot.watch_status(self._changed)
 
@@ -77,9 +80,11 @@ class StatusTopic:
         )
 
     def _converted(self, task: TaskStatus) -> tuple[TaskStatus, msg.TaskStatus]:
-        """Most tasks in a status have ended, so their messages are kept."""
+        """Most tasks and calls in a status have ended, so their messages are kept."""
         known = self._tasks.get(task.task_id)
-        return known if known and known[0] == task else (task, convert.task_status(task))
+        if known and known[0] == task:
+            return known
+        return task, convert.task_status(task, self._call)
 
 
 def _headline(status: PilotStatus) -> object:
