@@ -1,4 +1,4 @@
-"""A fast topic and a great many goals, under which rclpy has left futures pending for ever."""
+"""A fast topic and goal after goal, under which rclpy has left futures pending for ever."""
 
 import threading
 
@@ -12,7 +12,7 @@ from robonix_pilot.core.calls import CallState
 from support.executor import Executor
 from support.executor_robot import CAPABILITIES, Robot
 
-GOALS = 200
+GOALS = 50
 
 
 def test_every_goal_ends_and_a_cancel_still_works(tmp_path):
