@@ -1,6 +1,7 @@
 import asyncio
 import inspect
 import os
+import signal
 
 import pytest
 
@@ -11,6 +12,9 @@ os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
 for name in [name for name in os.environ if name.startswith("ROBONIX_")]:
     if not name.startswith("ROBONIX_TEST_"):
         del os.environ[name]
+
+# A shell's background job ignores SIGINT, and so would each process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
