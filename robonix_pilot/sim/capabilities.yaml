@@ -33,6 +33,7 @@ capabilities:
     examples:
       - {instruction: set it down here, arguments: {}}
       - {instruction: let go of what you are carrying, arguments: {}}
+      - {instruction: put the box down there, arguments: {}}
 
   - name: get_status
     description: Tell which room the robot is in, and what it is holding.
@@ -40,6 +41,7 @@ capabilities:
     read_only: true
     examples:
       - {instruction: report your position, arguments: {}}
+      - {instruction: "where are you at the moment?", arguments: {}}
       - {instruction: "is anything in your gripper?", arguments: {}}
 
   - name: get_battery
@@ -59,3 +61,4 @@ capabilities:
     examples:
       - {instruction: "which room has the blue box?", arguments: {}}
       - {instruction: tell me where my things are, arguments: {}}
+      - {instruction: "where is the cup at the moment?", arguments: {}}

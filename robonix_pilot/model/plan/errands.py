@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from robonix_pilot.model.plan import verbs
 from robonix_pilot.model.plan.clauses import words
 
 _ERRANDS = {
@@ -31,8 +32,9 @@ def lessons_for(clause: str) -> list[tuple[str, str]]:
 
 
 def is_faithful(clause: str, steps: str) -> bool:
-    """Whether the steps keep the clause's verb, or an example vouches for replacing it."""
+    """Whether the steps keep the clause's verb, or an example with a like verb replaces it."""
     said = words(clause)
     forms = [word for word in said if word in _ERRANDS]
-    vouched = len(forms) == 1 and any(words(text)[0] == said[0] for text, _ in _ERRANDS[forms[0]])
+    alike = {said[0], *verbs.alike(verbs.leading(clause))}
+    vouched = len(forms) == 1 and any(words(text)[0] in alike for text, _ in _ERRANDS[forms[0]])
     return vouched or (forms == ["in"] and said[0] in words(steps))

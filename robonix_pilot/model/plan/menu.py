@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from robonix_pilot.core.chat import Tool
+from robonix_pilot.model.plan import verbs
 from robonix_pilot.model.plan.clauses import content_words, words
 from robonix_pilot.model.plan.vocabulary import Mention, Vocabulary, listed, properties, takes
 
@@ -16,6 +17,7 @@ NONE = "none"
 MAX_OPTIONS = 12
 _MAX_EXAMPLES = 6
 _DISTINCT_LETTERS = 3  # a label is told from the others by its first token
+_POINTING_WORDS = frozenset({"here", "there", "them", "from", "into"})
 
 _BUILTIN_LABELS = {"look": "look", "cancel_job": "cancel", "job_status": "progress"}
 _BUILTIN_PHRASES = {
@@ -26,6 +28,7 @@ _BUILTIN_PHRASES = {
         "look at the {}",
         "describe the shape of the {}",
         "do you see a {}?",
+        "what is in the camera picture?",
     ),
     "cancel_job": ("cancel that", "stop driving", "never mind", "stop what you are doing"),
     "job_status": ("how is it going?", "are you done yet?"),
@@ -53,6 +56,7 @@ class Option:
     tool: Tool
     phrases: tuple[str, ...]  # masked ways to ask for it
     known: frozenset[str]  # every word that its author used
+    verbs: frozenset[str]  # the listed verbs with which its phrases start
 
     def likeness(self, masked: str) -> float:
         """The share of words that the clause has in common with the nearest phrase."""
@@ -110,6 +114,38 @@ class Menu:
             if not tool.builtin or tool.name in _BUILTIN_PHRASES
         ]
 
+    def familiar(self, clause: str) -> str:
+        """The clause with its verb replaced by one of its class that the robot's author used.
+
+        The rest of the clause must be that author's words too: "take it apart" is no "lift".
+        """
+        verb = verbs.leading(clause)
+        if not verb or any(verb in option.verbs for option in self.options):
+            return clause
+        fitting = {
+            next((other for other in verbs.alike(verb) if other in option.verbs), "")
+            for option in self.options
+            if self.is_in_words_of(option, clause[len(verb) :])
+        } - {""}
+        return verbs.replaced(clause, fitting.pop()) if len(fitting) == 1 else clause
+
+    def is_in_words_of(self, option: Option, text: str) -> bool:
+        """Whether the text has only the author's words, and values, the first of which fits."""
+        mentions = self.vocabulary.mentions(text)
+        kinds = content_words(" ".join(mention.kind for mention in mentions))
+        strange = set(content_words(self.vocabulary.masked(text))) - option.known - _POINTING_WORDS
+        return (
+            all(word in kinds or word.isdecimal() for word in strange)
+            and all(map(option.accounts_for, mentions[:1]))
+            and (bool(mentions) or "me" not in words(text))  # "let me go" is no "let go"
+        )
+
+    def is_anothers_verb(self, option: Option, clause: str) -> bool:
+        """Whether the author used the clause's verb, but only for other capabilities."""
+        verb = verbs.leading(clause)
+        users = [other for other in self.options if verb and verb in other.verbs]
+        return bool(users) and option not in users
+
     def shortlist(self, masked: str, *, busy: bool) -> dict[str, Option]:
         """The options for a clause, by label. A small robot's are the same for every clause."""
         offered = [o for o in self.options if busy or not (o.tool.builtin and "job" in o.tool.name)]
@@ -119,8 +155,8 @@ class Menu:
     def lessons(self, options: dict[str, Option], order: int) -> list[tuple[str, str]]:
         """Phrases with their labels. Grouped by label, they would teach only the last one."""
         lessons = [(p, label) for label, option in options.items() for p in option.phrases]
-        verbs = {word for phrase, _ in lessons for word in words(phrase)[:1]} - {"the", "tell"}
-        lessons += [(p, NONE) for p in self._filled(_UNSERVED) if words(p)[0] not in verbs]
+        served = {word for phrase, _ in lessons for word in words(phrase)[:1]} - {"the", "tell"}
+        lessons += [(p, NONE) for p in self._filled(_UNSERVED) if words(p)[0] not in served]
         random.Random(order).shuffle(lessons)
         return lessons
 
@@ -132,7 +168,9 @@ class Menu:
             phrases = [self.vocabulary.masked(text) for text in [*said, *_addressed(tool)]]
         about = [f"{name} {s.get('description', '')}" for name, s in properties(tool).items()]
         known = content_words(" ".join([tool.name, tool.description, *about, *phrases]))
-        return Option(tool, tuple(phrases), frozenset(known))
+        return Option(
+            tool, tuple(phrases), frozenset(known), frozenset(map(verbs.leading, phrases))
+        )
 
     def _filled(self, phrases: Sequence[str]) -> list[str]:
         return [p.format(self._kinds[i % len(self._kinds)]) for i, p in enumerate(phrases)]

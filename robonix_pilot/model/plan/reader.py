@@ -18,7 +18,7 @@ from robonix_pilot.model.plan.vocabulary import takes
 MAX_CLAUSES = 8
 MAX_CLAUSE_CHARS = 300
 ORDERS = 3  # a tiny model's choice depends on the order of its examples, so several are averaged
-LIKENESS_WEIGHT = 2.0  # words shared with an example tip a close choice
+LIKENESS_WEIGHT = 4.0  # words shared with an example tip a close choice
 CERTAIN = 0.9  # no further order is tried
 SURE = 0.6  # below it the user is asked before anything moves
 
@@ -104,7 +104,7 @@ class Reader:
 
     async def _choose(self, clause: str) -> tuple[Option | None, float]:
         """The model's choice of a capability or of none, and its probability."""
-        masked = self._vocabulary.masked(clause)
+        masked = self._vocabulary.masked(self._menu.familiar(clause))
         options = self._menu.shortlist(masked, busy=bool(self._running))
         asks = clauses.is_question(clause)
         totals = {label: 0.0 for label, o in options.items() if o.tool.read_only or not asks}
@@ -133,10 +133,14 @@ class Reader:
         if tool.builtin:
             return _look(clause) if tool.name == "look" else Step(tool.name, {}, clause, True)
         named = self._named(clause, earlier)
-        arguments = await choose_arguments(self._oracle, tool, clause, named)
+        familiar = self._menu.familiar(clause)
+        arguments = await choose_arguments(self._oracle, tool, familiar, named)
+        # A call without arguments has no value to tie it to the clause, so the words must.
         sure = tool.read_only or (
             probability >= SURE
-            and is_supported(option, clause, arguments, named)
+            and not self._menu.is_anothers_verb(option, familiar)
+            and (bool(arguments) or self._menu.is_in_words_of(option, familiar))
+            and is_supported(option, familiar, arguments, named)
             and not self._strange_nouns(clause, [option], str(arguments))
             and not self._passes_over(option, clause, arguments)
         )
@@ -153,13 +157,13 @@ class Reader:
         return [m.value for m in [*own, *(m for m in latest.values() if m.kind not in kinds)]]
 
     def _passes_over(self, option: Option, clause: str, arguments: JsonObject) -> bool:
-        """Whether the call leaves out a value that the user may have meant."""
+        """Whether the call leaves out a value that the user meant, or uses a starting point."""
         return any(
             not option.accounts_for(mention)
             or (
                 takes(option.tool, mention.value)
-                and mention.value not in arguments.values()
-                and not clauses.ends_in_departure(clause[: mention.start])
+                and (mention.value in arguments.values())
+                == clauses.ends_in_departure(clause[: mention.start])
             )
             for mention in self._vocabulary.mentions(clause)
         )

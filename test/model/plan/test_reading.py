@@ -139,9 +139,58 @@ async def test_an_errand_is_broken_down_by_the_model():
     porter = {"tools": PORTER, "labels": PORTER_LABELS}
     expected = ["lift (clean towels)", "go (lab)", "release"]
     assert await read("Take the towels to the lab", steps, **porter) == expected
+    assert await read("Carry the towels to the lab", steps, **porter) == expected
     assert await read("Throw the towels to the lab", steps, **porter) == [f"{s}?" for s in expected]
     with pytest.raises(DeclinedError, match="could not break"):
         await read("Take the towels to the east wing", steps, **porter)
+
+
+@pytest.mark.parametrize(
+    ("clause", "expected"),
+    [
+        ("Drop the towels", "put down the towels"),
+        ("drop it there", "put it down there"),
+        ("Get hold of the blood sample", "pick up the blood sample"),
+        ("Get back to the lab", "go to the lab"),
+        ("Pick up the towels", None),
+        ("Take the towels apart", None),
+        ("Take a break", None),
+        ("Move the towels", None),
+        ("Burn the towels", None),
+    ],
+)
+def test_a_verb_gives_way_to_the_authors_only_in_the_authors_sense(clause, expected):
+    assert Menu(PORTER).familiar(clause) == (expected or clause)
+
+
+def test_a_verb_that_the_author_used_keeps_its_meaning():
+    tools = (*PORTER, Tool("dump", "Drop the load into the chute.", {}))
+    assert Menu(tools).familiar("Drop the towels") == "Drop the towels"
+
+
+async def test_the_model_chooses_for_the_familiar_verb():
+    assert await read("Shut the vent", {"open": False}, labels={"close": "open"}) == [
+        "set vent (open false)"
+    ]
+    with pytest.raises(DeclinedError, match='cannot do "Shut the vent"'):
+        await read("Shut the vent", labels={})
+
+
+async def test_a_choice_against_the_authors_verb_needs_confirming():
+    steps = await read("Drop the towels", tools=PORTER, labels={"put": "pick"})
+    assert steps == ["lift (clean towels)?"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Put it down", "release"), ("Sit down", "release?"), ("Put me down", "release?")],
+)
+async def test_a_call_without_arguments_needs_the_authors_words(text, expected):
+    assert await read(text, tools=PORTER, labels={"put": "put", "sit": "put"}) == [expected]
+
+
+async def test_a_starting_point_is_no_destination():
+    assert await read("Go out of the lab", tools=PORTER, labels=PORTER_LABELS) == ["go (lab)?"]
 
 
 async def test_an_example_teaches_another_word_for_a_value():
