@@ -8,10 +8,10 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from robonix_pilot.core.chat import Request, Tool
+from robonix_pilot.core.chat import Purpose, Request, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from robonix_pilot.model.schemas import simplify
@@ -63,8 +63,11 @@ class Renderer:
 
     def render(self, request: Request, fields: Mapping[str, Any]) -> Body:
         """`fields` are the body's other members, and include the model."""
-        settled = self._settled(request.messages)
-        tail, tail_bytes = self._serialise(request.messages, len(settled.messages), None)
+        messages = request.messages
+        if request.purpose is Purpose.LOOK:
+            messages = tuple(_pictures_first(messages))
+        settled = self._settled(messages)
+        tail, tail_bytes = self._serialise(messages, len(settled.messages), None)
         tools = self._tool_list(request.tools)
         system = encode({"role": "system", "content": request.system}) if request.system else b""
         history = [settled.data, tail] if system else [(settled.data + tail)[1:]]
@@ -155,6 +158,16 @@ class Renderer:
         )
         self._tool_lists = [made, *self._tool_lists[: _TOOL_LISTS - 1]]
         return made
+
+
+def _pictures_first(messages: Sequence[Message]) -> Iterator[Message]:
+    """A small model only captions a picture that follows the question."""
+    for message in messages:
+        if isinstance(message, UserMessage) and message.images:
+            yield replace(message, text="")
+            yield replace(message, images=())
+        else:
+            yield message
 
 
 def _takes_arguments(schema: Mapping[str, Any]) -> bool:

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.chat import Request
+from robonix_pilot.core.chat import Purpose, Request
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from robonix_pilot.model import rendering
@@ -36,6 +36,12 @@ def test_results_are_text_and_pictures_follow_in_one_user_message():
     assert result == {"role": "tool", "tool_call_id": "call_1", "content": "succeeded: there"}
     assert [part["type"] for part in frames["content"]] == ["text", "image_url"] * 2
     assert frames["content"][1]["image_url"]["url"] == "data:image/jpeg;base64,anBlZw=="
+
+
+def test_a_look_has_its_picture_before_its_question():
+    request = Request("", (FRAME,), purpose=Purpose.LOOK)
+    (message,) = json.loads(Renderer().render(request, {"model": "m"}).data)["messages"]
+    assert [part.get("text") for part in message["content"]] == ["camera front:", None, "Now:"]
 
 
 def test_strict_roles():
