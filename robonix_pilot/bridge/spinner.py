@@ -93,7 +93,7 @@ class Spinner:
             answered = Future(executor=self._executor)
             work = asyncio.run_coroutine_threadsafe(handler(*arguments), self._loop)
             self._serving.add(work)
-            work.add_done_callback(lambda _: self.post(answered.set_result, None))
+            work.add_done_callback(lambda _: self.post(self._resume, answered))
             await answered
             self._serving.discard(work)
             return work.result()
@@ -119,6 +119,10 @@ class Spinner:
         self._executor.shutdown(0)
         for node in nodes:
             node.destroy_node()
+
+    def _resume(self, answered: Future) -> None:
+        answered.set_result(None)
+        self._executor.wake()  # Kilted has already polled the waiting callback in this pass
 
     def _run_oldest(self) -> None:
         self._posted.popleft()()
