@@ -83,9 +83,11 @@ class Background:
         task.add_done_callback(self._forget)
         return task
 
-    def cancel_all(self) -> None:
+    def cancel_all(self) -> list[asyncio.Task[Any]]:
+        """Returns the tasks that are now ending."""
         for task in self._tasks:
             task.cancel()
+        return list(self._tasks)
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from robonix_pilot.core.waits import Background
 from robonix_pilot.executor.places import Places
 from robonix_pilot.settings.errors import ConfigError
 
 if TYPE_CHECKING:
     from robonix_pilot.executor.drivers.mcp.session import McpSessions
     from robonix_pilot.executor.ros.link import RosLink
-
-log = logging.getLogger(__name__)
 
 CLOSE_TIMEOUT_S = 5.0
 
@@ -26,7 +24,7 @@ class Host:
         self.places = places
         self._ros_arguments = ros_arguments
         self._resources = ExitStack()
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._background = Background()
         self._listeners: list[Callable[[], None]] = []
         places.on_change(self.schemas_changed)
 
@@ -50,10 +48,7 @@ class Host:
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Run work in the background. It is cancelled when the executor closes."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-        return task
+        return self._background.spawn(work)
 
     def schemas_changed(self) -> None:
         """Have the capabilities declared again, because a driver's `schema` has changed."""
@@ -64,13 +59,6 @@ class Host:
         self._listeners.append(listener)
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=CLOSE_TIMEOUT_S)
+        if ending := self._background.cancel_all():
+            await asyncio.wait(ending, timeout=CLOSE_TIMEOUT_S)
         self._resources.close()
-
-    def _reap(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and task.exception():
-            log.error("Background work failed", exc_info=task.exception())

@@ -20,6 +20,7 @@ from robonix_pilot.bridge.context import RosError, ros_context
 from robonix_pilot.ops.remote import RemotePilot
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
 from robonix_pilot.sim.client import WorldClient
+from robonix_pilot.stdio import tied_to_stdin
 
 _START_S = 120.0
 _STOP_S = 20.0
@@ -37,9 +38,6 @@ _FOREIGN = (
     "RMW_FASTRTPS_USE_QOS_FROM_XML",
     "CYCLONEDDS_URI",
 )
-# The shell becomes the program, and leaves a watcher that ends it when our end of stdin closes.
-# The kernel closes that however we die.
-_LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -s TERM 0) & exec "$@" 3<&- </dev/null'
 
 
 class StageError(Exception):
@@ -134,7 +132,7 @@ class Stage:
         command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
         with self._log(name).open("wb") as log:
             process = self._processes[name] = subprocess.Popen(
-                ["/bin/sh", "-c", _LIFELINE, "sh", *command],
+                tied_to_stdin(command, "TERM"),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

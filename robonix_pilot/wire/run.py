@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
-from collections.abc import Coroutine
 from typing import Any
 
 from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallResult, CallState
 from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.waits import Background
 from robonix_pilot.wire.directory import Directory
 from robonix_pilot.wire.errands import Errand
 from robonix_pilot.wire.jobs import run_id_in
@@ -30,9 +30,9 @@ class Run:
         self._outcomes: dict[str, CallState] = {}
         self._link: Link | None = None  # set once the plan may have been sent
         self._stop = asyncio.Event()
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._background = Background()
         self._watch = asyncio.get_running_loop().call_later(WATCH_S, self._start_watching)
-        self._spawn(self._drive())
+        self._background.spawn(self._drive())
 
     @property
     def settled(self) -> bool:
@@ -46,14 +46,12 @@ class Run:
             for call in self.batch.calls:
                 self._end(call, CallResult(CallState.NOT_EXECUTED, "stopped before it was sent"))
         elif not self.settled:
-            self._spawn(self._link.cancel(self.batch))
+            self._background.spawn(self._link.cancel(self.batch))
 
     def abandon(self) -> list[asyncio.Task[Any]]:
         """Returns the tasks that are now ending."""
         self._watch.cancel()
-        for task in self._tasks:
-            task.cancel()
-        return list(self._tasks)
+        return self._background.cancel_all()
 
     async def _drive(self) -> None:
         try:
@@ -131,7 +129,7 @@ class Run:
         self.over.set()
 
     def _start_watching(self) -> None:
-        self._spawn(self._watch_executor())
+        self._background.spawn(self._watch_executor())
 
     async def _watch_executor(self) -> None:
         """The stream stays open after a silence: if the executor thaws, it tells the end."""
@@ -142,8 +140,3 @@ class Run:
                 self._fail(ExecutorError(f"{link} was lost: {problem}", maybe_sent=True))
                 return
             await asyncio.sleep(WATCH_S)
-
-    def _spawn(self, work: Coroutine[Any, Any, Any]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)

@@ -19,16 +19,13 @@ from robonix_pilot.model.local.cache import Progress, locked_cache
 from robonix_pilot.model.local.errors import LocalModelError
 from robonix_pilot.model.local.program import find_server
 from robonix_pilot.model.local.weights import Weights, find_weights
+from robonix_pilot.stdio import tied_to_stdin
 
 _HOST = "127.0.0.1"
 _WINDOW_TOKENS = 8192
 _START_TIMEOUT_S = 300
 _STOP_TIMEOUT_S = 10
 _THREADS_VARIABLE = "ROBONIX_LOCAL_THREADS"
-
-# The shell becomes the server, and leaves a watcher that ends their process group when our end of
-# stdin closes. The kernel closes it however we die, so the server is never orphaned.
-_LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-'
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,7 @@ def _free_port() -> int:
 @contextlib.contextmanager
 def _running(command: Sequence[str], log: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
     process = subprocess.Popen(
-        ["/bin/sh", "-c", _LIFELINE, "sh", *command],
+        tied_to_stdin(command, "KILL"),
         stdin=subprocess.PIPE,
         stdout=log,
         stderr=log,
