@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 from robonix_pilot.cli.main import SUBCOMMANDS, main
+from robonix_pilot.panel import options as panel_options
 from robonix_pilot.settings.flags import split_ros_args
 
 ROOT = Path(__file__).parents[2]
@@ -17,6 +18,8 @@ class _ParserFoundError(BaseException):
 
 def parser_of(*subcommand):
     """The command's parser. Nothing is run."""
+    if subcommand == ("panel",):  # whose command needs Qt
+        return panel_options.parser("panel")
 
     def stop(parser, *_, **__):
         raise _ParserFoundError(parser)
