@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,17 @@ pytest.importorskip("robonix_pilot.msg")
 pytest.importorskip("psutil")
 
 ROOT = Path(__file__).parents[2]
+PRINTED = {
+    "fleet": ["Met: 2 of 2 aborts", "Met: 2 of 2 topics"],
+    "abort": ["| bare relay |", "| robonix-pilot |"],
+    "rounds": ["| robonix-pilot, tool with side effects |"],
+    "scale": ["| 300 capabilities |"],
+    "idle": ["| 720p at 30 Hz |"],
+    "start": ["| robonix-pilot --ros off |"],
+    "memory": ["| 10 |"],
+    "motion": ["| robonix-pilot |"],
+    "reads": ["| the soonest possible | 750 ms |"],
+}
 
 
 def benchmarks(*arguments):
@@ -18,25 +30,22 @@ def benchmarks(*arguments):
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize(
-    ("measure", "lines"),
-    [
-        ("abort", ["| bare relay |", "| robonix-pilot |"]),
-        ("rounds", ["| robonix-pilot, tool with side effects |"]),
-        ("scale", ["| 300 capabilities |"]),
-        ("memory", ["| 10 |"]),
-        ("motion", ["| robonix-pilot |"]),
-        ("reads", ["| the soonest possible | 750 ms |"]),
-        ("idle", ["| 720p at 30 Hz |"]),
-        ("start", ["| robonix-pilot --ros off |"]),
-        ("fleet", ["Met: 2 of 2 aborts", "Met: 2 of 2 topics"]),
-    ],
-)
-def test_a_measure_prints_its_table(tmp_path, measure, lines):
-    run = benchmarks(measure, "--quick", "--folder", tmp_path, "--peers")
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """Three at a time, because most of each is waiting for processes to start."""
+    folder = tmp_path_factory.mktemp("benchmarks")
+    flags = ("--quick", "--folder", folder, "--peers")
+    with ThreadPoolExecutor(3) as pool:
+        yield {measure: pool.submit(benchmarks, measure, *flags) for measure in PRINTED}
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize("measure", PRINTED)
+def test_a_measure_prints_its_table(runs, measure):
+    run = runs[measure].result()
     assert run.returncode == 0, run.stderr
-    assert all(line in run.stdout for line in lines), run.stdout
-    assert not list(tmp_path.iterdir())
+    assert all(line in run.stdout for line in PRINTED[measure]), run.stdout
 
 
 def test_an_unknown_measure_is_named():
