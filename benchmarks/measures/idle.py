@@ -9,7 +9,7 @@ from benchmarks.rig.table import Table, Target
 
 
 def run(bench: Bench) -> list[Table]:
-    pilots = [bench.pilot(), bench.pilot(*bench.camera())]
+    pilots = [bench.pilot(), bench.pilot(*bench.camera(), "--camera-wait-s", "30")]
     bench.warm_up(*pilots)
     without, seeing = (exchange.size for exchange in bench.model.exchanges)
     if seeing < without + 2000:

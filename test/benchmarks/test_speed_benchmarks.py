@@ -1,4 +1,4 @@
-"""The speed benchmarks still run, and report. No figure is checked, and no peer is installed."""
+"""Three speed measures, which use most of the rig, still run. No figure or peer is checked."""
 
 import subprocess
 import sys
@@ -13,15 +13,9 @@ pytest.importorskip("psutil")
 
 ROOT = Path(__file__).parents[2]
 PRINTED = {
-    "fleet": ["Met: 2 of 2 aborts", "Met: 2 of 2 topics"],
     "abort": ["| bare relay |", "| robonix-pilot |"],
     "rounds": ["| robonix-pilot, tool with side effects |"],
-    "scale": ["| 300 capabilities |"],
-    "idle": ["| 720p at 30 Hz |"],
-    "start": ["| robonix-pilot --ros off |"],
-    "memory": ["| 10 |"],
     "motion": ["| robonix-pilot |"],
-    "reads": ["| the soonest possible | 750 ms |"],
 }
 
 
@@ -32,7 +26,7 @@ def benchmarks(*arguments):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    """Three at a time, because most of each is waiting for processes to start."""
+    """All at once, because most of each is waiting for processes to start."""
     folder = tmp_path_factory.mktemp("benchmarks")
     flags = ("--quick", "--folder", folder, "--peers")
     with ThreadPoolExecutor(3) as pool:

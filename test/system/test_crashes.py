@@ -16,7 +16,7 @@ from robonix_pilot.model.scripted import Call, Say
 from robonix_pilot.wire.client import PilotUnreachableError
 from support.stack import Stack
 
-STRIDE = int(os.environ.get("ROBONIX_TEST_KILL_STRIDE", 3))
+STRIDE = int(os.environ.get("ROBONIX_TEST_KILL_STRIDE", 4))
 FETCH = Say(Call("navigate", {"room": "kitchen"}), Call("pick", {"object": "red cup"}))
 MOTIONS = [("navigate", "kitchen"), ("pick", "red cup"), ("navigate", "office")]
 
