@@ -79,7 +79,8 @@ class Link(QtCore.QObject):
     def close(self) -> None:
         if not self._closing:
             self._closing = True
-            self._wake.trigger()
+            if self._context.ok():  # Kilted destroys the guard with its context
+                self._wake.trigger()
             self._thread.join(_JOIN_S)
             self._executor.shutdown(0)
             for commands in self._commands.values():
