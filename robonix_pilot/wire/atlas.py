@@ -60,6 +60,8 @@ class AtlasClient:
             if not connected or error.code is not grpc.StatusCode.UNAVAILABLE:
                 raise
         # Only its next use shows that a connection died in an outage, which may be long over.
+        # The channel may offer that connection once more while it is closing, so take a new one.
+        self._channel = Channel(str(self.address), self._access)
         return bytes(await self._call(self._raw_query, b""))
 
     async def endpoint(self, provider_id: str, contract_id: str) -> str:

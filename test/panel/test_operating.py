@@ -225,6 +225,7 @@ def test_one_key_stops_the_robots_of_two_panels_in_one_window(stack):
         one.panel.layout().addWidget(two.panel)
         wait(two.panel.isVisible)
         stack.drive()
+        one.state("Working")
         press_escape(one.panel.entry)
         one.notice("Stop confirmed")
         two.notice("cannot be reached")
