@@ -193,6 +193,9 @@ class Peer:
     def __exit__(self, *_):
         self._open = False
         self._thread.join(PATIENCE_S)
+        # An executor that has just yielded an action's work holds every handle of the node,
+        # which would keep its services in the graph.
+        self.executor.shutdown(0)
         self.node.destroy_node()
         self.context.try_shutdown()
 
