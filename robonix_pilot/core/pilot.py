@@ -10,18 +10,14 @@ from robonix_pilot.core.board import Board
 from robonix_pilot.core.dispatch.gate import Gate
 from robonix_pilot.core.dispatch.stop_latch import StopLatch
 from robonix_pilot.core.events import Event, Observer
+from robonix_pilot.core.intake.hearing import Hearing
 from robonix_pilot.core.intake.reception import Reception
 from robonix_pilot.core.intake.recovery import recover
 from robonix_pilot.core.intake.sessions import Sessions
+from robonix_pilot.core.intake.stops import Stops
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.status import Health, Level, PilotStatus
-from robonix_pilot.core.tasks import (
-    ErrorCode,
-    StopReport,
-    Task,
-    TaskError,
-    TaskResult,
-)
+from robonix_pilot.core.tasks import StopReport, Task, TaskResult
 from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.tickets import tell
 from robonix_pilot.core.waits import Background
@@ -38,7 +34,11 @@ class Pilot:
         self._latch = StopLatch(parts, self._background, self._status_changed)
         self._shared = Shared(parts, Gate(parts, self._latch), self._background)
         self._sessions = Sessions(self._shared)
-        self._reception = Reception(self._shared, self._sessions, self._publish, self.abort)
+        hearing = Hearing(self._shared)
+        self._stops = Stops(self._shared, self._sessions, hearing)
+        self._reception = Reception(
+            self._shared, self._sessions, hearing, self._stops, self._publish
+        )
         self._board = Board()
         self._observers: list[Observer] = [
             parts.journal.record,
@@ -71,9 +71,7 @@ class Pilot:
 
         With session_id, only that session is searched.
         """
-        return self._stop(
-            TaskError(ErrorCode.ABORTED, "an operator stopped it"), target, session_id
-        )
+        return self._stops.abort(target, session_id=session_id)
 
     def approve(self, call_id: str, *, allow: bool, reason: str = "") -> bool:
         """Decide a waiting call; False if there is none with this id, or the pilot is inactive."""
@@ -90,8 +88,8 @@ class Pilot:
         was_active, self._reception.active = self._reception.active, active
         self._status_changed()
         if active or not was_active:
-            return self._background.spawn(self._report([], "nothing was stopped"))
-        return self._stop(TaskError(ErrorCode.ABORTED, "the pilot was deactivated"), "", None)
+            return self._stops.report("nothing was stopped")
+        return self._stops.abort(cause="the pilot was deactivated")
 
     def subscribe(self, observer: Observer) -> None:
         self._observers.append(observer)
@@ -117,44 +115,9 @@ class Pilot:
     async def close(self) -> StopReport:
         """Stop the robot and end every task, except one that waits for an operator."""
         self._reception.active = False
-        why = TaskError(ErrorCode.INTERRUPTED, "interrupted: the pilot is shutting down")
-        self._reception.drop_audio(why, lambda _: True)
-        await asyncio.gather(*(session.shut_down(why) for _, session in self._sessions.busy()))
-        report = await self._report([], "stopped")
+        report = await self._stops.shut_down()
         self._background.cancel_all()
         return report
-
-    def _stop(
-        self, why: TaskError, target: str, session_id: str | None
-    ) -> asyncio.Future[StopReport]:
-        def wanted(session: str, name: str = "") -> bool:
-            return session_id in (None, session) and target in ("", session, name)
-
-        endings = []
-        for name, session in self._sessions.busy():
-            if session_id in (None, name) and (
-                over := session.stop(why, "" if wanted(name) else target)
-            ):
-                endings.append(over)
-        for name, job in self._shared.gate.running():
-            if target == job.call.call_id and wanted(name, target):
-                job.vetoed = True
-                job.cancel(str(why))
-                endings.append(job.ended)
-        audio = self._reception.drop_audio(why, lambda task: wanted(task.session_id, task.task_id))
-        nothing = f"nothing is running under '{target:.128}'" if target else "nothing was running"
-        message = "stopped" if endings or audio else nothing
-        return asyncio.shield(self._background.spawn(self._report(endings, message)))
-
-    async def _report(self, endings: Sequence[asyncio.Event], message: str) -> StopReport:
-        for ending in endings:
-            await ending.wait()
-        doubts = self._latch.describe()
-        return (
-            StopReport(False, f"stop unconfirmed: {doubts}")
-            if doubts
-            else StopReport(True, message)
-        )
 
     def _publish(self, event: Event) -> None:
         tell(self._observers, event)

@@ -12,7 +12,7 @@ from robonix_pilot.core.events import CallChanged, Observer
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.messages import ToolMessage, UserMessage
 from robonix_pilot.core.storage import OpenTask
-from robonix_pilot.core.tasks import ErrorCode, State, TaskResult
+from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.core.turn.directives import Directives
 from robonix_pilot.core.turn.news import outcome_message
 from robonix_pilot.core.turn.scope import Shared
@@ -45,11 +45,7 @@ def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
                 ticket.emit(CallChanged(record))
             if session.turn is None:
                 _repair(session.transcript, left, calls, owed)
-            ticket.finish(
-                TaskResult(
-                    "", "", State.FAILED, ErrorCode.INTERRUPTED, INTERRUPTED, "", tuple(calls)
-                )
-            )
+            ticket.finish(State.FAILED, ErrorCode.INTERRUPTED, INTERRUPTED, calls=calls)
 
 
 def _stop_open_batches(shared: Shared) -> set[str]:

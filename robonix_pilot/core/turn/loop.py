@@ -12,7 +12,7 @@ from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
 from robonix_pilot.core.storage import Waiting
-from robonix_pilot.core.tasks import ErrorCode, State, TaskError, TaskResult
+from robonix_pilot.core.tasks import ErrorCode, State, TaskError
 from robonix_pilot.core.text import storable
 from robonix_pilot.core.turn.compaction import compact
 from robonix_pilot.core.turn.hold import Decision, Hold
@@ -200,6 +200,5 @@ class Turn:
         calls = {record.call.call_id: record for record in self._earlier_calls}
         calls |= {call_id: step.record for call_id, step in scope.steps.items()}
         code, message = (error.code, storable(str(error))) if error else (ErrorCode.NONE, "")
-        result = TaskResult("", "", state, code, message, final_text, tuple(calls.values()))
         for ticket in reversed(scope.tickets):  # the turn ends with its lead's last event
-            ticket.finish(result)
+            ticket.finish(state, code, message, final_text, calls.values())

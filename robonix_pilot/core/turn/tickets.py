@@ -6,8 +6,9 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult
 from robonix_pilot.core.text import storable
@@ -56,12 +57,20 @@ class Ticket:
     def accept(self, admission: Admission) -> None:
         self.emit(Accepted(self.task.text, self.task.source, admission))
 
-    def finish(self, outcome: TaskResult) -> None:
-        """Give the task its final status, unless it has one. The ids are filled in here."""
+    def finish(
+        self,
+        state: State,
+        error: ErrorCode,
+        message: str,
+        final_text: str = "",
+        calls: Iterable[CallRecord] = (),
+    ) -> None:
+        """Give the task its final status, unless it has one."""
         if self.finished:
             return
         self.finished = True
-        result = replace(outcome, task_id=self.task.task_id, session_id=self.task.session_id)
+        ids = (self.task.task_id, self.task.session_id)
+        result = TaskResult(*ids, state, error, message, final_text, tuple(calls))
         self.emit(Finished(result))
         if not self.result.done():
             self.result.set_result(result)
@@ -69,4 +78,4 @@ class Ticket:
     def fail(self, error: TaskError) -> None:
         """End a task that never had a turn."""
         logger.warning("task %.40s was not run: %s", self.task.task_id, error)
-        self.finish(TaskResult("", "", state_after(error), error.code, storable(str(error))))
+        self.finish(state_after(error), error.code, storable(str(error)))
