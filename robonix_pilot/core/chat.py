@@ -62,6 +62,9 @@ class Reply:
     usage: Usage = Usage()
 
 
+StreamItem = TextDelta | CallClosed | Reply
+
+
 class Fault(enum.Enum):
     TRANSIENT = "transient"  # the same request may work: a lost link, a 503, an empty reply
     TRUNCATED = "truncated"  # cut by a token or size limit: the model must say less

@@ -7,13 +7,13 @@ from typing import Protocol
 
 from robonix_pilot.core.calls import Batch, CallEnded, CallProgress
 from robonix_pilot.core.capability import Capability
-from robonix_pilot.core.chat import CallClosed, Reply, Request, TextDelta
+from robonix_pilot.core.chat import Request, StreamItem
 from robonix_pilot.core.images import Image, NoImage
 from robonix_pilot.core.status import Health
 
 
 class Model(Protocol):
-    def stream(self, request: Request) -> AsyncGenerator[TextDelta | CallClosed | Reply, None]:
+    def stream(self, request: Request) -> AsyncGenerator[StreamItem, None]:
         """Make one attempt, which ends in a Reply or raises ModelError. The engine retries.
 
         Closing or cancelling the generator closes the connection at once.

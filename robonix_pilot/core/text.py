@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import math
+import re
+import unicodedata
 from typing import Any
 
 PILOT = "[pilot] "
@@ -26,6 +28,12 @@ def shorten(text: str, limit: int) -> str:
     tail = limit // 4
     head = limit - tail
     return f"{text[:head]} [… {len(text) - limit} characters left out …] {text[-tail:]}"
+
+
+def words_of(text: str) -> list[str]:
+    """Lower-case words. Each Chinese character is one, since recognisers space them freely."""
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    return re.findall(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+", plain)
 
 
 def parse_object(text: str, max_depth: int) -> dict[str, Any]:

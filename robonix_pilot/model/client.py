@@ -7,7 +7,14 @@ from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Mapping, S
 from contextlib import aclosing
 from typing import Any
 
-from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta, Usage
+from robonix_pilot.core.chat import (
+    Fault,
+    ModelError,
+    Reply,
+    Request,
+    StreamItem,
+    Usage,
+)
 from robonix_pilot.core.status import Health
 from robonix_pilot.model.condition import Condition
 from robonix_pilot.model.endpoint import Endpoint
@@ -19,8 +26,6 @@ from robonix_pilot.model.stream.text import Start
 from robonix_pilot.model.transport import Transport
 from robonix_pilot.model.watchdog import Watchdog
 from robonix_pilot.settings.vlm import VlmSettings
-
-Item = TextDelta | CallClosed | Reply
 
 _PATH = "/chat/completions"
 _OPTIONAL_FIELDS = EXTRAS | {"stream_options"}
@@ -46,7 +51,7 @@ class ChatClient:
     def idle(self) -> bool:
         return not self._tasks
 
-    async def stream(self, request: Request) -> AsyncGenerator[Item, None]:
+    async def stream(self, request: Request) -> AsyncGenerator[StreamItem, None]:
         if 0 < self._settings.max_tools < len(request.tools):
             raise ModelError(
                 f"{len(request.tools)} tools are more than vlm.max_tools "
@@ -101,7 +106,9 @@ class ChatClient:
             unwanted.add("stream_options")
         return {k: v for k, v in merged.items() if v is not None and k not in unwanted}
 
-    async def _exchange(self, body: Body, fields: Mapping[str, Any]) -> AsyncGenerator[Item, None]:
+    async def _exchange(
+        self, body: Body, fields: Mapping[str, Any]
+    ) -> AsyncGenerator[StreamItem, None]:
         expected = Expected(
             body.tools,
             self._settings.max_reply_chars,
@@ -112,8 +119,8 @@ class ChatClient:
         assembler = Assembler(self.endpoint, expected)
         # A task of its own reads the response, so a slow consumer trips no deadline, and an
         # abort need not wait for the connection to close.
-        items: asyncio.Queue[Item | ModelError] = asyncio.Queue()
-        item: Item | ModelError | None = None
+        items: asyncio.Queue[StreamItem | ModelError] = asyncio.Queue()
+        item: StreamItem | ModelError | None = None
         reader = None
         watchdog = None
         try:
@@ -139,7 +146,7 @@ class ChatClient:
         body: bytes,
         assembler: Assembler,
         watchdog: Watchdog,
-        items: asyncio.Queue[Item | ModelError],
+        items: asyncio.Queue[StreamItem | ModelError],
     ) -> None:
         try:
             async with self._transport.open(_PATH, body) as chunks:

@@ -8,10 +8,10 @@ from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
-from robonix_pilot.core.chat import Request
+from robonix_pilot.core.chat import Request, StreamItem
 from robonix_pilot.core.ports import Model
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.model.client import ChatClient, Item
+from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.settings.vlm import VlmSettings
 
@@ -30,7 +30,7 @@ class Role:
             self._retired.append(self.client)
             self.client, self._model = client, self._wrap(client)
 
-    async def stream(self, request: Request) -> AsyncGenerator[Item, None]:
+    async def stream(self, request: Request) -> AsyncGenerator[StreamItem, None]:
         while self._retired and self._retired[0].idle:
             await self._retired.popleft().close()
         async with aclosing(self._model.stream(request)) as items:

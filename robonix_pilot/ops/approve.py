@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 from pathlib import Path
 
 from robonix_pilot.core import events
+from robonix_pilot.core.builtin_tools import ASK_USER
 from robonix_pilot.core.calls import Call, CallState
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.journal.reader import read_journal
@@ -78,5 +79,5 @@ def _waiting(state_dir: Path) -> list[Call]:
             for task in journal.tasks()
             if task.finished is None
             for record in journal.calls(task)
-            if record.state is CallState.WAITING and record.call.name != "ask_user"
+            if record.state is CallState.WAITING and record.call.name != ASK_USER.contract_id
         ]

@@ -4,8 +4,9 @@ import pytest
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.listener import Listener
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task
-from robonix_pilot.core.turn.speech import Listener, sentences
+from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.settings.turn import VoiceSettings
 from support.engine import bench, call
 

@@ -5,12 +5,12 @@ Run this file to see how the local model plans for it. No call is executed.
 
 import asyncio
 
+from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.capability import Capability, Example, Traits
 from robonix_pilot.core.chat import Request
 from robonix_pilot.core.context.catalog import Catalog
 from robonix_pilot.core.messages import UserMessage
 from robonix_pilot.core.policy import Policy
-from robonix_pilot.core.turn.builtin_tools import builtins_for
 
 
 def _capability(name, description, properties, examples, **traits):

@@ -10,6 +10,7 @@ from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.hearing import Hearing
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stops
+from robonix_pilot.core.listener import Listener
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
     ErrorCode,
@@ -22,7 +23,6 @@ from robonix_pilot.core.tasks import (
 from robonix_pilot.core.text import storable
 from robonix_pilot.core.turn.directives import read_directives
 from robonix_pilot.core.turn.scope import Shared
-from robonix_pilot.core.turn.speech import Listener
 from robonix_pilot.core.turn.tickets import Ticket
 
 

@@ -17,7 +17,7 @@ from robonix_pilot.core.events import TextChunk
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
 from robonix_pilot.core.text import storable
-from robonix_pilot.core.turn.builtin_tools import start_builtin
+from robonix_pilot.core.turn.builtin_calls import start_builtin
 from robonix_pilot.core.turn.planner import Planner
 from robonix_pilot.core.turn.scope import Scope
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 
+from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta
 from robonix_pilot.core.context import prompts
 from robonix_pilot.core.context.catalog import Catalog
@@ -15,7 +16,6 @@ from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import PILOT, storable
-from robonix_pilot.core.turn.builtin_tools import builtins_for
 from robonix_pilot.core.turn.compaction import compact
 from robonix_pilot.core.turn.consult import consult
 from robonix_pilot.core.turn.scope import Scope

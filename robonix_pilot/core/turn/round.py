@@ -6,6 +6,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
+from robonix_pilot.core.builtin_tools import ASK_USER
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.context.pictures import caption
@@ -13,17 +14,14 @@ from robonix_pilot.core.dispatch.schedule import next_group
 from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import Planned
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.messages import Origin, ToolMessage, UserMessage
+from robonix_pilot.core.messages import BEHIND_A_WAIT, Origin, ToolMessage, UserMessage
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import PILOT
-from robonix_pilot.core.turn.builtin_tools import ASK_USER
 from robonix_pilot.core.turn.draft import INVALID, Draft, start
 from robonix_pilot.core.turn.hold import Decision, Hold
 from robonix_pilot.core.turn.planner import Planner
 from robonix_pilot.core.turn.scope import Scope
-
-BEHIND_A_WAIT = "an earlier call had to wait for the user; make this call again if still needed"
 
 
 class Round:

@@ -1,25 +1,18 @@
-"""What the robot says aloud, and which of the things it hears are meant for it."""
+"""What the robot says aloud."""
 
 from __future__ import annotations
 
 import re
-import time
 import unicodedata
-from collections import deque
-from difflib import SequenceMatcher
 
-from robonix_pilot.core.events import Event, Sentence
-from robonix_pilot.core.options import VoiceOptions
 from robonix_pilot.core.tasks import State
+from robonix_pilot.core.text import words_of
 
 SPOKEN_ENDINGS = {
     State.FAILED: "I could not finish that.",
     State.STOPPED: "I have stopped.",
     State.STOP_UNCONFIRMED: "I cannot confirm that I have stopped.",
 }
-ECHO_LIKENESS = 0.85
-_COURTESIES = {"please", "robot", "请", "請", "吧", "啊"}
-_LONGEST_STOP = 200  # characters
 _MARKUP = (
     (r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|$)|```.*?(?:```|$)", " "),
     (r"</?[A-Za-z|][^<>\n]{0,80}>", " "),
@@ -38,49 +31,4 @@ def sentences(text: str) -> list[str]:
         c for c in text if c in "\n\t°" or unicodedata.category(c) not in ("So", "Cc", "Cf")
     )
     pieces = re.split(r"(?<=[.!?])\s+(?![a-z])|(?<=[。！？])|\n", text)
-    return [" ".join(piece.split()) for piece in pieces if _words(piece)]
-
-
-def _words(text: str) -> list[str]:
-    """Lower-case words. Each Chinese character is one, since recognisers space them freely."""
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    return re.findall(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+", plain)
-
-
-class Listener:
-    def __init__(self, options: VoiceOptions) -> None:
-        self._options = options
-        self._stops = [words for words in map(_words, options.stop_phrases) if words]
-        self._ignored = [_words(phrase) for phrase in options.ignored_phrases]
-        self._said: deque[tuple[float, list[str]]] = deque(maxlen=16)
-
-    def observe(self, event: Event) -> None:
-        if isinstance(event.body, Sentence):
-            self._said.append((time.monotonic(), _words(event.body.text)))
-
-    def is_stop(self, text: str) -> bool:
-        """True for nothing but stop phrases, such as "Stop, please stop!"."""
-        words = _words(text) if len(text) <= _LONGEST_STOP else []
-        ends, heard = {0}, False  # the places up to which the text is explained
-        for start, word in enumerate(words):
-            if start in ends:
-                found = {start + len(p) for p in self._stops if words[start : start + len(p)] == p}
-                heard = heard or bool(found)
-                ends |= found | ({start + 1} if word in _COURTESIES else set())
-        return heard and len(words) in ends
-
-    def noise(self, transcript: str) -> str:
-        """Why a transcript is no instruction, or nothing if it is one."""
-        words = _words(re.sub(r"^\s*[\[(][^\[\]()]*[\])]\s*$", "", transcript))  # "[BLANK_AUDIO]"
-        if not words or words in self._ignored:
-            return "the transcript is blank"
-        since = time.monotonic() - self._options.echo_window_s
-        recent = [said for when, said in self._said if when > since]
-        for first in range(len(recent)):
-            said: list[str] = []
-            for sentence in recent[first:]:
-                said = said + sentence
-                matcher = SequenceMatcher(None, words, said, autojunk=False)
-                if matcher.real_quick_ratio() >= ECHO_LIKENESS and matcher.ratio() >= ECHO_LIKENESS:
-                    return "the transcript is an echo of the robot's own words"
-        return ""
+    return [" ".join(piece.split()) for piece in pieces if words_of(piece)]

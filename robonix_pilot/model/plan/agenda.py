@@ -6,12 +6,19 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from robonix_pilot.core import builtin_tools
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
-from robonix_pilot.core.turn.round import BEHIND_A_WAIT
+from robonix_pilot.core.messages import (
+    BEHIND_A_WAIT,
+    AssistantMessage,
+    Message,
+    Origin,
+    ToolMessage,
+    UserMessage,
+)
 from robonix_pilot.model.plan.steps import Step, as_prose, in_order
 
-ASK_USER = "ask_user"
+ASK_USER = builtin_tools.ASK_USER.contract_id
 _KEY = "plan"
 _MAX_CALLS = 8
 _ENDINGS = {

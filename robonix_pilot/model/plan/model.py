@@ -9,20 +9,18 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Protocol
 
+from robonix_pilot.core.builtin_tools import LOOK
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.chat import CallClosed, Purpose, Reply, Request, TextDelta, Tool
+from robonix_pilot.core.chat import Purpose, Reply, Request, StreamItem, TextDelta, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolCall, UserMessage
 from robonix_pilot.core.ports import Model
-from robonix_pilot.core.turn.builtin_tools import LOOK
 from robonix_pilot.model.plan import clauses
 from robonix_pilot.model.plan.agenda import ASK_USER, Agenda, Setback
 from robonix_pilot.model.plan.menu import Menu
 from robonix_pilot.model.plan.oracle import Completer, Oracle
 from robonix_pilot.model.plan.reader import Reader
 from robonix_pilot.model.plan.steps import DeclinedError, Step, in_order
-
-Item = TextDelta | CallClosed | Reply
 
 # The history never goes to the server, so this bounds only what a session keeps.
 _WINDOW_TOKENS = 65_536
@@ -43,7 +41,7 @@ class PlanModel:
     async def context_window(self) -> int:
         return _WINDOW_TOKENS
 
-    async def stream(self, request: Request) -> AsyncGenerator[Item, None]:
+    async def stream(self, request: Request) -> AsyncGenerator[StreamItem, None]:
         if request.purpose is Purpose.LOOK:
             question = request.messages[-1]
             assert isinstance(question, UserMessage)
@@ -92,7 +90,7 @@ class PlanModel:
                     answer = item.message.text
         return answer
 
-    def _look(self, question: str, images: Sequence[Image]) -> AsyncGenerator[Item, None]:
+    def _look(self, question: str, images: Sequence[Image]) -> AsyncGenerator[StreamItem, None]:
         """Pictures first, and no other words: else a tiny model only captions them."""
         bare = tuple(replace(image, label="") for image in images)
         messages = (UserMessage("", images=bare), UserMessage(question))

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from robonix_pilot.core.listener import Listener
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.turn.speech import Listener
 from robonix_pilot.ops.console import EventPrinter, make_console
 from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.demo.director import Director

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 import yaml
 
+from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.context.catalog import Catalog
 from robonix_pilot.core.policy import Policy
-from robonix_pilot.core.turn.builtin_tools import builtins_for
 from robonix_pilot.model.plan import errands
 from robonix_pilot.model.plan.menu import Menu
 from robonix_pilot.ops.evaluation.suite import load_suite

@@ -1,11 +1,10 @@
-"""The tools that the pilot serves itself."""
+"""Calls of the pilot's own tools, which never reach the executor."""
 
 from __future__ import annotations
 
 import logging
 
 from robonix_pilot.core.calls import CallResult, CallState
-from robonix_pilot.core.capability import Capability, Traits
 from robonix_pilot.core.chat import ModelError, Purpose, Request
 from robonix_pilot.core.context import prompts
 from robonix_pilot.core.context.pictures import capture_all
@@ -16,23 +15,6 @@ from robonix_pilot.core.turn.consult import consult
 from robonix_pilot.core.turn.scope import Scope
 
 logger = logging.getLogger(__name__)
-
-
-def _tool(name: str, description: str, *arguments: str, read_only: bool) -> Capability:
-    properties = {argument: {"type": "string", "minLength": 1} for argument in arguments}
-    schema = {"type": "object", "properties": properties}
-    required = {"required": list(arguments)} if arguments else {}
-    return Capability("pilot", name, description, schema | required, Traits(read_only=read_only))
-
-
-ASK_USER = _tool("ask_user", "Ask the user a question, and wait.", "question", read_only=False)
-CANCEL_JOB = _tool("cancel_job", "Stop a running job.", "job_id", read_only=False)
-JOB_STATUS = _tool("job_status", "List the running jobs and their progress.", read_only=True)
-LOOK = _tool("look", "Answer a question about what the camera sees.", "question", read_only=True)
-
-
-def builtins_for(images: str) -> tuple[Capability, ...]:
-    return (ASK_USER, CANCEL_JOB, JOB_STATUS, *([LOOK] if images == "ask" else []))
 
 
 def start_builtin(scope: Scope, step: Step, *, early: bool) -> None:
