@@ -22,7 +22,7 @@ from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.tickets import tell
 from robonix_pilot.core.waits import Background
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Pilot:
@@ -108,7 +108,7 @@ class Pilot:
             advice = "See that the robot has stopped, then run `robonix-pilot stop --clear`"
             stop = Health("stop", Level.ERROR, f"{doubts}. {advice}")
         policy = Health("policy", Level.OK, "no idle rule found")
-        if self._shared.catalog and (warnings := self._shared.catalog.warnings):
+        if self._shared.toolbox and (warnings := self._shared.toolbox.warnings):
             policy = Health("policy", Level.WARN, "; ".join(warnings) + ". Check the spelling")
         return stop, policy
 
@@ -128,4 +128,4 @@ class Pilot:
             try:
                 changed()
             except Exception:  # a watcher's fault must not reach the robot
-                logger.exception("a status watcher failed")
+                log.exception("a status watcher failed")

@@ -31,9 +31,7 @@ class Task:
     source: Source = Source.TEXT
     context_json: str = ""
     audio: bytes = field(default=b"", repr=False)
-    when_busy: WhenBusy | None = (
-        None  # a transport's default: below context_json, above the setting
-    )
+    when_busy: WhenBusy | None = None  # a transport's: below context_json, above the setting
     auth_token: str = field(default="", repr=False)
 
 

@@ -32,7 +32,7 @@ from robonix_pilot.journal.statements import Statement
 WRITES_PER_CHECKPOINT = 400
 CHECKPOINT_PASSES = 4
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class SqliteJournal:
@@ -167,20 +167,18 @@ class SqliteJournal:
             except sqlite3.Error as error:
                 failed_before, self._failure = self._failure, str(error)
                 if not failed_before:
-                    logger.error("%s", self._complaint())
+                    log.error("%s", self._complaint())
                 return
-            except (
-                ValueError,
-                OverflowError,
-            ):  # it can never be written, and must not block the rest
-                logger.exception("a record was left out of the journal")
+            except (ValueError, OverflowError):
+                # It can never be written, and must not block the rest.
+                log.exception("a record was left out of the journal")
             self._backlog.popleft()
             self._writes += 1
             if self._writes % WRITES_PER_CHECKPOINT == 0:
                 self._disk.submit(self._checkpoint)
         if self._failure:
             self._failure = ""
-            logger.warning("the journal can be written again, and has caught up")
+            log.warning("the journal can be written again, and has caught up")
 
     def _complaint(self) -> str:
         return (
@@ -190,11 +188,11 @@ class SqliteJournal:
 
     def _sync_log(self) -> None:
         # Only the log: closing a descriptor of the database itself would drop SQLite's locks.
-        log = os.open(f"{self._path}-wal", os.O_RDONLY)
+        wal = os.open(f"{self._path}-wal", os.O_RDONLY)
         try:
-            os.fdatasync(log)
+            os.fdatasync(wal)
         finally:
-            os.close(log)
+            os.close(wal)
 
     def _checkpoint(self) -> None:
         """One that fails is made up for by the next.

@@ -23,7 +23,7 @@ from robonix_pilot.wire.manuals import read_text
 from robonix_pilot.wire.results import json_object
 from robonix_pilot.wire.schema import schema
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 DEADLINE_S = 2.0
 COMPACT_S = 10.0
@@ -99,5 +99,5 @@ async def _briefly(work: Awaitable[str], deadline_s: float | None = None) -> str
     try:
         return await within(deadline_s or DEADLINE_S, work)
     except (TimeoutError, ExecutorError, grpc.aio.AioRpcError) as error:
-        logger.debug("planning goes on without a piece of context: %s", type(error).__name__)
+        log.debug("planning goes on without a piece of context: %s", type(error).__name__)
         return ""

@@ -20,7 +20,7 @@ from robonix_pilot.wire.control import B_FIELDS, SHARED_FIELDS, ControlLayout
 from robonix_pilot.wire.link import ANSWER_S, Link, tell_a_from_a2
 from robonix_pilot.wire.schema import Generation, Message, schema
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 RECENT_S = 1.0
 
@@ -121,7 +121,7 @@ class Directory:
             if catalogue.capabilities == self.catalogue.capabilities:
                 catalogue.capabilities = self.catalogue.capabilities
             for problem in set(catalogue.problems) - set(self.catalogue.problems):
-                logger.warning("%s", problem)
+                log.warning("%s", problem)
             self.catalogue = catalogue
         self._snapshot, self._content, self._heartbeats = snapshot, content, heartbeats
         self._digest = hashlib.sha256(snapshot).digest()
@@ -190,7 +190,7 @@ class Directory:
         generation = generation or (Generation.B if names in ((), B_FIELDS) else Generation.C)
         link = Link(channel, generation, ControlLayout(names or SHARED_FIELDS))
         if link.cancel_problem:
-            logger.warning("stops at %s will be unconfirmed: %s", link, link.cancel_problem)
+            log.warning("stops at %s will be unconfirmed: %s", link, link.cancel_problem)
         return link
 
     def _atlas_health(self) -> Health:

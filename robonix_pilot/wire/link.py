@@ -19,7 +19,7 @@ from robonix_pilot.wire.plans import batch_plan
 from robonix_pilot.wire.results import json_object, read_result, read_state
 from robonix_pilot.wire.schema import Generation, Message, Method, schema
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 ANSWER_S = 3.0
 FRESH_S = 0.05
@@ -140,7 +140,7 @@ class Link:
     def _refused(self, reason: str, batch: Batch) -> None:
         reason = _hidden(reason, batch.auth_token)
         if not self.cancel_problem:
-            logger.warning("%s refused a cancel, so the stop is unconfirmed: %s", self, reason)
+            log.warning("%s refused a cancel, so the stop is unconfirmed: %s", self, reason)
         self.cancel_problem = f"it refused a cancel, perhaps for its ControlPlan layout: {reason}"
 
     def _read(

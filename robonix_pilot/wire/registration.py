@@ -12,7 +12,7 @@ from robonix_pilot.wire.atlas import AtlasClient, AtlasError
 from robonix_pilot.wire.constants import PILOT, Lifecycle
 from robonix_pilot.wire.offer import Offer
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 CHECK_S = 1.0
 CHECKS_PER_HEARTBEAT = 10
@@ -50,7 +50,7 @@ class Registration:
                 complaint = ""
             except AtlasError as error:
                 if not complaint:
-                    logger.warning("%s; the pilot will register when it can", error)
+                    log.warning("%s; the pilot will register when it can", error)
                 complaint = str(error)
             checks += 1
             await asyncio.sleep(CHECK_S)
@@ -76,7 +76,7 @@ class Registration:
                 await self._declare(offer)
         await self._atlas.ask("SetLifecycleState", id=self._id, state=self._state())
         self._registered = True
-        logger.info("registered as '%s' in atlas at %s", self._id, self._atlas.address)
+        log.info("registered as '%s' in atlas at %s", self._id, self._atlas.address)
 
     async def _declare(self, offer: Offer) -> None:
         await self._atlas.ask(

@@ -21,7 +21,7 @@ from robonix_pilot.wire.schema import Message, schema
 from robonix_pilot.wire.server import Server
 from robonix_pilot.wire.submit import Submissions
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 HEALTH_TTL_MS = 5000
 _CONTRACTS = (
@@ -43,7 +43,7 @@ class PilotService:
         self._registration: Registration | None = None
         self.address = self._server.address
         if access.exposes(settings.listen):
-            logger.warning(
+            log.warning(
                 "anyone who can reach %s can command the robot: set grpc.cert_file, "
                 "grpc.key_file and grpc.token, or listen on loopback",
                 self._server.bound,

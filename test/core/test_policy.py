@@ -6,7 +6,7 @@ import pytest
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Capability
-from robonix_pilot.core.context.catalog import Catalog
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy import Limit, Policy, Rule
 from robonix_pilot.core.status import Level
@@ -97,20 +97,20 @@ def test_tool_names_are_safe_and_never_collide():
     offered = [Capability("p", name, "", {}) for name in ids] + [
         Capability("q", "arm_home", "", {})
     ]
-    catalog = Catalog(offered, [], Policy())
-    names = [tool.name for tool in catalog.tools]
+    toolbox = Toolbox(offered, [], Policy())
+    names = [tool.name for tool in toolbox.tools]
     assert len(names) == len(offered) and "camera_snapshot" in names
     assert all(len(name) <= 64 and name.replace("_", "").isalnum() for name in names)
-    assert Catalog(offered[::-1], [], Policy()).tools == catalog.tools
+    assert Toolbox(offered[::-1], [], Policy()).tools == toolbox.tools
 
 
 @pytest.mark.parametrize(
     "schema", [{"$ref": "file:///nowhere.json"}, {"type": 5}, {"$ref": "#/no"}]
 )
 def test_a_schema_that_cannot_be_used_refuses_its_calls(schema):
-    catalog = Catalog([replace(capability("move"), schema=schema)], [], Policy())
+    toolbox = Toolbox([replace(capability("move"), schema=schema)], [], Policy())
     with pytest.raises(RefusedError, match="cannot be used"):
-        catalog.check(Call("1", "move", "robot", "robonix/ros/move", "{}"))
+        toolbox.check(Call("1", "move", "robot", "robonix/ros/move", "{}"))
 
 
 def test_a_provider_cannot_waive_the_approval_of_a_destructive_call():

@@ -8,7 +8,7 @@ import asyncio
 from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.capability import Capability, Example, Traits
 from robonix_pilot.core.chat import Request
-from robonix_pilot.core.context.catalog import Catalog
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.messages import UserMessage
 from robonix_pilot.core.policy import Policy
 
@@ -62,7 +62,7 @@ CAPABILITIES = (
         read_only=True,
     ),
 )
-TOOLS = Catalog(CAPABILITIES, builtins_for("ask"), Policy()).tools
+TOOLS = Toolbox(CAPABILITIES, builtins_for("ask"), Policy()).tools
 
 REQUESTS = {
     "Water the tomatoes.": ["irrigate tomatoes"],

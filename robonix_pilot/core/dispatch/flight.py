@@ -25,7 +25,7 @@ from robonix_pilot.core.waits import Background
 
 EARLY_GRACE_S = 0.25
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Sender(Protocol):
@@ -71,7 +71,7 @@ class Flight:
         except ExecutorError as error:
             self._misfire(str(error), maybe_sent=error.maybe_sent)
         except Exception as error:
-            logger.exception("a batch failed inside the pilot")
+            log.exception("a batch failed inside the pilot")
             self._misfire(f"internal error: {error!r}", maybe_sent=self._sent)
         self._land("the executor ended the plan without a result for this call")
 
@@ -212,9 +212,8 @@ def _in_light_of_cancel(step: Step, result: CallResult) -> CallResult:
         return result
     if outcome in (CallState.CANCELLED, CallState.UNKNOWN):
         return replace(result, text=f"{why} ({result.text})" if result.text else why)
-    if (
-        step.is_job or step.traits.background
-    ):  # the cancel wins the status, but what happened is kept
+    if step.is_job or step.traits.background:
+        # The cancel wins the status, but what happened is kept.
         text = f"{why}, but it had already ended as {outcome.value}: {result.text}"
         return replace(result, outcome=CallState.CANCELLED, text=text)
     return result

@@ -15,7 +15,7 @@ HEAD_START_S = 0.02
 RECHECK_S = 1.0
 CANCEL_DEADLINE_S = 15.0
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ class StopLatch:
 
     def add(self, batch: Batch, record: CallRecord, *readers: asyncio.Task[None]) -> None:
         """Keep asking the executor. `readers` may still see the end, and are dropped with it."""
-        logger.error("stop unconfirmed: %s was not seen to end", record.call)
+        log.error("stop unconfirmed: %s was not seen to end", record.call)
         asking = self._background.spawn(self._keep_asking(batch))
         self._doubts[batch.batch_id] = _Doubt(record, (asking, *readers))
         self._changed()
 
     def release(self, batch_id: str, note: str) -> None:
         if doubt := self._doubts.pop(batch_id, None):
-            logger.warning("%s: %s", doubt.record.call, note)
+            log.warning("%s: %s", doubt.record.call, note)
             self._parts.journal.close_batch(batch_id, note)
             for watcher in doubt.watchers:
                 watcher.cancel()
@@ -77,7 +77,7 @@ class StopLatch:
         try:
             return await within(CANCEL_DEADLINE_S, self._parts.executor.cancel(batch))
         except Exception as error:  # noqa: BLE001 - whatever went wrong, nothing is confirmed
-            logger.warning("the executor did not take a cancel: %r", error)
+            log.warning("the executor did not take a cancel: %r", error)
             return False
 
     async def _keep_asking(self, batch: Batch) -> None:

@@ -14,7 +14,7 @@ from robonix_pilot.core.messages import UserMessage
 from robonix_pilot.core.turn.consult import consult
 from robonix_pilot.core.turn.scope import Scope
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def start_builtin(scope: Scope, step: Step, *, early: bool) -> None:
@@ -27,7 +27,7 @@ def start_builtin(scope: Scope, step: Step, *, early: bool) -> None:
         except ModelError as error:
             step.end(CallResult(CallState.FAILED, str(error)))
         except Exception as error:
-            logger.exception("%s failed", step.call.name)
+            log.exception("%s failed", step.call.name)
             step.end(CallResult(CallState.FAILED, f"internal error: {error!r}"))
 
     def halt(_: Step) -> None:

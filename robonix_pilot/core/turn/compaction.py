@@ -95,8 +95,8 @@ def _as_line(message: Message) -> str:
 
 def _outcomes(scope: Scope, older: Sequence[Message]) -> Iterator[str]:
     """One line for each call that matters, written by code and not by the model."""
-    catalog = scope.shared.catalog
-    reads = {tool.name for tool in catalog.tools if tool.read_only} if catalog else set()
+    toolbox = scope.shared.toolbox
+    reads = {tool.name for tool in toolbox.tools if tool.read_only} if toolbox else set()
     arguments: dict[str, str] = {}
     for message in older:
         if isinstance(message, AssistantMessage):

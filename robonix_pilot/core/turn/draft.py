@@ -9,7 +9,7 @@ from dataclasses import replace
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, TextDelta
-from robonix_pilot.core.context.catalog import Catalog, canonical_arguments, safe_name
+from robonix_pilot.core.context.toolbox import Toolbox, canonical_arguments, safe_name
 from robonix_pilot.core.dispatch.flight import Flight
 from robonix_pilot.core.dispatch.schedule import may_start_early
 from robonix_pilot.core.dispatch.step import Step
@@ -47,10 +47,10 @@ class Draft:
 
     async def write(self, planner: Planner) -> None:
         """Get a whole reply and put it in the history. Raises ModelError."""
-        catalog = await planner.prepare()
+        toolbox = await planner.prepare()
         self._streaming = True
         try:
-            reply = await planner.ask(catalog, lambda item: self._hear(item, catalog))
+            reply = await planner.ask(toolbox, lambda item: self._hear(item, toolbox))
         finally:
             self._streaming = False
         calls = reply.message.calls
@@ -58,7 +58,7 @@ class Draft:
         if heard != [(call.name, call.arguments) for call in calls[: len(heard)]]:
             raise ModelError("the model changed a call after it had closed it", Fault.TRANSIENT)
         for call in calls[len(heard) :]:
-            self._add(call, catalog)
+            self._add(call, toolbox)
         self.store(reply.message)
 
     def store(self, message: AssistantMessage | None = None) -> None:
@@ -79,21 +79,21 @@ class Draft:
         transcript.append(replace(message, text=self.text, calls=calls))
         self.stored = True
 
-    def _hear(self, item: TextDelta | CallClosed, catalog: Catalog) -> None:
+    def _hear(self, item: TextDelta | CallClosed, toolbox: Toolbox) -> None:
         if not self._streaming or self._scope.interrupt.fired:
             return
         if isinstance(item, TextDelta):
             self.text += item.text
             self._scope.emit(TextChunk(self._round, storable(item.text)))
         else:
-            self._add(item.call, catalog)
+            self._add(item.call, toolbox)
             self._start_early()
 
-    def _add(self, written: ToolCall, catalog: Catalog) -> None:
+    def _add(self, written: ToolCall, toolbox: Toolbox) -> None:
         limits = self._scope.parts.limits
         if len(self.steps) > limits.calls_per_reply:
             return  # one call past the limit is kept, to carry the refusal
-        found = catalog.find(written.name)
+        found = toolbox.find(written.name)
         provider, contract = (found.provider_id, found.contract_id) if found else ("", "")
         call = Call(secrets.token_hex(6), safe_name(written.name), provider, contract, "{}")
         problem = ""
@@ -102,13 +102,13 @@ class Draft:
                 raise RefusedError(f"a reply may have at most {limits.calls_per_reply} calls")
             arguments = canonical_arguments(written.arguments, limits.json_depth)
             call = replace(call, arguments_json=arguments)
-            catalog.check(replace(call, name=written.name))
+            toolbox.check(replace(call, name=written.name))
             if str(call) in self._scope.vetoed:
                 raise RefusedError("an operator cancelled this call; only the user can ask again")
         except RefusedError as refusal:
             problem = str(refusal)
         step = Step(call, found.traits if found else Traits(), self._on_change)
-        step.builtin = catalog.is_builtin(written.name)
+        step.builtin = toolbox.is_builtin(written.name)
         self._written.append(written)
         self.steps.append(step)
         self._scope.steps[call.call_id] = step

@@ -25,7 +25,7 @@ from robonix_pilot.core.turn.tally import Tally
 from robonix_pilot.core.turn.tickets import Ticket, state_after
 from robonix_pilot.core.waits import InterruptionError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Turn:
@@ -101,7 +101,7 @@ class Turn:
         except TaskError as error:
             self.stop(error)
         except Exception as error:
-            logger.exception("a turn failed inside the pilot")
+            log.exception("a turn failed inside the pilot")
             self.stop(TaskError(ErrorCode.INTERNAL, f"internal error: {error!r}"))
         finally:
             timer.cancel()

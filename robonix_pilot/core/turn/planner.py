@@ -8,8 +8,8 @@ from collections.abc import Callable
 from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta
 from robonix_pilot.core.context import prompts
-from robonix_pilot.core.context.catalog import Catalog
 from robonix_pilot.core.context.pictures import Pictures, caption, capture_all
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN
 from robonix_pilot.core.events import ContextMeasured
 from robonix_pilot.core.messages import Origin, UserMessage
@@ -37,26 +37,26 @@ class Planner:
         self._retries = 0
         self._overflowed = False
 
-    async def catalog(self) -> Catalog:
+    async def toolbox(self) -> Toolbox:
         """What can be called now. It stays the same object until that really changes."""
         try:
             offered = await self._parts.executor.capabilities()
         except ExecutorError as error:
             raise TaskError(ErrorCode.EXECUTOR_UNAVAILABLE, str(error)) from error
         shared = self._scope.shared
-        known = shared.catalog
+        known = shared.toolbox
         if known is None or (offered is not known.offered and offered != known.offered):
-            known = Catalog(offered, builtins_for(self._parts.images), self._parts.policy)
-            shared.catalog = known
+            known = Toolbox(offered, builtins_for(self._parts.images), self._parts.policy)
+            shared.toolbox = known
             for warning in known.warnings:
                 self._scope.notice(warning)
         return known
 
-    async def prepare(self) -> Catalog:
+    async def prepare(self) -> Toolbox:
         """Bring the history up to date. Whatever has changed goes at its end."""
         scope = self._scope
-        catalog, notes, (images, missing) = await scope.interrupt.guard(self._gather())
-        self._tool_chars = catalog.size_chars
+        toolbox, notes, (images, missing) = await scope.interrupt.guard(self._gather())
+        self._tool_chars = toolbox.size_chars
         if notes:
             scope.transcript.note(storable("\n".join(notes)))
         full = self._tokens() > self._parts.turn.compact_at * self._window
@@ -68,12 +68,12 @@ class Planner:
         # The history may date from a run in which the planner was shown pictures.
         sees = self._parts.images == "attach"
         scope.transcript.prune_images(self._parts.turn.max_images if sees else 0)
-        return catalog
+        return toolbox
 
-    async def ask(self, catalog: Catalog, hear: Callable[[TextDelta | CallClosed], None]) -> Reply:
+    async def ask(self, toolbox: Toolbox, hear: Callable[[TextDelta | CallClosed], None]) -> Reply:
         scope, transcript = self._scope, self._scope.transcript
         scope.wait_for(Wait.MODEL)
-        request = Request(self._system, tuple(transcript.messages), catalog.tools)
+        request = Request(self._system, tuple(transcript.messages), toolbox.tools)
         reply = await scope.interrupt.guard(consult(scope, self._model, request, hear))
         self._retries, self._overflowed = 0, False
         if counted := reply.usage.prompt_tokens:
@@ -102,9 +102,8 @@ class Planner:
             scope.notice(f"{error}; changing to the fallback model")
             self._model, self._retries = self._parts.fallback_model, 0
         else:
-            if (
-                error.fault is Fault.PERMANENT
-            ):  # a picture may be the cause, and of the next one too
+            if error.fault is Fault.PERMANENT:
+                # A picture may be the cause, and would fail the next task too.
                 scope.transcript.prune_images(0)
             raise TaskError(ErrorCode.MODEL_FAILED, str(error)) from error
 
@@ -138,8 +137,8 @@ class Planner:
             scope.transcript.note(storable(still_true))
         return compacted
 
-    async def _gather(self) -> tuple[Catalog, list[str], Pictures]:
-        return await asyncio.gather(self.catalog(), self._notes(), self._frames())
+    async def _gather(self) -> tuple[Toolbox, list[str], Pictures]:
+        return await asyncio.gather(self.toolbox(), self._notes(), self._frames())
 
     async def _frames(self) -> Pictures:
         if self._parts.images != "attach":

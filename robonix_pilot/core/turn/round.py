@@ -144,9 +144,9 @@ class Round:
         hold.apply()
         step = hold.step
         if step.result is None:  # approved; much may have changed since it was checked
-            catalog = await self._scope.interrupt.guard(self._planner.catalog())
+            toolbox = await self._scope.interrupt.guard(self._planner.toolbox())
             try:
-                step.traits = catalog.check(step.call).traits
+                step.traits = toolbox.check(step.call).traits
             except RefusedError as refusal:
                 step.reject(str(refusal))
             await self._run([step], last=True)

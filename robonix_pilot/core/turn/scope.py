@@ -7,8 +7,8 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-from robonix_pilot.core.context.catalog import Catalog
 from robonix_pilot.core.context.prompts import UNSEEN_PICTURE
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.gate import Gate
 from robonix_pilot.core.dispatch.step import Step
@@ -22,7 +22,7 @@ from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.core.turn.tickets import Ticket
 from robonix_pilot.core.waits import Background, Interrupt
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Shared:
     parts: Parts
     gate: Gate
     background: Background
-    catalog: Catalog | None = None  # the latest
+    toolbox: Toolbox | None = None  # the latest
 
 
 class Scope:
@@ -82,7 +82,7 @@ class Scope:
         self.emit(StatusChanged(State.ACTIVE, what, storable(message)))
 
     def notice(self, text: str) -> None:
-        logger.warning("%s", text)
+        log.warning("%s", text)
         self.emit(Notice(storable(text)))
 
     def say(self, text: str) -> None:

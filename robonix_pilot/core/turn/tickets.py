@@ -14,7 +14,7 @@ from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, 
 from robonix_pilot.core.text import storable
 from robonix_pilot.core.turn.directives import Directives
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _STOPS = (ErrorCode.ABORTED, ErrorCode.REPLACED, ErrorCode.INTERRUPTED)
 
@@ -25,7 +25,7 @@ def tell(observers: Iterable[Observer | None], event: Event) -> None:
             if observer is not None:
                 observer(event)
         except Exception:  # an observer's fault must not reach the robot
-            logger.exception("an observer failed")
+            log.exception("an observer failed")
 
 
 def state_after(error: TaskError) -> State:
@@ -77,5 +77,5 @@ class Ticket:
 
     def fail(self, error: TaskError) -> None:
         """End a task that never had a turn."""
-        logger.warning("task %.40s was not run: %s", self.task.task_id, error)
+        log.warning("task %.40s was not run: %s", self.task.task_id, error)
         self.finish(state_after(error), error.code, storable(str(error)))

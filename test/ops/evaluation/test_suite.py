@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from robonix_pilot.core.builtin_tools import builtins_for
-from robonix_pilot.core.context.catalog import Catalog
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.model.plan import errands
 from robonix_pilot.model.plan.menu import Menu
@@ -25,7 +25,7 @@ def test_the_halves_share_no_sentence_with_each_other_or_an_example():
         sentences(case.instruction for case in load_suite(name)) for name in ("tuning", "reporting")
     )
     capabilities = yaml.safe_load(CAPABILITIES_FILE.read_text())["capabilities"]
-    menu = Menu(Catalog((), builtins_for("ask"), Policy()).tools)
+    menu = Menu(Toolbox((), builtins_for("ask"), Policy()).tools)
     examples = sentences(
         [
             *(example["instruction"] for c in capabilities for example in c.get("examples", ())),

@@ -24,7 +24,7 @@ MAX_NAME = 64
 _OPEN_ENDED = {"additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"}
 
 
-class Catalog:
+class Toolbox:
     """Immutable, and kept for as long as the capabilities stay the same."""
 
     def __init__(
