@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from robonix_pilot.core.capability import TRAIT_NAMES, Traits
+from robonix_pilot.core.capability import TRAIT_NAMES
 from robonix_pilot.core.policy import Limit, Policy, Rule
+from robonix_pilot.executor.traits import read_traits
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node
@@ -34,24 +35,9 @@ def _rule(node: Node) -> Rule:
     return Rule(
         match=match,
         deny=entries["deny"].flag() if "deny" in entries else None,
-        traits={name: _trait(entry) for name, entry in entries.items() if name in TRAIT_NAMES},
+        traits=read_traits(entries),
         limits={path: _limit(entry) for path, entry in limits.items()},
     )
-
-
-def _trait(node: Node) -> object:
-    value: object
-    if node.name == "resources":
-        value = node.texts()
-    elif node.name == "timeout_s":
-        value = node.number()
-    else:
-        value = node.flag()
-    try:
-        Traits().updated({node.name: value})
-    except ValueError as error:
-        raise node.error(str(error)) from None
-    return value
 
 
 def _limit(node: Node) -> Limit:

@@ -16,9 +16,10 @@ class TooDeepError(ValueError):
     pass
 
 
-def storable(text: str) -> str:
+def portable(text: str) -> str:
     """Without lone surrogates and NUL, which SQLite, protobuf or DDS refuse or cut at."""
-    return text.encode(errors="replace").decode().replace("\0", "")
+    whole = text if text.isascii() else text.encode(errors="replace").decode()
+    return whole.replace("\0", "")
 
 
 def shorten(text: str, limit: int) -> str:

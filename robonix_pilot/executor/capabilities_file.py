@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -11,10 +11,11 @@ from typing import Any
 
 from jsonschema import Draft7Validator
 
-from robonix_pilot.core.capability import TRAIT_NAMES, JsonObject, Traits
+from robonix_pilot.core.capability import TRAIT_NAMES, JsonObject
 from robonix_pilot.executor.arguments import Arguments, read_value, violation
 from robonix_pilot.executor.driver import Driver, Entry
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.traits import read_traits
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.yaml_file import Node
 
@@ -82,7 +83,7 @@ def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> Declared:
     arguments = Arguments(given["arguments"], host.places) if "arguments" in given else None
     options = given[keys[0]]
     driver = _driver_class(options, plugins)(Entry(options, arguments), host)
-    traits = ({"read_only": True} if driver.read_only else {}) | _traits(given)
+    traits = ({"read_only": True} if driver.read_only else {}) | read_traits(given)
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}
     examples = given["examples"].sequence() if "examples" in given else []
     return Declared(
@@ -114,17 +115,6 @@ def _driver_class(options: Node, plugins: Mapping[str, Any]) -> type[Driver]:
     if not (isinstance(found, type) and issubclass(found, Driver)):
         raise options.error(f"the entry point of '{key}' is not a Driver class")
     return found
-
-
-def _traits(given: Mapping[str, Node]) -> dict[str, Any]:
-    readers: dict[str, Callable[[Node], Any]] = {"resources": Node.texts, "timeout_s": Node.number}
-    traits = {key: readers.get(key, Node.flag)(given[key]) for key in _TRAITS if key in given}
-    for key, value in traits.items():
-        try:
-            Traits().updated({key: value})
-        except ValueError as error:
-            raise given[key].error(str(error)) from None
-    return traits
 
 
 def _example(node: Node, schema: JsonObject, arguments: Arguments | None) -> JsonObject:

@@ -18,11 +18,7 @@ from robonix_pilot.core.tasks import (
     TaskResult,
     Wait,
 )
-
-
-def text(value: str) -> str:
-    """A ROS string ends at a NUL and cannot hold half a surrogate pair; a model can write both."""
-    return value.replace("\0", "\ufffd").encode(errors="replace").decode()
+from robonix_pilot.core.text import portable
 
 
 def stamp(seconds: float) -> Time:
@@ -45,12 +41,12 @@ def error_code(value: ErrorCode) -> int:
 def call(record: CallRecord) -> msg.Call:
     return msg.Call(
         call_id=record.call.call_id,
-        name=text(record.call.name),
-        provider_id=text(record.call.provider_id),
-        contract_id=text(record.call.contract_id),
-        arguments_json=text(record.call.arguments_json),
+        name=portable(record.call.name),
+        provider_id=portable(record.call.provider_id),
+        contract_id=portable(record.call.contract_id),
+        arguments_json=portable(record.call.arguments_json),
         state=getattr(msg.Call, record.state.name),
-        detail=text(record.detail),
+        detail=portable(record.detail),
         started_early=record.started_early,
         started=stamp(record.started),
         finished=stamp(record.finished),
@@ -63,12 +59,12 @@ def calls(records: tuple[CallRecord, ...]) -> list[msg.Call]:
 
 def result(value: TaskResult) -> msg.TaskResult:
     return msg.TaskResult(
-        task_id=text(value.task_id),
-        session_id=text(value.session_id),
+        task_id=portable(value.task_id),
+        session_id=portable(value.session_id),
         state=state(value.state),
         error_code=error_code(value.error),
-        message=text(value.message),
-        final_text=text(value.final_text),
+        message=portable(value.message),
+        final_text=portable(value.final_text),
         calls=calls(value.calls),
     )
 
@@ -77,13 +73,13 @@ def task_status(
     value: TaskStatus, convert_call: Callable[[CallRecord], msg.Call] = call
 ) -> msg.TaskStatus:
     return msg.TaskStatus(
-        task_id=text(value.task_id),
-        session_id=text(value.session_id),
-        text=text(value.text),
+        task_id=portable(value.task_id),
+        session_id=portable(value.session_id),
+        text=portable(value.text),
         state=state(value.state),
         error_code=error_code(value.error),
-        message=text(value.message),
-        reply=text(value.reply),
+        message=portable(value.message),
+        reply=portable(value.reply),
         calls=list(map(convert_call, value.calls)),
         started=stamp(value.started),
         finished=stamp(value.finished),

@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
 from robonix_pilot.core.ports import Monitored
-from robonix_pilot.ros import convert
+from robonix_pilot.core.text import portable
 
 
 class Diagnostics:
@@ -25,8 +25,8 @@ class Diagnostics:
         message.status = [
             DiagnosticStatus(
                 level=getattr(DiagnosticStatus, health.level.name),
-                name=convert.text(f"{pilot.lstrip('/')}: {health.name}"),
-                message=convert.text(health.message),
+                name=portable(f"{pilot.lstrip('/')}: {health.name}"),
+                message=portable(health.message),
                 hardware_id=pilot,
             )
             for part in self._parts

@@ -8,6 +8,7 @@ from typing import Any
 import robonix_pilot.msg as msg
 from robonix_pilot.core import events
 from robonix_pilot.core.tasks import State
+from robonix_pilot.core.text import portable
 from robonix_pilot.ros import convert
 
 
@@ -35,9 +36,9 @@ class EventRelay:
             self._send(
                 msg.Event(
                     stamp=convert.stamp(event.time),
-                    task_id=convert.text(event.task_id),
-                    session_id=convert.text(event.session_id),
-                    turn_id=convert.text(event.turn_id),
+                    task_id=portable(event.task_id),
+                    session_id=portable(event.session_id),
+                    turn_id=portable(event.turn_id),
                     sequence=sequence,
                     kind=kind,
                     **_fields(event.body, kind),
@@ -64,20 +65,20 @@ def _fields(body: events.Body, kind: int) -> dict[str, Any]:
     match body:
         case events.Accepted(text, _, admission):
             state = State.QUEUED if admission is events.Admission.QUEUED else State.ACTIVE
-            return {"state": convert.state(state), "text": convert.text(text)}
+            return {"state": convert.state(state), "text": portable(text)}
         case events.TurnStarted():
             return {"state": msg.Status.ACTIVE}
         case events.StatusChanged(state, waiting_for, message, call):
             return {
                 "state": convert.state(state),
                 "waiting_for": convert.wait(waiting_for),
-                "text": convert.text(message),
+                "text": portable(message),
                 "calls": [convert.call(call)] if call else [],
             }
         case events.Notice(text):
-            return {"state": msg.Status.ACTIVE, "text": convert.text(text)}
+            return {"state": msg.Status.ACTIVE, "text": portable(text)}
         case events.TextChunk(number, text):
-            return {"round": number, "text": convert.text(text)}
+            return {"round": number, "text": portable(text)}
         case events.Planned(number, calls):
             return {"round": number, "calls": convert.calls(calls)}
         case events.CallChanged(record):
@@ -85,9 +86,9 @@ def _fields(body: events.Body, kind: int) -> dict[str, Any]:
         case events.BatchEnded(batch, calls):
             return {"round": batch.round, "batch_id": batch.batch_id, "calls": convert.calls(calls)}
         case events.FinalText(text):
-            return {"text": convert.text(text)}
+            return {"text": portable(text)}
         case events.Finished(result):
-            fields = {"state": convert.state(result.state), "text": convert.text(result.message)}
+            fields = {"state": convert.state(result.state), "text": portable(result.message)}
             if kind == msg.Event.FINISHED:
                 fields["result"] = convert.result(result)
             return fields

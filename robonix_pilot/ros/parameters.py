@@ -9,7 +9,7 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from robonix_pilot.settings.declare import About
+from robonix_pilot.settings.declaration import About
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.load import without_url_secrets
 from robonix_pilot.settings.schema import DECLARATIONS, Settings

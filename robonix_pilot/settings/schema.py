@@ -10,8 +10,7 @@ from types import MappingProxyType
 from typing import Any
 
 from robonix_pilot.settings.camera import CameraSettings
-from robonix_pilot.settings.declaration import Declaration, declarations_of
-from robonix_pilot.settings.declare import setting
+from robonix_pilot.settings.declaration import Declaration, declarations_of, setting
 from robonix_pilot.settings.errors import ConfigError, suggestion
 from robonix_pilot.settings.speech import SpeechSettings
 from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettings

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from robonix_pilot.settings.declare import setting
+from robonix_pilot.settings.declaration import setting
 
 
 @dataclass(frozen=True)

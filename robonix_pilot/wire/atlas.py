@@ -64,8 +64,10 @@ class AtlasClient:
         self._channel = Channel(str(self.address), self._access)
         return bytes(await self._call(self._raw_query, b""))
 
-    async def endpoint(self, provider_id: str, contract_id: str) -> str:
-        """Where a gRPC contract is served.
+    async def endpoint(
+        self, provider_id: str, contract_id: str, transport: Transport = Transport.GRPC
+    ) -> str:
+        """Where a contract is served.
 
         Traffic goes direct, so atlas's channel is released at once and no crash can leak it.
         """
@@ -74,7 +76,7 @@ class AtlasClient:
             consumer_id=self._consumer_id,
             provider_id=provider_id,
             contract_id=contract_id,
-            transport=Transport.GRPC,
+            transport=transport,
         )
         with contextlib.suppress(AtlasError):
             await self.ask("DisconnectCapability", channel_id=reply.channel_id)

@@ -8,6 +8,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.images import Image
+from robonix_pilot.core.text import portable
 from robonix_pilot.wire.constants import NodeState
 from robonix_pilot.wire.schema import Message, schema
 
@@ -33,7 +34,7 @@ def node_state(plan: Message, index: int, state: NodeState, detail: str = "") ->
         node_index=index,
         node_kind=node.node_kind,
         state=state,
-        operator_detail=sendable(detail),
+        operator_detail=portable(detail),
         op_id=node.op_id,
         description=node.description,
     )
@@ -48,7 +49,7 @@ def ended_state(plan: Message, index: int, result: CallResult) -> Message:
     for number, image in enumerate(result.images):
         state.call_detail.images.add(
             data=image.data if number else b"",
-            label=sendable(image.label),
+            label=portable(image.label),
             width=image.width,
             height=image.height,
         )
@@ -65,9 +66,9 @@ def fill_result(target: Message, call: Message, result: CallResult) -> None:
         picture = base64.b64encode(result.images[0].data).decode()
         target.output = json.dumps({"image_base64": picture, "text": result.text})
     elif target.success:
-        target.output = sendable(result.text)
+        target.output = portable(result.text)
     if not target.success:
-        target.error = sendable(result.text)
+        target.error = portable(result.text)
 
 
 def read_state(state: Message) -> CallResult | None:
@@ -116,11 +117,6 @@ def json_object(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return dict(value)
-
-
-def sendable(text: str) -> str:
-    """Protobuf refuses half of a surrogate pair, which JSON from a model may hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _take_images(fields: dict[str, Any]) -> tuple[Image, ...]:

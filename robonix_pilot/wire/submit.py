@@ -14,12 +14,12 @@ from robonix_pilot.core import events
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult, WhenBusy
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire import engine_events
 from robonix_pilot.wire.constants import PilotEvent
 from robonix_pilot.wire.directory import Directory
 from robonix_pilot.wire.narrator import Narrator, Progress
-from robonix_pilot.wire.results import sendable
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 MAX_BACKLOG = 4096  # events; a chunk is as small as one token
@@ -144,4 +144,4 @@ def _set_ending(context: Any, result: TaskResult, *, as_error: bool) -> None:
     )
     if as_error and result.state is State.FAILED and result.error is not ErrorCode.DUPLICATE:
         context.set_code(_CODES.get(result.error, StatusCode.INTERNAL))
-        context.set_details(sendable(result.message[:600]))  # trailers are limited to 8 KiB
+        context.set_details(portable(result.message[:600]))  # trailers are limited to 8 KiB

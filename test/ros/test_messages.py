@@ -49,7 +49,7 @@ def test_tasks_are_numbered_apart_and_a_late_listener_sees_how_late_it_is():
 def test_any_text_survives_the_wire():
     sent = []
     EventRelay(sent.append)(event(events.TextChunk(1, "a\0b\ud83d厨房")))
-    assert deserialize_message(serialize_message(sent[0]), msg.Event).text == "a\ufffdb?厨房"
+    assert deserialize_message(serialize_message(sent[0]), msg.Event).text == "ab?厨房"
 
 
 def test_a_task_with_no_session_and_an_unknown_source_is_still_a_task():

@@ -20,7 +20,7 @@ from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.storage import JournalError, OpenBatch
 from robonix_pilot.core.tasks import ErrorCode, TaskError
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.waits import Background
 
 EARLY_GRACE_S = 0.25
@@ -118,7 +118,7 @@ class Flight:
             self._halt_if_all_want()
         elif result.outcome is not CallState.UNKNOWN:
             note = f"it has since ended as {result.outcome.value}: {result.text:.200}"
-            self._scope.gate.latch.release(self._batch.batch_id, storable(note))
+            self._scope.gate.latch.release(self._batch.batch_id, portable(note))
 
     def _end(self, step: Step, result: CallResult) -> None:
         if step.result is not None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.tasks import TaskError
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 
 
 class Step:
@@ -52,7 +52,7 @@ class Step:
 
     def progress(self, text: str) -> None:
         if self.result is None:
-            self._update(replace(self.record, detail=storable(text[:500])))
+            self._update(replace(self.record, detail=portable(text[:500])))
 
     def become_job(self) -> None:
         self.is_job = True
@@ -81,7 +81,7 @@ class Step:
         """Only the first outcome counts."""
         if self.result is not None:
             return
-        text = storable(result.text)
+        text = portable(result.text)
         self.result = replace(result, text=text)
         self.ended.set()
         self._update(replace(self.record, state=result.outcome, detail=text, finished=time.time()))

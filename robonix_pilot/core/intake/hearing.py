@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.tickets import Ticket
 
@@ -47,7 +47,7 @@ class Hearing:
         if self._parts.transcriber is None:
             raise TaskError(ErrorCode.TRANSCRIPTION_FAILED, "no speech to text is configured")
         try:
-            return storable(await self._parts.transcriber.transcribe(audio)).strip()
+            return portable(await self._parts.transcriber.transcribe(audio)).strip()
         except Exception as error:
             cause = str(error) if isinstance(error, ModelError) else f"internal error: {error!r}"
             raise TaskError(ErrorCode.TRANSCRIPTION_FAILED, cause) from error

@@ -20,7 +20,7 @@ from robonix_pilot.core.tasks import (
     Task,
     TaskError,
 )
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.directives import read_directives
 from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.tickets import Ticket
@@ -42,7 +42,7 @@ class Reception:
 
     def receive(self, task: Task, observer: Observer | None) -> Ticket:
         task = replace(task, session_id=task.session_id or DEFAULT_SESSION)
-        task_id, text = task.task_id or uuid.uuid4().hex, storable(task.text).strip()
+        task_id, text = task.task_id or uuid.uuid4().hex, portable(task.text).strip()
         directives = read_directives(task.context_json, self._limits)
         named = replace(task, task_id=task_id, text=text, context_json="")
         ticket = Ticket(named, directives, None, observer)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from robonix_pilot.core.intake.session import Session
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.hold import Decision
 from robonix_pilot.core.turn.loop import Turn
 from robonix_pilot.core.turn.scope import Shared
@@ -47,7 +47,7 @@ class Sessions:
         for _, session in self.busy():
             hold = session.turn.hold if session.turn else None
             if hold and (hold.waiting.kind, hold.waiting.call_id) == (Wait.APPROVAL, call_id):
-                hold.decide(Decision(allow, storable(reason[:1000]) or "the operator refused it"))
+                hold.decide(Decision(allow, portable(reason[:1000]) or "the operator refused it"))
                 return session.turn
         return None
 

@@ -11,7 +11,7 @@ from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN, estimate_toke
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
 from robonix_pilot.core.ports import Model
 from robonix_pilot.core.tasks import Wait
-from robonix_pilot.core.text import PILOT, shorten, storable
+from robonix_pilot.core.text import PILOT, portable, shorten
 from robonix_pilot.core.turn.consult import consult
 from robonix_pilot.core.turn.scope import Scope
 
@@ -75,7 +75,7 @@ async def _summarise(scope: Scope, model: Model, older: Sequence[Message], limit
     try:
         reply = await scope.interrupt.guard(consult(scope, model, request))
         cause = "it came back empty"
-        if summary := storable(reply.message.text).strip():
+        if summary := portable(reply.message.text).strip():
             return summary
     except ModelError as error:
         cause = str(error)

@@ -9,7 +9,7 @@ from contextlib import aclosing
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta, Usage
 from robonix_pilot.core.events import ModelCalled
 from robonix_pilot.core.ports import Model
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.scope import Scope
 
 
@@ -24,7 +24,7 @@ async def consult(
 
     def report(usage: Usage, text: str = "", error: str = "") -> None:
         duration_s = time.monotonic() - began
-        scope.emit(ModelCalled(request.purpose, duration_s, usage, storable(text), storable(error)))
+        scope.emit(ModelCalled(request.purpose, duration_s, usage, portable(text), portable(error)))
 
     try:
         async with aclosing(model.stream(request)) as stream:

@@ -10,7 +10,7 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.options import Limits
 from robonix_pilot.core.tasks import WhenBusy
-from robonix_pilot.core.text import TooDeepError, parse_object, storable
+from robonix_pilot.core.text import TooDeepError, parse_object, portable
 
 MAX_ATTACHMENTS = 8
 
@@ -52,7 +52,7 @@ def read_directives(context_json: str, limits: Limits) -> Directives:
 
     abort = "" if asks("stop_all") else keys.get("abort")
     if isinstance(abort, str):
-        return Directives(abort=storable(abort))
+        return Directives(abort=portable(abort))
     if asks("abort_turn"):
         return Directives(abort_turn=True)
     try:
@@ -101,7 +101,7 @@ def _attachment(entry: Any) -> Image:
     url = entry.get("dataUrl") if isinstance(entry, dict) else None
     if not isinstance(url, str) or not url.startswith("data:") or ";base64," not in url:
         raise ValueError("each attachment needs a base64 dataUrl")
-    label = storable(f"attachment {entry.get('name', '')!s:.80}".strip())
+    label = portable(f"attachment {entry.get('name', '')!s:.80}".strip())
     try:
         return Image(base64.b64decode(url.partition(";base64,")[2], validate=True), label)
     except ValueError:

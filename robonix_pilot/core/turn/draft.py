@@ -16,7 +16,7 @@ from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import TextChunk
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.builtin_calls import start_builtin
 from robonix_pilot.core.turn.planner import Planner
 from robonix_pilot.core.turn.scope import Scope
@@ -75,7 +75,7 @@ class Draft:
             )
             for written, step in zip(message.calls, self.steps, strict=False)
         )
-        self.text = storable(message.text)
+        self.text = portable(message.text)
         transcript.append(replace(message, text=self.text, calls=calls))
         self.stored = True
 
@@ -84,7 +84,7 @@ class Draft:
             return
         if isinstance(item, TextDelta):
             self.text += item.text
-            self._scope.emit(TextChunk(self._round, storable(item.text)))
+            self._scope.emit(TextChunk(self._round, portable(item.text)))
         else:
             self._add(item.call, toolbox)
             self._start_early()

@@ -11,7 +11,7 @@ from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import State, Wait
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.scope import Scope
 from robonix_pilot.core.waits import within
 
@@ -34,7 +34,7 @@ class Hold:
         step.await_operator()
         scope.parts.journal.set_waiting(scope.session_id, scope.turn_id, waiting)
         if waiting.kind is Wait.ANSWER:
-            message = spoken = storable(step.call.arguments["question"])
+            message = spoken = portable(step.call.arguments["question"])
         else:
             message = f"{step.call} needs approval (call {step.call.call_id})"
             spoken = f"I need an operator's approval for {step.call.name}."

@@ -13,7 +13,7 @@ from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.compaction import compact
 from robonix_pilot.core.turn.hold import Decision, Hold
 from robonix_pilot.core.turn.news import News
@@ -177,12 +177,12 @@ class Turn:
 
     async def _wind_down(self, why: TaskError) -> None:
         await self.scope.gate.latch.let_cancels_pass()
-        self.scope.emit(StatusChanged(State.STOPPING, message=storable(str(why))))
+        self.scope.emit(StatusChanged(State.STOPPING, message=portable(str(why))))
         await self._close_round(str(why))
         await self.calls_ended()
         self.news.deliver_rest()
         if not self._lead.directives.chore:
-            self.scope.transcript.note(storable(f"That task is over, unfinished: {why}."))
+            self.scope.transcript.note(portable(f"That task is over, unfinished: {why}."))
 
     def _finish(self, final_text: str) -> None:
         scope = self.scope
@@ -199,6 +199,6 @@ class Turn:
             scope.say(spoken)
         calls = {record.call.call_id: record for record in self._earlier_calls}
         calls |= {call_id: step.record for call_id, step in scope.steps.items()}
-        code, message = (error.code, storable(str(error))) if error else (ErrorCode.NONE, "")
+        code, message = (error.code, portable(str(error))) if error else (ErrorCode.NONE, "")
         for ticket in reversed(scope.tickets):  # the turn ends with its lead's last event
             ticket.finish(state, code, message, final_text, calls.values())

@@ -15,7 +15,7 @@ from robonix_pilot.core.context.prompts import VOICE
 from robonix_pilot.core.dispatch.step import Step
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import PILOT, storable
+from robonix_pilot.core.text import PILOT, portable
 from robonix_pilot.core.turn.scope import Scope
 from robonix_pilot.core.turn.tickets import Ticket
 from robonix_pilot.core.waits import within
@@ -57,7 +57,7 @@ class News:
                 scaling = scale_all(scope.parts, attachments, "attachment")
                 attachments, notes = await scope.interrupt.guard(scaling)
                 text = " ".join([text, *notes]).strip() or "(A picture.)"
-            scope.show(UserMessage(storable(text), images=attachments))
+            scope.show(UserMessage(portable(text), images=attachments))
             self.instructions.popleft()
             scope.vetoed.clear()
             if ticket.spoken:

@@ -15,7 +15,7 @@ from robonix_pilot.core.events import ContextMeasured
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import PILOT, storable
+from robonix_pilot.core.text import PILOT, portable
 from robonix_pilot.core.turn.compaction import compact
 from robonix_pilot.core.turn.consult import consult
 from robonix_pilot.core.turn.scope import Scope
@@ -58,7 +58,7 @@ class Planner:
         toolbox, notes, (images, missing) = await scope.interrupt.guard(self._gather())
         self._tool_chars = toolbox.size_chars
         if notes:
-            scope.transcript.note(storable("\n".join(notes)))
+            scope.transcript.note(portable("\n".join(notes)))
         full = self._tokens() > self._parts.turn.compact_at * self._window
         if full and await self._compact(self._window, forced=False):
             images, missing = await scope.interrupt.guard(self._frames())  # summarising took time
@@ -134,7 +134,7 @@ class Planner:
             filter(None, [self._situation, prompts.VOICE if scope.spoken else ""])
         )
         if compacted and still_true:
-            scope.transcript.note(storable(still_true))
+            scope.transcript.note(portable(still_true))
         return compacted
 
     async def _gather(self) -> tuple[Toolbox, list[str], Pictures]:
@@ -160,7 +160,7 @@ class Planner:
         if not self._system:
             has_camera = self._parts.eyes is not None
             self._system = prompts.system_prompt(
-                self._parts.images, has_camera=has_camera, standing=storable(standing)
+                self._parts.images, has_camera=has_camera, standing=portable(standing)
             )
         changed, self._situation = situation != self._situation, situation
         return list(filter(None, [memories, situation if changed else ""]))

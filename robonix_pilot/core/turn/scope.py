@@ -17,7 +17,7 @@ from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.tasks import State, Wait
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.core.turn.tickets import Ticket
 from robonix_pilot.core.waits import Background, Interrupt
@@ -79,11 +79,11 @@ class Scope:
             lead.emit(body, also=[ticket.observer for ticket in joined])
 
     def wait_for(self, what: Wait, message: str = "") -> None:
-        self.emit(StatusChanged(State.ACTIVE, what, storable(message)))
+        self.emit(StatusChanged(State.ACTIVE, what, portable(message)))
 
     def notice(self, text: str) -> None:
         log.warning("%s", text)
-        self.emit(Notice(storable(text)))
+        self.emit(Notice(portable(text)))
 
     def say(self, text: str) -> None:
         if self.spoken:

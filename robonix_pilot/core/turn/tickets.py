@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult
-from robonix_pilot.core.text import storable
+from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.directives import Directives
 
 log = logging.getLogger(__name__)
@@ -78,4 +78,4 @@ class Ticket:
     def fail(self, error: TaskError) -> None:
         """End a task that never had a turn."""
         log.warning("task %.40s was not run: %s", self.task.task_id, error)
-        self.finish(state_after(error), error.code, storable(str(error)))
+        self.finish(state_after(error), error.code, portable(str(error)))

@@ -34,14 +34,6 @@ class LocalModel:
     url: str
     settings: Mapping[str, str]  # what the pilot needs for this model, by dotted name
 
-    def flags(self) -> list[str]:
-        """The settings as the pilot's flags."""
-        return [
-            part
-            for name, value in self.settings.items()
-            for part in ("--" + name.replace(".", "-").replace("_", "-"), value)
-        ]
-
 
 @contextlib.contextmanager
 def serve(

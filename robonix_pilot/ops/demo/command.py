@@ -12,6 +12,7 @@ from typing import Any
 
 from robonix_pilot.core.listener import Listener
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.text import portable
 from robonix_pilot.ops.console import EventPrinter, make_console
 from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.demo.director import Director
@@ -76,8 +77,7 @@ def _parser() -> argparse.ArgumentParser:
 def _scenes(instructions: Sequence[str]) -> list[Scene]:
     if not all(text.strip() for text in instructions):
         raise ConfigError("an instruction is empty")
-    # Bytes that are not UTF-8 cannot go into a ROS message.
-    texts = [text.encode(errors="replace").decode() for text in instructions]
+    texts = [portable(text) for text in instructions]
     unquoted = texts and not any(" " in text for text in texts)
     return [Scene(text) for text in ([" ".join(texts)] if unquoted else texts)]
 

@@ -46,7 +46,7 @@ async def check_robonix(report: Report, settings: Settings) -> Sequence[Capabili
             if provider.state in (Lifecycle.ERROR, Lifecycle.TERMINATED):
                 state = Lifecycle(provider.state).name
                 report.fail(f"provider {provider.id}", f"it is {state}: see its log and restart it")
-        checks = (_check_server(deployment.atlas, settings.id, one) for one in capabilities)
+        checks = (_check_server(deployment.atlas, one) for one in capabilities)
         rows = await asyncio.gather(*checks)
         report.add(*filter(None, rows))
         if settings.atlas != "embedded" and not all(rows) and not settings.capabilities_file:
@@ -79,11 +79,13 @@ async def _deployment(settings: Settings) -> AsyncIterator[tuple[Deployment, boo
         yield deployment, on_trial
 
 
-async def _check_server(atlas: AtlasClient, consumer: str, capability: Capability) -> Health | None:
+async def _check_server(atlas: AtlasClient, capability: Capability) -> Health | None:
     """None for a server that cannot be seen from here."""
     name = f"capability {capability.contract_id.removeprefix('robonix/')}"
     try:
-        endpoint = await _mcp_endpoint(atlas, consumer, capability)
+        endpoint = await atlas.endpoint(
+            capability.provider_id, capability.contract_id, Transport.MCP
+        )
         url = urlsplit(endpoint if "//" in endpoint else f"http://{endpoint}")
         if url.scheme not in ("http", "https") or not url.hostname:
             return None
@@ -98,18 +100,6 @@ async def _check_server(atlas: AtlasClient, consumer: str, capability: Capabilit
         return Health(name, Level.OK, f"its server listens at {address}")
     fix = f"restart the provider {capability.provider_id}"
     return Health(name, Level.ERROR, f"nothing listens at {address}: {fix}")
-
-
-async def _mcp_endpoint(atlas: AtlasClient, consumer: str, capability: Capability) -> str:
-    reply = await atlas.ask(
-        "ConnectCapability",
-        consumer_id=consumer,
-        provider_id=capability.provider_id,
-        contract_id=capability.contract_id,
-        transport=Transport.MCP,
-    )
-    await atlas.ask("DisconnectCapability", channel_id=reply.channel_id)
-    return str(reply.endpoint)
 
 
 async def accepts(address: Address) -> bool:

@@ -70,7 +70,7 @@ def test_settings_suit_the_model_and_the_server_ends_with_the_block(installed, f
         process = server_process(local.url)
     assert not process.is_running()
     assert (local.settings["vlm.mode"], local.settings["vlm.images"]) == (mode, images)
-    assert local.flags()[::2] == [DECLARATIONS[name].flags[0] for name in local.settings]
+    assert local.settings.keys() <= DECLARATIONS.keys()
 
 
 def test_the_server_dies_with_a_killed_owner(installed):
