@@ -12,7 +12,7 @@ from importlib import resources
 from pathlib import Path
 
 from robonix_pilot.model.scripted import Call, Say, ScriptedServer
-from robonix_pilot.ops.stage import Stage
+from robonix_pilot.ops.stage.processes import Stage
 from robonix_pilot.panel.link import Link
 from robonix_pilot.panel.qt import QtWidgets
 from robonix_pilot.panel.window import Panel

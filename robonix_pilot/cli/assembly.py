@@ -21,7 +21,7 @@ from robonix_pilot.core.storage import JournalError
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.model.speech.factory import transcriber_for
-from robonix_pilot.ops.tracing import tracing
+from robonix_pilot.ops.tracing.switch import tracing
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.namespace import ATLAS_ADDRESS_FILE, PILOT_ADDRESS_FILE
 from robonix_pilot.settings.schema import Settings

@@ -15,10 +15,10 @@ BAD_START = 2
 # Each module has `main(argv) -> int`, and is imported only when it is wanted.
 SUBCOMMANDS = {
     "demo": ("ops.demo.command", "run a task on the simulated robot"),
-    "ask": ("ops.ask", "give a running pilot one task"),
-    "chat": ("ops.chat", "talk to a running pilot"),
-    "stop": ("ops.stop", "stop the robot, or clear an unconfirmed stop"),
-    "approve": ("ops.approve", "allow or refuse a call that waits"),
+    "ask": ("ops.terminal.ask", "give a running pilot one task"),
+    "chat": ("ops.terminal.chat", "talk to a running pilot"),
+    "stop": ("ops.terminal.stop", "stop the robot, or clear an unconfirmed stop"),
+    "approve": ("ops.terminal.approve", "allow or refuse a call that waits"),
     "panel": ("panel.command", "open the operator's panel"),
     "doctor": ("cli.doctor", "check the settings, the model and the robot"),
     "history": ("ops.history.command", "list, show and export past tasks"),

@@ -14,7 +14,7 @@ import psutil
 
 from robonix_pilot.model.local import NoServerError
 from robonix_pilot.model.scripted import Call, ScriptedServer
-from robonix_pilot.ops import models
+from robonix_pilot.ops.stage import models
 from robonix_pilot.settings.errors import ConfigError
 from support.sim import eventually
 

@@ -8,7 +8,7 @@ import pytest
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.chat import Usage
-from robonix_pilot.ops import tracing as switch
+from robonix_pilot.ops.tracing import switch
 from support.engine import bench, call
 
 

@@ -18,8 +18,8 @@ from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.demo.director import Director
 from robonix_pilot.ops.demo.report import write_demo_report
 from robonix_pilot.ops.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, Scene
-from robonix_pilot.ops.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
-from robonix_pilot.ops.stage import Stage, StageError
+from robonix_pilot.ops.stage.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
+from robonix_pilot.ops.stage.processes import Stage, StageError
 from robonix_pilot.ops.terminal.finding import state_home
 from robonix_pilot.ops.words import printable
 from robonix_pilot.settings.errors import ConfigError

@@ -10,8 +10,8 @@ from typing import Any
 from robonix_pilot.msg import Call, Event, Status
 from robonix_pilot.ops.console import EventPrinter
 from robonix_pilot.ops.demo.tour import Scene
-from robonix_pilot.ops.remote import RemotePilot
-from robonix_pilot.ops.remote_events import body_of
+from robonix_pilot.ops.stage.remote import RemotePilot
+from robonix_pilot.ops.stage.remote_events import body_of
 
 _ACCEPTED_WITHIN_S = 15.0
 _SILENCE_S = 900.0  # longer than any of the pilot's own deadlines

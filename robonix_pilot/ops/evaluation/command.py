@@ -13,8 +13,8 @@ from pathlib import Path
 from robonix_pilot.ops.evaluation import report
 from robonix_pilot.ops.evaluation.suite import Case, load_suite
 from robonix_pilot.ops.evaluation.trial import Score, run_case
-from robonix_pilot.ops.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
-from robonix_pilot.ops.stage import Stage, StageError
+from robonix_pilot.ops.stage.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
+from robonix_pilot.ops.stage.processes import Stage, StageError
 from robonix_pilot.ops.words import printable
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, flag_layer, parse_flags

@@ -12,7 +12,7 @@ from robonix_pilot.core.storage import JournalError
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.msg import TaskResult
 from robonix_pilot.ops.evaluation.suite import Case, moved
-from robonix_pilot.ops.stage import Stage, StageError
+from robonix_pilot.ops.stage.processes import Stage, StageError
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What `ask`, `chat`, `stop`, `approve` and `history` share. None of it needs ROS."""
+"""`ask`, `chat`, `stop` and `approve`, and what they share with `history`. None needs ROS."""

@@ -17,7 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from robonix_pilot.bridge.context import RosError, ros_context
-from robonix_pilot.ops.remote import RemotePilot
+from robonix_pilot.ops.stage.remote import RemotePilot
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
 from robonix_pilot.sim.client import WorldClient
 from robonix_pilot.stdio import tied_to_stdin

@@ -34,7 +34,7 @@ def tracing(pilot_id: str) -> Iterator[Observer | None]:
         yield None
         return
 
-    from robonix_pilot.ops.spans import Spans
+    from robonix_pilot.ops.tracing.spans import Spans
 
     try:
         yield Spans(provider.get_tracer("robonix_pilot"), pilot_id).observe

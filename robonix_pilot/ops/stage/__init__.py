@@ -1,0 +1,1 @@
+"""Where the demo and `eval` run: a model, a pilot and the simulated robot, and a way to them."""

@@ -1,0 +1,1 @@
+"""Each turn as an OpenTelemetry trace."""
