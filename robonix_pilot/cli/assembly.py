@@ -27,8 +27,8 @@ from robonix_pilot.settings.namespace import ATLAS_ADDRESS_FILE, PILOT_ADDRESS_F
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.vision.scaler import Scaler
 from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.deployment import Deployment
-from robonix_pilot.wire.service import PilotService
+from robonix_pilot.wire.inbound.service import PilotService
+from robonix_pilot.wire.outbound.deployment import Deployment
 
 if TYPE_CHECKING:
     from robonix_pilot.cli.ros_side import RosSide

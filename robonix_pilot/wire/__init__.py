@@ -1,1 +1,1 @@
-"""Robonix's gRPC: the atlas and executor clients, and the SubmitTask server."""
+"""Robonix's gRPC. The files here are what both directions, and the embedded executor, share."""

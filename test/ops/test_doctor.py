@@ -11,8 +11,8 @@ from robonix_pilot.cli.main import main
 from robonix_pilot.executor.process import running_executor
 from robonix_pilot.model.scripted import Call, Fail, ScriptedServer
 from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.atlas import AtlasClient
 from robonix_pilot.wire.constants import Transport
+from robonix_pilot.wire.outbound.atlas import AtlasClient
 
 cv2 = pytest.importorskip("cv2")
 np = pytest.importorskip("numpy")

@@ -200,6 +200,8 @@ async def test_a_stop_that_reaches_nobody_says_that_it_is_not_confirmed(tmp_path
 
 
 def test_stop_imports_nothing_heavy():
-    code = "import sys, robonix_pilot.cli.main, robonix_pilot.ops.stop; print(*sys.modules)"
+    code = (
+        "import sys, robonix_pilot.cli.main, robonix_pilot.ops.terminal.stop; print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"rich", "prompt_toolkit", "rclpy", "numpy", "openai", "jsonschema"} & set(loaded)

@@ -16,8 +16,8 @@ from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.constants import CONTROL_PLAN, EXECUTE, EXECUTOR, Kind, Lifecycle
-from robonix_pilot.wire.deployment import Deployment
 from robonix_pilot.wire.offer import Offer
+from robonix_pilot.wire.outbound.deployment import Deployment
 from robonix_pilot.wire.schema import Generation, Method, Service, schema
 from robonix_pilot.wire.server import Server
 

@@ -14,8 +14,8 @@ from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettin
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.channel import Channel
+from robonix_pilot.wire.inbound.service import PilotService
 from robonix_pilot.wire.schema import schema
-from robonix_pilot.wire.service import PilotService
 from support.wire import joined
 
 

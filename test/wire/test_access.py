@@ -13,9 +13,9 @@ from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import Channel
 from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
+from robonix_pilot.wire.inbound.service import PilotService
 from robonix_pilot.wire.schema import schema
 from robonix_pilot.wire.server import Server
-from robonix_pilot.wire.service import PilotService
 from support.certificates import self_signed
 from support.wire import Relay, joined, running
 from support.wire_pilot import serving

@@ -10,9 +10,9 @@ import pytest
 from grpc import StatusCode
 
 from robonix_pilot.executor.atlas.registry import Edge, Provider, Registry
-from robonix_pilot.wire.atlas import AtlasError
 from robonix_pilot.wire.constants import Kind, Lifecycle, Transport
 from robonix_pilot.wire.offer import Offer
+from robonix_pilot.wire.outbound.atlas import AtlasError
 from support.wire import joined, running
 
 # It runs apart, because importing robonix_api takes over the process's logging.

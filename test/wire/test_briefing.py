@@ -4,10 +4,10 @@ import pytest
 
 from robonix_pilot.core.policy import Policy, Rule
 from robonix_pilot.executor.atlas.registry import Provider
-from robonix_pilot.wire import briefing
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.constants import SOMA_YAML, Kind
 from robonix_pilot.wire.offer import Offer
+from robonix_pilot.wire.outbound import briefing
 from robonix_pilot.wire.schema import schema
 from robonix_pilot.wire.server import Server
 from support.wire import joined, running

@@ -13,7 +13,7 @@ from robonix_pilot.core.status import Level
 from robonix_pilot.executor.atlas.registry import Provider
 from robonix_pilot.wire import channel
 from robonix_pilot.wire.constants import EXECUTOR, Kind, Lifecycle
-from robonix_pilot.wire.manuals import READ_MANUAL
+from robonix_pilot.wire.outbound.manuals import READ_MANUAL
 from support.wire import (
     GENERATIONS,
     NAVIGATE,

@@ -8,9 +8,9 @@ import pytest
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.ports import ExecutorError
-from robonix_pilot.wire import directory, link
 from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.atlas import AtlasClient
+from robonix_pilot.wire.outbound import directory, link
+from robonix_pilot.wire.outbound.atlas import AtlasClient
 from support.wire import Relay, batch_of, joined, running
 
 WAVE = "robonix/skill/wave"

@@ -9,7 +9,7 @@ from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.images import Image
 from robonix_pilot.vision.scaler import from_file, to_bgr8
 from robonix_pilot.wire.constants import NodeState
-from robonix_pilot.wire.jobs import run_id_in
+from robonix_pilot.wire.outbound.jobs import run_id_in
 from robonix_pilot.wire.plans import batch_plan
 from robonix_pilot.wire.results import ended_state, node_state, read_output, read_state
 from robonix_pilot.wire.schema import Generation, schema

@@ -4,7 +4,6 @@ import pytest
 
 from robonix_pilot.core.status import Level
 from robonix_pilot.executor.atlas.registry import Provider
-from robonix_pilot.wire import deployment, registration
 from robonix_pilot.wire.constants import (
     DRIVER,
     PILOT,
@@ -14,7 +13,9 @@ from robonix_pilot.wire.constants import (
     Lifecycle,
     Transport,
 )
+from robonix_pilot.wire.inbound import registration
 from robonix_pilot.wire.offer import Offer
+from robonix_pilot.wire.outbound import deployment
 from robonix_pilot.wire.schema import schema
 from support.wire import Navigation, running, until
 from support.wire_pilot import serving

@@ -8,7 +8,7 @@ import pytest
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Level
-from robonix_pilot.wire import executor, jobs, run
+from robonix_pilot.wire.outbound import executor, jobs, run
 from support.wire import (
     GENERATIONS,
     NAVIGATE,

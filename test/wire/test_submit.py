@@ -12,10 +12,10 @@ from robonix_pilot.core import events as engine
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import Fault, ModelError
 from robonix_pilot.core.tasks import ErrorCode, State, Task
-from robonix_pilot.wire import submit
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 from robonix_pilot.wire.constants import NodeState, PilotEvent, SessionState
+from robonix_pilot.wire.inbound import submit
 from support.wire import GENERATIONS, Navigation, running, until
 from support.wire_pilot import serving
 

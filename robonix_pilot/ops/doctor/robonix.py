@@ -16,9 +16,9 @@ from robonix_pilot.ops.doctor.report import Report
 from robonix_pilot.settings.namespace import atlas_address
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.wire.access import Access, Address
-from robonix_pilot.wire.atlas import AtlasClient
 from robonix_pilot.wire.constants import Lifecycle, Transport
-from robonix_pilot.wire.deployment import Deployment
+from robonix_pilot.wire.outbound.atlas import AtlasClient
+from robonix_pilot.wire.outbound.deployment import Deployment
 
 _CONNECT_S = 3.0
 

@@ -14,12 +14,12 @@ from robonix_pilot.core.tasks import State, StopReport
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.constants import DRIVER, PILOT, PILOT_HEALTH, DriverCommand, Lifecycle
-from robonix_pilot.wire.deployment import Deployment
+from robonix_pilot.wire.inbound.registration import Registration
+from robonix_pilot.wire.inbound.submit import Submissions
 from robonix_pilot.wire.offer import Offer
-from robonix_pilot.wire.registration import Registration
+from robonix_pilot.wire.outbound.deployment import Deployment
 from robonix_pilot.wire.schema import Message, schema
 from robonix_pilot.wire.server import Server
-from robonix_pilot.wire.submit import Submissions
 
 log = logging.getLogger(__name__)
 

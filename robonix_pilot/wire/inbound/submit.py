@@ -18,8 +18,8 @@ from robonix_pilot.core.text import portable
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire import engine_events
 from robonix_pilot.wire.constants import PilotEvent
-from robonix_pilot.wire.directory import Directory
-from robonix_pilot.wire.narrator import Narrator, Progress
+from robonix_pilot.wire.inbound.narrator import Narrator, Progress
+from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 MAX_BACKLOG = 4096  # events; a chunk is as small as one token

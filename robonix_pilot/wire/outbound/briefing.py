@@ -17,9 +17,9 @@ from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire.constants import SOMA_YAML
-from robonix_pilot.wire.directory import Directory
-from robonix_pilot.wire.errands import Errand
-from robonix_pilot.wire.manuals import read_text
+from robonix_pilot.wire.outbound.directory import Directory
+from robonix_pilot.wire.outbound.errands import Errand
+from robonix_pilot.wire.outbound.manuals import read_text
 from robonix_pilot.wire.results import json_object
 from robonix_pilot.wire.schema import schema
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from robonix_pilot.core.calls import Batch, Call, CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.ports import ExecutorError
-from robonix_pilot.wire.directory import Directory
-from robonix_pilot.wire.link import ANSWER_S, Reported
+from robonix_pilot.wire.outbound.directory import Directory
+from robonix_pilot.wire.outbound.link import ANSWER_S, Reported
 
 
 @dataclass(frozen=True)

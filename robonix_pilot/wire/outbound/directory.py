@@ -12,12 +12,12 @@ from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.wire.access import Access, Address
-from robonix_pilot.wire.atlas import AtlasClient, AtlasError
-from robonix_pilot.wire.catalogue import Catalogue
 from robonix_pilot.wire.channel import Channel
 from robonix_pilot.wire.constants import CONTROL_PLAN, EXECUTE, EXECUTOR
-from robonix_pilot.wire.control import B_FIELDS, SHARED_FIELDS, ControlLayout
-from robonix_pilot.wire.link import ANSWER_S, Link, tell_a_from_a2
+from robonix_pilot.wire.outbound.atlas import AtlasClient, AtlasError
+from robonix_pilot.wire.outbound.catalogue import Catalogue
+from robonix_pilot.wire.outbound.control import B_FIELDS, SHARED_FIELDS, ControlLayout
+from robonix_pilot.wire.outbound.link import ANSWER_S, Link, tell_a_from_a2
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 log = logging.getLogger(__name__)

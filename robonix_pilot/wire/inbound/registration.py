@@ -8,9 +8,9 @@ import logging
 from collections.abc import Callable, Sequence
 
 from robonix_pilot.core.waits import Background, within
-from robonix_pilot.wire.atlas import AtlasClient, AtlasError
 from robonix_pilot.wire.constants import PILOT, Lifecycle
 from robonix_pilot.wire.offer import Offer
+from robonix_pilot.wire.outbound.atlas import AtlasClient, AtlasError
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.wire.constants import EXECUTOR, Lifecycle, Transport
-from robonix_pilot.wire.jobs import Job
-from robonix_pilot.wire.manuals import Manuals
+from robonix_pilot.wire.outbound.jobs import Job
+from robonix_pilot.wire.outbound.manuals import Manuals
+from robonix_pilot.wire.outbound.traits import standard_traits
 from robonix_pilot.wire.schema import Message
-from robonix_pilot.wire.traits import standard_traits
 
 # The pilot stops plans and reads manuals by its own means.
 _REPLACED = frozenset(

@@ -12,11 +12,11 @@ from robonix_pilot.core.status import Health
 from robonix_pilot.core.waits import Background
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.atlas import AtlasClient
-from robonix_pilot.wire.briefing import RobonixBriefing
-from robonix_pilot.wire.directory import Directory
-from robonix_pilot.wire.executor import RemoteExecutor
-from robonix_pilot.wire.link import ANSWER_S
+from robonix_pilot.wire.outbound.atlas import AtlasClient
+from robonix_pilot.wire.outbound.briefing import RobonixBriefing
+from robonix_pilot.wire.outbound.directory import Directory
+from robonix_pilot.wire.outbound.executor import RemoteExecutor
+from robonix_pilot.wire.outbound.link import ANSWER_S
 from robonix_pilot.wire.schema import Generation
 
 WATCH_S = 2.0

@@ -10,10 +10,10 @@ from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallResult,
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import within
-from robonix_pilot.wire.directory import Directory
-from robonix_pilot.wire.errands import Errand
-from robonix_pilot.wire.link import CANCEL_S
-from robonix_pilot.wire.run import Run
+from robonix_pilot.wire.outbound.directory import Directory
+from robonix_pilot.wire.outbound.errands import Errand
+from robonix_pilot.wire.outbound.link import CANCEL_S
+from robonix_pilot.wire.outbound.run import Run
 
 REMEMBERED = 256
 

@@ -9,11 +9,11 @@ from typing import Any
 from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallResult, CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import Background
-from robonix_pilot.wire.directory import Directory
-from robonix_pilot.wire.errands import Errand
-from robonix_pilot.wire.jobs import run_id_in
-from robonix_pilot.wire.link import ANSWER_S, Link, Reported, Started
-from robonix_pilot.wire.manuals import READ_MANUAL
+from robonix_pilot.wire.outbound.directory import Directory
+from robonix_pilot.wire.outbound.errands import Errand
+from robonix_pilot.wire.outbound.jobs import run_id_in
+from robonix_pilot.wire.outbound.link import ANSWER_S, Link, Reported, Started
+from robonix_pilot.wire.outbound.manuals import READ_MANUAL
 
 WATCH_S = 1.0
 

@@ -14,7 +14,7 @@ from robonix_pilot.core.calls import Batch, CallProgress, CallResult, CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.wire.channel import Channel, cause
 from robonix_pilot.wire.constants import ExecutorEvent, NodeState
-from robonix_pilot.wire.control import ControlLayout
+from robonix_pilot.wire.outbound.control import ControlLayout
 from robonix_pilot.wire.plans import batch_plan
 from robonix_pilot.wire.results import json_object, read_result, read_state
 from robonix_pilot.wire.schema import Generation, Message, Method, schema
