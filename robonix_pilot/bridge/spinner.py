@@ -87,6 +87,7 @@ class Spinner:
         """Make a service callback of a coroutine function, which then runs on the loop.
 
         Give the service a reentrant callback group, or its node hears nothing else meanwhile.
+        The function starts one pass of the loop late, so a later `to_loop` can overtake it.
         """
 
         async def callback(*arguments: object) -> T:

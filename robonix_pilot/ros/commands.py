@@ -54,15 +54,15 @@ class Commands:
 
     def _listen(self, node: Node, kind: type, topic: str, read: Reader) -> None:
         async def take(message: object) -> None:
-            self._inbox.put(read(message))
-            await self._inbox.emptied()
+            self._spinner.to_loop(self._inbox.put, read(message))  # in order with any abort
+            await self._spinner.serve(self._inbox.emptied)()
 
         # In a group of its own, a topic is not read again until `take` returns. So a flood waits
         # in the middleware's bounded queue, and not on the loop in front of an abort.
         subscription = node.create_subscription(
             kind,
             topic,
-            self._spinner.serve(take),
+            take,
             qos.COMMANDS,
             callback_group=MutuallyExclusiveCallbackGroup(),
         )

@@ -51,7 +51,8 @@ class RunTaskServer:
     async def _on_accepted(self, goal: ServerGoalHandle) -> None:
         # The server reads nothing until this returns. So a cancel finds the task submitted, and a
         # flood of goals waits in the middleware.
-        await self._spinner.serve(self._submit)(goal)
+        self._spinner.to_loop(self._submit, goal)  # in order with any abort
+        await self._spinner.serve(asyncio.sleep)(0)
         goal.execute()
 
     def _on_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
@@ -76,15 +77,13 @@ class RunTaskServer:
 
     # On the loop.
 
-    async def _submit(self, goal: ServerGoalHandle) -> None:
+    def _submit(self, goal: ServerGoalHandle) -> None:
         task = convert.to_task(goal.request.task)
         # With an id, the same text twice is two tasks, and a cancel has something to name.
         task = dataclasses.replace(task, task_id=task.task_id or _id_of(goal))
         feedback = EventRelay(lambda event: goal.publish_feedback(RunTask.Feedback(event=event)))
-        self._running[_id_of(goal)] = (
-            task,
-            self._inbox.put(task, self._outbox.deferring(feedback)),
-        )
+        result = self._inbox.put(task, self._outbox.deferring(feedback))
+        self._running[_id_of(goal)] = (task, result)
 
     def _abort(self, goal: ServerGoalHandle) -> None:
         if running := self._running.get(_id_of(goal)):
