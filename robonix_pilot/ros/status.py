@@ -28,7 +28,7 @@ class StatusTopic:
         self._check: asyncio.Handle | None = None
         self._timer: asyncio.Handle | None = None
         self._shown: object = None
-        self._tasks: dict[str, tuple[TaskStatus, msg.TaskStatus]] = {}
+        self._tasks: dict[tuple[str, str], tuple[TaskStatus, msg.TaskStatus]] = {}
         self._call = functools.lru_cache(KEPT_CALLS)(convert.call)
         self._closed = False
         pilot.watch_status(self._changed)
@@ -62,7 +62,7 @@ class StatusTopic:
 
     def _message(self, status: PilotStatus) -> msg.Status:
         front = status.front
-        self._tasks = {task.task_id: self._converted(task) for task in status.tasks}
+        self._tasks = {_key(task): self._converted(task) for task in status.tasks}
         return msg.Status(
             stamp=convert.stamp(time.time()),
             state=convert.state(status.state),
@@ -82,12 +82,16 @@ class StatusTopic:
 
     def _converted(self, task: TaskStatus) -> tuple[TaskStatus, msg.TaskStatus]:
         """Most tasks and calls in a status have ended, so their messages are kept."""
-        known = self._tasks.get(task.task_id)
+        known = self._tasks.get(_key(task))
         if known and known[0] == task:
             return known
         return task, convert.task_status(task, self._call)
 
 
+def _key(task: TaskStatus) -> tuple[str, str]:
+    return task.session_id, task.task_id  # an id is unique only in its session
+
+
 def _headline(status: PilotStatus) -> object:
     front = status.front
-    return (status.state, front.task_id, front.state, front.waiting_call, len(status.unconfirmed))
+    return (status.state, _key(front), front.state, front.waiting_call, len(status.unconfirmed))

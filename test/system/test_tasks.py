@@ -159,3 +159,12 @@ def test_a_spoken_task_is_answered_in_sentences_and_its_echo_is_dropped(stack, p
         probe.publish("voice", transcript)
     probe.event(Event.ACCEPTED, text="and now?")
     assert [e.text for e in probe.events if e.kind == Event.ACCEPTED] == ["how are you", "and now?"]
+
+
+def test_the_status_keeps_apart_two_sessions_tasks_of_one_id(probe, session):
+    names = {f"{session}-a", f"{session}-b"}
+    for name in names:
+        probe.send("hello", task_id="1", session_id=name)
+    probe.wait(lambda: any(names <= {t.session_id for t in s.tasks} for s in probe.statuses))
+    for name in names:
+        assert probe.event(Event.FINISHED, session_id=name).result.error_code == TaskResult.NONE
