@@ -74,6 +74,7 @@ class _Request:
     text: str = ""
     given: float = field(default_factory=time.monotonic)
     sent: bool = False
+    overdue: bool = False  # and the operator has been told
 
 
 class Commands:
@@ -116,9 +117,14 @@ class Commands:
         """Send what waited for discovery, and report what is overdue."""
         now = time.monotonic()
         for request in list(self._open):
-            if now - request.given > (ANSWER_S if request.sent and not silent else REACH_S):
-                self._fail(request)
-            elif not request.sent and request.ready():
+            age = now - request.given
+            if age > (ANSWER_S if request.sent and not silent else REACH_S):
+                self._report_overdue(request)
+                # Discovery can take longer than that, and a late stop is better than none.
+                if request.kind is not Kind.STOP or request.sent or age > ANSWER_S:
+                    self._open.remove(request)
+                    continue
+            if not request.sent and request.ready():
                 request.sent = True
                 request.send().add_done_callback(partial(self._answered, request))
 
@@ -142,10 +148,11 @@ class Commands:
             self._open.remove(request)
         request.read(answer.result())
 
-    def _fail(self, request: _Request) -> None:
-        self._open.remove(request)
-        fate = Fate.UNANSWERED if request.sent else Fate.UNSENT
-        self._tell(Answer(request.kind, fate, text=request.text))
+    def _report_overdue(self, request: _Request) -> None:
+        if not request.overdue:
+            request.overdue = True
+            fate = Fate.UNANSWERED if request.sent else Fate.UNSENT
+            self._tell(Answer(request.kind, fate, text=request.text))
 
     def _accepted(self, text: str, stops_before: int, goal: Any) -> None:
         if self._stops != stops_before:

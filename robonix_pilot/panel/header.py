@@ -67,6 +67,7 @@ class StopButton(QtWidgets.QPushButton):
 
     def __init__(self) -> None:
         super().__init__("STOP")
+        self.aimed = False
         line = self.fontMetrics().height()
         self.setFixedSize(7 * line, _LINES * line)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -76,11 +77,16 @@ class StopButton(QtWidgets.QPushButton):
         shortcut.activated.connect(self._press_all)
         shortcut.activatedAmbiguously.connect(self._press_all)
 
+    def aim(self, aimed: bool) -> None:
+        """With no pilot to stop it is grey, but not disabled: a press always gets an answer."""
+        self.aimed = aimed
+        self.update()
+
     def paintEvent(self, event: QtGui.QPaintEvent) -> None:
         painter = QtGui.QPainter(self)
-        colour = QtGui.QColor("#e01b1b" if self.isEnabled() else "#909090")
+        colour = QtGui.QColor("#e01b1b" if self.aimed else "#909090")
         # The yellow rim tells it from a red banner beside it.
-        rim = QtGui.QColor("#ffcc00") if self.isEnabled() else colour
+        rim = QtGui.QColor("#ffcc00") if self.aimed else colour
         fill(painter, self.rect(), ink(self) if self.hasFocus() else rim, RADIUS)
         box = self.rect().adjusted(3, 3, -3, -3)
         fill(painter, box, colour.darker(140) if self.isDown() else colour, RADIUS - 2)

@@ -49,11 +49,13 @@ class Panel(QtWidgets.QWidget):
     def choose(self, pilot: str) -> None:
         """Watch the pilot with this full name."""
         if pilot != self.pilot:
+            had_one = bool(self.pilot)
             self.pilot, self._status, self._silent = pilot, None, False
             self._link.watch(pilot)
             self.picker.offer(self._found, pilot)
             self.body.pictures.forget()
-            self._notify("")
+            if had_one:  # else the line is about a stop that reached nobody, and still holds
+                self._notify("")
             self.troubles.say("")
             self._draw()
 
@@ -107,6 +109,10 @@ class Panel(QtWidgets.QWidget):
     # From the operator.
 
     def _stop(self) -> None:
+        if self._ended or not self.pilot:  # whoever presses it must not think that it has worked
+            cause = "ROS was shut down" if self._ended else "no pilot is chosen"
+            self._notify(Answer(Kind.STOP, Fate.FAILED, cause).words(), Tone.BAD)
+            return
         self._command(Commands.stop)
         self._notify("Stopping: waiting for the robot to confirm…", Tone.ASKING)
 
@@ -195,7 +201,7 @@ class Panel(QtWidgets.QWidget):
         # The pilot's clock may differ from ours, and stands still when the pilot is gone.
         age = time.monotonic() - self._received if live else 0.0
         self.body.follow(last, wording.seconds(last.stamp) + age, live=live)
-        self.stop.setEnabled(bool(self.pilot) and not self._ended)  # a silent pilot may hear it
+        self.stop.aim(bool(self.pilot) and not self._ended)  # a silent pilot may hear it
         self.send.setEnabled(live)
         running = [task for task in last.tasks if live and task.state in _RUNNING]
         busy = any(task.session_id == "default" for task in running)

@@ -7,9 +7,12 @@ import pytest
 pytest.importorskip("robonix_pilot.msg")
 pytest.importorskip("robonix_pilot.panel.qt")
 
+from std_srvs.srv import Trigger
+
 from robonix_pilot.model.scripted import Call, Fail, Gate, Say
 from robonix_pilot.msg import Status
 from robonix_pilot.panel.qt import Qt, QtGui, QtWidgets
+from support.executor import Peer
 from support.panel import Desk, click, click_row, enter, press_escape, wait
 from support.stack import Stack
 
@@ -237,4 +240,29 @@ def test_it_says_so_when_its_ros_is_shut_down_as_by_a_signal_to_rqt(stack):
         wait(desk.panel.send.isEnabled)
         desk.link._context.shutdown()
         desk.state("ROS was shut down")
-        assert not desk.panel.stop.isEnabled() and not desk.panel.send.isEnabled()
+        assert not desk.panel.stop.aimed and not desk.panel.send.isEnabled()
+        click(desk.panel.stop)
+        desk.notice("ROS was shut down. If the robot moves")
+
+
+def test_a_stop_that_reached_no_pilot_says_so_even_once_one_is_found(stack, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("ROS_DOMAIN_ID", "101")  # no test has a pilot there
+        desk = Desk()
+    with desk:
+        press_escape(desk.panel.entry)
+        desk.notice("STOP NOT CONFIRMED")
+        desk.panel.choose(f"{stack.namespace}/pilot")
+        assert "no pilot is chosen" in desk.panel.notice.text()
+
+
+def test_a_stop_is_still_sent_to_a_pilot_that_is_found_late():
+    def stopped(_request, response):
+        response.success, response.message = True, "stopped"
+        return response
+
+    with Peer() as late, Desk(f"{late.namespace}/pilot") as desk:
+        press_escape(desk.panel.entry)
+        desk.notice("cannot be reached")
+        late.on_spin_thread(lambda: late.node.create_service(Trigger, "pilot/stop", stopped))
+        desk.notice("Stop confirmed")
