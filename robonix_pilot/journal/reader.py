@@ -49,8 +49,8 @@ class JournalReader:
     def tasks(self, *, session_id: str | None = None, last: int | None = None) -> list[PastTask]:
         """Oldest first."""
         rows = self._db.execute(
-            "SELECT * FROM tasks WHERE ?1 IS NULL OR session_id = ?1 ORDER BY id DESC LIMIT ?2",
-            [session_id, -1 if last is None else last],
+            "SELECT * FROM tasks WHERE :id IS NULL OR session_id = :id ORDER BY id DESC LIMIT :n",
+            {"id": session_id, "n": -1 if last is None else last},
         ).fetchall()
         return [_task(row) for row in reversed(rows)]
 

@@ -41,9 +41,9 @@ def _drop_oldest_tasks(db: sqlite3.Connection) -> bool:
             where = "WHERE session_id = ? AND task_id = ?"
             db.execute(f"DELETE FROM {table} {where}", [session_id, task_id])
         db.execute(
-            "DELETE FROM messages WHERE session_id = ?1 AND position IS NOT NULL"
-            " AND NOT EXISTS (SELECT 1 FROM tasks WHERE session_id = ?1)",
-            [session_id],
+            "DELETE FROM messages WHERE session_id = :id AND position IS NOT NULL"
+            " AND NOT EXISTS (SELECT 1 FROM tasks WHERE session_id = :id)",
+            {"id": session_id},
         )
     if tasks:
         # Ids follow time, so this reads only the old end of the table.
