@@ -20,6 +20,8 @@ START_TIMEOUT_S = 120.0
 EXIT_TIMEOUT_S = 10.0  # longer than it waits for the robot
 RESTART_DELAYS_S = (0.0, 0.5, 1.0, 2.0, 5.0)
 STEADY_S = 10.0  # one that ran this long is restarted at once
+CHECK_S = 3.0
+HUNG_AFTER_MISSES = 3
 _REFUSED = 2
 
 
@@ -57,7 +59,7 @@ class EmbeddedExecutor:
         )
 
     async def ready(self) -> None:
-        """Wait until it serves at `address`, and from then on restart it whenever it dies."""
+        """Wait until it serves at `address`, and from then on restart it if it dies or hangs."""
         await self._read_address()
         self._keeper = asyncio.create_task(self._keep())
 
@@ -86,7 +88,11 @@ class EmbeddedExecutor:
         attempt = 0
         while self._child:
             started = loop.time()
-            await self._child.wait()
+            watchdog = asyncio.create_task(self._kill_if_hung())
+            try:
+                await self._child.wait()
+            finally:
+                watchdog.cancel()
             await self._end()
             attempt = 0 if loop.time() - started > STEADY_S else attempt
             log.error("The embedded executor ended (%s); starting it again", self._fate())
@@ -99,6 +105,21 @@ class EmbeddedExecutor:
             except (ConfigError, ExecutorRefusedError, OSError) as error:
                 log.error("Cannot restart the embedded executor: %s", error)
 
+    async def _kill_if_hung(self) -> None:
+        """Its goal would drive on, and only a new executor can cancel that."""
+        from robonix_pilot.wire.access import Access  # --help needs no gRPC
+        from robonix_pilot.wire.channel import Channel
+
+        channel = Channel(self.address, Access(token=self._settings.grpc.token.strip()))
+        try:
+            misses = 0  # counted, not timed: it may be the pilot that was suspended
+            while misses < HUNG_AFTER_MISSES:
+                problem, _ = await asyncio.gather(channel.check(CHECK_S), asyncio.sleep(CHECK_S))
+                misses = misses + 1 if problem else 0
+        finally:
+            await channel.close()
+        self._kill("does not answer")
+
     async def _end(self) -> None:
         if not self._child or not self._child.stdin:
             return
@@ -106,10 +127,14 @@ class EmbeddedExecutor:
         try:
             await asyncio.wait_for(self._child.wait(), EXIT_TIMEOUT_S)
         except asyncio.TimeoutError:
-            log.error("The embedded executor does not exit, and is killed: check the robot")
-            with contextlib.suppress(ProcessLookupError):
-                self._child.kill()
+            self._kill("does not exit")
             await self._child.wait()
+
+    def _kill(self, fault: str) -> None:
+        assert self._child
+        log.error("The embedded executor %s, and is killed: check the robot", fault)
+        with contextlib.suppress(ProcessLookupError):
+            self._child.kill()
 
     def _fate(self) -> str:
         status = (self._child and self._child.returncode) or 0
