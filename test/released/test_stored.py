@@ -1,6 +1,7 @@
 """What users stored with a release opens whole. The files in format-N are never edited."""
 
 import argparse
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -20,6 +21,7 @@ from robonix_pilot.journal.schema import FILE_NAME, FORMAT_VERSION
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
 from support.engine import bench
+from support.executor import Executor, do, plan_of
 
 HERE = Path(__file__).parent
 STORED = HERE / "format-1"
@@ -59,7 +61,7 @@ async def test_a_pilot_carries_on_from_it(state_dir):
         assert any(getattr(message, "images", ()) for message in messages)
 
 
-def test_its_settings_policy_and_places_load(tmp_path):
+def test_its_settings_policy_and_places_load():
     parser = argparse.ArgumentParser()
     add_flags(parser)
     loaded = load(parser.parse_args(["--config", str(STORED / "pilot.yaml")]), environ={})
@@ -71,8 +73,9 @@ def test_its_settings_policy_and_places_load(tmp_path):
     with pytest.raises(RefusedError):
         policy.check(Call("1", "navigate", "p", "robonix/ros/navigate", '{"room": "bedroom"}'))
 
-    places = Places(tmp_path / "remembered.yaml")
+    places = Places(STORED / "remembered.yaml")
     places.load(STORED / "places.yaml")
+    assert places.all()["窗 window"].y == -2
     assert (places.all()["kitchen"].x, places.all()["front door"].frame) == (3.2, "map")
 
 
@@ -87,3 +90,23 @@ async def test_its_capabilities_load(tmp_path, name, needs):
         assert len(entries) == (STORED / name).read_text().count("\n  - name: ")
     finally:
         await host.close()
+
+
+def test_an_executor_stops_what_one_of_that_release_left_running(tmp_path):
+    pytest.importorskip("robonix_pilot.msg")
+    from support.executor_robot import CAPABILITIES
+
+    folder = tmp_path / "state" / "executor"
+    folder.mkdir(parents=True)
+    with closing(sqlite3.connect(folder / "executor.sqlite3")) as db:
+        db.executescript((STORED / "executor.sql").read_text())
+    with Executor(tmp_path, CAPABILITIES, namespace="/released") as executor:
+        assert sorted(re.findall(r"Stopping robonix/ros/(\w+)", executor.log)) == [
+            "drive",
+            "go",
+            "slow",
+        ]
+        assert executor.cancel("done").completed
+        barred = executor.execute(plan_of(do("say"), plan_id="barred")).result()
+        assert barred.outcome is CallState.NOT_EXECUTED
+        executor.crash()  # there is no robot whose stop it could wait for

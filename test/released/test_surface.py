@@ -3,12 +3,14 @@
 To pin what is new: ROBONIX_TEST_PIN=1 ./run test test/released
 """
 
+import asyncio
 import dataclasses
 import enum
 import inspect
 import os
 import pkgutil
 import re
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,8 @@ from google.protobuf import descriptor_pb2
 
 from robonix_pilot.cli.main import SUBCOMMANDS
 from robonix_pilot.core.capability import TRAIT_NAMES
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.places import Places
 from robonix_pilot.settings.schema import DECLARATIONS
 from support.commands import ROOT, launch_arguments, parser_of
 
@@ -66,6 +70,26 @@ def flags():
                 yield " ".join(["robonix-pilot", *command, flag])
 
 
+def graph():
+    """The topics and services of a running pilot, but for ROS's own."""
+    pytest.importorskip("robonix_pilot.msg")
+    from support.stack import Stack
+
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
+        node, namespace = stack.probe.node, stack.namespace
+        listings = {
+            "publishes": node.get_publisher_names_and_types_by_node,
+            "subscribes": node.get_subscriber_names_and_types_by_node,
+            "serves": node.get_service_names_and_types_by_node,
+        }
+        # The action is the last thing that the node makes, so the rest is discovered by then.
+        stack.probe.ask(stack.probe.goal("hello").get_result_async)
+        for role, listing in listings.items():
+            for name, (kind, *_) in listing("pilot", namespace):
+                if not kind.startswith(("rcl_interfaces/", "type_description_interfaces/")):
+                    yield f"{role} {name.removeprefix(namespace + '/')} {kind}"
+
+
 def launch():
     for path in sorted((ROOT / "launch").glob("*.py")):
         yield from (f"{path.name} {name}" for name in launch_arguments(path.name))
@@ -92,7 +116,7 @@ def python():
                     yield f"{module}.{name} {key} {what}".strip()
 
 
-@pytest.mark.parametrize("describe", [messages, grpc, settings, flags, launch, python])
+@pytest.mark.parametrize("describe", [messages, grpc, settings, graph, flags, launch, python])
 def test_the_public_surface_only_grows(describe):
     prefix = f"{describe.__name__}: "
     now = {prefix + line for line in describe()}
@@ -103,3 +127,16 @@ def test_the_public_surface_only_grows(describe):
     pinned = {line for line in everything if line.startswith(prefix)}
     assert sorted(pinned - now) == [], "a released program may use these"
     assert sorted(now - pinned) == [], "these are new: pin them, as this file's first lines say"
+
+
+async def test_a_drivers_host_has_its_public_members(tmp_path):
+    pytest.importorskip("rclpy")
+    host, changed = Host(Places(tmp_path / "places.yaml")), []
+    host.on_schemas_changed(lambda: changed.append(True))
+    try:
+        host.schemas_changed()
+        assert changed
+        assert await host.spawn(asyncio.sleep(0, "done")) == "done"
+        assert host.ros.node.get_name() == "pilot_executor"
+    finally:
+        await host.close()
