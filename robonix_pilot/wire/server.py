@@ -19,10 +19,10 @@ Handler = Callable[[Message, Any], Any]
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # or a second server would quietly take half of the calls
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.min_ping_interval_without_data_ms", 100),
     ("grpc.http2.max_ping_strikes", 0),
 )
+# Only a connection with a call is pinged: an idle client of an old gRPC may be slow to answer.
 _WATCHFUL = (
     ("grpc.keepalive_time_ms", 400),
     ("grpc.keepalive_timeout_ms", 1100),
