@@ -1,6 +1,7 @@
 """The launch files. These tests need ROS's launch packages."""
 
 import argparse
+import logging
 import runpy
 import subprocess
 import sys
@@ -15,6 +16,9 @@ from launch.utilities import perform_substitutions
 
 from robonix_pilot.settings.flags import add_flags, split_ros_args
 from robonix_pilot.settings.load import load
+
+# Importing launch makes every later logger keep its records from the root, and so from caplog.
+logging.setLoggerClass(logging.Logger)
 
 LAUNCH = Path(__file__).parents[2] / "launch"
 

@@ -7,7 +7,15 @@ import subprocess
 import sys
 import threading
 
+import psutil
+
 PATIENCE_S = 60  # only a failing test waits this long
+
+
+def connections():
+    """This process's own sockets. apt's psutil has the method under its older name."""
+    me = psutil.Process()
+    return (getattr(me, "net_connections", None) or me.connections)()
 
 
 class Process:

@@ -4,7 +4,6 @@ import base64
 import dataclasses
 import json
 
-import psutil
 import pytest
 
 from robonix_pilot.core.calls import CallState
@@ -14,6 +13,7 @@ from robonix_pilot.executor.atlas.registry import Provider
 from robonix_pilot.wire import channel
 from robonix_pilot.wire.constants import EXECUTOR, Kind, Lifecycle
 from robonix_pilot.wire.outbound.manuals import READ_MANUAL
+from support.process import connections
 from support.wire import (
     GENERATIONS,
     NAVIGATE,
@@ -206,9 +206,7 @@ async def test_connections_to_executors_that_moved_are_closed():
             await results_of(pilot.executor, batch_of(WAVE))
 
         def connected():
-            return [
-                c for c in psutil.Process().net_connections() if c.raddr and c.raddr.port in ports
-            ]
+            return [c for c in connections() if c.raddr and c.raddr.port in ports]
 
         await until(lambda: len(connected()) == 1)
         assert robonix.registry.channels == {}

@@ -5,7 +5,6 @@ import base64
 import uuid
 
 import grpc
-import psutil
 import pytest
 
 from robonix_pilot.core import events as engine
@@ -16,6 +15,7 @@ from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 from robonix_pilot.wire.constants import NodeState, PilotEvent, SessionState
 from robonix_pilot.wire.inbound import submit
+from support.process import connections
 from support.wire import GENERATIONS, Navigation, running, until
 from support.wire_pilot import serving
 
@@ -245,10 +245,10 @@ async def test_a_thousand_turns_leave_nothing_open(tmp_path):
     async with running("b") as robonix, serving(robonix, tmp_path) as served:
         robonix.offer(LOOK, "a wall")
         await turns(1)
-        sockets, tasks = len(psutil.Process().net_connections()), len(asyncio.all_tasks())
+        sockets, tasks = len(connections()), len(asyncio.all_tasks())
         for _ in range(50):
             await turns(20)
         assert len(robonix.called) == 1001
         await until(lambda: not robonix.registry.channels)
-        await until(lambda: len(psutil.Process().net_connections()) <= sockets)
+        await until(lambda: len(connections()) <= sockets)
         await until(lambda: len(asyncio.all_tasks()) <= tasks + 1)  # the waiting is one
