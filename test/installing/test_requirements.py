@@ -38,4 +38,4 @@ def test_the_locks_hold_a_claimed_version_of_everything(claimed):
 
 
 def test_a_colcon_workspace_gets_the_same_ranges(claimed):
-    assert set(map(str, listed("beside-apt.txt"))) <= set(map(str, claimed[""]))
+    assert set(map(str, listed("beside-apt.txt"))) <= set(map(str, claimed[""] + claimed["test"]))
