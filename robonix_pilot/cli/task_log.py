@@ -30,7 +30,7 @@ def log_event(event: events.Event) -> None:
             call = f" (call {record.call.call_id})" if record else ""
             log.info("Task %s waits for an %s%s: %.300r", task, waiting_for.value, call, message)
         case events.Notice(text):
-            log.info("Task %s: %s", task, text)
+            log.warning("Task %s: %s", task, text)
         case events.CallChanged(record) if record.state.final:
             log.info(
                 "Task %s: %.200s %s: %.200r", task, record.call, record.state.value, record.detail

@@ -191,7 +191,8 @@ class EventPrinter:
         elif status.waiting_for is Wait.ANSWER:
             self.line("question", status.message, "bold yellow")
         elif status.state is State.STOPPING:
-            self.line("stopping", "waiting for every call to end", "yellow")
+            if self._running:
+                self.line("stopping", "waiting for every call to end", "yellow")
         elif status.message:
             self.line("note", status.message, style="dim")
         if status.state is State.WAITING_INPUT:

@@ -67,3 +67,9 @@ def test_nor_on_a_terminal():
 def test_a_signature_hides_no_character_of_the_arguments():
     call = replace(CALL, arguments_json='{"to\\n": "厨房\\u202e\\u200b\\u009b"}')
     assert signature(call) == 'go(to\\n="厨房\\u202e\\u200b\\u009b")'
+
+
+def test_it_waits_for_calls_to_end_only_if_there_are_any():
+    stopping = events.StatusChanged(State.STOPPING, message="an operator stopped it")
+    assert printed([stopping]) == ""
+    assert "waiting" in printed([events.CallChanged(CallRecord(CALL, CallState.RUNNING)), stopping])

@@ -3,14 +3,17 @@
 import asyncio
 import contextlib
 import dataclasses
+import socket
 
 import pytest
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.outbound import directory, link
 from robonix_pilot.wire.outbound.atlas import AtlasClient
+from robonix_pilot.wire.outbound.deployment import Deployment
 from support.wire import Relay, batch_of, joined, running
 
 WAVE = "robonix/skill/wave"
@@ -73,3 +76,13 @@ async def test_a_stop_does_not_wait_for_a_link_that_the_plan_has_not_taken(monke
         relay.flowing.set()
         assert await outcomes(executor, batch_of(WAVE)) == [CallState.SUCCEEDED]
         assert len(robonix.plans) == 1
+
+
+async def test_an_atlas_that_was_never_reached_is_named_with_the_remedy():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        settings = WireSettings(atlas=f"127.0.0.1:{unheard.getsockname()[1]}")
+        deployment = Deployment(settings, Access())
+        with pytest.raises(ExecutorError, match=r"connection refused; start Robonix, .*`embedded`"):
+            await deployment.executor.capabilities()
+        await deployment.close()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import time
 from dataclasses import dataclass, replace
@@ -21,8 +20,6 @@ from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.core.turn.tickets import Ticket
 from robonix_pilot.core.waits import Background, Interrupt
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -82,7 +79,6 @@ class Scope:
         self.emit(StatusChanged(State.ACTIVE, what, portable(message)))
 
     def notice(self, text: str) -> None:
-        log.warning("%s", text)
         self.emit(Notice(portable(text)))
 
     def say(self, text: str) -> None:

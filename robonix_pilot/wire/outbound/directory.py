@@ -23,6 +23,7 @@ from robonix_pilot.wire.schema import Generation, Message, schema
 log = logging.getLogger(__name__)
 
 RECENT_S = 1.0
+_ATLAS_ADVICE = "start Robonix, or set atlas to its address or to `embedded`"
 
 
 class Directory:
@@ -54,6 +55,8 @@ class Directory:
                 await self._read(snapshot)
         except AtlasError as error:
             self._atlas_problem = str(error)
+            if self._snapshot is None:  # never reached, so most likely never started
+                raise AtlasError(f"{error}; {_ATLAS_ADVICE}", error.code) from None
             raise
         self._atlas_problem = ""
         self._refreshed = time.monotonic()
@@ -195,8 +198,7 @@ class Directory:
 
     def _atlas_health(self) -> Health:
         if self._atlas_problem:
-            advice = "start Robonix, or set atlas to its address or to `embedded`"
-            return Health("atlas", Level.ERROR, f"{self._atlas_problem}; {advice}")
+            return Health("atlas", Level.ERROR, f"{self._atlas_problem}; {_ATLAS_ADVICE}")
         if self.catalogue.problems:
             return Health("atlas", Level.WARN, "; ".join(self.catalogue.problems[:3]))
         count = len(self.catalogue.capabilities)
