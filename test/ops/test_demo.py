@@ -13,7 +13,8 @@ pytest.importorskip("rclpy")
 import psutil
 
 from robonix_pilot.model.local import NoServerError
-from robonix_pilot.model.scripted import Call, ScriptedServer
+from robonix_pilot.model.scripted import Call, Received, ScriptedServer
+from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.stage import models
 from robonix_pilot.settings.errors import ConfigError
 from support.sim import eventually
@@ -129,3 +130,15 @@ def test_with_no_server_to_be_had_only_auto_falls_back_to_the_script(monkeypatch
     for choice, words in (("local", "no llama-server"), ("some-name", "needs --vlm-upstream")):
         with pytest.raises(ConfigError, match=words), models.chosen_model(choice, None, print):
             pass
+
+
+def test_the_script_admits_that_it_does_not_know_a_later_instruction():
+    messages = [
+        {"role": "user", "content": "put it down"},
+        {"role": "assistant", "tool_calls": [{"id": "1"}]},
+        {"role": "tool", "content": "succeeded: Put the cup down."},
+        {"role": "assistant", "content": "Put the cup down."},
+        {"role": "user", "content": "where are you\n\n[pilot] Now seen: camera front."},
+    ]
+    (said,) = script.reply(Received({"messages": messages}, b"", {}, 0, 0)).parts
+    assert said.startswith("I am a script")

@@ -29,7 +29,9 @@ ROUTES = {
 @pytest.mark.parametrize("route", ROUTES)
 def test_the_robot_stops_and_the_session_goes_on(stack, probe, session, route):
     task_id = stack.drive(session_id=session)
+    logged = len(stack.pilot.lines)
     ROUTES[route](stack, session, task_id)
+    stack.pilot.wait_for_log(r"(Abort of|Control task) .*: stopped", logged)
     result = probe.result(task_id)
     assert (result.state, result.error_code) == (Status.STOPPED, TaskResult.ABORTED)
     assert stack.motions() == STOPPED_DRIVE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import uuid
 from dataclasses import replace
 
@@ -24,6 +25,8 @@ from robonix_pilot.core.text import portable
 from robonix_pilot.core.turn.directives import read_directives
 from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.tickets import Ticket
+
+log = logging.getLogger(__name__)
 
 
 class Reception:
@@ -112,7 +115,11 @@ class Reception:
 
 
 def _answer(ticket: Ticket, report: StopReport) -> None:
-    """End a control task."""
+    """End a control task. No observer hears of it, so it is logged here."""
+    level = logging.INFO if report.confirmed else logging.ERROR
+    log.log(
+        level, "Control task %.40r: %s", ticket.task.text or ticket.task.task_id, report.message
+    )
     ticket.accept(Admission.CONTROL)
     if report.confirmed:
         ticket.finish(State.COMPLETED, ErrorCode.NONE, report.message)

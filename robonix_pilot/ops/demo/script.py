@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from robonix_pilot.core.text import PILOT
 from robonix_pilot.model.scripted import Call, Say
 from robonix_pilot.model.scripted.received import Received, text_of
 from robonix_pilot.sim.flat import OBJECTS, ROOMS
@@ -36,7 +37,7 @@ def can_serve(instruction: str) -> bool:
 def reply(request: Received) -> Say:
     messages = request.messages
     start = max((at for at, message in enumerate(messages) if _plan_for(message)), default=None)
-    if start is None:
+    if start is None or any(map(_is_instruction, messages[start + 1 :])):
         return Say(f"I am a script, not a model. I know only {KNOWN}.")
     since = messages[start + 1 :]
     if any(message.get("tool_calls") for message in since):
@@ -56,6 +57,11 @@ def _plan_for(message: Message) -> tuple[Call, ...]:
     """The pilot's notes share a user message with the instruction, a paragraph each."""
     lines = text_of(message).splitlines() if message["role"] == "user" else []
     return next((_PLANS[_key(line)] for line in reversed(lines) if can_serve(line)), ())
+
+
+def _is_instruction(message: Message) -> bool:
+    """A note of the pilot's may have further paragraphs, so only a message's start tells."""
+    return message["role"] == "user" and not text_of(message).startswith(PILOT)
 
 
 def _last_drive(messages: Sequence[Message]) -> str:
