@@ -1,15 +1,22 @@
 """An embedded executor that hangs without dying. The model is scripted."""
 
+import os
+
 import pytest
 
 pytest.importorskip("robonix_pilot.msg")
 
 import psutil
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from robonix_pilot.core.tasks import State
 from support.stack import Stack
 
 
+@pytest.mark.skipif(
+    os.environ.get("ROS_DISTRO") == "humble" and "fastrtps" in get_rmw_implementation_identifier(),
+    reason="with an older Fast DDS's shared memory, a frozen process's successor is cut off",
+)
 def test_it_is_replaced_by_one_that_stops_the_robot(tmp_path):
     with Stack(tmp_path, "--turn-stop-timeout-s", "0.5", speed=0.05) as stack:
         stack.drive()
