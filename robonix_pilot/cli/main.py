@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 import signal
 import sys
 
@@ -11,6 +12,7 @@ from robonix_pilot.settings.errors import ConfigError, suggestion
 
 PROGRAM = "robonix-pilot"
 BAD_START = 2
+ROS_MODULE = re.compile(r"rclpy|\w+_msgs|robonix_pilot\.(msg|srv|action)")
 
 # Each module has `main(argv) -> int`, and is imported only when it is wanted.
 SUBCOMMANDS = {
@@ -56,6 +58,8 @@ def _run(arguments: list[str]) -> int:
         command = importlib.import_module(f"robonix_pilot.{SUBCOMMANDS[name][0]}")
     except ImportError as error:
         cause = str(error).partition("\n")[0]
+        if ROS_MODULE.match(error.name or ""):
+            cause += "; source ROS and the pilot's workspace, or with no ROS install the ros extra"
         raise ConfigError(f"{name} needs something that is not installed: {cause}") from error
     status: int = command.main(rest)
     return status

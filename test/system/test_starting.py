@@ -89,6 +89,12 @@ def test_ros_on_without_ros_gives_one_line(start, without_ros):
     assert "needs ROS" in refusal(start("--ros", "on", env=without_ros))
 
 
+def test_the_demo_without_ros_says_how_to_get_it(without_ros):
+    demo = Process("demo", env=without_ros)
+    assert "install the ros extra" in refusal(demo)
+    demo.close()
+
+
 def test_it_starts_with_no_ros_and_no_atlas_and_keeps_its_journal(start, without_ros, tmp_path):
     pilot = start("--vlm-api-key", "sk-secret", env=without_ros)
     address = pilot.wait_for_log(r"Ready: no ROS \(.*rclpy.*\), gRPC at (\S+),")[1]
