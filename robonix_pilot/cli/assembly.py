@@ -151,8 +151,9 @@ class Assembly:
     ) -> Deployment:
         address = self._settings.atlas
         if embedded:
-            await embedded.ready()
-            address, access = embedded.address, Access(token=access.token)
+            access = Access(token=access.token)
+            await embedded.ready(access)
+            address = embedded.address
             self._note_address(ATLAS_ADDRESS_FILE, address)
         robonix = Deployment(self._settings, access, atlas=address, policy=policy)
         self._stack.push_async_callback(robonix.close)

@@ -9,10 +9,14 @@ import os
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from robonix_pilot.cli import ros_arguments
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.schema import DECLARATIONS, Settings
+
+if TYPE_CHECKING:
+    from robonix_pilot.wire.access import Access
 
 log = logging.getLogger(__name__)
 
@@ -58,10 +62,10 @@ class EmbeddedExecutor:
             start_new_session=True,
         )
 
-    async def ready(self) -> None:
+    async def ready(self, access: Access) -> None:
         """Wait until it serves at `address`, and from then on restart it if it dies or hangs."""
         await self._read_address()
-        self._keeper = asyncio.create_task(self._keep())
+        self._keeper = asyncio.create_task(self._keep(access))
 
     async def close(self) -> None:
         if self._keeper:
@@ -83,12 +87,12 @@ class EmbeddedExecutor:
             raise ConfigError(f"the embedded executor did not start ({self._fate()})")
         self.address = address
 
-    async def _keep(self) -> None:
+    async def _keep(self, access: Access) -> None:
         loop = asyncio.get_running_loop()
         attempt = 0
         while self._child:
             started = loop.time()
-            watchdog = asyncio.create_task(self._kill_if_hung())
+            watchdog = asyncio.create_task(self._kill_if_hung(access))
             try:
                 await self._child.wait()
             finally:
@@ -105,12 +109,11 @@ class EmbeddedExecutor:
             except (ConfigError, ExecutorRefusedError, OSError) as error:
                 log.error("Cannot restart the embedded executor: %s", error)
 
-    async def _kill_if_hung(self) -> None:
+    async def _kill_if_hung(self, access: Access) -> None:
         """Its goal would drive on, and only a new executor can cancel that."""
-        from robonix_pilot.wire.access import Access  # --help needs no gRPC
-        from robonix_pilot.wire.channel import Channel
+        from robonix_pilot.wire.channel import Channel  # --help needs no gRPC
 
-        channel = Channel(self.address, Access(token=self._settings.grpc.token.strip()))
+        channel = Channel(self.address, access)
         try:
             misses = 0  # counted, not timed: it may be the pilot that was suspended
             while misses < HUNG_AFTER_MISSES:

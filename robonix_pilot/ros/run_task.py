@@ -52,7 +52,7 @@ class RunTaskServer:
         # The server reads nothing until this returns. So a cancel finds the task submitted, and a
         # flood of goals waits in the middleware.
         self._spinner.to_loop(self._submit, goal)  # in order with any abort
-        await self._spinner.serve(asyncio.sleep)(0)
+        await self._spinner.serve(asyncio.sleep)(0)  # until the loop has run it
         goal.execute()
 
     def _on_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
