@@ -39,31 +39,33 @@ _KEYWORDS = {
 class Arguments:
     def __init__(self, node: Node, places: Places) -> None:
         self._places = places
-        self.declared = {name: _schema(item, top=True) for name, item in node.mapping().items()}
+        self.declared = {name: _schema(item) for name, item in node.mapping().items()}
 
     def schema(self, *, any_place: bool = False) -> JsonObject | None:
         """None while an argument is a place and no place is known."""
-        properties = dict(self.declared)
-        for name, declared in self.declared.items():
-            if declared["type"] == PLACE and any_place:
-                properties[name] = {**declared, "type": "string"}
-            elif declared["type"] == PLACE:
-                if not (known := list(self._places.all())):
-                    return None
-                properties[name] = {**declared, "type": "string", "enum": known}
-        return _object(properties)
+        known = list(self._places.all())
+        choices = {} if any_place else {"enum": known}
+        declared = _object(self.declared)
+        schema = _with_place_names(declared, choices)
+        return schema if known or any_place or schema == declared else None
 
     def complete(self, given: JsonObject) -> dict[str, Any]:
         """Add the defaults to valid arguments, and look up places. Raises ValueError."""
-        values = {}
-        for name, declared in self.declared.items():
-            value = _with_defaults(declared, given.get(name, declared.get("default")))
-            if declared["type"] == PLACE:
-                if value not in self._places.all():
-                    raise ValueError(f"there is no place named {value!r}")
-                value = self._places.all()[value]
-            values[name] = value
-        return values
+        return dict(self._completed(_object(self.declared), given))
+
+    def _completed(self, schema: JsonObject, value: Any) -> Any:
+        if schema["type"] == PLACE:
+            if value not in self._places.all():
+                raise ValueError(f"there is no place named {value!r}")
+            return self._places.all()[value]
+        if "items" in schema:
+            return [self._completed(schema["items"], item) for item in value]
+        if "properties" in schema:
+            return {
+                name: self._completed(inner, value.get(name, inner.get("default")))
+                for name, inner in schema["properties"].items()
+            }
+        return value
 
 
 def violation(validator: Any, value: object) -> str:
@@ -86,10 +88,10 @@ def read_value(node: Node, schema: JsonObject) -> Any:
     return _SCALARS.get(str(kind), Node.data)(node)
 
 
-def _schema(node: Node, *, top: bool = False) -> dict[str, Any]:
+def _schema(node: Node) -> dict[str, Any]:
     if "type" not in node.mapping():
         node.mapping({"description", "default"}.union(*_KEYWORDS.values()), required=["type"])
-    kind = node.mapping()["type"].choice([name for name in _KEYWORDS if top or name != PLACE])
+    kind = node.mapping()["type"].choice(_KEYWORDS)
     given = node.mapping(["type", "description", "default", *_KEYWORDS[kind]])
     schema: dict[str, Any] = {"type": kind}
     for key, value in given.items():
@@ -115,7 +117,7 @@ def _schema(node: Node, *, top: bool = False) -> dict[str, Any]:
         raise given["pattern"].error(f"pattern is not a regular expression: {error}") from None
     if "default" in given:
         default = read_value(given["default"], schema)
-        if kind != PLACE and (cause := violation(Draft7Validator(schema), default)):
+        if cause := violation(Draft7Validator(_with_place_names(schema, {})), default):
             raise given["default"].error(f"the default of {node.name} does not fit: {cause}")
         schema["default"] = default
     return schema
@@ -130,12 +132,13 @@ def _object(properties: dict[str, dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _with_defaults(schema: JsonObject, value: Any) -> Any:
+def _with_place_names(schema: JsonObject, choices: JsonObject) -> JsonObject:
+    """As JSON Schema has it: each place is a string."""
+    if schema["type"] == PLACE:
+        return {**schema, "type": "string", **choices}
     if "items" in schema:
-        return [_with_defaults(schema["items"], item) for item in value]
+        return {**schema, "items": _with_place_names(schema["items"], choices)}
     if "properties" in schema:
-        return {
-            name: _with_defaults(inner, value.get(name, inner.get("default")))
-            for name, inner in schema["properties"].items()
-        }
-    return value
+        inner = {key: _with_place_names(item, choices) for key, item in schema["properties"].items()}
+        return {**schema, "properties": inner}
+    return schema

@@ -120,7 +120,7 @@ class _AsyncRun(Operation):
             if cancelling:
                 await self._ask("cancel")
             status = await self._ask("status")
-            if status.outcome is CallState.SUCCEEDED and "state" in json_object(status.text):
+            if "state" in json_object(status.text):
                 heard = time.monotonic()
                 if (result := self._ending(status.text, report)) is not None:
                     return result

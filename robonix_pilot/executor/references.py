@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from robonix_pilot.executor.arguments import PLACE, Arguments
-from robonix_pilot.executor.places import Place
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
 
@@ -48,18 +47,25 @@ class Reference:
         return cls(tuple(path.split(".")), tuple(filters))
 
     def resolve(self, value: Any) -> Any:
-        """Follow the path through arguments or a message. Raises ValueError."""
+        """Follow the path through a call's arguments. Raises ValueError."""
         try:
             for step in self.path:
                 if isinstance(value, Mapping):
                     value = value[step]
                 else:
                     value = value[int(step)] if step.isdecimal() else getattr(value, step)
+        except (LookupError, AttributeError, TypeError):
+            raise ValueError(f"${'.'.join(self.path)} has no usable value") from None
+        return self.filtered(value)
+
+    def filtered(self, value: Any) -> Any:
+        """Raises ValueError."""
+        try:
             for name in self.filters:
                 value = _FILTERS[name](value)
-        except (LookupError, AttributeError, TypeError, OverflowError):
+        except (TypeError, OverflowError):
             raise ValueError(f"${'.'.join(self.path)} has no usable value") from None
-        return value.name if isinstance(value, Place) else value
+        return value
 
     def declared(self, arguments: Arguments | None, node: Node) -> Mapping[str, Any]:
         """The schema of the argument that this refers to. Raises ConfigError."""

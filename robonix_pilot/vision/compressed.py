@@ -32,8 +32,9 @@ def decode(data: bytes, label: str, settings: CameraSettings) -> Picture:
         if "rvl" in transport:
             raise ImageError("RVL depth is not supported; set the publisher's format to png")
         return from_depth(_metres(data, original, has_depth_header, settings), settings)
-    pixels = eight_bit(_pixels(data, settings))
-    if pixels.ndim == 2 and (mosaic := BAYER.get(original.rstrip("168"))):
+    pixels, mosaic = _pixels(data, settings), BAYER.get(original.rstrip("168"))
+    pixels = eight_bit(pixels, grey=pixels.ndim == 2 and not mosaic)
+    if pixels.ndim == 2 and mosaic:
         pixels = cv2.cvtColor(pixels, mosaic)
     elif pixels.ndim == 3 and "compressed rgb" in transport:
         # Only the last word gives the order in which the channels were stored.

@@ -35,8 +35,19 @@ def check_pixels(width: int, height: int, settings: CameraSettings) -> None:
         raise ImageError(f"{width}x{height} is more than camera.max_pixels ({settings.max_pixels})")
 
 
-def eight_bit(pixels: Pixels) -> Pixels:
-    return pixels if pixels.itemsize == 1 else (pixels >> 8).astype(np.uint8)
+def eight_bit(pixels: Pixels, *, grey: bool) -> Pixels:
+    """Stretch 16-bit samples over the range that they use, which is often 10 or 12 bits of it."""
+    if pixels.itemsize == 1:
+        return pixels
+    # Percentiles, so that a few dead or hot pixels do not set the range.
+    dark, bright = np.percentile(pixels.ravel()[:: pixels.size // 100_000 | 1], (0.1, 99.9))
+    if dark == bright:  # a small thing before a plain background, or nothing but the background
+        dark, bright = pixels.min(), pixels.max()
+    if dark == bright:
+        return (pixels >> 8).astype(np.uint8)
+    dark = dark if grey else 0  # an offset would change the colours
+    stretched: Pixels = (pixels.astype(np.float32) - dark) * (255 / (bright - dark))
+    return stretched.clip(0, 255).astype(np.uint8)
 
 
 def from_depth(metres: Pixels, settings: CameraSettings) -> Picture:

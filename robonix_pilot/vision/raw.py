@@ -40,8 +40,8 @@ BAYER = {
 _BY_DEPTH = {
     "rgb": (3, cv2.COLOR_RGB2BGR),
     "bgr": (3, None),
-    "rgba": (4, cv2.COLOR_RGBA2BGR),
-    "bgra": (4, cv2.COLOR_BGRA2BGR),
+    "rgba": (4, cv2.COLOR_RGB2BGR),
+    "bgra": (4, None),
     "mono": (1, None),
 }
 _ENCODINGS = {
@@ -57,7 +57,7 @@ _ENCODINGS = {
     "nv21": _Encoding("u1", 1, cv2.COLOR_YUV2BGR_NV21, planar=True),
     "8UC1": _Encoding("u1"),
     "8UC3": _Encoding("u1", 3),
-    "8UC4": _Encoding("u1", 4, cv2.COLOR_BGRA2BGR),
+    "8UC4": _Encoding("u1", 4),
     "16UC1": _Encoding("u2", metres=0.001),
     "32FC1": _Encoding("f4", metres=1.0),
 }
@@ -77,7 +77,8 @@ def decode(frame: Any, settings: CameraSettings) -> Picture:
     if encoding.metres:
         with np.errstate(invalid="ignore"):
             return from_depth(samples * np.float32(encoding.metres), settings)
-    pixels = eight_bit(samples)
+    grey = encoding.channels == 1 and encoding.to_bgr is None
+    pixels = eight_bit(samples[..., :3] if encoding.channels == 4 else samples, grey=grey)
     return Picture(pixels if encoding.to_bgr is None else cv2.cvtColor(pixels, encoding.to_bgr))
 
 

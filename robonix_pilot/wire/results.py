@@ -12,6 +12,8 @@ from robonix_pilot.core.text import portable
 from robonix_pilot.wire.constants import NodeState
 from robonix_pilot.wire.schema import Message, schema
 
+SUCCESS_FLAGS = ("success", "successful", "succeeded", "ok", "accepted")
+
 _STATES = {
     CallState.SUCCEEDED: NodeState.SUCCEEDED,
     CallState.CANCELLED: NodeState.CANCELED,
@@ -103,11 +105,24 @@ def read_result(result: Message) -> CallResult:
 def read_output(output: str) -> CallResult:
     """What a provider's reply means: Robonix calls a refusal a success, and inlines pictures."""
     fields = json_object(output)
-    if fields.get("accepted") is False:
+    if says_it_failed(fields):
         return CallResult(CallState.FAILED, output)
     if images := _take_images(fields):
         return CallResult(CallState.SUCCEEDED, json.dumps(fields, ensure_ascii=False), images)
     return CallResult(CallState.SUCCEEDED, output)
+
+
+def says_it_failed(reply: Any) -> bool:
+    """Whether a reply in JSON has a success flag that is false, or only an error."""
+    if isinstance(reply, list):
+        return any(map(says_it_failed, reply))
+    if not isinstance(reply, dict):
+        return False
+    return (
+        any(reply.get(flag) is False for flag in SUCCESS_FLAGS)
+        or (reply.keys() == {"error"} and bool(reply["error"]))
+        or says_it_failed([reply.get("result"), reply.get("results")])
+    )
 
 
 def json_object(text: str) -> dict[str, Any]:

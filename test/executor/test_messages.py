@@ -101,6 +101,12 @@ def test_any_value_is_refused_or_survives_the_wire(data):
 def test_large_results_are_described():
     scan = LaserScan(ranges=[math.inf, 0.5, *[2.0] * 998])
     ranges = json.loads(View(LaserScan, None)(scan))["ranges"]
-    assert ranges == {"count": 1000, "first": [None, 0.5, 2.0], "min": 0.5, "max": 2.0}
+    assert ranges == {
+        "count": 1000,
+        "first": ["nothing in range", 0.5, 2.0],
+        "min": 0.5,
+        "max": 2.0,
+        "nothing in range": 1,
+    }
     assert len(View(Image, None)(Image(data=bytes(640 * 480)))) < 400
     assert View(msg.Strings, None)(msg.Strings(string_value="x" * 9000)).endswith("characters)")

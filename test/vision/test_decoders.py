@@ -82,6 +82,23 @@ def test_bayer_mosaics(pattern, bits, colour):
     assert colour_of(shown(compressed(label, encoded(".png", mosaic)))) == colour
 
 
+@pytest.mark.parametrize(("dark", "bright"), [(60, 950), (29_300, 30_900), (0, 65_535), (3, 40)])
+def test_sixteen_bits_are_stretched_over_the_range_that_they_use(dark, bright):
+    samples = np.repeat(np.array([[dark, bright]], "<u2"), 40, axis=1).repeat(40, axis=0)
+    samples[20, 60] = 65_535  # a hot pixel
+    for message in (
+        raw("mono16", 80, 40, samples.tobytes()),
+        compressed("mono16; png compressed", encoded(".png", samples)),
+    ):
+        row = greys(shown(message))
+        assert row[10] < 30 and row[70] > 225
+
+
+def test_ten_bit_colour_keeps_its_colour():
+    samples = np.full((16, 16, 4), (1000, 60, 60, 65_535), "<u2")
+    assert colour_of(shown(raw("rgba16", 16, 16, samples.tobytes()))) == "red"
+
+
 def test_mono_follows_the_byte_order():
     assert greys(shown(raw("mono8", 1, 1, [77]))) == [77]
     assert greys(shown(raw("mono16", 1, 1, [200, 10], big=1))) == [200]

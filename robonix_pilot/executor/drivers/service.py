@@ -11,7 +11,8 @@ from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
-from robonix_pilot.executor.messages.summary import View, explanation, reports_failure
+from robonix_pilot.executor.messages.failures import explanation, reports_failure
+from robonix_pilot.executor.messages.summary import View
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of

@@ -10,7 +10,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from robonix_pilot.executor.messages.fields import DURATION, QUATERNION, TIME, Field
+from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
+from robonix_pilot.executor.places import Place
 
 Clock = Callable[[], Any]  # gives a builtin_interfaces/Time
 
@@ -37,7 +38,10 @@ def convert(field: Field, value: Any, now: Clock, path: str = "") -> Any:
 
 
 def _spelt_out(field: Field, value: Any, now: Clock, path: str) -> Any:
-    """Expand the short forms of an orientation, a duration and a time."""
+    """Expand the short forms of a pose, an orientation, a duration and a time."""
+    if field.name == POSE_STAMPED and isinstance(value, Place):
+        pose = {"position": {"x": value.x, "y": value.y}, "orientation": {"yaw": value.yaw}}
+        return {"header": {"frame_id": value.frame, "stamp": "now"}, "pose": pose}
     if field.name == QUATERNION and isinstance(value, Mapping) and set(value) == {"yaw"}:
         half = _number(_RADIANS, value["yaw"], f"{path}.yaw") / 2
         return {"z": math.sin(half), "w": math.cos(half)}
@@ -63,6 +67,7 @@ def _message(field: Field, value: Any, now: Clock, path: str) -> Any:
 
 
 def _text(field: Field, value: Any, path: str) -> str:
+    value = value.name if isinstance(value, Place) else value
     if not isinstance(value, str):
         raise _misfit(path, "text", value)
     if "\0" in value or any("\ud800" <= char <= "\udfff" for char in value):

@@ -13,6 +13,7 @@ from rosidl_parser import definition as idl
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
 
+POSE_STAMPED = "geometry_msgs/PoseStamped"
 QUATERNION = "geometry_msgs/Quaternion"
 DURATION = "builtin_interfaces/Duration"
 TIME = "builtin_interfaces/Time"

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 import math
-import sys
 from typing import Any
 
 from robonix_pilot.executor.messages.fields import DURATION, QUATERNION, Field
+from robonix_pilot.executor.messages.sensors import Readings, values_of
 from robonix_pilot.executor.references import Reference
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
 
 MAX_ITEMS = 24
 MAX_CHARS = 4000
-
-_WORDS = ("error_msg", "error_string", "message", "status_message")
 
 
 class View:
@@ -27,12 +25,12 @@ class View:
         if node is not None:
             self._parts = {key: _reference(item, root) for key, item in node.mapping().items()}
 
-    def __call__(self, message: Any) -> str:
+    def __call__(self, message: Any, **more: Any) -> str:
         if self._parts is None:
             data = summarise(message)
         else:
             data = {key: _part(reference, message) for key, reference in self._parts.items()}
-        text = json.dumps(data, ensure_ascii=False) if data else "done"
+        text = json.dumps(more | data, ensure_ascii=False) if data or more else "done"
         if len(text) > MAX_CHARS:
             return f"{text[:MAX_CHARS]}... ({len(text) - MAX_CHARS} more characters)"
         return text
@@ -41,13 +39,12 @@ class View:
 def summarise(value: Any) -> Any:
     """Plain data, in which a long array is described and not listed."""
     if hasattr(value, "SLOT_TYPES"):
-        field = Field.of_message(type(value))
-        if field.name == DURATION:
+        if Field.of_message(type(value)).name == DURATION:
             return summarise(value.sec + value.nanosec / 1e9)
-        return {name: summarise(getattr(value, name)) for name in field.fields}
+        return {name: summarise(item) for name, item in values_of(value).items()}
     if isinstance(value, float):
         if not math.isfinite(value):
-            return None
+            return None if math.isnan(value) else f"{value:+}"
         # Seven decimals keep a latitude to a centimetre and drop a float32's noise.
         return round(value, 7) if abs(value) > 1e-3 else float(f"{value:.4g}")
     if isinstance(value, bytes):
@@ -60,42 +57,20 @@ def summarise(value: Any) -> Any:
     if len(items) <= MAX_ITEMS:
         return [summarise(item) for item in items]
     described = {"count": len(items), "first": [summarise(item) for item in items[:3]]}
-    if type(items[0]) in (int, float) and (finite := list(filter(math.isfinite, items))):
+    if finite := [x for x in items if type(x) in (int, float) and math.isfinite(x)]:
         described |= {"min": summarise(min(finite)), "max": summarise(max(finite))}
-    return described
-
-
-def reports_failure(message: Any) -> bool:
-    return getattr(message, "success", None) is False
-
-
-def explanation(message: Any) -> str:
-    """What a result says about its own failure: the error code by name, and its words."""
-    words = [getattr(message, name, "") for name in _WORDS]
-    words = [text[:MAX_CHARS] for text in words if text and isinstance(text, str)]
-    code = getattr(message, "error_code", 0)
-    if isinstance(code, int) and code:
-        words.insert(0, _code_in_words(type(message), code))
-    return ": ".join(words)
-
-
-def _code_in_words(result: Any, code: int) -> str:
-    # Nav2's navigator passes on the codes of the actions under it, which sit in its package.
-    package = sys.modules[result.__module__.rpartition(".")[0]]
-    siblings = [getattr(kind, "Result", None) for kind in vars(package).values()]
-    if not result.__module__.startswith("nav2_msgs."):
-        siblings = []
-    for kind in (result, *siblings):
-        for name in dir(kind):
-            if name.isupper() and name != "SLOT_TYPES" and getattr(kind, name) == code:
-                return f"{name.lower().replace('_', ' ')} (error code {code})"
-    return f"error code {code}"
+    return described | items.without_distance() if isinstance(items, Readings) else described
 
 
 def _part(reference: Reference, message: Any) -> Any:
+    value = message
     try:
-        value = summarise(reference.resolve(message))
-    except ValueError:  # an index beyond the end of this message's array
+        for step in reference.path:
+            if isinstance(value, str):  # the words that stand for a whole part of the message
+                break
+            value = value[int(step)] if step.isdecimal() else values_of(value)[step]
+        value = summarise(value if isinstance(value, str) else reference.filtered(value))
+    except (IndexError, ValueError):  # an index beyond the end of this message's array
         return None
     return round(value, 3) if reference.filters and isinstance(value, float) else value
 

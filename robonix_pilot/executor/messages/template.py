@@ -9,7 +9,7 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.arguments import PLACE, Arguments
 from robonix_pilot.executor.driver import Entry
 from robonix_pilot.executor.messages.convert import Clock, convert
-from robonix_pilot.executor.messages.fields import DURATION, QUATERNION, TIME, Field
+from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
 from robonix_pilot.executor.messages.schema import schema_of
 from robonix_pilot.executor.references import Reference, fill, plain_text
 from robonix_pilot.settings.errors import suggestion
@@ -83,7 +83,9 @@ class Template:
 def _check_kind(declared: Mapping[str, Any], field: Field, name: str, node: Node) -> None:
     kind = declared.get("type", field.kind)
     numeric = field.kind in ("number", "integer") or field.name == DURATION
-    if kind == field.kind or (kind, field.kind) == (PLACE, "string"):
+    if kind == "array" and field.item:
+        _check_kind(declared.get("items", {}), field.item, f"an item of {name}", node)
+    if kind == field.kind or (kind == PLACE and (field.kind == "string" or field.name == POSE_STAMPED)):
         return
     if not (numeric and kind in ("number", "integer")):
         raise node.error(f"{name} is of type {kind}, but its field is {field.name or 'an array'}")

@@ -55,7 +55,7 @@ class Job:
 
     async def poll(self, ask: Ask, run_id: str) -> Status:
         reply = await ask(self.status, _arguments(self.status, run_id))
-        fields = json_object(reply.text) if reply.outcome is CallState.SUCCEEDED else {}
+        fields = json_object(reply.text)  # also of a reply that calls the work a failure
         word = str(fields.get("state") or fields.get("status") or "").lower()
         if fields.get("known") is False or not (word or "terminal" in fields):
             return Status(CallState.UNKNOWN, reply.text, denied=fields.get("known") is False)

@@ -14,7 +14,8 @@ from robonix_pilot.executor.call import PROGRESS_PERIOD_S
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.action.client import ENDED, ActionClient
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
-from robonix_pilot.executor.messages.summary import View, explanation, reports_failure
+from robonix_pilot.executor.messages.failures import explanation, reports_failure
+from robonix_pilot.executor.messages.summary import View
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import importlib.util
+import json
 import logging
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -22,7 +23,6 @@ from robonix_pilot.executor.drivers.mcp.session import (
 )
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.places import Place
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
@@ -48,7 +48,7 @@ class McpDriver(Driver):
         return self._schema
 
     def prepare(self, arguments: JsonObject) -> Operation:
-        plain = {key: v.name if isinstance(v, Place) else v for key, v in arguments.items()}
+        plain = json.loads(json.dumps(arguments, default=lambda place: place.name))
         return ToolCall(self.host.mcp, self._server, self._tool, plain, notify=self._notify)
 
     async def _learn_schema(self) -> None:

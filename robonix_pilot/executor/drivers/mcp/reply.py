@@ -11,7 +11,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.images import Image
-from robonix_pilot.wire.results import json_object, read_output
+from robonix_pilot.wire.results import json_object, read_output, says_it_failed
 
 MAX_TEXT_CHARS = 64_000
 MAX_IMAGES = 4
@@ -26,7 +26,8 @@ def read_reply(reply: Mapping[str, Any]) -> CallResult:
     repeats = (json_object(text), {"result": text}, {"result": json_object(text)})
     if structured is not None and (not text or structured not in repeats):
         text = f"{text}\n{json.dumps(structured, ensure_ascii=False)}".strip()
-    result = CallResult(CallState.FAILED, text) if reply.get("isError") else read_output(text)
+    failed = reply.get("isError") or says_it_failed(structured)
+    result = CallResult(CallState.FAILED, text) if failed else read_output(text)
     images = list(result.images)
     for part in parts:
         if part.get("type") == "image":
