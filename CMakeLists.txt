@@ -5,12 +5,13 @@ find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(action_msgs REQUIRED)
 find_package(builtin_interfaces REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
-  DEPENDENCIES action_msgs builtin_interfaces)
+  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs)
 
 # The generator has installed a Python package of this name, with an __init__.py of its own, so
 # ament_python_install_package cannot be used. The source goes in beside the generated modules.

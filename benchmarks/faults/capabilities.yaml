@@ -1,11 +1,14 @@
 # Each side effect carries a tag, by which the robot's log is matched to the task that caused it.
+moving_parts:
+  base:
+    actions: {navigate: [follow_path]}
 capabilities:
   - name: drive
     description: Drive for about this many seconds.
     arguments: {order: {type: string, description: "TAG:SECONDS"}}
     action: {name: navigate, type: robonix_pilot/action/SimNavigate, message: {room: $order}}
+    moves: base
     background: true
-    resources: [base]
   - name: grip
     description: Work the gripper for about this many seconds.
     arguments: {order: {type: string, description: "TAG:SECONDS"}}

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR
 from robonix_pilot.core.status import PilotStatus, TaskStatus
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.core.text import shorten
@@ -75,6 +76,8 @@ class Board:
         state = front.state
         if unconfirmed:
             state = State.STOP_UNCONFIRMED
+            if HOW_TO_CLEAR not in front.message:  # as after a restart, when no task says it
+                front = replace(front, message=f"{front.message} {HOW_TO_CLEAR}".strip())
         elif not active and state is not State.STOPPING:
             state = State.INACTIVE
         elif state is State.STOP_UNCONFIRMED:

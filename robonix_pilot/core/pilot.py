@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from robonix_pilot.core.board import Board
 from robonix_pilot.core.dispatch.gate import Gate
-from robonix_pilot.core.dispatch.stop_latch import StopLatch
+from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR, StopLatch
 from robonix_pilot.core.events import Event, Observer
 from robonix_pilot.core.intake.hearing import Hearing
 from robonix_pilot.core.intake.reception import Reception
@@ -105,8 +105,7 @@ class Pilot:
         """The rows `stop` and `policy`."""
         stop = Health("stop", Level.OK, "no unconfirmed stop")
         if doubts := self._latch.describe():
-            advice = "See that the robot has stopped, then run `robonix-pilot stop --clear`"
-            stop = Health("stop", Level.ERROR, f"{doubts}. {advice}")
+            stop = Health("stop", Level.ERROR, f"{doubts}. {HOW_TO_CLEAR}")
         policy = Health("policy", Level.OK, "no idle rule found")
         if self._shared.toolbox and (warnings := self._shared.toolbox.warnings):
             policy = Health("policy", Level.WARN, "; ".join(warnings) + ". Check the spelling")

@@ -52,6 +52,9 @@ class Executor(Protocol):
         It returns False and does not raise when the executor is away or does not know the batch.
         """
 
+    async def other_motion(self) -> str:
+        """What moves although no batch moves it, in words. Empty if nothing is seen to."""
+
 
 class Eyes(Protocol):
     async def capture(self, newer_than: float) -> Sequence[Image | NoImage]:

@@ -139,6 +139,8 @@ def _with_place_names(schema: JsonObject, choices: JsonObject) -> JsonObject:
     if "items" in schema:
         return {**schema, "items": _with_place_names(schema["items"], choices)}
     if "properties" in schema:
-        inner = {key: _with_place_names(item, choices) for key, item in schema["properties"].items()}
+        inner = {
+            key: _with_place_names(item, choices) for key, item in schema["properties"].items()
+        }
         return {**schema, "properties": inner}
     return schema

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jsonschema import Draft7Validator
 
@@ -17,7 +17,11 @@ from robonix_pilot.executor.driver import Driver, Entry
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.traits import read_traits
 from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.errors import MissingTypeError
 from robonix_pilot.settings.yaml_file import Node
+
+if TYPE_CHECKING:
+    from robonix_pilot.executor.motion.part import MovingPart
 
 ENTRY_POINT_GROUP = "robonix_pilot.drivers"
 BUILT_IN = {
@@ -25,13 +29,14 @@ BUILT_IN = {
     "service": "ServiceDriver",
     "publish": "PublishDriver",
     "read": "ReadDriver",
+    "tf": "TfDriver",
     "remember": "RememberDriver",
     "mcp": "McpDriver",
 }
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
 _TRAITS = tuple(name for name in TRAIT_NAMES if name != "start_early")  # that is the policy's
-_KEYS = ("name", "description", "arguments", "examples", *_TRAITS)
+_KEYS = ("name", "description", "arguments", "examples", "optional", "moves", *_TRAITS)
 
 
 @dataclass(frozen=True)
@@ -44,30 +49,46 @@ class Declared:
     examples: tuple[JsonObject, ...]
     arguments: Arguments | None
     driver: Driver
+    optional: bool  # it is offered only once the robot is seen to have it
+    moves: MovingPart | None = None
 
     def schema(self) -> JsonObject | None:
         """Of its arguments. None while it cannot be called yet."""
         return self.arguments.schema() if self.arguments else self.driver.schema()
 
 
-def load_capabilities(path: Path, host: Host, places_file: Path | None = None) -> list[Declared]:
-    """Also loads the places: from `places_file`, else the file that this one names."""
-    top = yaml_file.load(path).mapping(["places_file"], required=["capabilities"])
+def load_capabilities(
+    path: Path,
+    host: Host,
+    places_file: Path | None = None,
+    left_out: Callable[[str, str], None] = lambda name, cause: None,
+) -> list[Declared]:
+    """Also loads the places: from `places_file`, else the file that this one names.
+
+    `left_out` is told of each optional entry whose ROS type is not installed.
+    """
+    top = yaml_file.load(path).mapping(["places_file", "moving_parts"], required=["capabilities"])
     if places_file is None and "places_file" in top:
         places_file = path.expanduser().parent / Path(top["places_file"].text()).expanduser()
     if places_file is not None:
         host.places.load(places_file)
-    entries: dict[str, Declared] = {}
+    entries: dict[str, tuple[Node, Declared]] = {}
     plugins: dict[str, Any] = {}
     for node in top["capabilities"].sequence():
         # Looking for entry points takes long, so do it only for a key that is not known yet.
         if node.mapping().keys() - {*_KEYS, *BUILT_IN, *plugins}:
             plugins = _plugins()
-        entry = _entry(node, host, plugins)
+        try:
+            entry = _entry(node, host, plugins)
+        except MissingTypeError as error:
+            if not _is_optional(node):
+                raise
+            left_out(node.mapping()["name"].text(), str(error))
+            continue
         if entry.name in entries:
             raise node.error(f"there is already a capability named '{entry.name}'")
-        entries[entry.name] = entry
-    return list(entries.values())
+        entries[entry.name] = node, entry
+    return _with_parts(list(entries.values()), top.get("moving_parts"), host)
 
 
 def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> Declared:
@@ -93,7 +114,36 @@ def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> Declared:
         tuple(_example(example, schema, arguments) for example in examples),
         arguments,
         driver,
+        _is_optional(node),
     )
+
+
+def _is_optional(node: Node) -> bool:
+    return "optional" in node.mapping() and node.mapping()["optional"].flag()
+
+
+def _with_parts(
+    entries: list[tuple[Node, Declared]], described: Node | None, host: Host
+) -> list[Declared]:
+    """Say which part each entry moves. A file that has no use for that needs no ROS."""
+    keys = {key for node, _ in entries for key in node.mapping()}
+    if described is None and keys.isdisjoint({"action", "moves"}):
+        return [entry for _, entry in entries]
+    ros = host.ros  # first: it says so plainly if ROS is missing
+    from robonix_pilot.executor.motion.parts import MovingParts
+
+    parts, moving = MovingParts(described, ros), {}
+    # Actions first, because one of Nav2's brings the base that a stream of velocities moves too.
+    for node, entry in sorted(entries, key=lambda pair: "action" not in pair[0].mapping()):
+        held, moves = tuple(entry.traits.get("resources", ())), node.mapping().get("moves")
+        if entry.traits.get("read_only") and moves:
+            raise moves.error(f"{entry.name} cannot both be read_only and move a part")
+        if not entry.traits.get("read_only") and (
+            part := parts.moved_by(entry.driver, moves, held)
+        ):
+            traits = {**entry.traits, "resources": tuple(dict.fromkeys([*held, part.name]))}
+            moving[entry.name] = replace(entry, traits=traits, moves=part)
+    return [moving.get(entry.name, entry) for _, entry in entries]
 
 
 def _plugins() -> dict[str, Any]:

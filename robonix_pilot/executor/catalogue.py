@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -17,12 +19,18 @@ from robonix_pilot.executor.driver import Operation
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.providers import Providers
 from robonix_pilot.executor.store import OpenCall
+from robonix_pilot.executor.waiting import Flag
 from robonix_pilot.wire.constants import Kind, Lifecycle
 from robonix_pilot.wire.offer import Offer
+
+log = logging.getLogger(__name__)
 
 PROVIDER_ID = "ros"
 NAMESPACE = "robonix/ros"
 MAX_ARGUMENTS_CHARS = 1_000_000
+DISCOVERY_S = 1.5
+LOOK_AGAIN_S = 1.0
+MOTION_WAIT_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,21 @@ class Catalogue:
         self._validators: dict[str, Any] = {}
         registry.register(Provider(PROVIDER_ID, Kind.SERVICE, NAMESPACE, resident=True))
         registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)
+        self._unseen = {entry.name for entry in entries if entry.optional}
+        self._searches = [host.spawn(self._search(entry)) for entry in entries if entry.optional]
         host.on_schemas_changed(self._declare)
         self._declare()
+
+    async def discover(self) -> None:
+        """Give the optional capabilities a moment, so that the first task is offered them."""
+        if self._searches:
+            await asyncio.wait(self._searches, timeout=DISCOVERY_S)
+
+    async def other_motion(self) -> str:
+        """What moves although no call of ours moves it, in words."""
+        parts = dict.fromkeys(e.moves for e in self._entries.values() if e.moves is not None)
+        looks = [part.other_motion(MOTION_WAIT_S, Flag()) for part in parts if not part.calls]
+        return "; ".join(filter(None, await asyncio.gather(*looks)))
 
     def prepare(self, provider_id: str, contract_id: str, arguments_json: str) -> Prepared:
         """Check a call, which has no side effect yet. Raises ValueError with the cause."""
@@ -55,13 +76,26 @@ class Catalogue:
             raise ValueError(cause)
         entry = self._entries[contract_id]
         values = entry.arguments.complete(arguments) if entry.arguments else arguments
-        return Prepared(entry.driver.prepare(values), entry.traits.get("read_only", False))
+        operation = entry.driver.prepare(values)
+        return Prepared(_watched(operation, entry), entry.traits.get("read_only", False))
 
     def recover(self, call: OpenCall) -> Operation | None:
         if call.provider_id != PROVIDER_ID:
             return self._providers.recover(call.note)
         entry = self._entries.get(call.contract_id)
-        return entry.driver.recover(call.note) if entry else None
+        operation = entry.driver.recover(call.note) if entry else None
+        return _watched(operation, entry, call.note) if entry and operation else None
+
+    async def _search(self, entry: Declared) -> None:
+        """Once seen it stays, so that a server that has died gives a failure with its cause."""
+        logged = False
+        while cause := await entry.driver.trouble():
+            if not logged:
+                log.info("%s is not offered for now: %s", entry.name, cause)
+            logged = True
+            await asyncio.sleep(LOOK_AGAIN_S)
+        self._unseen.remove(entry.name)
+        self._declare()
 
     def _declare(self) -> None:
         # Nothing is awaited here, so no query sees the list half made.
@@ -73,12 +107,22 @@ class Catalogue:
                 continue
             validator = validators.validator_for(schema, default=Draft7Validator)(schema)
             self._validators[contract_id] = validator
+            if entry.name in self._unseen:
+                continue
             stated = dict(entry.traits)
             if examples := [one for one in entry.examples if validator.is_valid(one["arguments"])]:
                 stated["examples"] = examples
             text = json.dumps({**schema, SCHEMA_KEY: stated}, ensure_ascii=False)
             offer = Offer.mcp(contract_id, f"internal://{PROVIDER_ID}", entry.description, text)
             self._registry.declare(PROVIDER_ID, offer)
+
+
+def _watched(operation: Operation, entry: Declared, note: JsonObject | None = None) -> Operation:
+    if entry.moves is None:
+        return operation
+    from robonix_pilot.executor.motion.operation import Motion  # it needs ROS
+
+    return Motion(operation, entry.moves, note)
 
 
 def _parse(text: str) -> JsonObject:

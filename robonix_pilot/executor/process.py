@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from robonix_pilot.executor.atlas import Atlas
@@ -41,17 +42,20 @@ async def running_executor(
         stack.callback(store.close)
         host = Host(Places(folder / "places.yaml"), ros_arguments)
         stack.push_async_callback(host.close)
-        entries = (
-            load_capabilities(capabilities_file, host, places_file) if capabilities_file else []
-        )
+        entries = []
+        if capabilities_file:
+            left_out = partial(log.info, "%s is not offered: %s")
+            entries = load_capabilities(capabilities_file, host, places_file, left_out)
         registry = Registry()
-        plans = Plans(Catalogue(entries, host, registry, Providers(registry, host)), store)
+        catalogue = Catalogue(entries, host, registry, Providers(registry, host))
+        plans = Plans(catalogue, store)
 
         server = Server(listen, access, watchful=True)
         atlas = Atlas(server, registry)
         stack.callback(atlas.close)
-        ExecutorService(server, registry, plans, atlas.digest)
+        ExecutorService(server, registry, plans, atlas.digest, catalogue.other_motion)
         plans.recover()
+        await catalogue.discover()
         await server.start()
         stack.push_async_callback(server.close)
         try:

@@ -8,13 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from robonix_pilot.executor.arguments import PLACE, Arguments
+from robonix_pilot.executor.pose import yaw_of
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
-
-
-def yaw_of(q: Any) -> float:
-    return math.atan2(2 * (q.w * q.z + q.x * q.y), q.w**2 + q.x**2 - q.y**2 - q.z**2)
-
 
 _FILTERS: dict[str, Callable[[Any], Any]] = {
     "radians": math.radians,

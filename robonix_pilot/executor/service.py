@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from grpc import StatusCode
@@ -29,8 +29,14 @@ MAX_WAIT_S = 60.0
 
 class ExecutorService:
     def __init__(
-        self, server: Server, registry: Registry, plans: Plans, atlas_digest: Callable[[], bytes]
+        self,
+        server: Server,
+        registry: Registry,
+        plans: Plans,
+        atlas_digest: Callable[[], bytes],
+        other_motion: Callable[[], Awaitable[str]],
     ) -> None:
+        self._other_motion = other_motion
         self._plans = plans
         self._atlas_digest = atlas_digest
         self._pb = schema()
@@ -125,4 +131,7 @@ class ExecutorService:
             "detail": f"{len(self._plans.running)} plans running, {unconfirmed} calls unconfirmed",
             "ttl_ms": 5000,
         }
-        return self._pb.GetModuleHealth_Response(report={"schema_version": 1, "module": module})
+        report = {"schema_version": 1, "module": module}
+        return self._pb.GetModuleHealth_Response(
+            report=report, other_motion=await self._other_motion()
+        )

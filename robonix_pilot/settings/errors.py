@@ -10,6 +10,10 @@ class ConfigError(Exception):
     """One line that says where the fault is, what it is and, if possible, how to mend it."""
 
 
+class MissingTypeError(ConfigError):
+    """A file names a ROS type that is not installed."""
+
+
 def suggestion(word: str, known: Iterable[str], *, cutoff: float = 0.6) -> str:
     """The end of a message about a misspelt word, or nothing if no known word is close."""
     close = difflib.get_close_matches(word.lower(), list(known), cutoff=cutoff)

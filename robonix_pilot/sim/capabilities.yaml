@@ -1,5 +1,9 @@
 # All that the pilot knows of the simulated robot, apart from its camera topic.
 places_file: places.yaml
+moving_parts:
+  base:
+    odometry: odom
+    actions: {navigate: [follow_path]}
 capabilities:
   - name: navigate
     description: Drive to a room, or to the dock to recharge.
@@ -9,8 +13,8 @@ capabilities:
       name: navigate
       type: robonix_pilot/action/SimNavigate
       feedback: {in: $current_room, metres_left: $distance_remaining}
+    moves: base
     background: true
-    resources: [base]
     examples:
       - {instruction: head over to the office, arguments: {room: office}}
       - {instruction: drive into the living room, arguments: {room: living_room}}

@@ -1,92 +1,84 @@
-"""The `navigate` action server, which behaves as Nav2's does."""
+"""The `navigate` action server. As Nav2's navigator does, it has a controller do the driving."""
 
 from __future__ import annotations
 
-import time
-from dataclasses import dataclass
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.task import Future
 
 from robonix_pilot.action import SimNavigate
+from robonix_pilot.sim.controller import ACTION, Controller
+from robonix_pilot.sim.goal import RunningGoal
 from robonix_pilot.sim.world import Outcome, World
 
-_STEP_S = 0.05
-
-
-@dataclass(frozen=True)
-class _Drive:
-    goal: Any
-    ended: Future
+_EVENTS = {GoalStatus.STATUS_SUCCEEDED: "succeeded"}
 
 
 class Navigation:
     def __init__(self, node: Node, world: World, speed: float) -> None:
-        self._node, self._world, self._speed = node, world, speed
-        self._drive: _Drive | None = None
-        self._stepped = 0.0
-        self._timer = node.create_timer(_STEP_S, self._step)
-        self._timer.cancel()
+        self._node, self._world = node, world
+        self.controller = Controller(node, world, speed)
+        self._goal: RunningGoal | None = None
+        self._path: Any = None  # the controller's goal, once it has acknowledged it
+        self._cancelling = False
+        group = ReentrantCallbackGroup()
+        self._client = ActionClient(node, SimNavigate, ACTION, callback_group=group)
         self._server = ActionServer(
             node,
             SimNavigate,
             "navigate",
             handle_accepted_callback=self._start,
             cancel_callback=self._cancel,
-            callback_group=ReentrantCallbackGroup(),
-            # Required, but each goal brings its own.
-            execute_callback=lambda goal: SimNavigate.Result(),
+            callback_group=group,
+            execute_callback=lambda goal: SimNavigate.Result(),  # each goal brings its own
         )
 
-    def halt(self, event: str, cause: str) -> None:
-        if self._drive is not None:
-            self._finish(self._world.halt(event, cause))
+    def _start(self, handle: Any) -> None:
+        self._end(self._goal, Outcome("preempted", "Preempted by a new goal."))
+        goal = self._goal = RunningGoal(self._node, handle)
+        self._path, self._cancelling = None, False
+        if self._world.fault == "late_controller":
+            self.controller.stall()
+        sent = self._client.send_goal_async(
+            handle.request, lambda message: self._on_feedback(goal, message.feedback)
+        )
+        sent.add_done_callback(lambda _: self._on_acknowledged(goal, sent.result()))
 
-    def _start(self, goal: Any) -> None:
-        self.halt("preempted", "Preempted by a new goal.")
-        ended = Future(executor=self._node.executor)
-
-        async def report(_: Any) -> Any:
-            outcome = await ended
-            {"succeeded": goal.succeed, "cancelled": goal.canceled}.get(outcome.event, goal.abort)()
-            return SimNavigate.Result(message=outcome.message)
-
-        self._drive = _Drive(goal, ended)
-        goal.execute(report)
-        outcome = self._world.navigate(goal.request.room)
-        if outcome.event == "started":
-            self._stepped = time.monotonic()
-            self._timer.reset()
-        else:
-            self._finish(outcome)
-
-    def _cancel(self, goal: Any) -> Any:
-        if self._drive is None or self._drive.goal is not goal:
+    def _cancel(self, handle: Any) -> Any:
+        if self._goal is None or self._goal.handle is not handle:
             return CancelResponse.REJECT
-        self.halt("cancelled", "Cancelled.")
+        self._cancelling = True
+        if self._path is not None:
+            self._path.cancel_goal_async()
+        elif self._world.fault == "late_controller":
+            # Nav2 cannot cancel a path that the controller has not acknowledged, and leaves it.
+            self._end(self._goal, Outcome("cancelled", "Cancelled."))
+            self.controller.resume_soon()
         return CancelResponse.ACCEPT
 
-    def _step(self) -> None:
-        if self._drive is None:
+    def _on_acknowledged(self, goal: RunningGoal, path: Any) -> None:
+        if goal is not self._goal:
             return
-        before, self._stepped = self._stepped, time.monotonic()
-        if outcome := self._world.advance((self._stepped - before) * self._speed):
-            self._finish(outcome)
-            return
-        self._drive.goal.publish_feedback(
-            SimNavigate.Feedback(
-                distance_remaining=round(float(self._world.distance_remaining), 1),
-                current_room=self._world.room,
-            )
-        )
+        self._path = path
+        ended = path.get_result_async()
+        ended.add_done_callback(lambda _: self._on_result(goal, ended.result()))
+        if self._cancelling:
+            path.cancel_goal_async()
 
-    def _finish(self, outcome: Outcome) -> None:
-        assert self._drive is not None
-        self._timer.cancel()
-        self._drive.ended.set_result(outcome)
-        self._drive = None
-        # Older executors look at a waiting coroutine again only when something wakes them.
-        self._node.executor.wake()
+    def _on_feedback(self, goal: RunningGoal, feedback: Any) -> None:
+        if goal is self._goal and self._world.fault == "navigator_gives_up":
+            self._end(goal, Outcome("failed", "The controller did not acknowledge a new path."))
+        elif goal is self._goal:
+            goal.handle.publish_feedback(feedback)
+
+    def _on_result(self, goal: RunningGoal, answer: Any) -> None:
+        event = _EVENTS.get(answer.status, "cancelled" if self._cancelling else "failed")
+        self._end(goal, Outcome(event, answer.result.message))
+
+    def _end(self, goal: RunningGoal | None, outcome: Outcome) -> None:
+        if goal is not None and goal is self._goal:
+            self._goal = None
+            goal.end(outcome)

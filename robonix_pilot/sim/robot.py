@@ -55,7 +55,8 @@ class Robot:
             except (ValueError, RecursionError) as error:
                 response.message = f"cannot reset the world: {error}"
                 return response
-            self._navigation.halt("failed", "The world was reset.")
+            self._navigation.controller.halt("failed", "The world was reset.")
+            self._navigation.controller.resume_soon()
             self._world.reset(given)
             self._show_objects()
         response.success, response.state_json = True, json.dumps(self._world.snapshot())

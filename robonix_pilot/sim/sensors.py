@@ -16,13 +16,10 @@ from std_msgs.msg import Header
 from robonix_pilot.sim import CAMERA_TOPIC
 from robonix_pilot.sim.picture import draw
 from robonix_pilot.sim.world import World
-
-try:
-    from tf2_msgs.msg import TFMessage
-except ImportError:
-    TFMessage = None
+from robonix_pilot.tf_message import TFMessage
 
 _PERIOD_S = 0.1
+_POSE_PERIOD_S = 0.04
 
 
 class Sensors:
@@ -30,23 +27,29 @@ class Sensors:
         self._node, self._world, self._speed = node, world, speed
         self._frame = Image(encoding="rgb8")
         self._drawn: object = None
-        topics: list[tuple[Any, str, Callable[[], Any]]] = [
-            (Odometry, "odom", self._odometry),
-            (BatteryState, "battery_state", self._battery),
-            (Image, CAMERA_TOPIC, self._camera),
-        ]
-        if TFMessage is not None:
-            topics.append((TFMessage, "tf", self._transforms))
-        self._topics = [(node.create_publisher(kind, name, 1), read) for kind, name, read in topics]
-        node.create_timer(_PERIOD_S, self._publish)
+        self._offer(
+            _POSE_PERIOD_S, odom=(Odometry, self._odometry), tf=(TFMessage, self._transforms)
+        )
+        self._offer(
+            _PERIOD_S,
+            **{"battery_state": (BatteryState, self._battery), CAMERA_TOPIC: (Image, self._camera)},
+        )
 
-    def _publish(self) -> None:
-        for publisher, read in self._topics:
-            if publisher.get_subscription_count():
-                publisher.publish(read())
+    def _offer(self, period_s: float, **topics: tuple[Any, Callable[[], Any]]) -> None:
+        create = self._node.create_publisher
+        publishers = [(create(kind, name, 1), read) for name, (kind, read) in topics.items()]
+
+        def publish() -> None:
+            for publisher, read in publishers:
+                if publisher.get_subscription_count() and (message := read()):
+                    publisher.publish(message)
+
+        self._node.create_timer(period_s, publish)
 
     def _odometry(self) -> Any:
-        message = Odometry(header=self._header("map"), child_frame_id="base_link")
+        if self._world.fault == "silent_odometry" and self._world.has_driven:
+            return None
+        message = Odometry(header=self._header("odom"), child_frame_id="base_link")
         pose, twist = message.pose.pose, message.twist.twist
         pose.position.x, pose.position.y = self._world.position
         pose.orientation = self._heading()
@@ -54,10 +57,11 @@ class Sensors:
         return message
 
     def _transforms(self) -> Any:
-        base = TransformStamped(header=self._header("map"), child_frame_id="base_link")
+        base = TransformStamped(header=self._header("odom"), child_frame_id="base_link")
         base.transform.translation.x, base.transform.translation.y = self._world.position
         base.transform.rotation = self._heading()
-        return TFMessage(transforms=[base])
+        odometry = TransformStamped(header=self._header("map"), child_frame_id="odom")
+        return TFMessage(transforms=[odometry, base])
 
     def _battery(self) -> Any:
         unmeasured = ("temperature", "current", "charge", "capacity", "design_capacity")

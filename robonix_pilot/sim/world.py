@@ -15,7 +15,9 @@ from robonix_pilot.sim.flat import HALL, OBJECTS, ROOMS, Point, room_at, route
 DRIVE_M_S = 1.0
 TURN_RAD_S = 3.0
 PERCENT_PER_M = 0.1
-_GIVEN_KEYS = ("robot_at", "object_at", "holding", "battery")
+BRAKING_S = 0.2  # as long as Nav2's velocity smoother takes
+FAULTS = ("late_controller", "navigator_gives_up", "silent_odometry", "no_brakes")
+_GIVEN_KEYS = ("robot_at", "object_at", "holding", "battery", "fault")
 _KEPT = 20_000  # entries of the log and of the path, so that a long run stays bounded
 _CLOSE = 1e-9
 
@@ -39,6 +41,7 @@ class World:
         check_state(given)
         start = ROOMS[given.get("robot_at", "dock")]
         self.position, self.yaw = start.stand, start.yaw
+        self._start = start.stand
         self.velocity = (0.0, 0.0)  # forward and turning
         self.battery = float(given.get("battery", 87))
         self.holding: str | None = given.get("holding")
@@ -46,7 +49,9 @@ class World:
         self.object_at.update(given.get("object_at", {}))
         if self.holding:
             self.object_at[self.holding] = None
+        self.fault: str | None = given.get("fault")
         self.goal: str | None = None
+        self._braking_s = 0.0  # still to go
         self._waypoints: list[Point] = []
         self._log: deque[dict[str, Any]] = deque(maxlen=_KEPT)
         self._path = deque([(time.time(), *self.position)], maxlen=_KEPT)
@@ -54,6 +59,15 @@ class World:
     @property
     def room(self) -> str:
         return room_at(self.position)
+
+    @property
+    def has_driven(self) -> bool:
+        """Since the reset."""
+        return self.position != self._start
+
+    @property
+    def moving(self) -> bool:
+        return self.goal is not None or self._braking_s > 0
 
     @property
     def distance_remaining(self) -> float:
@@ -90,8 +104,25 @@ class World:
         return None
 
     def halt(self, event: str, cause: str) -> Outcome:
+        """End the drive. The base moves on until `brake` has brought it to a stand."""
         self._path.append((time.time(), *self.position))
-        return self._end(event, f"{cause} Stopped in the {self.room}.")
+        velocity = self.velocity
+        outcome = self._end(event, f"{cause} Stopped in the {self.room}.")
+        self.velocity, self._braking_s = velocity, BRAKING_S if any(velocity) else 0.0
+        return outcome
+
+    def brake(self, seconds: float) -> None:
+        if not self._braking_s or self.fault == "no_brakes":
+            return
+        seconds = min(seconds, self._braking_s)
+        left = 1 - seconds / self._braking_s  # the share of the velocity that remains
+        forward, turn = (part * (1 + left) / 2 * seconds for part in self.velocity)
+        x, y = self.position
+        self.position = x + forward * math.cos(self.yaw), y + forward * math.sin(self.yaw)
+        self.yaw += turn
+        self.velocity = self.velocity[0] * left, self.velocity[1] * left
+        self._braking_s -= seconds
+        self._path.append((time.time(), *self.position))
 
     def pick(self, name: str) -> Outcome:
         if problem := self._cannot_pick(name):
@@ -120,7 +151,7 @@ class World:
             "x": self.position[0],
             "y": self.position[1],
             "yaw": self.yaw,
-            "moving": self.goal is not None,
+            "moving": self.moving,
             "holding": self.holding,
             "object_at": dict(self.object_at),
             "battery": round(self.battery, 2),
@@ -158,6 +189,7 @@ class World:
 
     def _end(self, event: str, message: str) -> Outcome:
         goal, self.goal, self._waypoints, self.velocity = self.goal, None, [], (0.0, 0.0)
+        self._braking_s = 0.0
         return self._record("navigate", goal or "", event, message)
 
     def _cannot_pick(self, name: str) -> str | None:
@@ -198,6 +230,8 @@ def check_state(given: Any) -> None:
     _one_of(given.get("robot_at", "dock"), ROOMS)
     if given.get("holding") is not None:
         _one_of(given["holding"], OBJECTS)
+    if given.get("fault") is not None:
+        _one_of(given["fault"], FAULTS)
     for name, room in given.get("object_at", {}).items():
         _one_of(name, OBJECTS)
         _one_of(room, ROOMS)

@@ -21,7 +21,8 @@ from visualization_msgs.msg import MarkerArray
 from robonix_pilot.action import SimNavigate
 from robonix_pilot.sim.client import WorldClient
 from robonix_pilot.srv import SimPick
-from support.sim import result_of, spun_node, unique_namespace
+from robonix_pilot.tf_message import TFMessage
+from support.sim import eventually, result_of, spun_node, unique_namespace
 
 SIM = [sys.executable, "-m", "robonix_pilot.sim"]
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -94,8 +95,7 @@ def test_a_new_goal_preempts_and_a_cancel_stops(slow):
     assert slow.world.read()["moving"]
     assert result_of(second.cancel_goal_async()).goals_canceling
     assert result_of(second.get_result_async()).status == GoalStatus.STATUS_CANCELED
-    state = slow.world.read()
-    assert not state["moving"]
+    state = eventually(lambda: (state := slow.world.read())["moving"] is False and state)
     assert [e["event"] for e in state["log"]] == ["started", "preempted", "started", "cancelled"]
 
 
@@ -118,10 +118,13 @@ def test_its_topics_tell_the_true_state(fast):
 
 
 def test_it_publishes_its_transform(fast):
-    messages = pytest.importorskip("tf2_msgs.msg")
     state = fast.world.reset({"robot_at": "bedroom"})
-    (base,) = fast.hear(messages.TFMessage, "tf").transforms
-    assert (base.header.frame_id, base.child_frame_id) == ("map", "base_link")
+    links = fast.hear(TFMessage, "tf").transforms
+    assert [(one.header.frame_id, one.child_frame_id) for one in links] == [
+        ("map", "odom"),
+        ("odom", "base_link"),
+    ]
+    base = links[1]
     assert base.transform.translation.y == state["y"]
 
 

@@ -150,6 +150,9 @@ class Robot:
                 self.finish(made.name, CallState.CANCELLED, "")
         return self.confirms
 
+    async def other_motion(self):
+        return ""
+
 
 async def scale_image(image):
     if image.data == b"broken":

@@ -33,7 +33,7 @@ class Gate:
         if self.latch.calls and not step.traits.read_only:
             raise RefusedError(
                 f"the robot may still be moving ({self.latch.describe()}). Only read-only tools"
-                " work until that is confirmed, or an operator clears the stop"
+                " work until that is confirmed, or an operator runs `robonix-pilot stop --clear`"
             )
         for _, holder in self.running():
             shared = set(holder.traits.resources) & set(step.traits.resources)

@@ -14,6 +14,7 @@ from robonix_pilot.core.waits import Background, within
 HEAD_START_S = 0.02
 RECHECK_S = 1.0
 CANCEL_DEADLINE_S = 15.0
+HOW_TO_CLEAR = "See that the robot has stopped, then run `robonix-pilot stop --clear`"
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class StopLatch:
 
     def add(self, batch: Batch, record: CallRecord, *readers: asyncio.Task[None]) -> None:
         """Keep asking the executor. `readers` may still see the end, and are dropped with it."""
-        log.error("stop unconfirmed: %s was not seen to end", record.call)
+        log.error("stop unconfirmed: %s was not seen to end. %s", record.call, HOW_TO_CLEAR)
         asking = self._background.spawn(self._keep_asking(batch))
         self._doubts[batch.batch_id] = _Doubt(record, (asking, *readers))
         self._changed()

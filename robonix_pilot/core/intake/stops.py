@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 
+from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR
 from robonix_pilot.core.intake.hearing import Hearing
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.tasks import ErrorCode, StopReport, TaskError
@@ -14,6 +15,7 @@ from robonix_pilot.core.turn.scope import Shared
 class Stops:
     def __init__(self, shared: Shared, sessions: Sessions, hearing: Hearing) -> None:
         self._gate = shared.gate
+        self._executor = shared.parts.executor
         self._background = shared.background
         self._sessions = sessions
         self._hearing = hearing
@@ -43,7 +45,8 @@ class Stops:
                 endings.append(job.ended)
         audio = self._hearing.drop(why, lambda task: wanted(task.session_id, task.task_id))
         nothing = f"nothing is running under '{target:.128}'" if target else "nothing was running"
-        return self.report("stopped" if endings or audio else nothing, after=endings)
+        everything = not target and session_id is None
+        return self.report("stopped" if endings or audio else nothing, endings, look=everything)
 
     async def shut_down(self) -> StopReport:
         why = TaskError(ErrorCode.INTERRUPTED, "interrupted: the pilot is shutting down")
@@ -52,15 +55,17 @@ class Stops:
         return await self.report("stopped")
 
     def report(
-        self, message: str, after: Sequence[asyncio.Event] = ()
+        self, message: str, after: Sequence[asyncio.Event] = (), *, look: bool = False
     ) -> asyncio.Future[StopReport]:
-        """The message, unless any call at all is then still in doubt."""
+        """The message, unless any call at all is then still in doubt, or `look` finds motion."""
 
         async def verdict() -> StopReport:
             for ending in after:
                 await ending.wait()
             if doubts := self._gate.latch.describe():
-                return StopReport(False, f"stop unconfirmed: {doubts}")
+                return StopReport(False, f"stop unconfirmed: {doubts}. {HOW_TO_CLEAR}")
+            if look and (motion := await self._executor.other_motion()):
+                return StopReport(False, f"no call of ours is running, but {motion}")
             return StopReport(True, message)
 
         return asyncio.shield(self._background.spawn(verdict()))

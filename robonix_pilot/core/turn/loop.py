@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError
@@ -192,7 +193,9 @@ class Turn:
         if doubts := [r for r in scope.gate.latch.calls if r.call.call_id in scope.steps]:
             causes = [str(self.ending or ""), f"{doubts[0].call} was not seen to end"]
             state = State.STOP_UNCONFIRMED
-            error = TaskError(ErrorCode.STOP_UNCONFIRMED, "; ".join(filter(None, causes)))
+            error = TaskError(
+                ErrorCode.STOP_UNCONFIRMED, f"{'; '.join(filter(None, causes))}. {HOW_TO_CLEAR}"
+            )
         if final_text:
             scope.emit(FinalText(final_text))
         if spoken := SPOKEN_ENDINGS.get(state):

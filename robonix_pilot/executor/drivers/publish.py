@@ -6,8 +6,6 @@ import asyncio
 import time
 from typing import Any
 
-from rclpy.qos import QoSProfile
-
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
@@ -17,6 +15,7 @@ from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.references import Reference, fill
 from robonix_pilot.executor.ros.link import discovered
+from robonix_pilot.executor.ros.publisher import MatchingPublisher
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.yaml_file import Node
 
@@ -35,6 +34,7 @@ class PublishDriver(Driver):
         options = entry.options.mapping(keys, ["name", "type"])
         self._kind = load_interface(options["type"], "msg")
         self.template = Template(self._kind, options.get("message"), entry, host.ros.now)
+        self.is_velocity = self._kind.__name__ in _VELOCITIES
         self._duration = self._read_duration(options)
         self._stop = None
         if "stop_message" in options:
@@ -42,8 +42,8 @@ class PublishDriver(Driver):
             self._stop = Template(self._kind, options["stop_message"], fixed, host.ros.now)
         self.period_s = 1 / (options["rate_hz"].number(1, 100) if "rate_hz" in options else RATE_HZ)
         self.name = host.ros.resolve(options["name"])
-        self.publisher = host.ros.node.create_publisher(
-            self._kind, options["name"].text().strip(), QoSProfile(depth=10)
+        self.publisher = MatchingPublisher(
+            host.ros.node, self._kind, options["name"].text().strip()
         )
 
     def schema(self) -> JsonObject:
@@ -62,8 +62,12 @@ class PublishDriver(Driver):
         return _Publication(self, None, note["duration_s"], note["frame"])
 
     async def trouble(self) -> str:
-        heard = await discovered(self.publisher.get_subscription_count, Flag())
-        return "" if heard else f"nothing subscribes to {self.name}"
+        return await self.why_unheard(Flag())
+
+    async def why_unheard(self, halted: Flag) -> str:
+        """Wait until each subscriber would get a message. Empty if that happens."""
+        heard = await discovered(lambda: not self.publisher.why_unheard(), halted)
+        return "" if heard else self.publisher.why_unheard()
 
     def stop_message(self, frame: str) -> Any:
         if self._stop is not None:
@@ -74,15 +78,14 @@ class PublishDriver(Driver):
         return zero
 
     def _read_duration(self, options: dict[str, Node]) -> Reference | float | None:
-        velocity = self._kind.__name__ in _VELOCITIES
         node = options.get("duration_s")
         if node is None:
-            if velocity:
+            if self.is_velocity:
                 raise options["type"].error("a velocity needs duration_s, or the robot drives on")
             for key in options.keys() & {"rate_hz", "stop_message"}:
                 raise options[key].error(f"{key} needs duration_s")
             return None
-        if not velocity and "stop_message" not in options:
+        if not self.is_velocity and "stop_message" not in options:
             raise node.error("duration_s needs a stop_message; zeros stop only a velocity")
         reference = Reference.read(node)
         if reference is None:
@@ -106,7 +109,7 @@ class _Publication(Operation):
         self._arguments = arguments
         self._duration_s = duration_s
         self._frame = frame
-        self._heard = driver.publisher.get_subscription_count
+        self._heard = driver.publisher.is_heard
         self._halted = Flag()
 
     def halt(self) -> None:
@@ -118,8 +121,8 @@ class _Publication(Operation):
             if self._duration_s is not None:
                 await self._stop(report)
             return CallResult(CallState.CANCELLED, "stopped")
-        if not await discovered(self._heard, self._halted):
-            return NOT_SENT if self._halted else failed(f"nothing subscribes to {driver.name}")
+        if (cause := await driver.why_unheard(self._halted)) or self._halted:
+            return NOT_SENT if self._halted else failed(cause)
         message = driver.template.build(self._arguments)
         self._frame = message.header.frame_id if hasattr(message, "header") else ""
         report.note({"topic": driver.name, "duration_s": self._duration_s, "frame": self._frame})
@@ -146,7 +149,7 @@ class _Publication(Operation):
             await first_of(self._halted.future, timeout=min(left, self._driver.period_s))
 
     async def _stop(self, report: Report) -> None:
-        while not await discovered(self._heard, Flag()):
+        while not await discovered(self._driver.publisher.match, Flag()):
             report.lost(f"nothing subscribes to {self._driver.name} to take the stop message")
         for _ in range(STOP_REPEATS):
             await asyncio.sleep(STOP_PERIOD_S)

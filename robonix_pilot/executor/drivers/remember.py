@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, Entry, Operation
+from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
-from robonix_pilot.executor.drivers.read import Reading, Topic
+from robonix_pilot.executor.drivers.read import Topic
+from robonix_pilot.executor.drivers.tf import TfDriver
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import MAX_NAME_CHARS, Place
-from robonix_pilot.executor.references import yaw_of
+from robonix_pilot.executor.pose import Pose
+from robonix_pilot.settings.yaml_file import Node
 
 
 class RememberDriver(Driver):
     def __init__(self, entry: Entry, host: Host) -> None:
         super().__init__(entry, host)
-        options = entry.options.mapping(["max_age_s"], ["name", "type"])
-        self._topic = Topic(options, host)
-        sample = self._topic.kind()
-        if not (hasattr(sample, "header") and hasattr(_pose(sample), "orientation")):
-            raise options["type"].error(
-                "remember needs a PoseStamped, a PoseWithCovarianceStamped or an Odometry"
-            )
+        self._pose = _source_of_pose(entry.options, host)
         if entry.arguments is not None:
             raise entry.options.error("remember takes no `arguments`; its one argument is `name`")
 
@@ -39,24 +36,36 @@ class RememberDriver(Driver):
 
     def prepare(self, arguments: JsonObject) -> Operation:
         name = self.host.places.free_name(arguments["name"])
-        return Reading(self._topic, lambda message: self._remember(name, message))
+        return Lookup(lambda: self._remember(name))
 
     async def trouble(self) -> str:
-        return await self._topic.await_trouble()
+        return await cause_of_failure(self._pose())
 
-    def _remember(self, name: str, message: Any) -> CallResult:
-        pose, frame = _pose(message), message.header.frame_id
-        x, y, yaw = round(pose.position.x, 3), round(pose.position.y, 3), yaw_of(pose.orientation)
-        if not frame or not math.isfinite(x + y + yaw):
+    async def _remember(self, name: str) -> CallResult:
+        pose = await self._pose()
+        x, y = round(pose.x, 3), round(pose.y, 3)
+        if not pose.frame or not math.isfinite(x + y + pose.yaw):
             return failed("the robot's pose is not valid")
         try:
-            self.host.places.remember(Place(name, x, y, yaw, frame))
+            self.host.places.remember(Place(name, x, y, pose.yaw, pose.frame))
         except OSError as error:
             return failed("the place cannot be saved", str(error.strerror))
-        return succeeded(f"remembered '{name}' at x {x:g}, y {y:g} in {frame}")
+        return succeeded(f"remembered '{name}' at x {x:g}, y {y:g} in {pose.frame}")
 
 
-def _pose(message: Any) -> Any:
-    while hasattr(message, "pose"):
-        message = message.pose
-    return message
+def _source_of_pose(node: Node, host: Host) -> Callable[[], Awaitable[Pose]]:
+    if "tf" in node.mapping():
+        return TfDriver(Entry(node.mapping(["tf"])["tf"], None), host).pose
+    options = node.mapping(["max_age_s", "tf"], ["name", "type"])
+    topic = Topic(options, host)
+    try:
+        Pose.of(topic.kind())
+    except AttributeError:
+        raise options["type"].error(
+            "remember needs a PoseStamped, a PoseWithCovarianceStamped or an Odometry"
+        ) from None
+
+    async def pose() -> Pose:
+        return Pose.of(await topic.latest())
+
+    return pose

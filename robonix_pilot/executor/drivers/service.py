@@ -10,8 +10,8 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.failures import explanation, reports_failure
+from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.summary import View
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.ros.link import discovered
@@ -43,7 +43,11 @@ class ServiceDriver(Driver):
 
     async def trouble(self) -> str:
         present = await discovered(self.client.service_is_ready, Flag())
-        return "" if present else f"the service {self.name} is not running"
+        return "" if present else await self.why_absent()
+
+    async def why_absent(self) -> str:
+        server = f"the service {self.name}"
+        return await self.host.ros.graph.why_absent(server, self.name, self.client.srv_type)
 
     def servers(self) -> frozenset[str]:
         """Who would answer, by the name that DDS gives the replies. Empty on other middleware."""
@@ -71,7 +75,7 @@ class _Request(Operation):
         if self._request is None:
             return await self._answer(asyncio.get_running_loop().create_future(), report)
         if not await discovered(driver.client.service_is_ready, self._halted):
-            return NOT_SENT if self._halted else failed(f"{self._server} is not running")
+            return NOT_SENT if self._halted else failed(await driver.why_absent())
         self._sent_to = driver.servers()
         report.note({"service": driver.name, "servers": sorted(self._sent_to)})
         answer = driver.host.ros.inbox.ask(driver.client, self._request)

@@ -63,8 +63,8 @@ def _failure_code(message: Any) -> int | None:
     is_wrapper = type(message).__name__.endswith("ErrorCodes")  # MoveIt's
     for name in ("val",) if is_wrapper else _CODES:
         code = getattr(message, name, None)
-        good = successes or ([0] if name == "error_code" else [code])
-        if type(code) is int and code not in good:
+        good = successes or ([0] if name == "error_code" else [])
+        if good and type(code) is int and code not in good:
             return code
     return None
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from rosidl_parser import definition as idl
 
-from robonix_pilot.settings.errors import suggestion
+from robonix_pilot.settings.errors import MissingTypeError, suggestion
 from robonix_pilot.settings.yaml_file import Node
 
 POSE_STAMPED = "geometry_msgs/PoseStamped"
@@ -58,10 +58,11 @@ def load_interface(node: Node, kind: str) -> Any:
         module = importlib.import_module(f"{parts[0]}.{kind}")
     except ImportError:
         cause = f"cannot load {node.text()}; is the package {parts[0]} installed and sourced?"
-        raise node.error(cause) from None
+        raise MissingTypeError(str(node.error(cause))) from None
     known = [name for name in dir(module) if name[0].isupper() and "_" not in name]
     if parts[2] not in known:
-        raise node.error(f"{parts[0]} has no {kind} {parts[2]}{suggestion(parts[2], known)}")
+        cause = f"{parts[0]} has no {kind} {parts[2]}{suggestion(parts[2], known)}"
+        raise MissingTypeError(str(node.error(cause)))
     return getattr(module, parts[2])
 
 

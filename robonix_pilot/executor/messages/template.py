@@ -85,7 +85,9 @@ def _check_kind(declared: Mapping[str, Any], field: Field, name: str, node: Node
     numeric = field.kind in ("number", "integer") or field.name == DURATION
     if kind == "array" and field.item:
         _check_kind(declared.get("items", {}), field.item, f"an item of {name}", node)
-    if kind == field.kind or (kind == PLACE and (field.kind == "string" or field.name == POSE_STAMPED)):
+    if kind == field.kind or (
+        kind == PLACE and (field.kind == "string" or field.name == POSE_STAMPED)
+    ):
         return
     if not (numeric and kind in ("number", "integer")):
         raise node.error(f"{name} is of type {kind}, but its field is {field.name or 'an array'}")

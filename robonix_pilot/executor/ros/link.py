@@ -8,7 +8,8 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
@@ -19,10 +20,16 @@ from std_msgs.msg import String
 from robonix_pilot.bridge.context import RosError, one_line, ros_context
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.ros.graph import Graph
 from robonix_pilot.executor.ros.inbox import Inbox
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError
+
+if TYPE_CHECKING:
+    from robonix_pilot.executor.ros.transforms import Transforms
+
+T = TypeVar("T")
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 DISCOVERY_WAIT_S = 5.0
@@ -36,14 +43,30 @@ class RosLink:
         self.spinner = spinner  # for /clock, and for what other packages' drivers create
         self.inbox = Inbox(node)
         self.goal_prefix = uuid.uuid4().bytes[:4]  # tells our goals from other clients'
-        self.action_clients: dict[tuple[Any, str], Any] = {}  # shared, by type and name
+        self.graph = Graph(node, self.inbox)
+        self._shared: dict[object, Any] = {}
+
+    @cached_property
+    def transforms(self) -> Transforms:
+        from robonix_pilot.executor.ros.transforms import Transforms
+
+        return Transforms(self.node, self.inbox)
+
+    def shared(self, key: object, make: Callable[[], T]) -> T:
+        """One client or publisher for all the drivers that ask under this key."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return cast(T, self._shared[key])
 
     def now(self) -> Any:
         return self.node.get_clock().now().to_msg()
 
-    def resolve(self, name: yaml_file.Node, *, service: bool = False) -> str:
-        """The full name, after the namespace and remapping. Raises ConfigError."""
-        text = name.text().strip()
+    def resolve(self, name: yaml_file.Node, *, service: bool = False, text: str = "") -> str:
+        """The full name, after the namespace and remapping. Raises ConfigError.
+
+        `text` is a name that stands in the node, if it is not the node's whole value.
+        """
+        text = (text or name.text()).strip()
         try:
             validate_topic_name(text)
             resolve = self.node.resolve_service_name if service else self.node.resolve_topic_name
@@ -69,13 +92,13 @@ class RosLink:
 
 async def discovered(present: Callable[[], object], halted: Flag) -> bool:
     """Wait for a peer that may start late. False if it does not come, or on a halt."""
-    deadline = time.monotonic() + DISCOVERY_WAIT_S
+    began = time.monotonic()
     while not halted:
         if present():
             return True
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > DISCOVERY_WAIT_S:
             break
-        await first_of(halted.future, timeout=_DISCOVERY_POLL_S)
+        await first_of(halted.future, timeout=max(_DISCOVERY_POLL_S, waited / 8))
     return False
 
 

@@ -19,6 +19,7 @@ from robonix_pilot.settings.schema import Settings
 
 _OWN_NAME = ("-r", "__node:=pilot_doctor")  # the executor's node may be running
 _ROS_FIX = "start it, or check its name and type in the file, the namespace and ROS_DOMAIN_ID"
+_LIFECYCLE_FIX = "activate it; with Nav2, start or resume its lifecycle manager"
 _FIXES = {"mcp": "start that server, or correct the entry"}
 
 
@@ -43,17 +44,42 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
     if not settings.capabilities_file:
         return []
     places_file = Path(settings.places_file) if settings.places_file else None
-    entries = load_capabilities(Path(settings.capabilities_file), host, places_file)
+
+    def not_offered(name: str, cause: str) -> None:
+        report.skip(f"capability {name}", f"optional, and not offered: {cause}")
+
+    entries = load_capabilities(Path(settings.capabilities_file), host, places_file, not_offered)
+    parts = list(dict.fromkeys(entry.moves for entry in entries if entry.moves))
     report.ok("capabilities file", f"{len(entries)} entries, {len(host.places.all())} places")
     with report.waiting("looking for each capability's server"):
-        troubles = await asyncio.gather(*(entry.driver.trouble() for entry in entries))
+        troubles, losses = await asyncio.gather(
+            asyncio.gather(*map(_trouble, entries)),
+            asyncio.gather(*(part.what_is_lost() for part in parts)),
+        )
     for entry, trouble in zip(entries, troubles, strict=True):
         kind = entry.driver.entry.options.name
-        if trouble:
-            report.fail(f"capability {entry.name}", f"{trouble}: {_FIXES.get(kind, _ROS_FIX)}")
+        if trouble and entry.optional:
+            not_offered(entry.name, trouble)
+        elif trouble:
+            fix = _LIFECYCLE_FIX if "the node /" in trouble else _FIXES.get(kind, _ROS_FIX)
+            report.fail(f"capability {entry.name}", f"{trouble}: {fix}")
         else:
             report.ok(f"capability {entry.name}", f"{kind}, ready")
+    for part, lost in zip(parts, losses, strict=True):
+        for loss in lost:
+            report.warn(f"moving part {part.name}", loss)
+        if not lost and part.sensor:
+            report.ok(f"moving part {part.name}", f"{part.sensor.topic} shows when it stands still")
     return [_capability(entry) for entry in entries]
+
+
+async def _trouble(entry: Declared) -> str:
+    """A navigator that is active cannot drive with a controller that is not."""
+    trouble = await entry.driver.trouble()
+    if entry.moves and not trouble:
+        inner = entry.moves.inner_actions(getattr(entry.driver, "name", ""))
+        return await entry.moves.why_inactive(inner)
+    return trouble
 
 
 def _capability(entry: Declared) -> Capability:

@@ -68,8 +68,8 @@ async def _tell(target: Target, context: Mapping[str, object], *, named: bool = 
         with contextlib.suppress(OSError):  # other pilots may be yet to stop
             print(f"{name}{brief(result.message, 2000)}")
     elif exit_for(result) is Exit.STOP_UNCONFIRMED:
-        clear = f"robonix-pilot stop --clear{f' --pilot {target.name}' if named else target.flag}"
-        complain(f"{name}{result.message:.1500}. See that the robot has stopped, then run: {clear}")
+        flag = f" --pilot {target.name}" if named else target.flag
+        complain(name + result.message.replace("stop --clear", f"stop --clear{flag}"))
     else:
         complain(f"{name}{result.message}")
     return exit_for(result)

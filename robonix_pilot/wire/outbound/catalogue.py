@@ -35,6 +35,7 @@ class Catalogue:
         hidden = {c.id for c in contracts if c.HasField("llm_callable") and not c.llm_callable}
         self._summaries = {contract.id: contract.description for contract in contracts}
         alive = [p for p in providers if p.state not in (Lifecycle.ERROR, Lifecycle.TERMINATED)]
+        self.ended_providers = {p.id for p in providers} - {p.id for p in alive}
         self.problems: list[str] = []
         self.manuals = Manuals(alive)
         self.jobs: dict[tuple[str, str], Job] = {}  # by provider and contract

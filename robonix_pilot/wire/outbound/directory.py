@@ -76,11 +76,11 @@ class Directory:
 
     async def link(self) -> Link:
         """A connection that is up, so that a failure here means that nothing was sent."""
-        if link := self._current():
+        if link := self.current_link():
             return link
         async with self._linking:
             try:
-                link = self._current() or await self._relink()
+                link = self.current_link() or await self._relink()
             except ExecutorError as error:
                 self._executor_problem = str(error)
                 raise
@@ -139,7 +139,8 @@ class Directory:
                 return provider_id, contract_id, self._heartbeats[provider_id]
         return None
 
-    def _current(self) -> Link | None:
+    def current_link(self) -> Link | None:
+        """The connection, if it is up now."""
         link = self._link
         if link and self._linked_at == self._executor() and link.channel.ready and not link.silent:
             return link

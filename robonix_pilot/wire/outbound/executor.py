@@ -73,6 +73,10 @@ class RemoteExecutor:
         self._settle(batch)
         return True
 
+    async def other_motion(self) -> str:
+        link = self._directory.current_link()
+        return await link.other_motion() if link else ""
+
     async def close(self) -> None:
         ending = [task for run in self._runs.values() for task in run.abandon()]
         await asyncio.gather(*ending, return_exceptions=True)

@@ -137,6 +137,16 @@ class Link:
             isinstance(plan, dict) and plan.get("plan_id") == batch.batch_id for plan in plans
         )
 
+    async def other_motion(self) -> str:
+        """Only our own executor watches the robot; from any other this is empty."""
+        if not self.generation.has_plan_control:
+            return ""
+        method = schema().services["RobonixSystemExecutorGetHealth"].methods["GetModuleHealth"]
+        try:
+            return str((await self.channel.call(method, b"", 1.0)).other_motion)
+        except grpc.aio.AioRpcError:
+            return ""
+
     def _refused(self, reason: str, batch: Batch) -> None:
         reason = _hidden(reason, batch.auth_token)
         if not self.cancel_problem:

@@ -134,7 +134,9 @@ class Run:
     async def _watch_executor(self) -> None:
         """The stream stays open after a silence: if the executor thaws, it tells the end."""
         while not self.over.is_set():
-            link = self._link
+            link, ended = self._link, self._directory.catalogue.ended_providers
+            if not self._stop.is_set() and any(c.provider_id in ended for c in self.batch.calls):
+                self.stop()  # Robonix shuts its providers down first, and the executor follows
             if link and (problem := await link.channel.check(ANSWER_S)):
                 link.silent = True
                 self._fail(ExecutorError(f"{link} was lost: {problem}", maybe_sent=True))

@@ -18,29 +18,31 @@ class ActionDriver(Driver):
     def __init__(self, entry: Entry, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["message", "feedback", "result"], ["name", "type"])
-        kind = load_interface(options["type"], "action")
+        self.kind = kind = load_interface(options["type"], "action")
         self._template = Template(kind.Goal, options.get("message"), entry, host.ros.now)
         self._feedback = View(kind.Feedback, options.get("feedback"))
         self._result = View(kind.Result, options.get("result"))
-        key = (kind, host.ros.resolve(options["name"]))
-        if key not in host.ros.action_clients:
-            host.ros.action_clients[key] = ActionClient(host.ros, *key)
-        self._client: ActionClient = host.ros.action_clients[key]
+        self.name = name = host.ros.resolve(options["name"])
+        self._client = host.ros.shared((kind, name), lambda: ActionClient(host.ros, kind, name))
 
     def schema(self) -> JsonObject:
         return self._template.schema()
 
     def prepare(self, arguments: JsonObject) -> Operation:
-        return Goal(self._client, self._template.build(arguments), self._feedback, self._result)
+        return self._goal(self._template.build(arguments))
 
     async def trouble(self) -> str:
-        present = await discovered(self._client.servers, Flag())
-        return "" if present else f"the action server {self._client.name} is not running"
+        if await discovered(self._client.servers, Flag()):
+            return await self._client.why_inactive()
+        return await self._client.why_absent()
 
     def recover(self, note: JsonObject) -> Operation | None:
         # Another action's server would not know the goal, which would pass for a stop.
-        if note.get("action") != self._client.name:
+        if note.get("action") != self.name:
             return None
-        goal = Goal(self._client, None, self._feedback, self._result)
+        goal = self._goal(None)
         goal.resume(note)
         return goal
+
+    def _goal(self, message: object) -> Goal:
+        return Goal(self._client, message, self._feedback, self._result, self.host.places)

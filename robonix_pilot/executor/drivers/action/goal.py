@@ -12,10 +12,13 @@ from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.call import PROGRESS_PERIOD_S
 from robonix_pilot.executor.driver import Operation, Report
-from robonix_pilot.executor.drivers.action.client import ENDED, ActionClient
+from robonix_pilot.executor.drivers.action.client import ActionClient
+from robonix_pilot.executor.drivers.action.monitor import ENDED
+from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
 from robonix_pilot.executor.messages.failures import explanation, reports_failure
 from robonix_pilot.executor.messages.summary import View
+from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of
 
@@ -28,13 +31,18 @@ RIVAL_WAIT_S = 0.25  # an abort can overtake the status that lists the goal that
 class Goal(Operation):
     notes_first = True
 
-    def __init__(self, client: ActionClient, goal: Any, feedback: View, result: View) -> None:
+    def __init__(
+        self, client: ActionClient, message: Any, feedback: View, result: View, places: Places
+    ) -> None:
+        self.action = client.name
+        self.message = message  # None if an earlier process sent it
         self._client = client
-        self._goal = goal
+        self._monitor = client.monitor
+        self._places = places
         self._show_feedback = feedback
         self._show_result = result
-        self._server = f"the action server {client.name}"
-        self._id = client.new_goal_id()
+        self._server = str(client)
+        self.id = client.new_goal_id()
         self._sent_to: frozenset[str] = frozenset()  # empty until the goal has been sent
         self._servers: frozenset[str] = frozenset()  # at the last look
         self._asked = time.monotonic()
@@ -47,7 +55,7 @@ class Goal(Operation):
 
     def resume(self, note: JsonObject) -> None:
         """Take over a goal that an earlier process sent."""
-        self._id = bytes.fromhex(note["goal"])
+        self.id = bytes.fromhex(note["goal"])
         self._sent_to = frozenset(note["servers"])
         self._accepted = note["accepted"]
 
@@ -59,15 +67,15 @@ class Goal(Operation):
     async def run(self, report: Report) -> CallResult:
         if not self._sent_to:
             if not await discovered(self._find_servers, self._halted):
-                return NOT_SENT if self._halted else failed(f"{self._server} is not running")
+                return NOT_SENT if self._halted else failed(await self._client.why_absent())
             self._sent_to = self._servers
             self._note(report)
-            self._acceptance = self._client.send(self._id, self._goal)
-        self._client.listeners[self._id] = lambda data: self._on_feedback(data, report)
+            self._acceptance = self._client.send(self.id, self.message)
+        self._client.listeners[self.id] = lambda data: self._on_feedback(data, report)
         try:
             return await self._follow(report)
         finally:
-            del self._client.listeners[self._id]
+            del self._client.listeners[self.id]
             for request in (self._acceptance, self._cancelling, self._result):
                 if request is not None:
                     request.cancel()
@@ -81,10 +89,11 @@ class Goal(Operation):
         began = looked = time.monotonic()
         while True:
             requests = [one for one in (self._acceptance, self._result) if one is not None]
-            await first_of(*requests, self._client.status_arrived.future, timeout=LOOK_PERIOD_S)
+            await first_of(*requests, self._monitor.status_arrived.future, timeout=LOOK_PERIOD_S)
             if self._acceptance is not None and self._acceptance.done():
                 if not self._acceptance.result().accepted:
-                    return failed(f"{self._server} rejected the goal")
+                    inactive = await self._client.why_inactive()
+                    return failed(f"{self._server} rejected the goal", inactive)
                 self._acceptance = None
                 self._on_accepted(report)
             if self._result is not None and self._result.done():
@@ -101,7 +110,7 @@ class Goal(Operation):
 
     def _look(self, report: Report, followed_s: float) -> None:
         """Notice a server that is silent, gone or new, and repeat what it may not have heard."""
-        status = self._client.status_of(self._id)
+        status = self._monitor.status_of(self.id)
         if status != GoalStatus.STATUS_UNKNOWN:
             self._on_accepted(report)  # the answer that says so can get lost
         elif not self._accepted and followed_s > ACCEPT_TIMEOUT_S:
@@ -142,21 +151,21 @@ class Goal(Operation):
             return True
         # The goal may still be in the server's queue. After a crash no acceptance can reach us,
         # so the server gets as long as it would have had to accept.
-        return self._goal is None and followed_s > ACCEPT_TIMEOUT_S
+        return self.message is None and followed_s > ACCEPT_TIMEOUT_S
 
     def _cancel(self) -> None:
-        earlier, self._cancelling = self._cancelling, self._client.cancel(self._id)
+        earlier, self._cancelling = self._cancelling, self._monitor.cancel(self.id)
         if earlier is not None:
             earlier.cancel()
 
     def _ask_for_result(self) -> None:
-        earlier, self._result = self._result, self._client.result(self._id)
+        earlier, self._result = self._result, self._client.result(self.id)
         if earlier is not None:
             earlier.cancel()
 
     def _note(self, report: Report) -> None:
         where = {"action": self._client.name, "servers": sorted(self._sent_to)}
-        report.note({**where, "goal": self._id.hex(), "accepted": self._accepted})
+        report.note({**where, "goal": self.id.hex(), "accepted": self._accepted})
 
     def _on_feedback(self, serialised: bytes, report: Report) -> None:
         if time.monotonic() >= self._next_feedback:
@@ -164,19 +173,21 @@ class Goal(Operation):
             self._next_feedback = time.monotonic() + PROGRESS_PERIOD_S
 
     async def _ending(self, status: int, result: Any) -> CallResult:
+        missed = missed_waypoints(self.message, result, self._places)
         if status == GoalStatus.STATUS_SUCCEEDED:
-            if reports_failure(result):
-                return failed(explanation(result) or self._show_result(result))
+            if missed or reports_failure(result):
+                return failed(missed or explanation(result) or self._show_result(result))
             return succeeded(self._show_result(result))
         if self._halted:
             return CallResult(CallState.CANCELLED, "the goal was cancelled")
         if status == GoalStatus.STATUS_CANCELED:
             return CallResult(CallState.CANCELLED, "another client cancelled it", preempted=True)
         deadline = time.monotonic() + RIVAL_WAIT_S
-        while not self._client.has_rival(self._id):
+        while not self._client.has_rival(self.id):
             if self._halted or (left := deadline - time.monotonic()) <= 0:
-                return failed("the goal was aborted", explanation(result))
-            await first_of(self._client.status_arrived.future, self._halted.future, timeout=left)
+                cause = missed or explanation(result) or await self._client.why_inactive()
+                return failed("the goal was aborted", cause)
+            await first_of(self._monitor.status_arrived.future, self._halted.future, timeout=left)
         return CallResult(CallState.CANCELLED, "another client's goal replaced it", preempted=True)
 
 

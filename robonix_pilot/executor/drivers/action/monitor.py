@@ -1,0 +1,102 @@
+"""The part of the action protocol that needs no type: who serves it, its goals, and cancels."""
+
+from __future__ import annotations
+
+import asyncio
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from action_msgs.msg import GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
+from rclpy.serialization import deserialize_message
+from unique_identifier_msgs.msg import UUID
+
+from robonix_pilot.executor.ros.graph import node_of
+from robonix_pilot.executor.ros.link import LATCHED, RosLink
+from robonix_pilot.executor.waiting import Bell, first_of
+
+ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)
+PING_PERIOD_S = 0.25
+
+
+@dataclass(frozen=True)
+class ListedGoal:
+    action: str
+    id: bytes
+    stamp: tuple[int, int]  # when the server accepted it
+    status: int
+
+
+class ActionMonitor:
+    def __init__(self, ros: RosLink, name: str) -> None:
+        self.name = name
+        self.status_arrived = Bell()
+        self._ros = ros
+        self._topic = f"{name}/_action/status"
+        self._serialised = b""
+        self._goals: dict[bytes, ListedGoal] | None = {}  # None until the latest list is needed
+        self._listed_by: frozenset[str] = frozenset()
+        self._cancel = ros.inbox.client(CancelGoal, f"{name}/_action/cancel_goal")
+        ros.inbox.subscribe(GoalStatusArray, self._topic, self._on_status, LATCHED)
+
+    @classmethod
+    def of(cls, ros: RosLink, name: str) -> ActionMonitor:
+        """The one that all drivers share."""
+        return ros.shared((cls, name), lambda: cls(ros, name))
+
+    def servers(self) -> frozenset[str]:
+        """A server that restarts comes back under another id."""
+        return self._ros.writers(self._topic)
+
+    def nodes(self) -> list[str]:
+        return list(map(node_of, self._ros.node.get_publishers_info_by_topic(self._topic)))
+
+    def can_cancel(self) -> bool:
+        return bool(self._cancel.service_is_ready())
+
+    def goals(self) -> dict[bytes, ListedGoal]:
+        """The latest list, by goal id."""
+        if self._goals is None:
+            self._goals = {}
+            for one in deserialize_message(self._serialised, GoalStatusArray).status_list:
+                goal_id, stamp = bytes(one.goal_info.goal_id.uuid), one.goal_info.stamp
+                listed = ListedGoal(self.name, goal_id, (stamp.sec, stamp.nanosec), one.status)
+                self._goals[goal_id] = listed
+        return self._goals
+
+    def status_of(self, goal_id: bytes) -> int:
+        listed = self.goals().get(goal_id) if goal_id in self._serialised else None
+        return int(listed.status if listed else GoalStatus.STATUS_UNKNOWN)
+
+    def active_goals(self) -> list[ListedGoal]:
+        """None once the server that listed them has gone, or a new one has taken its place."""
+        active = [goal for goal in self.goals().values() if goal.status not in ENDED]
+        servers = self.servers() if active else frozenset()
+        self._listed_by = self._listed_by or servers
+        return active if servers and servers <= self._listed_by else []
+
+    def cancel(self, goal_id: bytes) -> asyncio.Future[Any]:
+        request = CancelGoal.Request()
+        request.goal_info.goal_id = UUID(uuid=list(goal_id))
+        return self._ros.inbox.ask(self._cancel, request)
+
+    async def ping(self) -> None:
+        """Return when the server has read its requests up to now, or when there is no server.
+
+        A cancel of a goal that nobody has is the one request that changes nothing.
+        """
+        asked: list[asyncio.Future[Any]] = []
+        try:
+            while self.servers() and not any(answer.done() for answer in asked):
+                asked.append(self.cancel(uuid.uuid4().bytes))
+                if len(asked) > 8:
+                    asked.pop(0).cancel()
+                await first_of(*asked, timeout=PING_PERIOD_S)
+        finally:
+            for answer in asked:
+                answer.cancel()
+
+    def _on_status(self, serialised: bytes) -> None:
+        self._serialised, self._goals, self._listed_by = serialised, None, self.servers()
+        self.status_arrived.ring()

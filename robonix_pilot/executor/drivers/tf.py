@@ -1,0 +1,40 @@
+"""The `tf` driver: where one frame is in another."""
+
+from __future__ import annotations
+
+import json
+
+from robonix_pilot.core.calls import CallResult
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.driver import Driver, Entry, Operation
+from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError, cause_of_failure
+from robonix_pilot.executor.drivers.outcomes import succeeded
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.pose import Frames, Pose
+from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S
+from robonix_pilot.executor.ros.transforms import TransformError
+
+
+class TfDriver(Driver):
+    read_only = True
+
+    def __init__(self, entry: Entry, host: Host) -> None:
+        super().__init__(entry, host)
+        self._frames = Frames.read(entry.options)
+        self._transforms = host.ros.transforms
+
+    def prepare(self, arguments: JsonObject) -> Operation:
+        return Lookup(self._answer)
+
+    async def trouble(self) -> str:
+        return await cause_of_failure(self.pose())
+
+    async def pose(self) -> Pose:
+        """Raises LookupFailedError."""
+        try:
+            return await self._transforms.lookup(self._frames, DISCOVERY_WAIT_S)
+        except TransformError as error:
+            raise LookupFailedError(str(error)) from None
+
+    async def _answer(self) -> CallResult:
+        return succeeded(json.dumps((await self.pose()).rounded(), ensure_ascii=False))

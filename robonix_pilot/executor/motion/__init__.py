@@ -1,0 +1,1 @@
+"""Calls that move a part of the robot. They have ended only when that part stands still."""

@@ -1,0 +1,47 @@
+"""Which of the goals that move a part were started for one call, and which by a rival."""
+
+from __future__ import annotations
+
+import time
+from itertools import combinations
+
+from action_msgs.msg import GoalStatus
+
+from robonix_pilot.executor.drivers.action.monitor import ListedGoal
+from robonix_pilot.executor.motion.part import MovingPart
+
+OVERLAP_S = 0.3  # the lists of two actions do not arrive in order
+
+
+class GoalOwners:
+    """A list of goals does not say who sent each, so this goes by which action starts which."""
+
+    def __init__(self, part: MovingPart, action: str, goal_id: bytes) -> None:
+        self.inner_actions = part.inner_actions(action)
+        self._part = part
+        self._goal_id = goal_id
+        self._rivals: set[bytes] = set()
+        self._first_seen: dict[bytes, float] = {}
+
+    def sort(self) -> tuple[list[ListedGoal], list[ListedGoal]]:
+        """The active goals that the call's server has started, and those of rivals."""
+        active = [goal for goal in self._part.active_goals() if goal.id != self._goal_id]
+        inner = [goal for goal in active if goal.action in self.inner_actions]
+        self._first_seen = {g.id: self._first_seen.get(g.id, time.monotonic()) for g in inner}
+        going_on = [goal for goal in inner if goal.status != GoalStatus.STATUS_CANCELING]
+        for older, newer in combinations(sorted(going_on, key=lambda goal: goal.stamp), 2):
+            if self._is_second_owner(older, newer):
+                self._rivals.add(newer.id)
+        rivals = [goal for goal in active if goal not in inner or goal.id in self._rivals]
+        # A navigator goes on with the controller's goal when a rival's goal replaces ours.
+        theirs = {action for goal in rivals for action in self._part.inner_actions(goal.action)}
+        return [goal for goal in inner if goal not in rivals and goal.action not in theirs], rivals
+
+    def _is_second_owner(self, older: ListedGoal, newer: ListedGoal) -> bool:
+        """One server runs one inner action at a time. It may give a controller a newer path."""
+        inner_of = self._part.inner_actions
+        if older.action == newer.action:
+            return bool(inner_of(older.action))
+        nested = newer.action in inner_of(older.action) or older.action in inner_of(newer.action)
+        both_seen = max(self._first_seen[older.id], self._first_seen[newer.id])
+        return not nested and time.monotonic() - both_seen > OVERLAP_S
