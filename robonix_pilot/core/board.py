@@ -76,7 +76,7 @@ class Board:
         state = front.state
         if unconfirmed:
             state = State.STOP_UNCONFIRMED
-            if HOW_TO_CLEAR not in front.message:  # as after a restart, when no task says it
+            if not front.waiting_call and HOW_TO_CLEAR not in front.message:  # as after a restart
                 front = replace(front, message=f"{front.message} {HOW_TO_CLEAR}".strip())
         elif not active and state is not State.STOPPING:
             state = State.INACTIVE

@@ -2,12 +2,14 @@
 
 import json
 import math
+from types import SimpleNamespace
 
 import pytest
 
 pytest.importorskip("sensor_msgs")
 
 from action_msgs.srv import CancelGoal
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.srv import LoadMap
 from rcl_interfaces.msg import SetParametersResult
 from rcl_interfaces.srv import SetParameters, SetParametersAtomically
@@ -16,9 +18,11 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Empty, Trigger
 
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
 from robonix_pilot.executor.drivers.mcp.reply import read_reply
 from robonix_pilot.executor.messages.failures import explanation, reports_failure
 from robonix_pilot.executor.messages.summary import View
+from robonix_pilot.executor.places import Places
 from robonix_pilot.settings import yaml_file
 
 REFUSAL = SetParametersResult(successful=False, reason="top_speed is too low")
@@ -123,3 +127,18 @@ def test_an_mcp_tool_can_fail_in_its_text_or_its_structured_content(body, outcom
     as_text = {"content": [{"type": "text", "text": json.dumps(body)}]}
     structured = {"content": [{"type": "text", "text": "See the data."}], "structuredContent": body}
     assert read_reply(as_text).outcome is read_reply(structured).outcome is outcome
+
+
+@pytest.mark.parametrize(
+    "missed",
+    [
+        1,  # Humble
+        SimpleNamespace(index=1, error_code=0),  # Jazzy's MissedWaypoint
+        SimpleNamespace(waypoint_index=1, error_code=0, error_msg=""),  # Kilted's, and Lyrical's
+    ],
+)
+def test_a_missed_waypoint_is_named_in_each_distributions_layout(missed, tmp_path):
+    goal = SimpleNamespace(poses=[PoseStamped(), PoseStamped()])
+    goal.poses[1].pose.position.x = 50.0
+    result, places = SimpleNamespace(missed_waypoints=[missed]), Places(tmp_path / "places.yaml")
+    assert missed_waypoints(goal, result, places) == "missed waypoint 2 (x 50, y 0)"

@@ -51,9 +51,11 @@ def test_its_history_can_be_read(state_dir):
 async def test_a_pilot_carries_on_from_it(state_dir):
     async with bench(state_dir) as b:
         assert [record.call.name for record in b.pilot.status().unconfirmed] == ["move"]
+        assert "robonix-pilot stop --clear" in (await b.pilot.abort("none")).message
         assert b.outcomes("driving") == [("move", "unknown"), ("pick", "not_executed")]
         assert (await b.waits_for(Wait.ANSWER)).message == "Which cup?"
         assert (await b.submit("the red one", session="asking")).succeeded
+        assert "robonix-pilot stop --clear" in b.pilot.status().front.message
         assert (await b.submit(task_id="done")).error is ErrorCode.DUPLICATE
         await b.submit()
         messages = b.model.requests[-1].messages

@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import re
 from pathlib import Path
 from unittest import mock
 
@@ -44,5 +45,5 @@ def launch_arguments(name):
     text = (ROOT / "launch" / name).read_text()
     tables = [node.value for node in ast.parse(text).body if isinstance(node, ast.Assign)]
     own = {key.value for table in tables if isinstance(table, ast.Dict) for key in table.keys}
-    includes_pilot = name != "pilot.launch.py" and '"pilot.launch.py"' in text
-    return own | (launch_arguments("pilot.launch.py") if includes_pilot else set())
+    included = set(re.findall(r'["/](pilot|nav2)\.launch\.py"', text))
+    return own.union(*(launch_arguments(f"{other}.launch.py") for other in included))

@@ -8,6 +8,7 @@ import pytest
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Level
+from robonix_pilot.wire.constants import Lifecycle
 from robonix_pilot.wire.outbound import executor, jobs, run
 from support.wire import (
     GENERATIONS,
@@ -218,3 +219,14 @@ async def test_a_silent_executor_is_noticed_and_its_late_word_is_heard(monkeypat
             move.arrive.set()
             while not await pilot.executor.cancel(batch):  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
+
+
+@each_generation
+async def test_a_drive_is_cancelled_when_its_provider_shuts_down(generation, monkeypatch):
+    """`rbnx shutdown` ends the providers first, while the executor can still take a cancel."""
+    monkeypatch.setattr(run, "WATCH_S", 0.05)
+    async with running(generation) as robonix, joined(robonix) as pilot:
+        navigation, _, results = await driving(robonix, pilot)
+        robonix.registry.set_state("robot", Lifecycle.TERMINATED)
+        assert (await results)[0].outcome is CallState.CANCELLED
+        assert navigation.state == "CANCELED"
