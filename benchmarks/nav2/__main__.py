@@ -94,7 +94,7 @@ def table(pilot: list[Abort], bare: list[Abort]) -> Table:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.nav2", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--aborts", type=int, default=500, help="by each client [%(default)s]")
+    parser.add_argument("--aborts", type=int, default=500, help="by the pilot [%(default)s]")
     options = parser.parse_args()
     if cause := why_not():
         parser.error(cause)
@@ -112,9 +112,11 @@ def main() -> int:
             delay_s = (
                 chance.uniform(EARLY_S, LATEST_S) if number % 2 else chance.uniform(0, EARLY_S)
             )
-            for aborts in chance.sample([pilot, bare], 2):
+            clients = [pilot, bare] if number % 4 < 2 else [pilot]  # both, for every other pair
+            for aborts in chance.sample(clients, len(clients)):
                 aborts.append(abort(rig, delay_s, bare=aborts is bare))
-            print(number + 1, f"{delay_s:.3f}", pilot[-1], bare[-1], file=sys.stderr)
+                who = "bare" if aborts is bare else "pilot"
+                print(number + 1, who, f"{delay_s:.3f} s", aborts[-1], file=sys.stderr)
     result = table(pilot, bare)
     print(result)
     return int(not result.targets[0].met)

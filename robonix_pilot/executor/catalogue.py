@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 PROVIDER_ID = "ros"
 NAMESPACE = "robonix/ros"
 MAX_ARGUMENTS_CHARS = 1_000_000
-DISCOVERY_S = 1.5
+DISCOVERY_S = 3.0
 LOOK_AGAIN_S = 1.0
 MOTION_WAIT_S = 0.3
 
@@ -56,8 +56,12 @@ class Catalogue:
 
     async def discover(self) -> None:
         """Give the optional capabilities a moment, so that the first task is offered them."""
-        if self._searches:
-            await asyncio.wait(self._searches, timeout=DISCOVERY_S)
+        if not self._searches:
+            return
+        # DDS can take seconds to find anything. Once it has found a part of the robot, the rest
+        # follows soon.
+        await asyncio.wait(self._searches, timeout=DISCOVERY_S, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(self._searches, timeout=DISCOVERY_S / 2)
 
     async def other_motion(self) -> str:
         """What moves although no call of ours moves it, in words."""

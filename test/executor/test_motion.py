@@ -10,13 +10,14 @@ import pytest
 pytest.importorskip("robonix_pilot.msg")
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
-from rclpy.action import ActionClient
+from rclpy.action import ActionClient, ActionServer
 from rclpy.qos import qos_profile_action_status_default
 
 from robonix_pilot.action import SimNavigate
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.sim.client import WorldClient
 from support.executor import Executor, pb, until
+from support.executor_robot import Robot
 from support.sim import result_of, spun_node, unique_namespace
 
 CAPABILITIES = """
@@ -221,3 +222,19 @@ def test_a_robot_that_never_had_the_topics_keeps_working(sim, tmp_path):
     said = " ".join(subprocess.run(doctor, capture_output=True, text=True).stdout.split())
     assert "a stop is confirmed by the actions alone" in said
     assert "TF has no frame 'mars'" in said
+
+
+def test_an_inner_server_that_was_never_discovered_may_still_hold_a_goal(tmp_path):
+    """A controller that is frozen cannot be discovered. Its client shows that there is one."""
+    capabilities = CAPABILITIES.replace("navigate", "go").replace("odometry: odom", "")
+    with Robot() as robot:
+        robot.on_spin_thread(lambda: ActionClient(robot.node, SimNavigate, "follow_path"))
+        with Executor(tmp_path, capabilities, namespace=robot.namespace) as executor:
+            run = executor.start("go", room="near")
+            result = run.result()
+            assert result.outcome is CallState.UNKNOWN
+            assert "follow_path does not answer" in result.text
+            robot.on_spin_thread(
+                lambda: ActionServer(robot.node, SimNavigate, "follow_path", print)
+            )
+            assert executor.cancel(run.id).completed

@@ -28,6 +28,7 @@ def goals_on(rig, action):
 
 def leave_a_path_unread(rig, stop):
     """Have the navigator end its goal while its path waits at a frozen controller."""
+    assert not rig.drive().done() and rig.stop().success  # a frozen process cannot be discovered
     plans, paths = [], goals_on(rig, "follow_path")
     listening = rig.begin(rig.node.create_subscription, Path, "plan", plans.append, 1)
     rig.wait(listening.get_publisher_count, "the planner")
@@ -139,10 +140,9 @@ def test_a_round_of_waypoints_does_not_take_the_base_back_from_a_rival(rig):
 
 def test_the_base_stands_when_the_pilot_is_killed(rig):
     pilot, executor = rig.pilot.processes()
-    start = rig.pose
     leave_a_path_unread(rig, pilot.kill)
     executor.wait(60)
-    assert rig.metres_moved_from_now() == 0 and rig.pose.distance_to(start) < 0.3
+    assert rig.metres_moved_from_now() == 0 and not rig.is_running("follow_path")
     rig.pilot.close()
     rig.start_pilot()
     rig.wait(lambda: rig.stop().success, "the new pilot to confirm the stop")

@@ -133,8 +133,8 @@ class Topic:
             self._policies = policies
             qos = QoSProfile(depth=self._depth, reliability=policies[0], durability=policies[1])
             if self._subscription is not None:
-                self._ros.inbox.unsubscribe(self._subscription)
-            self._subscription = self._ros.inbox.subscribe(
+                self._ros.sensor_inbox.unsubscribe(self._subscription)
+            self._subscription = self._ros.sensor_inbox.subscribe(
                 self.kind, self._given_name, self._keep, qos
             )
 

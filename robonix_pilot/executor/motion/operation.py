@@ -204,7 +204,7 @@ class Motion(Operation):
 
         async def ping(action: str) -> None:
             self._unanswered.add(action)
-            await self._part.monitors[action].ping()
+            await self._part.monitors[action].ping(self._part.monitors.values())
             self._unanswered.discard(action)
 
         if actions:
@@ -229,8 +229,9 @@ class Motion(Operation):
         elif self._cut_short and result.outcome is CallState.SUCCEEDED:
             # Nav2's navigator takes a cancelled path for one that was followed to its end.
             result = CallResult(CallState.CANCELLED, "the goal was cancelled")
-        elif result.outcome is CallState.FAILED and self._goal:
-            inactive = await part.why_inactive(part.inner_actions(self._goal.action))
-            result = replace(result, text="; ".join(filter(None, [result.text, inactive])))
+        elif result.outcome is CallState.FAILED and self._goal and not self._halted:
+            inactive = await part.why_inactive(self._goal.action)
+            if inactive not in result.text:
+                result = replace(result, text=f"{result.text}; {inactive}")
         targets = poses_of(self._goal.message) if self._goal else []
         return await with_pose(result, part, targets[-1] if targets else None, self._halted)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from robonix_pilot.executor.drivers.action.monitor import ActionMonitor, ListedGoal
 from robonix_pilot.executor.motion.rest import JointSensor, OdometrySensor, RestSensor
@@ -74,9 +74,13 @@ class MovingPart:
             await first_of(halted.future, *self.status_changes(), *samples, timeout=left)
         return ""
 
-    async def why_inactive(self, actions: Iterable[str]) -> str:
-        nodes = [node for action in actions for node in self.monitors[action].nodes()]
-        return await self.ros.graph.inactive(nodes) if nodes else ""
+    async def why_inactive(self, action: str) -> str:
+        """A navigator that is active cannot drive with a controller that is not."""
+        for names in ([action], self.inner_actions(action)):
+            nodes = [node for name in names for node in self.monitors[name].nodes()]
+            if cause := await self.ros.graph.inactive(nodes):
+                return cause
+        return ""
 
     async def what_is_lost(self) -> list[str]:
         """For the doctor: what this robot does not publish, and what follows from that."""

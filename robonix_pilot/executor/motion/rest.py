@@ -61,7 +61,7 @@ class RestSensor(ABC):
         self._kind = kind
         self._axes = set(axes)  # all that were ever seen: one publisher of several may fall silent
         self._samples: deque[_Sample] = deque(maxlen=KEPT)
-        ros.inbox.subscribe(kind, name.text().strip(), self._on_message, _QOS)
+        ros.sensor_inbox.subscribe(kind, name.text().strip(), self._on_message, _QOS)
 
     def is_moving(self) -> bool:
         return any(still_s < 0 for still_s in self._still_for(since=-math.inf).values())

@@ -13,7 +13,7 @@ from rclpy.node import Node
 from robonix_pilot.executor.ros.inbox import Inbox
 from robonix_pilot.executor.waiting import first_of
 
-STATE_TRIES = 5  # DDS can lose the answer to a client that it has only just discovered
+STATE_TRIES = 15  # DDS can lose the answer to a client that it has only just discovered
 STATE_WAIT_S = 0.2
 
 

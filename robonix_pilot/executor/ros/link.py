@@ -7,7 +7,7 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -41,16 +41,25 @@ class RosLink:
     def __init__(self, node: Node, spinner: Spinner) -> None:
         self.node = node
         self.spinner = spinner  # for /clock, and for what other packages' drivers create
-        self.inbox = Inbox(node)
+        self._exits = ExitStack()
+        self.inbox = self._exits.enter_context(closing(Inbox(node)))
         self.goal_prefix = uuid.uuid4().bytes[:4]  # tells our goals from other clients'
         self.graph = Graph(node, self.inbox)
         self._shared: dict[object, Any] = {}
 
     @cached_property
+    def sensor_inbox(self) -> Inbox:
+        """For topics that never pause. Each message costs an inbox a look at all that it holds."""
+        return self._exits.enter_context(closing(Inbox(self.node)))
+
+    def close(self) -> None:
+        self._exits.close()
+
+    @cached_property
     def transforms(self) -> Transforms:
         from robonix_pilot.executor.ros.transforms import Transforms
 
-        return Transforms(self.node, self.inbox)
+        return Transforms(self.node, self.sensor_inbox)
 
     def shared(self, key: object, make: Callable[[], T]) -> T:
         """One client or publisher for all the drivers that ask under this key."""
@@ -116,8 +125,7 @@ def open_link(arguments: Sequence[str]) -> Iterator[RosLink]:
             except RuntimeError as error:
                 raise RosError(f"ROS cannot start: {one_line(error)}") from None
             spinner.add(node)
-            link = RosLink(node, spinner)
-            with closing(link.inbox):
+            with closing(RosLink(node, spinner)) as link:
                 yield link
     except RosError as error:
         raise ConfigError(str(error)) from None

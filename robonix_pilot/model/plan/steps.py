@@ -13,6 +13,9 @@ class DeclinedError(Exception):
     """The request cannot be served. The message is the reply to the user."""
 
 
+_DISTANCE = "Metres from goal"  # all that is worth saying of where a motion ended
+
+
 @dataclass(frozen=True)
 class Step:
     tool: str
@@ -27,8 +30,8 @@ class Step:
     def report(self, result: str) -> str:
         """What to say of its success. Of a long answer, only what was asked about."""
         prose = as_prose(result)
-        if not prose:
-            return f"Done: {self}."
+        if not prose or prose.startswith(_DISTANCE):
+            return f"Done: {self}. {prose}".strip()
         sentences = re.split(r"(?<=\.) ", prose)
         return " ".join([s for s in sentences if self.about.replace("_", " ") in s] or sentences)
 
@@ -54,7 +57,7 @@ def as_prose(result: str) -> str:
         result = ", ".join(
             str(value) if name == "message" else f"{name}: {_rounded(value)}"
             for name, value in fields.items()
-            if value != "" and (name, value) != ("success", True)
+            if value != "" and name != "ended_at" and (name, value) != ("success", True)
         )
     result = result.strip().replace("_", " ")
     return result[:1].upper() + result[1:] + ("" if result[-1:] in ("", *".!?") else ".")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.images import Image
@@ -16,6 +17,9 @@ from robonix_pilot.executor.places import Places
 from robonix_pilot.ops.doctor.report import Report
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from robonix_pilot.executor.drivers.action import ActionDriver
 
 _OWN_NAME = ("-r", "__node:=pilot_doctor")  # the executor's node may be running
 _ROS_FIX = "start it, or check its name and type in the file, the namespace and ROS_DOMAIN_ID"
@@ -58,10 +62,11 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
         )
     for entry, trouble in zip(entries, troubles, strict=True):
         kind = entry.driver.entry.options.name
-        if trouble and entry.optional:
+        is_paused = trouble.startswith("the node /")
+        if trouble and entry.optional and not is_paused:
             not_offered(entry.name, trouble)
         elif trouble:
-            fix = _LIFECYCLE_FIX if "the node /" in trouble else _FIXES.get(kind, _ROS_FIX)
+            fix = _LIFECYCLE_FIX if is_paused else _FIXES.get(kind, _ROS_FIX)
             report.fail(f"capability {entry.name}", f"{trouble}: {fix}")
         else:
             report.ok(f"capability {entry.name}", f"{kind}, ready")
@@ -74,12 +79,12 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
 
 
 async def _trouble(entry: Declared) -> str:
-    """A navigator that is active cannot drive with a controller that is not."""
+    """A lifecycle node that is paused still has its action server, and rejects every goal."""
     trouble = await entry.driver.trouble()
-    if entry.moves and not trouble:
-        inner = entry.moves.inner_actions(getattr(entry.driver, "name", ""))
-        return await entry.moves.why_inactive(inner)
-    return trouble
+    if trouble or entry.driver.entry.options.name != "action":
+        return trouble
+    driver = cast("ActionDriver", entry.driver)
+    return await (entry.moves.why_inactive(driver.name) if entry.moves else driver.why_inactive())
 
 
 def _capability(entry: Declared) -> Capability:

@@ -32,9 +32,11 @@ class ActionDriver(Driver):
         return self._goal(self._template.build(arguments))
 
     async def trouble(self) -> str:
-        if await discovered(self._client.servers, Flag()):
-            return await self._client.why_inactive()
-        return await self._client.why_absent()
+        present = await discovered(self._client.servers, Flag())
+        return "" if present else await self._client.why_absent()
+
+    async def why_inactive(self) -> str:
+        return await self._client.why_inactive()
 
     def recover(self, note: JsonObject) -> Operation | None:
         # Another action's server would not know the goal, which would pass for a stop.

@@ -185,8 +185,7 @@ class Goal(Operation):
         deadline = time.monotonic() + RIVAL_WAIT_S
         while not self._client.has_rival(self.id):
             if self._halted or (left := deadline - time.monotonic()) <= 0:
-                cause = missed or explanation(result) or await self._client.why_inactive()
-                return failed("the goal was aborted", cause)
+                return failed("the goal was aborted", missed or explanation(result))
             await first_of(self._monitor.status_arrived.future, self._halted.future, timeout=left)
         return CallResult(CallState.CANCELLED, "another client's goal replaced it", preempted=True)
 

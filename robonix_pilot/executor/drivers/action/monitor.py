@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ from robonix_pilot.executor.waiting import Bell, first_of
 
 ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)
 PING_PERIOD_S = 0.25
+
+_PROCESS_CHARS = 24  # of a DDS id in hex: the part that names the participant
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class ActionMonitor:
         self.status_arrived = Bell()
         self._ros = ros
         self._topic = f"{name}/_action/status"
+        self._ever_served = False
         self._serialised = b""
         self._goals: dict[bytes, ListedGoal] | None = {}  # None until the latest list is needed
         self._listed_by: frozenset[str] = frozenset()
@@ -47,7 +51,20 @@ class ActionMonitor:
 
     def servers(self) -> frozenset[str]:
         """A server that restarts comes back under another id."""
-        return self._ros.writers(self._topic)
+        found = self._ros.writers(self._topic)
+        self._ever_served |= bool(found)
+        return found
+
+    def is_undiscovered(self, others: Iterable[ActionMonitor]) -> bool:
+        """Whether the server of another action is a client of this one, whose server we never saw.
+
+        A frozen process cannot be discovered, but may still hold a goal from that client.
+        """
+        if self.servers() or self._ever_served:
+            return False
+        processes = {server[:_PROCESS_CHARS] for other in others for server in other.servers()}
+        clients = self._ros.node.get_subscriptions_info_by_topic(self._topic)
+        return any(bytes(one.endpoint_gid).hex()[:_PROCESS_CHARS] in processes for one in clients)
 
     def nodes(self) -> list[str]:
         return list(map(node_of, self._ros.node.get_publishers_info_by_topic(self._topic)))
@@ -81,14 +98,16 @@ class ActionMonitor:
         request.goal_info.goal_id = UUID(uuid=list(goal_id))
         return self._ros.inbox.ask(self._cancel, request)
 
-    async def ping(self) -> None:
+    async def ping(self, others: Iterable[ActionMonitor]) -> None:
         """Return when the server has read its requests up to now, or when there is no server.
 
         A cancel of a goal that nobody has is the one request that changes nothing.
         """
         asked: list[asyncio.Future[Any]] = []
         try:
-            while self.servers() and not any(answer.done() for answer in asked):
+            while not any(answer.done() for answer in asked):
+                if not (self.servers() or self.is_undiscovered(others)):
+                    return
                 asked.append(self.cancel(uuid.uuid4().bytes))
                 if len(asked) > 8:
                     asked.pop(0).cancel()
