@@ -140,6 +140,9 @@ class World:
         self.moving.pop(made.call_id, None)
         updates.put_nowait(CallEnded(made.call_id, CallResult(self.truth[made.call_id], "x " * 80)))
 
+    async def other_motion(self):
+        return ""
+
     async def cancel(self, batch):
         self.cancelled.add(batch.batch_id)
         return all(made.call_id in self.truth for made in batch.calls)
