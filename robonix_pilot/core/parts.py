@@ -8,7 +8,14 @@ from dataclasses import dataclass, field
 from robonix_pilot.core.hooks import Hook
 from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
 from robonix_pilot.core.policy import Policy
-from robonix_pilot.core.ports import Briefing, Executor, Eyes, ImageScaler, Model, Transcriber
+from robonix_pilot.core.ports import (
+    CameraSource,
+    DeploymentContext,
+    Executor,
+    ImageScaler,
+    Model,
+    Transcriber,
+)
 from robonix_pilot.core.storage import Journal
 
 
@@ -22,10 +29,10 @@ class Parts:
     limits: Limits
     voice: VoiceOptions
     images: str = "attach"  # or "ask", or "off"
-    eyes: Eyes | None = None
+    cameras: CameraSource | None = None
     look_model: Model | None = None  # answers `look`; None: the planner's model
     fallback_model: Model | None = None
     transcriber: Transcriber | None = None
-    briefing: Briefing | None = None
+    deployment: DeploymentContext | None = None
     policy: Policy = field(default_factory=Policy)
     hooks: Sequence[Hook] = ()

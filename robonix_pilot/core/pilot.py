@@ -6,20 +6,20 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 
-from robonix_pilot.core.board import Board
 from robonix_pilot.core.dispatch.gate import Gate
-from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR, StopLatch
+from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR, UnconfirmedStops
 from robonix_pilot.core.events import Event, Observer
-from robonix_pilot.core.intake.hearing import Hearing
-from robonix_pilot.core.intake.reception import Reception
+from robonix_pilot.core.intake.receiver import TaskReceiver
 from robonix_pilot.core.intake.recovery import recover
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stops
+from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.status import Health, Level, PilotStatus
+from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.tasks import StopReport, Task, TaskResult
 from robonix_pilot.core.turn.scope import Shared
-from robonix_pilot.core.turn.tickets import tell
+from robonix_pilot.core.turn.submission import tell
 from robonix_pilot.core.waits import Background
 
 log = logging.getLogger(__name__)
@@ -31,26 +31,26 @@ class Pilot:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._background = Background()
-        self._latch = StopLatch(parts, self._background, self._status_changed)
-        self._shared = Shared(parts, Gate(parts, self._latch), self._background)
+        self._unconfirmed = UnconfirmedStops(parts, self._background, self._status_changed)
+        self._shared = Shared(parts, Gate(parts, self._unconfirmed), self._background)
         self._sessions = Sessions(self._shared)
-        hearing = Hearing(self._shared)
-        self._stops = Stops(self._shared, self._sessions, hearing)
-        self._reception = Reception(
-            self._shared, self._sessions, hearing, self._stops, self._publish
+        transcriptions = Transcriptions(self._shared)
+        self._stops = Stops(self._shared, self._sessions, transcriptions)
+        self._receiver = TaskReceiver(
+            self._shared, self._sessions, transcriptions, self._stops, self._publish
         )
-        self._board = Board()
+        self._status = StatusTracker()
         self._observers: list[Observer] = [
             parts.journal.record,
-            self._board.observe,
-            self._reception.listener.observe,
+            self._status.observe,
+            self._receiver.speech_filter.observe,
         ]
         self._watchers: list[Callable[[], None]] = []
 
     async def start(self, *, active: bool = True) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
-        self._reception.active = active
-        self._reception.checks.expect_repeats()
+        self._receiver.active = active
+        self._receiver.checks.expect_repeats()
         recover(self._shared, self._sessions, self._publish)
         self._background.spawn(self._sessions.keep_tidy())
 
@@ -62,7 +62,7 @@ class Pilot:
         tasks and dropped repeats reach that observer only. The future is cancelled, with no
         Finished, only when the pilot closes while the task waits for an operator.
         """
-        return self._reception.receive(task, observer).result
+        return self._receiver.receive(task, observer).result
 
     def abort(
         self, target: str = "", *, session_id: str | None = None
@@ -75,17 +75,17 @@ class Pilot:
 
     def approve(self, call_id: str, *, allow: bool, reason: str = "") -> bool:
         """Decide a waiting call; False if there is none with this id, or the pilot is inactive."""
-        if not self._reception.active:
+        if not self._receiver.active:
             return False
         return self._sessions.decide(call_id, allow=allow, reason=reason) is not None
 
     def clear_stop(self) -> str:
         """An operator vouches that the robot has stopped. Returns what was cleared, in words."""
-        return self._latch.clear()
+        return self._unconfirmed.clear()
 
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
         """An inactive pilot stops everything and refuses tasks."""
-        was_active, self._reception.active = self._reception.active, active
+        was_active, self._receiver.active = self._receiver.active, active
         self._status_changed()
         if active or not was_active:
             return self._stops.report("nothing was stopped")
@@ -99,12 +99,12 @@ class Pilot:
         self._watchers.append(changed)
 
     def status(self) -> PilotStatus:
-        return self._board.snapshot(self._latch.calls, active=self._reception.active)
+        return self._status.snapshot(self._unconfirmed.calls, active=self._receiver.active)
 
     def health(self) -> Sequence[Health]:
         """The rows `stop` and `policy`."""
         stop = Health("stop", Level.OK, "no unconfirmed stop")
-        if doubts := self._latch.describe():
+        if doubts := self._unconfirmed.describe():
             stop = Health("stop", Level.ERROR, f"{doubts}. {HOW_TO_CLEAR}")
         policy = Health("policy", Level.OK, "no idle rule found")
         if self._shared.toolbox and (warnings := self._shared.toolbox.warnings):
@@ -113,7 +113,7 @@ class Pilot:
 
     async def close(self) -> StopReport:
         """Stop the robot and end every task, except one that waits for an operator."""
-        self._reception.active = False
+        self._receiver.active = False
         report = await self._stops.shut_down()
         self._background.cancel_all()
         return report

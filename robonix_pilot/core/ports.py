@@ -56,7 +56,7 @@ class Executor(Protocol):
         """What moves although no batch moves it, in words. Empty if nothing is seen to."""
 
 
-class Eyes(Protocol):
+class CameraSource(Protocol):
     async def capture(self, newer_than: float) -> Sequence[Image | NoImage]:
         """One entry for each camera, within a deadline. `newer_than` is a time.monotonic()."""
 
@@ -71,10 +71,10 @@ class Transcriber(Protocol):
         """The words in WAV or 16 kHz mono PCM, within a deadline. Raises ModelError."""
 
 
-class Briefing(Protocol):
+class DeploymentContext(Protocol):
     """What a deployment tells the planner. Each method has a short deadline and never raises."""
 
-    async def standing(self, auth_token: str) -> str:
+    async def system_text(self, auth_token: str) -> str:
         """Text for the system prompt, such as personality and body; asked once a turn."""
 
     async def recall(self, text: str, auth_token: str) -> str:

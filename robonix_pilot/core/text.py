@@ -16,7 +16,7 @@ class TooDeepError(ValueError):
     pass
 
 
-def portable(text: str) -> str:
+def sanitize(text: str) -> str:
     """Without lone surrogates and NUL, which SQLite, protobuf or DDS refuse or cut at."""
     whole = text if text.isascii() else text.encode(errors="replace").decode()
     return whole.replace("\0", "")

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Operation
+from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.store import OpenCall, Store, StoreError
 from robonix_pilot.executor.waiting import Flag
 
@@ -24,7 +24,7 @@ class _UnrecordedError(Exception):
     """The first note could not be stored, so the side effect has not begun."""
 
 
-class RunningCall:
+class RunningCall(Report):
     """`outcome` is what the pilot is told, within a deadline of a halt. `ended` may come later."""
 
     def __init__(
@@ -74,7 +74,7 @@ class RunningCall:
             self._next_progress = time.monotonic() + PROGRESS_PERIOD_S
             self._on_progress(text)
 
-    def note(self, note: JsonObject) -> None:
+    def save_state(self, note: JsonObject) -> None:
         if self._read_only:
             return
         try:
@@ -85,7 +85,7 @@ class RunningCall:
             log.warning("%s", error)  # the work has begun, and must still be followed
         self._noted = self._noted or bool(note)
 
-    def lost(self, cause: str) -> None:
+    def outcome_unknown(self, cause: str) -> None:
         self._tell(CallResult(CallState.UNKNOWN, cause))
         self.halt()
 
@@ -101,12 +101,12 @@ class RunningCall:
             self.abandon()
         else:
             cause = f"it was asked to stop, and has not within {HALT_TIMEOUT_S:g} s"
-            self._loop.call_later(HALT_TIMEOUT_S, self.lost, cause)
+            self._loop.call_later(HALT_TIMEOUT_S, self.outcome_unknown, cause)
 
     async def _watch(self) -> None:
         try:
             if not self._record.note and not self._operation.notes_first:
-                self.note({})  # so that a crash cannot make it look ended
+                self.save_state({})  # so that a crash cannot make it look ended
             result = await self._operation.run(self)
         except _UnrecordedError as error:
             result = CallResult(CallState.NOT_EXECUTED, f"it could not be recorded: {error}")

@@ -13,7 +13,7 @@ from jsonschema import Draft7Validator
 
 from robonix_pilot.core.capability import TRAIT_NAMES, JsonObject
 from robonix_pilot.executor.arguments import Arguments, read_value, violation
-from robonix_pilot.executor.driver import Driver, Entry
+from robonix_pilot.executor.driver import Driver, DriverConfig
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.traits import read_traits
 from robonix_pilot.settings import yaml_file
@@ -103,7 +103,7 @@ def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> Declared:
         raise node.error(f"{name} needs exactly one of: {drivers}")
     arguments = Arguments(given["arguments"], host.places) if "arguments" in given else None
     options = given[keys[0]]
-    driver = _driver_class(options, plugins)(Entry(options, arguments), host)
+    driver = _driver_class(options, plugins)(DriverConfig(options, arguments), host)
     traits = ({"read_only": True} if driver.read_only else {}) | read_traits(given)
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}
     examples = given["examples"].sequence() if "examples" in given else []

@@ -93,7 +93,7 @@ class Catalogue:
     async def _search(self, entry: Declared) -> None:
         """Once seen it stays, so that a server that has died gives a failure with its cause."""
         logged = False
-        while cause := await entry.driver.trouble():
+        while cause := await entry.driver.check_ready():
             if not logged:
                 log.info("%s is not offered for now: %s", entry.name, cause)
             logged = True

@@ -21,17 +21,25 @@ class Report(Protocol):
     def progress(self, text: str) -> None:
         """Show how it is going. The executor drops what comes too fast."""
 
-    def note(self, note: JsonObject) -> None:
+    def save_state(self, note: JsonObject) -> None:
         """Store what `Driver.recover` needs after a crash. Call it before the side effect."""
 
-    def lost(self, cause: str) -> None:
+    def outcome_unknown(self, cause: str) -> None:
         """Say that the end cannot be seen for now. The outcome is `unknown`, and `halt` follows."""
+
+    def note(self, note: JsonObject) -> None:
+        """The first release's name for `save_state`."""
+        self.save_state(note)
+
+    def lost(self, cause: str) -> None:
+        """The first release's name for `outcome_unknown`."""
+        self.outcome_unknown(cause)
 
 
 class Operation(ABC):
     """One call of a capability. Both methods run on the executor's asyncio loop."""
 
-    # True promises no side effect before `report.note`, so a crash before it leaves nothing open.
+    # True promises no side effect before `report.save_state`: an earlier crash leaves nothing open.
     notes_first = False
 
     @abstractmethod
@@ -47,11 +55,14 @@ class Operation(ABC):
 
 
 @dataclass(frozen=True)
-class Entry:
+class DriverConfig:
     """What a driver gets from its entry in the capabilities file."""
 
     options: Node  # the value of the driver's key
     arguments: Arguments | None  # the entry's own narrow arguments, if it has any
+
+
+Entry = DriverConfig  # the first release's name
 
 
 class Driver(ABC):
@@ -59,7 +70,7 @@ class Driver(ABC):
 
     read_only = False  # the default of the trait
 
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         self.entry = entry
         self.host = host
 
@@ -71,8 +82,12 @@ class Driver(ABC):
     def prepare(self, arguments: JsonObject) -> Operation:
         """Make an operation, with no side effect yet. A ValueError rejects the call."""
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         """Why a call could not reach its server, or nothing. It has no side effect."""
+        return await self.trouble()
+
+    async def trouble(self) -> str:
+        """The first release's name for `check_ready`. A driver may override either."""
         return ""
 
     def recover(self, note: JsonObject) -> Operation | None:

@@ -113,7 +113,7 @@ class _AsyncRun(Operation):
                 return started
             run_id = json_object(started.text).get("run_id")
             self._note["run"] = {"run_id": run_id} if run_id else {}
-            report.note(self._note)
+            report.save_state(self._note)
         heard = time.monotonic()
         while True:
             cancelling = bool(self._halted)
@@ -125,7 +125,7 @@ class _AsyncRun(Operation):
                 if (result := self._ending(status.text, report)) is not None:
                     return result
             elif time.monotonic() - heard > ANSWER_TIMEOUT_S:
-                report.lost(f"the provider gives no status: {status.text}")
+                report.outcome_unknown(f"the provider gives no status: {status.text}")
             await first_of((Flag() if cancelling else self._halted).future, timeout=POLL_S)
 
     async def _ask(self, tool: str) -> CallResult:

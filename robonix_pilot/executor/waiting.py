@@ -25,7 +25,7 @@ class Flag:
             self.future.set_result(None)
 
 
-class Bell:
+class Notifier:
     """Wakes whoever waits now, so that they look at the state again."""
 
     def __init__(self) -> None:
@@ -35,6 +35,6 @@ class Bell:
     def future(self) -> asyncio.Future[None]:
         return self._next.future
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         rung, self._next = self._next, Flag()
         rung.set()

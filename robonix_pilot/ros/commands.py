@@ -18,7 +18,7 @@ from std_srvs.srv import Trigger
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.tasks import Source, StopReport, Task
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.msg import Task as TaskMessage
 from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.inbox import Inbox
@@ -86,7 +86,7 @@ class Commands:
             return await stopping[0]
 
         report = await self._spinner.serve(confirmation)()
-        response.success, response.message = report.confirmed, portable(report.message)
+        response.success, response.message = report.confirmed, sanitize(report.message)
         return response
 
     def _take_unread(self) -> list[Task]:
@@ -109,7 +109,7 @@ class Commands:
         return report
 
     async def _clear_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = True, portable(self._pilot.clear_stop())
+        response.success, response.message = True, sanitize(self._pilot.clear_stop())
         log.info("clear_stop: %s", response.message)
         return response
 

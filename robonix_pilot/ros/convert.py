@@ -18,7 +18,7 @@ from robonix_pilot.core.tasks import (
     TaskResult,
     Wait,
 )
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 
 
 def stamp(seconds: float) -> Time:
@@ -41,12 +41,12 @@ def error_code(value: ErrorCode) -> int:
 def call(record: CallRecord) -> msg.Call:
     return msg.Call(
         call_id=record.call.call_id,
-        name=portable(record.call.name),
-        provider_id=portable(record.call.provider_id),
-        contract_id=portable(record.call.contract_id),
-        arguments_json=portable(record.call.arguments_json),
+        name=sanitize(record.call.name),
+        provider_id=sanitize(record.call.provider_id),
+        contract_id=sanitize(record.call.contract_id),
+        arguments_json=sanitize(record.call.arguments_json),
         state=getattr(msg.Call, record.state.name),
-        detail=portable(record.detail),
+        detail=sanitize(record.detail),
         started_early=record.started_early,
         started=stamp(record.started),
         finished=stamp(record.finished),
@@ -59,12 +59,12 @@ def calls(records: tuple[CallRecord, ...]) -> list[msg.Call]:
 
 def result(value: TaskResult) -> msg.TaskResult:
     return msg.TaskResult(
-        task_id=portable(value.task_id),
-        session_id=portable(value.session_id),
+        task_id=sanitize(value.task_id),
+        session_id=sanitize(value.session_id),
         state=state(value.state),
         error_code=error_code(value.error),
-        message=portable(value.message),
-        final_text=portable(value.final_text),
+        message=sanitize(value.message),
+        final_text=sanitize(value.final_text),
         calls=calls(value.calls),
     )
 
@@ -73,13 +73,13 @@ def task_status(
     value: TaskStatus, convert_call: Callable[[CallRecord], msg.Call] = call
 ) -> msg.TaskStatus:
     return msg.TaskStatus(
-        task_id=portable(value.task_id),
-        session_id=portable(value.session_id),
-        text=portable(value.text),
+        task_id=sanitize(value.task_id),
+        session_id=sanitize(value.session_id),
+        text=sanitize(value.text),
         state=state(value.state),
         error_code=error_code(value.error),
-        message=portable(value.message),
-        reply=portable(value.reply),
+        message=sanitize(value.message),
+        reply=sanitize(value.reply),
         calls=list(map(convert_call, value.calls)),
         started=stamp(value.started),
         finished=stamp(value.finished),

@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
 from robonix_pilot.core.ports import Monitored
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 
 
 class Diagnostics:
@@ -25,8 +25,8 @@ class Diagnostics:
         message.status = [
             DiagnosticStatus(
                 level=getattr(DiagnosticStatus, health.level.name),
-                name=portable(f"{pilot.lstrip('/')}: {health.name}"),
-                message=portable(health.message),
+                name=sanitize(f"{pilot.lstrip('/')}: {health.name}"),
+                message=sanitize(health.message),
                 hardware_id=pilot,
             )
             for part in self._parts

@@ -8,7 +8,7 @@ from typing import Any
 import robonix_pilot.msg as msg
 from robonix_pilot.core import events
 from robonix_pilot.core.tasks import State
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import convert
 
 
@@ -36,9 +36,9 @@ class EventRelay:
             self._send(
                 msg.Event(
                     stamp=convert.stamp(event.time),
-                    task_id=portable(event.task_id),
-                    session_id=portable(event.session_id),
-                    turn_id=portable(event.turn_id),
+                    task_id=sanitize(event.task_id),
+                    session_id=sanitize(event.session_id),
+                    turn_id=sanitize(event.turn_id),
                     sequence=sequence,
                     kind=kind,
                     **_fields(event.body, kind),
@@ -65,20 +65,20 @@ def _fields(body: events.Body, kind: int) -> dict[str, Any]:
     match body:
         case events.Accepted(text, _, admission):
             state = State.QUEUED if admission is events.Admission.QUEUED else State.ACTIVE
-            return {"state": convert.state(state), "text": portable(text)}
+            return {"state": convert.state(state), "text": sanitize(text)}
         case events.TurnStarted():
             return {"state": msg.Status.ACTIVE}
         case events.StatusChanged(state, waiting_for, message, call):
             return {
                 "state": convert.state(state),
                 "waiting_for": convert.wait(waiting_for),
-                "text": portable(message),
+                "text": sanitize(message),
                 "calls": [convert.call(call)] if call else [],
             }
         case events.Notice(text):
-            return {"state": msg.Status.ACTIVE, "text": portable(text)}
+            return {"state": msg.Status.ACTIVE, "text": sanitize(text)}
         case events.TextChunk(number, text):
-            return {"round": number, "text": portable(text)}
+            return {"round": number, "text": sanitize(text)}
         case events.Planned(number, calls):
             return {"round": number, "calls": convert.calls(calls)}
         case events.CallChanged(record):
@@ -86,9 +86,9 @@ def _fields(body: events.Body, kind: int) -> dict[str, Any]:
         case events.BatchEnded(batch, calls):
             return {"round": batch.round, "batch_id": batch.batch_id, "calls": convert.calls(calls)}
         case events.FinalText(text):
-            return {"text": portable(text)}
+            return {"text": sanitize(text)}
         case events.Finished(result):
-            fields = {"state": convert.state(result.state), "text": portable(result.message)}
+            fields = {"state": convert.state(result.state), "text": sanitize(result.message)}
             if kind == msg.Event.FINISHED:
                 fields["result"] = convert.result(result)
             return fields

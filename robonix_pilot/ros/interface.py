@@ -13,7 +13,7 @@ from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.events import Event, Sentence
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import Monitored
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import qos
 from robonix_pilot.ros.commands import Commands
 from robonix_pilot.ros.diagnostics import Diagnostics
@@ -89,4 +89,4 @@ class Interface:
 
     def _speak(self, event: Event) -> None:
         if isinstance(event.body, Sentence):
-            self._say.publish(String(data=portable(event.body.text)))
+            self._say.publish(String(data=sanitize(event.body.text)))

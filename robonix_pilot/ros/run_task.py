@@ -13,7 +13,7 @@ from rclpy.node import Node
 from robonix_pilot.action import RunTask
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.tasks import ErrorCode, State, Task, TaskResult
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.events import EventRelay
 from robonix_pilot.ros.inbox import Inbox
@@ -70,8 +70,8 @@ class RunTaskServer:
         return RunTask.Result(
             state=convert.state(result.state),
             error_code=convert.error_code(result.error),
-            message=portable(result.message),
-            final_text=portable(result.final_text),
+            message=sanitize(result.message),
+            final_text=sanitize(result.final_text),
             calls=convert.calls(result.calls),
         )
 

@@ -11,7 +11,7 @@ from rclpy.node import Node
 import robonix_pilot.msg as msg
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.status import PilotStatus, TaskStatus
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import convert, qos
 
 COALESCE_S = 0.1
@@ -66,14 +66,14 @@ class StatusTopic:
         return msg.Status(
             stamp=convert.stamp(time.time()),
             state=convert.state(status.state),
-            task_id=portable(front.task_id),
-            session_id=portable(front.session_id),
-            text=portable(front.text),
-            step=portable(front.step),
+            task_id=sanitize(front.task_id),
+            session_id=sanitize(front.session_id),
+            text=sanitize(front.text),
+            step=sanitize(front.step),
             waiting_for=convert.wait(front.waiting_for),
             waiting_call=convert.call(front.waiting_call) if front.waiting_call else msg.Call(),
             error_code=convert.error_code(front.error),
-            message=portable(front.message),
+            message=sanitize(front.message),
             context_tokens=front.context_tokens,
             context_window_tokens=front.context_window_tokens,
             unconfirmed=convert.calls(status.unconfirmed),

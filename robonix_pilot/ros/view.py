@@ -12,7 +12,7 @@ from sensor_msgs.msg import Image as ImageMessage
 
 from robonix_pilot.core.events import Event, ImageShown
 from robonix_pilot.core.images import Image, ImageError
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import qos
 from robonix_pilot.vision.scaler import to_bgr8
 
@@ -52,6 +52,6 @@ class View:
         width, height, pixels = to_bgr8(image)
         message = ImageMessage(width=width, height=height, encoding="bgr8", step=3 * width)
         message.header.stamp = self._clock.now().to_msg()
-        message.header.frame_id = portable(image.label)
+        message.header.frame_id = sanitize(image.label)
         message.data = array.array("B", pixels)  # any other type is checked byte by byte
         self._publisher.publish(message)

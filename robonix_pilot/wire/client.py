@@ -13,7 +13,7 @@ import grpc
 
 from robonix_pilot.core import events
 from robonix_pilot.core.tasks import DEFAULT_SESSION, TaskResult
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire import engine_events
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.channel import Channel, cause
@@ -55,9 +55,9 @@ class PilotClient:
     ) -> AsyncGenerator[engine_events.Told, None]:
         """The task's events, of which Finished is the last. To leave early stops nothing."""
         task = schema().Task(
-            task_id=portable(task_id) or str(uuid.uuid4()),
-            session_id=portable(session_id),
-            text=portable(text),
+            task_id=sanitize(task_id) or str(uuid.uuid4()),
+            session_id=sanitize(session_id),
+            text=sanitize(text),
             context_json=json.dumps(dict(context)) if context else "",
             timestamp_ms=time.time_ns() // 1_000_000,
         )

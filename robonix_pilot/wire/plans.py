@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robonix_pilot.core.calls import Batch, Call
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeKind
 from robonix_pilot.wire.schema import Generation, Message, schema
 
@@ -29,7 +29,7 @@ def make_plan(
 ) -> Message:
     """In a tree, the calls are the last nodes, in order. A single one needs no root."""
     plan = schema(generation).Plan(
-        plan_id=portable(plan_id), session_id=portable(session_id), round=number
+        plan_id=sanitize(plan_id), session_id=sanitize(session_id), round=number
     )
     if generation is Generation.A:
         for call in calls:
@@ -44,7 +44,7 @@ def make_plan(
     if generation.has_plan_control:
         for index, node in enumerate(plan.nodes):
             node.op_id = f"{plan.plan_id}.{index}"
-            node.description = portable(descriptions[index])
+            node.description = sanitize(descriptions[index])
     return plan
 
 
@@ -52,4 +52,4 @@ def _fill(message: Message, call: Call) -> None:
     message.call_id = call.call_id
     message.provider_id = call.provider_id
     message.contract_id = call.contract_id
-    message.args_json = portable(call.arguments_json)
+    message.args_json = sanitize(call.arguments_json)

@@ -8,7 +8,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.images import Image
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeState
 from robonix_pilot.wire.schema import Message, schema
 
@@ -36,7 +36,7 @@ def node_state(plan: Message, index: int, state: NodeState, detail: str = "") ->
         node_index=index,
         node_kind=node.node_kind,
         state=state,
-        operator_detail=portable(detail),
+        operator_detail=sanitize(detail),
         op_id=node.op_id,
         description=node.description,
     )
@@ -51,7 +51,7 @@ def ended_state(plan: Message, index: int, result: CallResult) -> Message:
     for number, image in enumerate(result.images):
         state.call_detail.images.add(
             data=image.data if number else b"",
-            label=portable(image.label),
+            label=sanitize(image.label),
             width=image.width,
             height=image.height,
         )
@@ -68,9 +68,9 @@ def fill_result(target: Message, call: Message, result: CallResult) -> None:
         picture = base64.b64encode(result.images[0].data).decode()
         target.output = json.dumps({"image_base64": picture, "text": result.text})
     elif target.success:
-        target.output = portable(result.text)
+        target.output = sanitize(result.text)
     if not target.success:
-        target.error = portable(result.text)
+        target.error = sanitize(result.text)
 
 
 def read_state(state: Message) -> CallResult | None:

@@ -17,7 +17,7 @@ from support.engine import ScriptedModel, bench, call
 OVERFLOW = ModelError("too long", Fault.OVERFLOW)
 
 
-class Eyes:
+class CameraSource:
     def __init__(self, view=None):
         self.view, self.asked = view, []
 
@@ -26,11 +26,11 @@ class Eyes:
         return [self.view or Image(b"frame %d" % len(self.asked), "camera front", 64, 48)]
 
 
-class Briefing:
+class DeploymentContext:
     def __init__(self):
         self.counter, self.ended = itertools.count(), 0
 
-    async def standing(self, token):
+    async def system_text(self, token):
         return f"You are Ada {next(self.counter)}."
 
     async def recall(self, text, token):
@@ -56,7 +56,9 @@ def wordy(b):
 
 
 async def test_the_start_of_the_prompt_never_changes(tmp_path):
-    async with bench(tmp_path, *moves(5), eyes=Eyes(), briefing=Briefing()) as b:
+    async with bench(
+        tmp_path, *moves(5), cameras=CameraSource(), deployment=DeploymentContext()
+    ) as b:
         await b.submit("go")
         for earlier, later in itertools.pairwise(b.model.requests):
             assert (earlier.system, earlier.tools) == (later.system, later.tools)
@@ -68,8 +70,8 @@ async def test_the_start_of_the_prompt_never_changes(tmp_path):
 
 
 async def test_each_request_has_a_frame_newer_than_the_last_motion(tmp_path):
-    eyes, before = Eyes(), time.monotonic()
-    async with bench(tmp_path, call("battery"), call("move"), eyes=eyes) as b:
+    eyes, before = CameraSource(), time.monotonic()
+    async with bench(tmp_path, call("battery"), call("move"), cameras=eyes) as b:
         await b.submit()
         assert [pictures(r)[-1] for r in b.model.requests] == [b"frame 1", b"frame 2", b"frame 3"]
         assert eyes.asked[0] == eyes.asked[1] < before < eyes.asked[2]
@@ -77,14 +79,14 @@ async def test_each_request_has_a_frame_newer_than_the_last_motion(tmp_path):
 
 
 async def test_the_model_is_told_when_there_is_no_picture(tmp_path):
-    async with bench(tmp_path, eyes=Eyes(NoImage("front", "no publisher"))) as b:
+    async with bench(tmp_path, cameras=CameraSource(NoImage("front", "no publisher"))) as b:
         await b.submit()
         assert "no picture from camera front: no publisher" in b.model.requests[0].messages[-1].text
 
 
 async def test_old_pictures_are_pruned_in_bulk_but_not_the_tasks_attachment(tmp_path):
     url = "data:image/png;base64," + base64.b64encode(b"wanted").decode()
-    async with bench(tmp_path, *moves(7), eyes=Eyes(), turn={"max_images": 4}) as b:
+    async with bench(tmp_path, *moves(7), cameras=CameraSource(), turn={"max_images": 4}) as b:
         await b.submit(attachments=[{"name": "cup", "dataUrl": url}])
         assert [len(pictures(r)) for r in b.model.requests] == [2, 3, 4, 2, 3, 4, 2, 3]
         assert pictures(b.model.requests[-1]) == [b"wanted", b"frame 7", b"frame 8"]
@@ -106,7 +108,7 @@ async def test_look_is_a_separate_request_that_may_go_to_another_model(tmp_path)
     viewer = ScriptedModel()
     viewer.aside.append("Red.")
     reply = call("look", question="What colour?")
-    async with bench(tmp_path, reply, images="ask", eyes=Eyes(), look_model=viewer) as b:
+    async with bench(tmp_path, reply, images="ask", cameras=CameraSource(), look_model=viewer) as b:
         await b.submit()
         (looked,) = viewer.requests
         assert (looked.messages[0].text, pictures(looked)) == ("What colour?", [b"frame 1"])
@@ -157,8 +159,8 @@ async def test_an_overflow_with_nothing_to_drop_is_not_sent_again(tmp_path):
 
 
 async def test_compact_and_session_end_do_nothing_else(tmp_path):
-    briefing = Briefing()
-    async with bench(tmp_path, *moves(3), briefing=briefing) as b:
+    briefing = DeploymentContext()
+    async with bench(tmp_path, *moves(3), deployment=briefing) as b:
         await b.submit()
         b.model.requests.clear()
         assert (await b.submit("move on", compact=True)).succeeded
@@ -168,7 +170,9 @@ async def test_compact_and_session_end_do_nothing_else(tmp_path):
 
 
 async def test_a_session_that_left_memory_comes_back_whole(tmp_path):
-    async with bench(tmp_path, call("move"), eyes=Eyes(), limits=LimitSettings(sessions=1)) as b:
+    async with bench(
+        tmp_path, call("move"), cameras=CameraSource(), limits=LimitSettings(sessions=1)
+    ) as b:
         await b.submit("first")
         before = b.model.requests[-1].messages
         await b.submit(session="other")
@@ -179,7 +183,7 @@ async def test_a_session_that_left_memory_comes_back_whole(tmp_path):
 
 async def test_passing_faults_are_retried_with_a_fresh_frame_and_never_count_as_done(tmp_path):
     replies = [[call("move"), ModelError("502", Fault.TRANSIENT)], [], ["  "], []]
-    async with bench(tmp_path, *replies, eyes=Eyes()) as b:
+    async with bench(tmp_path, *replies, cameras=CameraSource()) as b:
         result = await b.submit()
         assert (result.error, b.robot.sent) == (ErrorCode.MODEL_FAILED, [])
         assert "empty reply" in result.message
@@ -206,7 +210,7 @@ async def test_a_lasting_fault_is_not_retried_but_may_fall_back(tmp_path, error)
 
 @pytest.mark.parametrize("mode", ["ask", "off"])
 async def test_stored_pictures_do_not_reach_a_planner_that_no_longer_sees(tmp_path, mode):
-    async with bench(tmp_path, eyes=Eyes()) as b:
+    async with bench(tmp_path, cameras=CameraSource()) as b:
         await b.submit()
     async with bench(tmp_path, images=mode) as b:
         await b.submit()
@@ -226,7 +230,7 @@ async def test_what_a_server_refuses_does_not_spoil_the_session_for_ever(tmp_pat
 
 async def test_a_result_is_neither_pruned_nor_compacted_before_it_is_read(tmp_path):
     model = ScriptedModel(*[call("scan", metres=n) for n in range(8)], window=3000)
-    async with bench(tmp_path, model=model, eyes=Eyes(), turn={"max_images": 3}) as b:
+    async with bench(tmp_path, model=model, cameras=CameraSource(), turn={"max_images": 3}) as b:
         b.robot.results["scan"] = CallResult(CallState.SUCCEEDED, "x" * 3000, (Image(b"snap"),))
         await b.submit()
         assert b.told(Origin.SUMMARY)
@@ -236,11 +240,11 @@ async def test_a_result_is_neither_pruned_nor_compacted_before_it_is_read(tmp_pa
 
 
 async def test_the_situation_is_told_again_after_compaction(tmp_path):
-    class Still(Briefing):
+    class Still(DeploymentContext):
         async def situation(self, token):
             return "in the hall"
 
-    async with bench(tmp_path, *moves(4), OVERFLOW, briefing=Still()) as b:
+    async with bench(tmp_path, *moves(4), OVERFLOW, deployment=Still()) as b:
         await b.submit()
         assert "in the hall" in b.told(Origin.NOTE)[-1].text
 
@@ -248,7 +252,7 @@ async def test_the_situation_is_told_again_after_compaction(tmp_path):
 async def test_look_gets_a_results_picture_only_until_the_robot_moves(tmp_path):
     look = call("look", question="?")
     async with bench(
-        tmp_path, call("scan"), look, [call("move"), look], images="ask", eyes=Eyes()
+        tmp_path, call("scan"), look, [call("move"), look], images="ask", cameras=CameraSource()
     ) as b:
         b.robot.results["scan"] = CallResult(CallState.SUCCEEDED, images=(Image(b"snap"),))
         await b.submit()

@@ -4,7 +4,7 @@ import pytest
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.listener import Listener
+from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task
 from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.settings.turn import VoiceSettings
@@ -26,14 +26,14 @@ def hear(b, text):
     "text", ["Stop!", " stop right now. ", "Stop, please STOP", "停下来！", "请 停 止"]
 )
 def test_stop_phrases(text):
-    assert Listener(VoiceSettings()).is_stop(text)
+    assert SpeechFilter(VoiceSettings()).is_stop(text)
 
 
 @pytest.mark.parametrize(
     "text", ["go to the bus stop", "stop at the door", "don't stop", "please", "", "去停车场"]
 )
 def test_what_is_no_stop_phrase(text):
-    assert not Listener(VoiceSettings()).is_stop(text)
+    assert not SpeechFilter(VoiceSettings()).is_stop(text)
 
 
 def test_sentences_are_speakable():

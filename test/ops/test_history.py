@@ -23,7 +23,7 @@ HOSTILE = f"{MARKUP}\x1b[2J\x9b"
 FRAME_BGR = (255, 0, 255)
 
 
-class Eyes:
+class CameraSource:
     async def capture(self, _newer_than):
         jpeg = cv2.imencode(".jpg", np.full((48, 64, 3), FRAME_BGR, np.uint8))[1].tobytes()
         return [Image(jpeg, f"camera {MARKUP}", 64, 48)]
@@ -31,7 +31,7 @@ class Eyes:
 
 async def write_journal(folder):
     replies = ([HOSTILE, call("pick", to=HOSTILE)], "I have it.", call("move"), "Nearly.", "There.")
-    async with bench(folder, *replies, call("discard"), eyes=Eyes()) as b:
+    async with bench(folder, *replies, call("discard"), cameras=CameraSource()) as b:
         b.model.usage = Usage(1000, 20, 600)
         b.robot.results["pick"] = CallResult(CallState.FAILED, HOSTILE)
         b.robot.slow.add("move")

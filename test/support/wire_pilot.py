@@ -63,7 +63,7 @@ class Served:
                 TurnSettings(stop_timeout_s=1.0),
                 LimitSettings(),
                 VoiceSettings(),
-                briefing=deployment.briefing,
+                context=deployment.context,
             )
         )
         self.service = PilotService(WireSettings(listen="127.0.0.1:0"), access, deployment)

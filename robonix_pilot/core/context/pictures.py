@@ -24,7 +24,7 @@ async def scale_all(parts: Parts, images: Sequence[Image], label: str) -> Pictur
 
 
 async def capture_all(parts: Parts, newer_than: float) -> Pictures:
-    views = await parts.eyes.capture(newer_than) if parts.eyes else ()
+    views = await parts.cameras.capture(newer_than) if parts.cameras else ()
     return (
         tuple(view for view in views if isinstance(view, Image)),
         [

@@ -33,6 +33,6 @@ user wants and prefers, names and places, what was learnt, and what is unfinishe
 CUT_OFF = "Your last reply was cut off at the length limit. Reply again, more briefly."
 
 
-def system_prompt(images: str, *, has_camera: bool, standing: str) -> str:
+def system_prompt(images: str, *, has_camera: bool, system_text: str) -> str:
     sight = SIGHT[images] if has_camera or images != "attach" else NO_CAMERA
-    return "\n\n".join(filter(None, [RULES, sight, standing]))
+    return "\n\n".join(filter(None, [RULES, sight, system_text]))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.context.pictures import scale_all
-from robonix_pilot.core.dispatch.step import Step
-from robonix_pilot.core.dispatch.stop_latch import StopLatch
+from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.unconfirmed import UnconfirmedStops
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.tasks import ErrorCode, TaskError
@@ -18,22 +18,22 @@ from robonix_pilot.core.waits import within
 class Gate:
     """Shared by all sessions: hooks, resources, and the block after an unconfirmed stop."""
 
-    def __init__(self, parts: Parts, latch: StopLatch) -> None:
-        self.latch = latch
+    def __init__(self, parts: Parts, unconfirmed: UnconfirmedStops) -> None:
+        self.unconfirmed = unconfirmed
         self.last_motion = 0.0  # time.monotonic() at which a side effect last ended
         self._parts = parts
-        self._admitted: dict[str, tuple[str, Step]] = {}
+        self._admitted: dict[str, tuple[str, PlanStep]] = {}
 
-    def running(self) -> Iterator[tuple[str, Step]]:
+    def running(self) -> Iterator[tuple[str, PlanStep]]:
         """Each admitted step that has not ended, with its session."""
         return (entry for entry in list(self._admitted.values()) if entry[1].running)
 
-    def check(self, step: Step) -> None:
+    def check(self, step: PlanStep) -> None:
         """Raise RefusedError if the step may not start now."""
-        if self.latch.calls and not step.traits.read_only:
+        if self.unconfirmed.calls and not step.traits.read_only:
             raise RefusedError(
-                f"the robot may still be moving ({self.latch.describe()}). Only read-only tools"
-                " work until that is confirmed, or an operator runs `robonix-pilot stop --clear`"
+                f"the robot may still be moving ({self.unconfirmed.describe()}). Only read-only"
+                " tools work until that is confirmed, or an operator runs `robonix-pilot stop --clear`"
             )
         for _, holder in self.running():
             shared = set(holder.traits.resources) & set(step.traits.resources)
@@ -44,7 +44,7 @@ class Gate:
                     " Wait for it, or stop it with cancel_job"
                 )
 
-    async def admit(self, session_id: str, step: Step) -> None:
+    async def admit(self, session_id: str, step: PlanStep) -> None:
         """Run the before-hooks and take the step's resources, or end the step."""
         try:
             await self._parts.policy.before(step.call)
@@ -61,10 +61,10 @@ class Gate:
         else:
             self._admitted[step.call.call_id] = (session_id, step)
 
-    def forget(self, step: Step) -> None:
+    def forget(self, step: PlanStep) -> None:
         self._admitted.pop(step.call.call_id, None)
 
-    async def review(self, step: Step, result: CallResult) -> CallResult:
+    async def review(self, step: PlanStep, result: CallResult) -> CallResult:
         """Run the after-hooks, and bring the result to a size that the model can take."""
         outcome, preempted = result.outcome, result.preempted
         try:

@@ -10,11 +10,11 @@ from dataclasses import replace
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.tasks import TaskError
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 
 
-class Step:
-    def __init__(self, call: Call, traits: Traits, changed: Callable[[Step], None]) -> None:
+class PlanStep:
+    def __init__(self, call: Call, traits: Traits, changed: Callable[[PlanStep], None]) -> None:
         self.call = call
         self.traits = traits
         self.record = CallRecord(call)
@@ -22,11 +22,11 @@ class Step:
         self.fatal: TaskError | None = None  # set before the step ends, if that ends the task
         self.builtin = False  # the pilot serves it itself
         self.is_job = False
-        self.misfired = False
+        self.early_start_failed = False
         self.cancel_reason = ""
         self.withdrawn = False  # the planner itself cancelled it, so it is no failure
         self.vetoed = False  # an operator cancelled it, so the planner may not repeat it
-        self.halt: Callable[[Step], None] | None = None  # set by whoever runs it
+        self.halt: Callable[[PlanStep], None] | None = None  # set by whoever runs it
         self.ended = asyncio.Event()
         self._changed = changed
 
@@ -52,7 +52,7 @@ class Step:
 
     def progress(self, text: str) -> None:
         if self.result is None:
-            self._update(replace(self.record, detail=portable(text[:500])))
+            self._update(replace(self.record, detail=sanitize(text[:500])))
 
     def become_job(self) -> None:
         self.is_job = True
@@ -68,7 +68,7 @@ class Step:
     def hand_back(self) -> None:
         """Undo an early start that came to nothing, so that the step can start again."""
         self.halt = None
-        self.misfired = True
+        self.early_start_failed = True
         self._update(CallRecord(self.call))
 
     def skip(self, reason: str) -> None:
@@ -81,7 +81,7 @@ class Step:
         """Only the first outcome counts."""
         if self.result is not None:
             return
-        text = portable(result.text)
+        text = sanitize(result.text)
         self.result = replace(result, text=text)
         self.ended.set()
         self._update(replace(self.record, state=result.outcome, detail=text, finished=time.time()))

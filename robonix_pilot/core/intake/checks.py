@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.tasks import ErrorCode, Task, TaskError
-from robonix_pilot.core.turn.tickets import Ticket
+from robonix_pilot.core.turn.submission import Submission
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -49,9 +49,9 @@ class Checks:
         until = time.monotonic() + REDISCOVERY_S
         self._texts = dict.fromkeys(self._parts.journal.take_repeating(), (until, False))
 
-    def check(self, ticket: Ticket) -> None:
+    def check(self, submission: Submission) -> None:
         """Raise TaskError unless the task is well formed, and can be recorded some day."""
-        task, directives, limits = ticket.task, ticket.directives, self._parts.limits
+        task, options, limits = submission.task, submission.options, self._parts.limits
         sizes = (
             ("task_id", len(task.task_id), MAX_ID_CHARS, "characters"),
             ("session_id", len(task.session_id), MAX_ID_CHARS, "characters"),
@@ -62,10 +62,10 @@ class Checks:
             if size > limit:
                 message = f"the task's {name} has {size} {unit}; the limit is {limit}"
                 raise TaskError(ErrorCode.INVALID_TASK, message)
-        if directives.problem:
-            raise TaskError(ErrorCode.INVALID_TASK, directives.problem)
-        content = (task.text, task.audio, directives.attachments, directives.decision)
-        if not any(content) and not directives.chore:
+        if options.problem:
+            raise TaskError(ErrorCode.INVALID_TASK, options.problem)
+        content = (task.text, task.audio, options.attachments, options.decision)
+        if not any(content) and not options.is_maintenance:
             raise TaskError(ErrorCode.INVALID_TASK, "the task has neither text nor audio")
         if self._parts.journal.backlog > MAX_BACKLOG:
             raise TaskError(

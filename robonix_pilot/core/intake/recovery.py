@@ -13,10 +13,10 @@ from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.messages import ToolMessage, UserMessage
 from robonix_pilot.core.storage import OpenTask
 from robonix_pilot.core.tasks import ErrorCode, State
-from robonix_pilot.core.turn.directives import Directives
-from robonix_pilot.core.turn.news import outcome_message
+from robonix_pilot.core.turn.pending_messages import outcome_message
 from robonix_pilot.core.turn.scope import Shared
-from robonix_pilot.core.turn.tickets import Ticket
+from robonix_pilot.core.turn.submission import Submission
+from robonix_pilot.core.turn.task_options import TaskOptions
 
 INTERRUPTED = "interrupted: the pilot went down before this task had ended"
 IN_FLIGHT = "the pilot went down while it ran. It may have had effects: look before trying again"
@@ -25,7 +25,7 @@ IN_FLIGHT = "the pilot went down while it ran. It may have had effects: look bef
 def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
     in_flight = _stop_open_batches(shared)
     for left in shared.parts.journal.open_tasks():
-        ticket = Ticket(left.task, Directives(), publish, turn_id=left.turn_id)
+        submission = Submission(left.task, TaskOptions(), publish, turn_id=left.turn_id)
         session = sessions.load(left.task.session_id)
         calls = [_closed(record, left, in_flight) for record in left.calls]
         by_id = {record.call.call_id: record for record in calls}
@@ -34,18 +34,18 @@ def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
         owed = [r for r in owed if r.started or r.call.call_id in in_flight]
 
         if session.turn and session.turn.scope.turn_id == left.turn_id:
-            session.turn.scope.tickets.append(ticket)
+            session.turn.scope.submissions.append(submission)
         elif left.waiting and unanswered and all(unanswered):
             session.transcript.task_start = _start_of(left.task.text, session.transcript)
-            turn = session.new_turn(ticket)
+            turn = session.new_turn(submission)
             turn.resume(calls, [record for record in unanswered if record], left.waiting)
-            turn.news.recovered = owed
+            turn.pending.recovered = owed
         else:
             for record in set(calls) - set(left.calls):
-                ticket.emit(CallChanged(record))
+                submission.emit(CallChanged(record))
             if session.turn is None:
                 _repair(session.transcript, left, calls, owed)
-            ticket.finish(State.FAILED, ErrorCode.INTERRUPTED, INTERRUPTED, calls=calls)
+            submission.finish(State.FAILED, ErrorCode.INTERRUPTED, INTERRUPTED, calls=calls)
 
 
 def _stop_open_batches(shared: Shared) -> set[str]:
@@ -55,11 +55,11 @@ def _stop_open_batches(shared: Shared) -> set[str]:
         unseen = [r for r in left.calls if not r.state.final or r.state is CallState.UNKNOWN]
         in_flight |= {record.call.call_id for record in unseen}
         if unseen and left.side_effects:
-            shared.gate.latch.add(left.batch, replace(unseen[0], state=CallState.UNKNOWN))
+            shared.gate.unconfirmed.add(left.batch, replace(unseen[0], state=CallState.UNKNOWN))
             continue
         shared.parts.journal.close_batch(left.batch.batch_id)
         if unseen:
-            shared.gate.latch.ask_to_stop(left.batch)
+            shared.gate.unconfirmed.ask_to_stop(left.batch)
     return in_flight
 
 

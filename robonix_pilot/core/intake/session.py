@@ -9,10 +9,10 @@ from collections import deque
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.events import Admission
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
-from robonix_pilot.core.turn.hold import Decision
 from robonix_pilot.core.turn.loop import Turn
+from robonix_pilot.core.turn.operator_request import Decision
 from robonix_pilot.core.turn.scope import Scope, Shared
-from robonix_pilot.core.turn.tickets import Ticket
+from robonix_pilot.core.turn.submission import Submission
 
 MAX_JOINED = 256
 
@@ -23,43 +23,43 @@ class Session:
         self.turn: Turn | None = None
         self.last_used = time.monotonic()
         self._shared = shared
-        self._queue: deque[Ticket] = deque()
-        self._dropped: list[tuple[Ticket, TaskError]] = []
+        self._queue: deque[Submission] = deque()
+        self._dropped: list[tuple[Submission, TaskError]] = []
         self._running: asyncio.Task[None] | None = None
         self._over = asyncio.Event()  # of the running turn
 
-    def admit(self, ticket: Ticket) -> None:
+    def admit(self, submission: Submission) -> None:
         """Start, join or queue the task. Raises TaskError to refuse it."""
-        turn, directives = self.turn, ticket.directives
+        turn, options = self.turn, submission.options
         if turn is None:
-            ticket.accept(Admission.STARTED)
-            self._start(ticket)
+            submission.accept(Admission.STARTED)
+            self._start(submission)
             return
-        if directives.required_turn_id not in ("", turn.scope.turn_id):
+        if options.required_turn_id not in ("", turn.scope.turn_id):
             raise TaskError(ErrorCode.WRONG_TURN, f"the running turn is {turn.scope.turn_id}")
         setting = WhenBusy(self._shared.parts.turn.when_busy)
-        mode = directives.when_busy or ticket.task.when_busy or setting
-        hold = turn.hold
-        if directives.chore:
-            self._enqueue(ticket)
-        elif hold and directives.when_busy is not WhenBusy.REPLACE:
+        mode = options.when_busy or submission.task.when_busy or setting
+        operator_request = turn.operator_request
+        if options.is_maintenance:
+            self._enqueue(submission)
+        elif operator_request and options.when_busy is not WhenBusy.REPLACE:
             self._check_room(turn)
-            if hold.waiting.kind is Wait.ANSWER and not directives.attachments:
-                hold.decide(Decision(True, ticket.task.text))
+            if operator_request.waiting.kind is Wait.ANSWER and not options.attachments:
+                operator_request.decide(Decision(True, submission.task.text))
             else:
-                turn.steer(ticket)
-            turn.scope.join(ticket)
+                turn.steer(submission)
+            turn.scope.join(submission)
         elif mode is WhenBusy.REPLACE:
             self.stop(TaskError(ErrorCode.REPLACED, "a new task replaced it"))
-            self._enqueue(ticket)
+            self._enqueue(submission)
         elif mode is WhenBusy.REJECT and turn.open:
             raise TaskError(ErrorCode.BUSY, f"the session is busy with task {turn.scope.turn_id}")
         elif mode is WhenBusy.STEER and turn.open:
             self._check_room(turn)
-            turn.steer(ticket)
-            turn.scope.join(ticket)
+            turn.steer(submission)
+            turn.scope.join(submission)
         else:
-            self._enqueue(ticket)
+            self._enqueue(submission)
 
     def stop(self, why: TaskError, task_id: str = "") -> asyncio.Event | None:
         """Stop the turn and the queue, or only what has this id.
@@ -68,10 +68,12 @@ class Session:
         """
         self._drop_queued(why, task_id)
         turn = self.turn
-        if turn and any(task_id in ("", ticket.task.task_id) for ticket in turn.scope.tickets):
+        if turn and any(
+            task_id in ("", submission.task.task_id) for submission in turn.scope.submissions
+        ):
             turn.stop(why)
             return self._over
-        if not any(task_id == ticket.task.task_id for ticket, _ in self._dropped):
+        if not any(task_id == submission.task.task_id for submission, _ in self._dropped):
             return None
         self._report_dropped()
         ended = asyncio.Event()
@@ -81,29 +83,29 @@ class Session:
     async def shut_down(self, why: TaskError) -> None:
         """A turn that waits for an operator is left open in the journal, for the next process."""
         turn = self.turn
-        if turn and turn.hold and self._running:
+        if turn and turn.operator_request and self._running:
             turn.open = False
             self._running.cancel()
             turn.cancel_calls(str(why))
             self._drop_queued(why)
             await turn.calls_ended()
             self._report_dropped()
-            for ticket in turn.scope.tickets:
-                ticket.result.cancel()
+            for submission in turn.scope.submissions:
+                submission.result.cancel()
             self.turn = None
         elif over := self.stop(why):
             await over.wait()
 
-    def new_turn(self, lead: Ticket) -> Turn:
+    def new_turn(self, lead: Submission) -> Turn:
         """The turn runs from the loop's next pass; the caller begins or resumes it first."""
         self.turn = Turn(Scope(self._shared, self.transcript, lead))
         self._over = asyncio.Event()
         self._running = self._shared.background.spawn(self._run(self.turn))
         return self.turn
 
-    def _start(self, ticket: Ticket) -> None:
+    def _start(self, submission: Submission) -> None:
         self.transcript.task_start = len(self.transcript.messages)
-        self.new_turn(ticket).begin()
+        self.new_turn(submission).begin()
 
     async def _run(self, turn: Turn) -> None:
         await turn.run()
@@ -118,24 +120,27 @@ class Session:
 
     def _drop_queued(self, why: TaskError, task_id: str = "") -> None:
         """Their final statuses come later, so that the robot's cancel goes out first."""
-        for ticket in list(self._queue):
-            if task_id in ("", ticket.task.task_id):
-                self._queue.remove(ticket)
-                self._dropped.append((ticket, why))
+        for submission in list(self._queue):
+            if task_id in ("", submission.task.task_id):
+                self._queue.remove(submission)
+                self._dropped.append((submission, why))
 
     def _report_dropped(self) -> None:
         dropped, self._dropped = self._dropped, []
-        for ticket, why in dropped:
-            ticket.fail(why)
+        for submission, why in dropped:
+            submission.fail(why)
 
-    def _enqueue(self, ticket: Ticket) -> None:
+    def _enqueue(self, submission: Submission) -> None:
         limit = self._shared.parts.limits.queued_tasks
         if len(self._queue) >= limit or len(self._dropped) >= MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, f"{limit} tasks are already queued in this session")
-        self._queue.append(ticket)
-        ticket.accept(Admission.QUEUED)
+        self._queue.append(submission)
+        submission.accept(Admission.QUEUED)
 
     def _check_room(self, turn: Turn) -> None:
-        unread = len(turn.news.instructions)
-        if unread >= self._shared.parts.limits.queued_tasks or len(turn.scope.tickets) > MAX_JOINED:
+        unread = len(turn.pending.instructions)
+        if (
+            unread >= self._shared.parts.limits.queued_tasks
+            or len(turn.scope.submissions) > MAX_JOINED
+        ):
             raise TaskError(ErrorCode.BUSY, "too many messages are steering this turn")

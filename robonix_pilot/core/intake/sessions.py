@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from robonix_pilot.core.intake.session import Session
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import portable
-from robonix_pilot.core.turn.hold import Decision
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.loop import Turn
+from robonix_pilot.core.turn.operator_request import Decision
 from robonix_pilot.core.turn.scope import Shared
 
 
@@ -45,9 +45,14 @@ class Sessions:
     def decide(self, call_id: str, *, allow: bool, reason: str) -> Turn | None:
         """Approve or refuse a waiting call. Returns its turn, or None if no such call waits."""
         for _, session in self.busy():
-            hold = session.turn.hold if session.turn else None
-            if hold and (hold.waiting.kind, hold.waiting.call_id) == (Wait.APPROVAL, call_id):
-                hold.decide(Decision(allow, portable(reason[:1000]) or "the operator refused it"))
+            operator_request = session.turn.operator_request if session.turn else None
+            if operator_request and (
+                operator_request.waiting.kind,
+                operator_request.waiting.call_id,
+            ) == (Wait.APPROVAL, call_id):
+                operator_request.decide(
+                    Decision(allow, sanitize(reason[:1000]) or "the operator refused it")
+                )
                 return session.turn
         return None
 

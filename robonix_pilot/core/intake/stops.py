@@ -5,20 +5,20 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 
-from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR
-from robonix_pilot.core.intake.hearing import Hearing
+from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.intake.sessions import Sessions
+from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.tasks import ErrorCode, StopReport, TaskError
 from robonix_pilot.core.turn.scope import Shared
 
 
 class Stops:
-    def __init__(self, shared: Shared, sessions: Sessions, hearing: Hearing) -> None:
+    def __init__(self, shared: Shared, sessions: Sessions, transcriptions: Transcriptions) -> None:
         self._gate = shared.gate
         self._executor = shared.parts.executor
         self._background = shared.background
         self._sessions = sessions
-        self._hearing = hearing
+        self._transcriptions = transcriptions
 
     def abort(
         self,
@@ -43,14 +43,14 @@ class Stops:
                 job.vetoed = True
                 job.cancel(cause)
                 endings.append(job.ended)
-        audio = self._hearing.drop(why, lambda task: wanted(task.session_id, task.task_id))
+        audio = self._transcriptions.drop(why, lambda task: wanted(task.session_id, task.task_id))
         nothing = f"nothing is running under '{target:.128}'" if target else "nothing was running"
         everything = not target and session_id is None
         return self.report("stopped" if endings or audio else nothing, endings, look=everything)
 
     async def shut_down(self) -> StopReport:
         why = TaskError(ErrorCode.INTERRUPTED, "interrupted: the pilot is shutting down")
-        self._hearing.drop(why, lambda _: True)
+        self._transcriptions.drop(why, lambda _: True)
         await asyncio.gather(*(session.shut_down(why) for _, session in self._sessions.busy()))
         return await self.report("stopped")
 
@@ -62,7 +62,7 @@ class Stops:
         async def verdict() -> StopReport:
             for ending in after:
                 await ending.wait()
-            if doubts := self._gate.latch.describe():
+            if doubts := self._gate.unconfirmed.describe():
                 return StopReport(False, f"stop unconfirmed: {doubts}. {HOW_TO_CLEAR}")
             if look and (motion := await self._executor.other_motion()):
                 return StopReport(False, f"no call of ours is running, but {motion}")

@@ -8,16 +8,16 @@ from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.chat import ModelError, Purpose, Request
 from robonix_pilot.core.context import prompts
 from robonix_pilot.core.context.pictures import capture_all
-from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import ImageShown
 from robonix_pilot.core.messages import UserMessage
-from robonix_pilot.core.turn.consult import consult
+from robonix_pilot.core.turn.model_request import request_reply
 from robonix_pilot.core.turn.scope import Scope
 
 log = logging.getLogger(__name__)
 
 
-def start_builtin(scope: Scope, step: Step, *, early: bool) -> None:
+def start_builtin(scope: Scope, step: PlanStep, *, early: bool) -> None:
     """Run any of them but ask_user, which is a wait for the operator."""
     serve = {"cancel_job": _cancel_job, "job_status": _job_status, "look": _look}[step.call.name]
 
@@ -30,7 +30,7 @@ def start_builtin(scope: Scope, step: Step, *, early: bool) -> None:
             log.exception("%s failed", step.call.name)
             step.end(CallResult(CallState.FAILED, f"internal error: {error!r}"))
 
-    def halt(_: Step) -> None:
+    def halt(_: PlanStep) -> None:
         task.cancel()
         step.end(CallResult(CallState.CANCELLED, step.cancel_reason))
 
@@ -39,7 +39,7 @@ def start_builtin(scope: Scope, step: Step, *, early: bool) -> None:
     step.begin(early=early)
 
 
-async def _job_status(scope: Scope, _: Step) -> CallResult:
+async def _job_status(scope: Scope, _: PlanStep) -> CallResult:
     lines = [
         f"job {job.call.call_id}: {job.call} is running. {job.record.detail}".strip()
         for _, job in scope.gate.running()
@@ -48,7 +48,7 @@ async def _job_status(scope: Scope, _: Step) -> CallResult:
     return CallResult(CallState.SUCCEEDED, "\n".join(lines) or "no job is running")
 
 
-async def _cancel_job(scope: Scope, step: Step) -> CallResult:
+async def _cancel_job(scope: Scope, step: PlanStep) -> CallResult:
     job_id = step.call.arguments["job_id"]
     for session_id, job in scope.gate.running():
         if job.call.call_id == job_id:
@@ -63,7 +63,7 @@ async def _cancel_job(scope: Scope, step: Step) -> CallResult:
     return CallResult(CallState.FAILED, f"no job {job_id:.40} is running: see job_status")
 
 
-async def _look(scope: Scope, step: Step) -> CallResult:
+async def _look(scope: Scope, step: PlanStep) -> CallResult:
     images, missing = await capture_all(scope.parts, scope.gate.last_motion)
     images = (*scope.held_back, *images)[-scope.parts.turn.max_images :]
     if not images:
@@ -72,5 +72,5 @@ async def _look(scope: Scope, step: Step) -> CallResult:
         scope.emit(ImageShown(image))
     question = UserMessage(step.call.arguments["question"], images=images)
     request = Request(prompts.LOOK, (question,), purpose=Purpose.LOOK)
-    reply = await consult(scope, scope.parts.look_model or scope.parts.model, request)
+    reply = await request_reply(scope, scope.parts.look_model or scope.parts.model, request)
     return CallResult(CallState.SUCCEEDED, " ".join([reply.message.text.strip(), *missing]))

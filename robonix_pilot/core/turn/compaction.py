@@ -11,8 +11,8 @@ from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN, estimate_toke
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
 from robonix_pilot.core.ports import Model
 from robonix_pilot.core.tasks import Wait
-from robonix_pilot.core.text import PILOT, portable, shorten
-from robonix_pilot.core.turn.consult import consult
+from robonix_pilot.core.text import PILOT, sanitize, shorten
+from robonix_pilot.core.turn.model_request import request_reply
 from robonix_pilot.core.turn.scope import Scope
 
 # Shares of the window.
@@ -73,9 +73,9 @@ async def _summarise(scope: Scope, model: Model, older: Sequence[Message], limit
     text = "\n".join([shorten(first, limit // 4), *_newest(rest, limit * 3 // 4)])
     request = Request(prompts.SUMMARISE, (UserMessage(text),), purpose=Purpose.SUMMARISE)
     try:
-        reply = await scope.interrupt.guard(consult(scope, model, request))
+        reply = await scope.interrupt.guard(request_reply(scope, model, request))
         cause = "it came back empty"
-        if summary := portable(reply.message.text).strip():
+        if summary := sanitize(reply.message.text).strip():
             return summary
     except ModelError as error:
         cause = str(error)

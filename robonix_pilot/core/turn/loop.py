@@ -9,21 +9,21 @@ from collections.abc import Sequence
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.dispatch.step import Step
-from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR
+from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.compaction import compact
-from robonix_pilot.core.turn.hold import Decision, Hold
-from robonix_pilot.core.turn.news import News
+from robonix_pilot.core.turn.operator_request import Decision, OperatorRequest
+from robonix_pilot.core.turn.pending_messages import PendingMessages
 from robonix_pilot.core.turn.planner import Planner
+from robonix_pilot.core.turn.progress_checker import ProgressChecker
 from robonix_pilot.core.turn.round import Round
 from robonix_pilot.core.turn.scope import Scope
 from robonix_pilot.core.turn.speech import SPOKEN_ENDINGS
-from robonix_pilot.core.turn.tally import Tally
-from robonix_pilot.core.turn.tickets import Ticket, state_after
+from robonix_pilot.core.turn.submission import Submission, state_after
 from robonix_pilot.core.waits import InterruptionError
 
 log = logging.getLogger(__name__)
@@ -34,27 +34,27 @@ class Turn:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.news = News(scope)
+        self.pending = PendingMessages(scope)
         self.open = True  # it takes steering messages
-        self._lead = scope.tickets[0]
+        self._lead = scope.submissions[0]
         self._planner = Planner(scope)
-        self._tally = Tally(scope.parts.turn)
+        self._progress = ProgressChecker(scope.parts.turn)
         self._numbers = itertools.count()
         self._round: Round | None = None
         self.ending: TaskError | None = None
         self._earlier_calls: Sequence[CallRecord] = ()
 
     @property
-    def hold(self) -> Hold | None:
-        hold = self._round.hold if self._round and self.open else None
-        return hold if hold and hold.is_open() else None
+    def operator_request(self) -> OperatorRequest | None:
+        operator_request = self._round.operator_request if self._round and self.open else None
+        return operator_request if operator_request and operator_request.is_open() else None
 
     def begin(self) -> None:
         self.scope.emit(TurnStarted(self._lead.task.text))
-        if self._lead.directives.chore:
+        if self._lead.options.is_maintenance:
             self.open = False
         else:
-            self.news.instructions.append(self._lead)
+            self.pending.instructions.append(self._lead)
 
     def resume(
         self, calls: Sequence[CallRecord], unanswered: Sequence[CallRecord], waiting: Waiting
@@ -67,10 +67,10 @@ class Turn:
         self._round = self._new_round()
         self._round.restore(unanswered, waiting)
 
-    def steer(self, ticket: Ticket) -> None:
-        if hold := self.hold:
-            hold.decide(Decision(False, "the user sent another message instead"))
-        self.news.instructions.append(ticket)
+    def steer(self, submission: Submission) -> None:
+        if operator_request := self.operator_request:
+            operator_request.decide(Decision(False, "the user sent another message instead"))
+        self.pending.instructions.append(submission)
         self.scope.interrupt.fire()
 
     def stop(self, why: TaskError) -> None:
@@ -95,7 +95,7 @@ class Turn:
         final_text = ""
         try:
             final_text = await (
-                self._do_chores() if self._lead.directives.chore else self._converse()
+                self._do_maintenance() if self._lead.options.is_maintenance else self._converse()
             )
         except InterruptionError:
             pass  # by `stop`, which has set the ending
@@ -121,12 +121,12 @@ class Turn:
                     await self._planner.recover(error)
                     continue
                 await self._close_round("an earlier call did not succeed")
-                self._tally.count_reply(round_.steps)
-                if round_.steps or self.news.instructions:
+                self._progress.count_reply(round_.steps)
+                if round_.steps or self.pending.instructions:
                     continue
-                if not self.news.jobs:
-                    return round_.draft.text
-                await self.news.wait_for_a_job()
+                if not self.pending.jobs:
+                    return round_.reply.text
+                await self.pending.wait_for_a_job()
             except InterruptionError:
                 if self.ending is None:
                     await self._close_round("the user sent a new message", steered=True)
@@ -135,12 +135,12 @@ class Turn:
     async def _next_round(self) -> Round:
         if self.ending is None:
             self.scope.interrupt.reset()
-        for job in self.news.deliver_outcomes():
-            self._tally.count_outcomes([job])
-        if self.news.instructions:
-            await self.news.deliver_instructions()
-            self._tally.start_again()
-        self._tally.check()
+        for job in self.pending.deliver_outcomes():
+            self._progress.count_outcomes([job])
+        if self.pending.instructions:
+            await self.pending.deliver_instructions()
+            self._progress.start_again()
+        self._progress.check()
         self._round = self._new_round()
         return self._round
 
@@ -152,45 +152,45 @@ class Turn:
     ) -> None:
         round_, self._round = self._round, None
         if round_:
-            self.news.jobs += await round_.close(cause, steered=steered, resending=resending)
-            self._tally.note_setbacks([step for step in round_.steps if step.record.started])
+            self.pending.jobs += await round_.close(cause, steered=steered, resending=resending)
+            self._progress.note_side_effects([step for step in round_.steps if step.record.started])
 
-    def _on_change(self, step: Step) -> None:
+    def _on_change(self, step: PlanStep) -> None:
         self.scope.emit(CallChanged(step.record))
         if step.result is not None:
-            self.news.arrived.set()
+            self.pending.arrived.set()
             if step.vetoed:
                 self.scope.vetoed.add(str(step.call))
             if step.fatal:
                 self.stop(step.fatal)
 
-    async def _do_chores(self) -> str:
+    async def _do_maintenance(self) -> str:
         scope, parts, guard = self.scope, self.scope.parts, self.scope.interrupt.guard
-        if self._lead.directives.forget:
+        if self._lead.options.forget:
             scope.transcript.replace_start(len(scope.transcript.messages), [], task_start=0)
-        if self._lead.directives.compact:
+        if self._lead.options.compact:
             window = await guard(parts.model.context_window())
             if not await compact(scope, parts.model, window, forced=True):
                 scope.notice("there is nothing to compact")
-        if self._lead.directives.session_end and parts.briefing:
-            await guard(parts.briefing.end_session(scope.auth_token))
+        if self._lead.options.session_end and parts.deployment:
+            await guard(parts.deployment.end_session(scope.auth_token))
         return ""
 
     async def _wind_down(self, why: TaskError) -> None:
-        await self.scope.gate.latch.let_cancels_pass()
-        self.scope.emit(StatusChanged(State.STOPPING, message=portable(str(why))))
+        await self.scope.gate.unconfirmed.let_cancels_pass()
+        self.scope.emit(StatusChanged(State.STOPPING, message=sanitize(str(why))))
         await self._close_round(str(why))
         await self.calls_ended()
-        self.news.deliver_rest()
-        if not self._lead.directives.chore:
-            self.scope.transcript.note(portable(f"That task is over, unfinished: {why}."))
+        self.pending.deliver_rest()
+        if not self._lead.options.is_maintenance:
+            self.scope.transcript.note(sanitize(f"That task is over, unfinished: {why}."))
 
     def _finish(self, final_text: str) -> None:
         scope = self.scope
         self.open = False
-        error = self.ending or self._tally.unresolved()
+        error = self.ending or self._progress.unresolved()
         state = state_after(self.ending) if self.ending else State.COMPLETED
-        if doubts := [r for r in scope.gate.latch.calls if r.call.call_id in scope.steps]:
+        if doubts := [r for r in scope.gate.unconfirmed.calls if r.call.call_id in scope.steps]:
             causes = [str(self.ending or ""), f"{doubts[0].call} was not seen to end"]
             state = State.STOP_UNCONFIRMED
             error = TaskError(
@@ -202,6 +202,6 @@ class Turn:
             scope.say(spoken)
         calls = {record.call.call_id: record for record in self._earlier_calls}
         calls |= {call_id: step.record for call_id, step in scope.steps.items()}
-        code, message = (error.code, portable(str(error))) if error else (ErrorCode.NONE, "")
-        for ticket in reversed(scope.tickets):  # the turn ends with its lead's last event
-            ticket.finish(state, code, message, final_text, calls.values())
+        code, message = (error.code, sanitize(str(error))) if error else (ErrorCode.NONE, "")
+        for submission in reversed(scope.submissions):  # the turn ends with its lead's last event
+            submission.finish(state, code, message, final_text, calls.values())

@@ -15,9 +15,9 @@ from robonix_pilot.core.events import ContextMeasured
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import PILOT, portable
+from robonix_pilot.core.text import PILOT, sanitize
 from robonix_pilot.core.turn.compaction import compact
-from robonix_pilot.core.turn.consult import consult
+from robonix_pilot.core.turn.model_request import request_reply
 from robonix_pilot.core.turn.scope import Scope
 
 # A server that silently cuts a long prompt reports far fewer tokens than it was sent.
@@ -58,7 +58,7 @@ class Planner:
         toolbox, notes, (images, missing) = await scope.interrupt.guard(self._gather())
         self._tool_chars = toolbox.size_chars
         if notes:
-            scope.transcript.note(portable("\n".join(notes)))
+            scope.transcript.note(sanitize("\n".join(notes)))
         full = self._tokens() > self._parts.turn.compact_at * self._window
         if full and await self._compact(self._window, forced=False):
             images, missing = await scope.interrupt.guard(self._frames())  # summarising took time
@@ -74,7 +74,7 @@ class Planner:
         scope, transcript = self._scope, self._scope.transcript
         scope.wait_for(Wait.MODEL)
         request = Request(self._system, tuple(transcript.messages), toolbox.tools)
-        reply = await scope.interrupt.guard(consult(scope, self._model, request, hear))
+        reply = await scope.interrupt.guard(request_reply(scope, self._model, request, hear))
         self._retries, self._overflowed = 0, False
         if counted := reply.usage.prompt_tokens:
             low, high = SCALE_RANGE
@@ -134,7 +134,7 @@ class Planner:
             filter(None, [self._situation, prompts.VOICE if scope.spoken else ""])
         )
         if compacted and still_true:
-            scope.transcript.note(portable(still_true))
+            scope.transcript.note(sanitize(still_true))
         return compacted
 
     async def _gather(self) -> tuple[Toolbox, list[str], Pictures]:
@@ -146,21 +146,21 @@ class Planner:
         return await capture_all(self._parts, self._scope.gate.last_motion)
 
     async def _notes(self) -> list[str]:
-        briefing, scope = self._parts.briefing, self._scope
+        deployment, scope = self._parts.deployment, self._scope
         self._window = await self._model.context_window()
-        standing = memories = situation = ""
-        if briefing and self._system:
-            situation = await briefing.situation(scope.auth_token)
-        elif briefing:
-            standing, memories, situation = await asyncio.gather(
-                briefing.standing(scope.auth_token),
-                briefing.recall(scope.tickets[0].task.text, scope.auth_token),
-                briefing.situation(scope.auth_token),
+        system_text = memories = situation = ""
+        if deployment and self._system:
+            situation = await deployment.situation(scope.auth_token)
+        elif deployment:
+            system_text, memories, situation = await asyncio.gather(
+                deployment.system_text(scope.auth_token),
+                deployment.recall(scope.submissions[0].task.text, scope.auth_token),
+                deployment.situation(scope.auth_token),
             )
         if not self._system:
-            has_camera = self._parts.eyes is not None
+            has_camera = self._parts.cameras is not None
             self._system = prompts.system_prompt(
-                self._parts.images, has_camera=has_camera, standing=portable(standing)
+                self._parts.images, has_camera=has_camera, system_text=sanitize(system_text)
             )
         changed, self._situation = situation != self._situation, situation
         return list(filter(None, [memories, situation if changed else ""]))

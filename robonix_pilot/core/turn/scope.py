@@ -10,15 +10,15 @@ from robonix_pilot.core.context.prompts import UNSEEN_PICTURE
 from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.gate import Gate
-from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Admission, Body, ImageShown, Notice, Sentence, StatusChanged
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.tasks import State, Wait
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.speech import sentences
-from robonix_pilot.core.turn.tickets import Ticket
+from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.waits import Background, Interrupt
 
 
@@ -33,16 +33,16 @@ class Shared:
 
 
 class Scope:
-    def __init__(self, shared: Shared, transcript: Transcript, lead: Ticket) -> None:
+    def __init__(self, shared: Shared, transcript: Transcript, lead: Submission) -> None:
         self.shared = shared
         self.parts = shared.parts
         self.gate = shared.gate
         self.background = shared.background
         self.transcript = transcript
-        self.tickets = [lead]
+        self.submissions = [lead]
         self.session_id = lead.task.session_id
         self.turn_id = lead.task.task_id
-        self.steps: dict[str, Step] = {}  # every call of the turn, by its id
+        self.steps: dict[str, PlanStep] = {}  # every call of the turn, by its id
         self.interrupt = Interrupt()
         self.last_event = time.monotonic()
         self.vetoed: set[str] = set()  # calls that an operator cancelled since the last instruction
@@ -51,35 +51,39 @@ class Scope:
 
     @property
     def auth_token(self) -> str:
-        tokens = [ticket.task.auth_token for ticket in self.tickets if ticket.task.auth_token]
+        tokens = [
+            submission.task.auth_token
+            for submission in self.submissions
+            if submission.task.auth_token
+        ]
         return tokens[-1] if tokens else ""
 
     @property
     def spoken(self) -> bool:
-        return any(ticket.spoken for ticket in self.tickets)
+        return any(submission.spoken for submission in self.submissions)
 
     @property
     def held_back(self) -> tuple[Image, ...]:
         """Pictures that only `look` gets to see. A result's is out of date after a motion."""
         return self._held_back if self._held_at > self.gate.last_motion else ()
 
-    def join(self, ticket: Ticket) -> None:
+    def join(self, submission: Submission) -> None:
         """The task follows this turn's events, and ends with it."""
-        ticket.turn_id = self.turn_id
-        self.tickets.append(ticket)
-        ticket.accept(Admission.JOINED)
+        submission.turn_id = self.turn_id
+        self.submissions.append(submission)
+        submission.accept(Admission.JOINED)
 
     def emit(self, body: Body) -> None:
-        lead, *joined = self.tickets
+        lead, *joined = self.submissions
         self.last_event = time.monotonic()
         if not lead.finished:
-            lead.emit(body, also=[ticket.observer for ticket in joined])
+            lead.emit(body, also=[submission.observer for submission in joined])
 
     def wait_for(self, what: Wait, message: str = "") -> None:
-        self.emit(StatusChanged(State.ACTIVE, what, portable(message)))
+        self.emit(StatusChanged(State.ACTIVE, what, sanitize(message)))
 
     def notice(self, text: str) -> None:
-        self.emit(Notice(portable(text)))
+        self.emit(Notice(sanitize(text)))
 
     def say(self, text: str) -> None:
         if self.spoken:

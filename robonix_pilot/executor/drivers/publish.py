@@ -8,7 +8,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
@@ -28,7 +28,7 @@ _VELOCITIES = ("Twist", "TwistStamped")
 
 
 class PublishDriver(Driver):
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         keys = ["message", "duration_s", "rate_hz", "stop_message"]
         options = entry.options.mapping(keys, ["name", "type"])
@@ -38,7 +38,7 @@ class PublishDriver(Driver):
         self._duration = self._read_duration(options)
         self._stop = None
         if "stop_message" in options:
-            fixed = Entry(entry.options, None)  # it must be known after a crash too
+            fixed = DriverConfig(entry.options, None)  # it must be known after a crash too
             self._stop = Template(self._kind, options["stop_message"], fixed, host.ros.now)
         self.period_s = 1 / (options["rate_hz"].number(1, 100) if "rate_hz" in options else RATE_HZ)
         self.name = host.ros.resolve(options["name"])
@@ -61,7 +61,7 @@ class PublishDriver(Driver):
             return None
         return _Publication(self, None, note["duration_s"], note["frame"])
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         return await self.why_unheard(Flag())
 
     async def why_unheard(self, halted: Flag) -> str:
@@ -125,7 +125,9 @@ class _Publication(Operation):
             return NOT_SENT if self._halted else failed(cause)
         message = driver.template.build(self._arguments)
         self._frame = message.header.frame_id if hasattr(message, "header") else ""
-        report.note({"topic": driver.name, "duration_s": self._duration_s, "frame": self._frame})
+        report.save_state(
+            {"topic": driver.name, "duration_s": self._duration_s, "frame": self._frame}
+        )
         if self._duration_s is None:
             driver.publisher.publish(message)
             return succeeded("published")
@@ -142,7 +144,7 @@ class _Publication(Operation):
         end = time.monotonic() + duration_s
         while not self._halted and (left := end - time.monotonic()) > 0:
             if not self._heard():
-                report.lost(f"the subscriber of {self._driver.name} has disappeared")
+                report.outcome_unknown(f"the subscriber of {self._driver.name} has disappeared")
                 return
             # Built anew each time, because a base ignores a velocity with an old stamp.
             self._driver.publisher.publish(self._driver.template.build(arguments))
@@ -150,7 +152,9 @@ class _Publication(Operation):
 
     async def _stop(self, report: Report) -> None:
         while not await discovered(self._driver.publisher.match, Flag()):
-            report.lost(f"nothing subscribes to {self._driver.name} to take the stop message")
+            report.outcome_unknown(
+                f"nothing subscribes to {self._driver.name} to take the stop message"
+            )
         for _ in range(STOP_REPEATS):
             await asyncio.sleep(STOP_PERIOD_S)
             self._driver.publisher.publish(self._driver.stop_message(self._frame))

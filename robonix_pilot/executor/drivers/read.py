@@ -12,7 +12,7 @@ from rclpy.serialization import deserialize_message
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, Entry, Operation
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
@@ -31,7 +31,7 @@ JOINT_STATES_KEPT = 200  # enough to hold one of a slow publisher among those of
 class ReadDriver(Driver):
     read_only = True
 
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["max_age_s", "result"], ["name", "type"])
         self._topic = Topic(options, host)
@@ -40,7 +40,7 @@ class ReadDriver(Driver):
     def prepare(self, arguments: JsonObject) -> Operation:
         return Lookup(self._answer)
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         return await cause_of_failure(self._topic.latest())
 
     async def _answer(self) -> CallResult:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, Entry, Operation
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.drivers.read import Topic
@@ -19,7 +19,7 @@ from robonix_pilot.settings.yaml_file import Node
 
 
 class RememberDriver(Driver):
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         self._pose = _source_of_pose(entry.options, host)
         if entry.arguments is not None:
@@ -38,7 +38,7 @@ class RememberDriver(Driver):
         name = self.host.places.free_name(arguments["name"])
         return Lookup(lambda: self._remember(name))
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         return await cause_of_failure(self._pose())
 
     async def _remember(self, name: str) -> CallResult:
@@ -55,7 +55,7 @@ class RememberDriver(Driver):
 
 def _source_of_pose(node: Node, host: Host) -> Callable[[], Awaitable[Pose]]:
     if "tf" in node.mapping():
-        return TfDriver(Entry(node.mapping(["tf"])["tf"], None), host).pose
+        return TfDriver(DriverConfig(node.mapping(["tf"])["tf"], None), host).pose
     options = node.mapping(["max_age_s", "tf"], ["name", "type"])
     topic = Topic(options, host)
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.failures import explanation, reports_failure
@@ -21,7 +21,7 @@ LOOK_PERIOD_S = 0.25
 
 
 class ServiceDriver(Driver):
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["message", "result"], ["name", "type"])
         kind = load_interface(options["type"], "srv")
@@ -41,7 +41,7 @@ class ServiceDriver(Driver):
             return None
         return _Request(self, None, sent_to=frozenset(note["servers"]))
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         present = await discovered(self.client.service_is_ready, Flag())
         return "" if present else await self.why_absent()
 
@@ -77,7 +77,7 @@ class _Request(Operation):
         if not await discovered(driver.client.service_is_ready, self._halted):
             return NOT_SENT if self._halted else failed(await driver.why_absent())
         self._sent_to = driver.servers()
-        report.note({"service": driver.name, "servers": sorted(self._sent_to)})
+        report.save_state({"service": driver.name, "servers": sorted(self._sent_to)})
         answer = driver.host.ros.inbox.ask(driver.client, self._request)
         try:
             return await self._answer(answer, report)
@@ -93,7 +93,7 @@ class _Request(Operation):
             if self._sent_to and servers and servers.isdisjoint(self._sent_to):
                 return forgotten(self._server)
             if not self._driver.client.service_is_ready():
-                report.lost(f"{self._server} has disappeared")
+                report.outcome_unknown(f"{self._server} has disappeared")
         response = answer.result()
         if reports_failure(response):
             return failed(explanation(response) or self._driver.show(response))

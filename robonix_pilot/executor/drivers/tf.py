@@ -6,7 +6,7 @@ import json
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, Entry, Operation
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
@@ -18,7 +18,7 @@ from robonix_pilot.executor.ros.transforms import TransformError
 class TfDriver(Driver):
     read_only = True
 
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         self._frames = Frames.read(entry.options)
         self._transforms = host.ros.transforms
@@ -26,7 +26,7 @@ class TfDriver(Driver):
     def prepare(self, arguments: JsonObject) -> Operation:
         return Lookup(self._answer)
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         return await cause_of_failure(self.pose())
 
     async def pose(self) -> Pose:

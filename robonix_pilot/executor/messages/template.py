@@ -7,7 +7,7 @@ from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.arguments import PLACE, Arguments
-from robonix_pilot.executor.driver import Entry
+from robonix_pilot.executor.driver import DriverConfig
 from robonix_pilot.executor.messages.convert import Clock, convert
 from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
 from robonix_pilot.executor.messages.schema import schema_of
@@ -27,7 +27,7 @@ _READERS: dict[str, Callable[[Node], Any]] = {
 class Template:
     """It is checked against the type when it is read, so that mistakes show at the start."""
 
-    def __init__(self, message: Any, node: Node | None, entry: Entry, now: Clock) -> None:
+    def __init__(self, message: Any, node: Node | None, entry: DriverConfig, now: Clock) -> None:
         self._root = Field.of_message(message)
         self._arguments = entry.arguments
         self._now = now

@@ -25,7 +25,7 @@ from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
 from robonix_pilot.executor.motion.ending import with_pose
 from robonix_pilot.executor.motion.goals import GoalOwners
 from robonix_pilot.executor.motion.part import MovingPart
-from robonix_pilot.executor.waiting import Bell, Flag, first_of
+from robonix_pilot.executor.waiting import Flag, Notifier, first_of
 
 FREE_WAIT_S = 1.0
 OWN_CANCEL_S = 0.2  # how long a server gets to cancel its inner goals itself
@@ -36,7 +36,7 @@ CANCEL_AGAIN_S = 0.5
 LOOK_PERIOD_S = 0.1
 
 
-class Motion(Operation):
+class Motion(Operation, Report):
     """Wraps the driver's operation, and is the `Report` that this operation gets."""
 
     def __init__(self, work: Operation, part: MovingPart, note: JsonObject | None = None) -> None:
@@ -52,7 +52,7 @@ class Motion(Operation):
         self._began = time.monotonic()
         self._running = self._work_ended = False
         self._halted = Flag()
-        self._changed = Bell()
+        self._changed = Notifier()
         self._stopping_since: float | None = None  # the halt, or the end of the work
         self._rival: ListedGoal | None = None  # the one that the work yielded to
         self._cut_short = False  # an inner goal was cancelled while the work went on
@@ -83,7 +83,7 @@ class Motion(Operation):
             if result.outcome is CallState.UNKNOWN or (self.notes_first and not self._work_note):
                 return result  # nothing more can be seen, or nothing was sent
             self._stopping_since = self._stopping_since or time.monotonic()
-            self._changed.ring()
+            self._changed.notify()
             with part.ros.transforms.listening() if part.frames else nullcontext():
                 await supervisor
                 return await self._true_result(result)
@@ -94,14 +94,14 @@ class Motion(Operation):
     def progress(self, text: str) -> None:
         self._report.progress(text)
 
-    def lost(self, cause: str) -> None:
-        self._report.lost(cause)
+    def outcome_unknown(self, cause: str) -> None:
+        self._report.outcome_unknown(cause)
 
-    def note(self, note: JsonObject) -> None:
+    def save_state(self, note: JsonObject) -> None:
         sensor = self._part.sensor
         self._work_note = note
         own = {"evidence": bool(sensor and sensor.expected), "inner_ended": self._inner_ended}
-        self._report.note(note and {**note, "motion": own})
+        self._report.save_state(note and {**note, "motion": own})
 
     async def _refusal(self) -> CallResult | None:
         """A part has one owner, and does not move if its stop could not be confirmed."""
@@ -117,7 +117,7 @@ class Motion(Operation):
         if self._running and self._stopping_since is None:
             self._work.halt()
             self._stopping_since = time.monotonic()
-            self._changed.ring()
+            self._changed.notify()
 
     async def _supervise(self) -> None:
         """Yield to a rival, cancel what the work leaves behind, and return when all is still."""
@@ -143,7 +143,7 @@ class Motion(Operation):
                     self._cancel(ours)
                 if self._work_ended and not overdue and self._stopping_s() > REST_TIMEOUT_S:
                     overdue = True
-                    self.lost(await self._why_not_still(ours))
+                    self.outcome_unknown(await self._why_not_still(ours))
                     continue
                 changes = [self._changed.future, *self._part.status_changes()]
                 await first_of(*changes, *filter(None, [settling]), timeout=LOOK_PERIOD_S)
@@ -187,7 +187,7 @@ class Motion(Operation):
             await self._inner_idle(self._owners.inner_actions)
             if not self._owners.sort()[0]:
                 self._end_inner()
-                self.note(self._work_note)
+                self.save_state(self._work_note)
         if self._part.sensor:
             await self._part.sensor.stood_still(since)
 

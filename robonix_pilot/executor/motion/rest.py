@@ -17,7 +17,7 @@ from rclpy.serialization import deserialize_message
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.executor.ros.link import RosLink
 from robonix_pilot.executor.ros.transforms import TransformError
-from robonix_pilot.executor.waiting import Bell, first_of
+from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.settings.yaml_file import Node
 
 STILL_FOR_S = 0.2  # longer than a velocity takes through Nav2's smoother to the odometry
@@ -55,7 +55,7 @@ class RestSensor(ABC):
 
     def __init__(self, ros: RosLink, kind: Any, name: Node, axes: Collection[str] = ()) -> None:
         self.topic = ros.resolve(name)
-        self.sample_arrived = Bell()
+        self.sample_arrived = Notifier()
         self.expected = False  # it has been heard, by this process or by one that crashed
         self._ros = ros
         self._kind = kind
@@ -121,7 +121,7 @@ class RestSensor(ABC):
     def _on_message(self, serialised: bytes) -> None:
         self.expected = True
         self._samples.append(_Sample(time.monotonic(), serialised))
-        self.sample_arrived.ring()
+        self.sample_arrived.notify()
 
 
 class OdometrySensor(RestSensor):

@@ -18,7 +18,7 @@ from rclpy.serialization import deserialize_message
 
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.executor.ros.inbox import Inbox
-from robonix_pilot.executor.waiting import Bell, first_of
+from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.tf_message import TFMessage
 
 MAX_AGE_S = 2.0
@@ -51,7 +51,7 @@ class Transforms:
         self._subscriptions: list[Any] = []
         self._unread: deque[tuple[float, bytes]] = deque(maxlen=QUEUE)
         self._links: dict[str, _Link] = {}  # by child frame
-        self._arrived = Bell()
+        self._arrived = Notifier()
 
     @property
     def published(self) -> bool:
@@ -124,11 +124,11 @@ class Transforms:
     def _on_message(self, serialised: bytes) -> None:
         if self._users:  # one may still be on its way from the inbox
             self._unread.append((time.monotonic(), serialised))
-            self._arrived.ring()
+            self._arrived.notify()
 
     def _on_static(self, serialised: bytes) -> None:
         self._read(math.inf, serialised)
-        self._arrived.ring()
+        self._arrived.notify()
 
     def _read(self, arrived: float, serialised: bytes) -> None:
         for stamped in deserialize_message(serialised, TFMessage).transforms:

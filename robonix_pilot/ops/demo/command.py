@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from robonix_pilot.core.listener import Listener
+from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.ops.console import EventPrinter, make_console
 from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.demo.director import Director
@@ -34,7 +34,7 @@ def main(argv: list[str]) -> int:
     options = parse_flags(_parser(), argv)
     scenes = _scenes(options.instruction)
     report = _report_path(options)
-    is_stop = Listener(Settings().updated(flag_layer(options).values).voice).is_stop
+    is_stop = SpeechFilter(Settings().updated(flag_layer(options).values).voice).is_stop
     printer = EventPrinter()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -77,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
 def _scenes(instructions: Sequence[str]) -> list[Scene]:
     if not all(text.strip() for text in instructions):
         raise ConfigError("an instruction is empty")
-    texts = [portable(text) for text in instructions]
+    texts = [sanitize(text) for text in instructions]
     unquoted = texts and not any(" " in text for text in texts)
     return [Scene(text) for text in ([" ".join(texts)] if unquoted else texts)]
 

@@ -56,18 +56,18 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
     parts = list(dict.fromkeys(entry.moves for entry in entries if entry.moves))
     report.ok("capabilities file", f"{len(entries)} entries, {len(host.places.all())} places")
     with report.waiting("looking for each capability's server"):
-        troubles, losses = await asyncio.gather(
-            asyncio.gather(*map(_trouble, entries)),
+        problems, losses = await asyncio.gather(
+            asyncio.gather(*map(_check_ready, entries)),
             asyncio.gather(*(part.what_is_lost() for part in parts)),
         )
-    for entry, trouble in zip(entries, troubles, strict=True):
+    for entry, problem in zip(entries, problems, strict=True):
         kind = entry.driver.entry.options.name
-        is_paused = trouble.startswith("the node /")
-        if trouble and entry.optional and not is_paused:
-            not_offered(entry.name, trouble)
-        elif trouble:
+        is_paused = problem.startswith("the node /")
+        if problem and entry.optional and not is_paused:
+            not_offered(entry.name, problem)
+        elif problem:
             fix = _LIFECYCLE_FIX if is_paused else _FIXES.get(kind, _ROS_FIX)
-            report.fail(f"capability {entry.name}", f"{trouble}: {fix}")
+            report.fail(f"capability {entry.name}", f"{problem}: {fix}")
         else:
             report.ok(f"capability {entry.name}", f"{kind}, ready")
     for part, lost in zip(parts, losses, strict=True):
@@ -78,11 +78,11 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
     return [_capability(entry) for entry in entries]
 
 
-async def _trouble(entry: Declared) -> str:
+async def _check_ready(entry: Declared) -> str:
     """A lifecycle node that is paused still has its action server, and rejects every goal."""
-    trouble = await entry.driver.trouble()
-    if trouble or entry.driver.entry.options.name != "action":
-        return trouble
+    problem = await entry.driver.check_ready()
+    if problem or entry.driver.entry.options.name != "action":
+        return problem
     driver = cast("ActionDriver", entry.driver)
     return await (entry.moves.why_inactive(driver.name) if entry.moves else driver.why_inactive())
 

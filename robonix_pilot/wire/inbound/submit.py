@@ -14,11 +14,11 @@ from robonix_pilot.core import events
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult, WhenBusy
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire import engine_events
 from robonix_pilot.wire.constants import PilotEvent
-from robonix_pilot.wire.inbound.narrator import Narrator, Progress
+from robonix_pilot.wire.inbound.event_translator import EventTranslator, Progress
 from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.schema import Generation, Message, schema
 
@@ -67,11 +67,13 @@ class Submissions:
         task, reader = self._task(request), _Reader()
         self._submit(task, reader, shares_turn=ours)  # before any wait, so no abort overtakes it
         try:
-            narrator = None
+            translator = None
             if not ours:
-                narrator = Narrator(await self._generation(), task.session_id, reader.progress)
+                translator = EventTranslator(
+                    await self._generation(), task.session_id, reader.progress
+                )
             while event := await reader.backlog.get():
-                for message in narrator.tell(event) if narrator else _unabridged(event):
+                for message in translator.tell(event) if translator else _unabridged(event):
                     yield message
                 if isinstance(event.body, events.Finished):
                     _set_ending(context, event.body.result, as_error=not ours)
@@ -144,4 +146,4 @@ def _set_ending(context: Any, result: TaskResult, *, as_error: bool) -> None:
     )
     if as_error and result.state is State.FAILED and result.error is not ErrorCode.DUPLICATE:
         context.set_code(_CODES.get(result.error, StatusCode.INTERNAL))
-        context.set_details(portable(result.message[:600]))  # trailers are limited to 8 KiB
+        context.set_details(sanitize(result.message[:600]))  # trailers are limited to 8 KiB

@@ -13,7 +13,7 @@ from robonix_pilot.core.waits import Background
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.outbound.atlas import AtlasClient
-from robonix_pilot.wire.outbound.briefing import RobonixBriefing
+from robonix_pilot.wire.outbound.deployment_context import RobonixContext
 from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.outbound.executor import RemoteExecutor
 from robonix_pilot.wire.outbound.link import ANSWER_S
@@ -39,7 +39,7 @@ class Deployment:
         forced = None if settings.generation == "auto" else Generation(settings.generation)
         self.directory = Directory(self.atlas, access, forced)
         self.executor = RemoteExecutor(self.directory)
-        self.briefing = RobonixBriefing(self.directory, settings.soul, policy or Policy())
+        self.context = RobonixContext(self.directory, settings.soul, policy or Policy())
         self._watching = Background().spawn(self._watch())
 
     def health(self) -> Sequence[Health]:

@@ -11,7 +11,7 @@ from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.errands import Errand
+from robonix_pilot.wire.outbound.internal_call import InternalCall
 from robonix_pilot.wire.outbound.link import CANCEL_S
 from robonix_pilot.wire.outbound.run import Run
 
@@ -88,7 +88,7 @@ class RemoteExecutor:
         known = controlled and await link.is_running(batch)
         reply = await link.cancel(batch)
         plan_ended = reply.completed and (reply.verified or known)
-        ask = Errand(self._directory, batch.session_id, batch.auth_token)
+        ask = InternalCall(self._directory, batch.session_id, batch.auth_token)
         catalogue = run.catalogue if run else self._directory.catalogue
         run_ids = run.run_ids if run else {}
         ended = []

@@ -10,7 +10,7 @@ from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallR
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import Background
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.errands import Errand
+from robonix_pilot.wire.outbound.internal_call import InternalCall
 from robonix_pilot.wire.outbound.jobs import run_id_in
 from robonix_pilot.wire.outbound.link import ANSWER_S, Link, Reported, Started
 from robonix_pilot.wire.outbound.manuals import READ_MANUAL
@@ -92,7 +92,7 @@ class Run:
         job = self.catalogue.jobs.get((call.provider_id, call.contract_id))
         if job is None:
             return result
-        ask = Errand(self._directory, self.batch.session_id, self.batch.auth_token)
+        ask = InternalCall(self._directory, self.batch.session_id, self.batch.auth_token)
         if not (job.nested and link.generation.has_plan_control):
             if result.outcome is not CallState.SUCCEEDED:
                 return result

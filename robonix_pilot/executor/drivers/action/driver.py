@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, Entry, Operation
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.host import Host
@@ -15,7 +15,7 @@ from robonix_pilot.executor.waiting import Flag
 
 
 class ActionDriver(Driver):
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["message", "feedback", "result"], ["name", "type"])
         self.kind = kind = load_interface(options["type"], "action")
@@ -31,7 +31,7 @@ class ActionDriver(Driver):
     def prepare(self, arguments: JsonObject) -> Operation:
         return self._goal(self._template.build(arguments))
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         present = await discovered(self._client.servers, Flag())
         return "" if present else await self._client.why_absent()
 

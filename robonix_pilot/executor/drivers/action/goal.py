@@ -103,7 +103,9 @@ class Goal(Operation):
                 if self._is_gone(time.monotonic() - began):
                     return forgotten(self._server)
                 if self._accepted:
-                    report.lost(f"{self._server} does not know the goal; it may have restarted")
+                    report.outcome_unknown(
+                        f"{self._server} does not know the goal; it may have restarted"
+                    )
             if time.monotonic() - looked >= LOOK_PERIOD_S:
                 looked = time.monotonic()
                 self._look(report, looked - began)
@@ -114,11 +116,11 @@ class Goal(Operation):
         if status != GoalStatus.STATUS_UNKNOWN:
             self._on_accepted(report)  # the answer that says so can get lost
         elif not self._accepted and followed_s > ACCEPT_TIMEOUT_S:
-            report.lost(f"{self._server} has not answered in {ACCEPT_TIMEOUT_S:g} s")
+            report.outcome_unknown(f"{self._server} has not answered in {ACCEPT_TIMEOUT_S:g} s")
         before, self._servers = self._servers, self._client.servers()
         if not self._servers:
             if before:
-                report.lost(f"{self._server} has disappeared")
+                report.outcome_unknown(f"{self._server} has disappeared")
             return
         changed = self._servers != before
         if not changed and time.monotonic() - self._asked < ASK_AGAIN_S:
@@ -126,7 +128,7 @@ class Goal(Operation):
         self._asked = time.monotonic()
         if self._halted:
             if status == GoalStatus.STATUS_EXECUTING and _refused(self._cancelling):
-                report.lost(f"{self._server} refuses to cancel the goal")
+                report.outcome_unknown(f"{self._server} refuses to cancel the goal")
             self._cancel()
         # A server keeps each request for a running goal's result, so do not ask without cause.
         unasked = self._result is None and (self._accepted or self._halted)
@@ -165,7 +167,7 @@ class Goal(Operation):
 
     def _note(self, report: Report) -> None:
         where = {"action": self._client.name, "servers": sorted(self._sent_to)}
-        report.note({**where, "goal": self.id.hex(), "accepted": self._accepted})
+        report.save_state({**where, "goal": self.id.hex(), "accepted": self._accepted})
 
     def _on_feedback(self, serialised: bytes, report: Report) -> None:
         if time.monotonic() >= self._next_feedback:

@@ -15,7 +15,7 @@ from unique_identifier_msgs.msg import UUID
 
 from robonix_pilot.executor.ros.graph import node_of
 from robonix_pilot.executor.ros.link import LATCHED, RosLink
-from robonix_pilot.executor.waiting import Bell, first_of
+from robonix_pilot.executor.waiting import Notifier, first_of
 
 ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)
 PING_PERIOD_S = 0.25
@@ -34,7 +34,7 @@ class ListedGoal:
 class ActionMonitor:
     def __init__(self, ros: RosLink, name: str) -> None:
         self.name = name
-        self.status_arrived = Bell()
+        self.status_arrived = Notifier()
         self._ros = ros
         self._topic = f"{name}/_action/status"
         self._ever_served = False
@@ -118,4 +118,4 @@ class ActionMonitor:
 
     def _on_status(self, serialised: bytes) -> None:
         self._serialised, self._goals, self._listed_by = serialised, None, self.servers()
-        self.status_arrived.ring()
+        self.status_arrived.notify()

@@ -13,7 +13,7 @@ from jsonschema import Draft7Validator, SchemaError, validators
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, Entry, Operation, Report
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.drivers.mcp.session import (
     CONNECT_TIMEOUT_S,
     McpError,
@@ -33,7 +33,7 @@ RETRY_S = 2.0
 
 
 class McpDriver(Driver):
-    def __init__(self, entry: Entry, host: Host) -> None:
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["url", "command", "env", "halt"], ["tool"])
         if importlib.util.find_spec("mcp") is None:
@@ -54,13 +54,13 @@ class McpDriver(Driver):
     async def _learn_schema(self) -> None:
         """The server may start late, and must not hold up the other capabilities."""
         logged = ""
-        while cause := await self.trouble():
+        while cause := await self.check_ready():
             if cause != logged:
                 log.warning("%s: %s; trying on", self.entry.options.where, logged := cause)
             await asyncio.sleep(RETRY_S)
         self.host.schemas_changed()
 
-    async def trouble(self) -> str:
+    async def check_ready(self) -> str:
         try:
             session = await self.host.mcp.open(self._server)
             tools = await asyncio.wait_for(session.tools(), CONNECT_TIMEOUT_S)
@@ -112,7 +112,7 @@ class ToolCall(Operation):
             return NOT_SENT if self.halted else failed(str(error))
         if self.halted:
             return NOT_SENT
-        report.note({"tool": self._tool})
+        report.save_state({"tool": self._tool})
         call = asyncio.ensure_future(session.call(self._tool, self._arguments, report.progress))
         try:
             await first_of(call, *([self.halted.future] if self._notify else []))

@@ -74,7 +74,7 @@ class McpSessions:
                 self._sessions[server] = McpSession(server, self._spawn)
             session = self._sessions[server]
             if not await session.answers(halted):
-                raise McpError(f"cannot reach {server}: {session.trouble or 'no answer in time'}")
+                raise McpError(f"cannot reach {server}: {session.problem or 'no answer in time'}")
         return session
 
 
@@ -82,7 +82,7 @@ class McpSession:
     """The SDK wants a session opened and closed by one task, so each has a task of its own."""
 
     def __init__(self, server: McpServer, spawn: Spawn) -> None:
-        self.trouble = ""
+        self.problem = ""
         self._server = server
         self._client: Any = None
         self._opened = Flag()
@@ -177,7 +177,7 @@ class McpSession:
             request.cancel()
         error = request.exception() if request.done() and not request.cancelled() else None
         code = getattr(getattr(error, "error", None), "code", None)
-        cause = self._describe(error) if error else self.trouble or "the connection closed"
+        cause = self._describe(error) if error else self.problem or "the connection closed"
         raise McpError(f"{self._server}: {cause}", maybe_running=code not in _NEVER_STARTED)
 
     async def _own(self) -> None:
@@ -192,7 +192,7 @@ class McpSession:
                 self._opened.set()
                 await asyncio.Event().wait()
         except Exception as error:  # noqa: BLE001 - the SDK raises groups of its transports' errors
-            self.trouble = self._describe(error)
+            self.problem = self._describe(error)
 
     def _describe(self, error: BaseException) -> str:
         while inner := getattr(error, "exceptions", None):

@@ -10,13 +10,13 @@ from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, TextDelta
 from robonix_pilot.core.context.toolbox import Toolbox, canonical_arguments, safe_name
-from robonix_pilot.core.dispatch.flight import Flight
+from robonix_pilot.core.dispatch.batch_execution import BatchExecution
 from robonix_pilot.core.dispatch.schedule import may_start_early
-from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import TextChunk
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.builtin_calls import start_builtin
 from robonix_pilot.core.turn.planner import Planner
 from robonix_pilot.core.turn.scope import Scope
@@ -24,18 +24,18 @@ from robonix_pilot.core.turn.scope import Scope
 INVALID = "another call of this reply was rejected"
 
 
-def start(scope: Scope, steps: Sequence[Step], round_: int, *, early: bool) -> None:
+def start(scope: Scope, steps: Sequence[PlanStep], round_: int, *, early: bool) -> None:
     """Hand checked steps over to be run: the pilot's own tools here, the rest as one batch."""
     for step in steps:
         if step.builtin:
             start_builtin(scope, step, early=early)
     if remote := [step for step in steps if not step.builtin]:
-        Flight(scope, remote, round_, early=early)
+        BatchExecution(scope, remote, round_, early=early)
 
 
-class Draft:
-    def __init__(self, scope: Scope, round_: int, changed: Callable[[Step], None]) -> None:
-        self.steps: list[Step] = []
+class StreamingReply:
+    def __init__(self, scope: Scope, round_: int, changed: Callable[[PlanStep], None]) -> None:
+        self.steps: list[PlanStep] = []
         self.text = ""
         self.invalid = False
         self.stored = False
@@ -75,7 +75,7 @@ class Draft:
             )
             for written, step in zip(message.calls, self.steps, strict=False)
         )
-        self.text = portable(message.text)
+        self.text = sanitize(message.text)
         transcript.append(replace(message, text=self.text, calls=calls))
         self.stored = True
 
@@ -84,7 +84,7 @@ class Draft:
             return
         if isinstance(item, TextDelta):
             self.text += item.text
-            self._scope.emit(TextChunk(self._round, portable(item.text)))
+            self._scope.emit(TextChunk(self._round, sanitize(item.text)))
         else:
             self._add(item.call, toolbox)
             self._start_early()
@@ -107,7 +107,7 @@ class Draft:
                 raise RefusedError("an operator cancelled this call; only the user can ask again")
         except RefusedError as refusal:
             problem = str(refusal)
-        step = Step(call, found.traits if found else Traits(), self._on_change)
+        step = PlanStep(call, found.traits if found else Traits(), self._on_change)
         step.builtin = toolbox.is_builtin(written.name)
         self._written.append(written)
         self.steps.append(step)
@@ -119,7 +119,7 @@ class Draft:
                 if not earlier.traits.read_only:
                     earlier.cancel(INVALID)
 
-    def _on_change(self, step: Step) -> None:
+    def _on_change(self, step: PlanStep) -> None:
         self._changed(step)
         if step.result is not None:
             self._start_early()

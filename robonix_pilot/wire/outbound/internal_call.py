@@ -14,7 +14,7 @@ from robonix_pilot.wire.outbound.link import ANSWER_S, Reported
 
 
 @dataclass(frozen=True)
-class Errand:
+class InternalCall:
     directory: Directory
     session_id: str
     auth_token: str = field(repr=False)

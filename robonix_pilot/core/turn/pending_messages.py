@@ -12,12 +12,12 @@ from dataclasses import replace
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.context.pictures import scale_all
 from robonix_pilot.core.context.prompts import VOICE
-from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import PILOT, portable
+from robonix_pilot.core.text import PILOT, sanitize
 from robonix_pilot.core.turn.scope import Scope
-from robonix_pilot.core.turn.tickets import Ticket
+from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.waits import within
 
 
@@ -27,17 +27,17 @@ def outcome_message(record: CallRecord) -> UserMessage:
     return UserMessage(text, Origin.OUTCOME, (), call.call_id, record.state, record.detail)
 
 
-class News:
+class PendingMessages:
     """Things wait here because nothing may come between a call and its result in the history."""
 
     def __init__(self, scope: Scope) -> None:
-        self.instructions: deque[Ticket] = deque()
-        self.jobs: list[Step] = []
+        self.instructions: deque[Submission] = deque()
+        self.jobs: list[PlanStep] = []
         self.recovered: Sequence[CallRecord] = ()  # outcomes left over from before a restart
         self.arrived = asyncio.Event()  # set whenever a step ends
         self._scope = scope
 
-    def deliver_outcomes(self) -> list[Step]:
+    def deliver_outcomes(self) -> list[PlanStep]:
         for record in self.recovered:
             self._scope.transcript.append(outcome_message(record))
         self.recovered = ()
@@ -51,16 +51,16 @@ class News:
     async def deliver_instructions(self) -> None:
         scope = self._scope
         while self.instructions:
-            ticket = self.instructions[0]
-            text, attachments = ticket.task.text, ticket.directives.attachments
+            submission = self.instructions[0]
+            text, attachments = submission.task.text, submission.options.attachments
             if attachments:
                 scaling = scale_all(scope.parts, attachments, "attachment")
                 attachments, notes = await scope.interrupt.guard(scaling)
                 text = " ".join([text, *notes]).strip() or "(A picture.)"
-            scope.show(UserMessage(portable(text), images=attachments))
+            scope.show(UserMessage(sanitize(text), images=attachments))
             self.instructions.popleft()
             scope.vetoed.clear()
-            if ticket.spoken:
+            if submission.spoken:
                 scope.transcript.note(VOICE)
 
     def deliver_rest(self) -> None:

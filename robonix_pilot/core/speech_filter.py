@@ -16,7 +16,7 @@ _COURTESIES = {"please", "robot", "请", "請", "吧", "啊"}
 _LONGEST_STOP = 200  # characters
 
 
-class Listener:
+class SpeechFilter:
     def __init__(self, options: VoiceOptions) -> None:
         self._options = options
         self._stops = [words for words in map(words_of, options.stop_phrases) if words]

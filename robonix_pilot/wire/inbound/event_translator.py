@@ -9,7 +9,7 @@ from typing import Any
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
 from robonix_pilot.core.tasks import ErrorCode, State, TaskResult, Wait
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeKind, NodeState, PilotEvent, SessionState
 from robonix_pilot.wire.plans import make_plan
 from robonix_pilot.wire.results import ended_state, fill_result, node_state
@@ -28,7 +28,7 @@ class Progress:
     plans: list[tuple[Message, dict[str, CallRecord]]] = field(default_factory=list)  # unfinished
 
 
-class Narrator:
+class EventTranslator:
     """One SubmitTask stream. A plan event shows a whole reply, however its calls are batched."""
 
     def __init__(self, generation: Generation, session_id: str, progress: Progress) -> None:
@@ -173,4 +173,4 @@ def _result(record: CallRecord) -> CallResult:
 
 
 def _text(text: str) -> str:
-    return portable(text[:MAX_TEXT_CHARS])
+    return sanitize(text[:MAX_TEXT_CHARS])

@@ -5,24 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 
 
-class Tally:
+class ProgressChecker:
     """Counts from the latest instruction. Each check raises TaskError at its limit."""
 
     def __init__(self, options: TurnOptions) -> None:
         self._options = options
-        self._setbacks: dict[str, Step] = {}  # side effects that failed and have not worked since
+        self._failed_side_effects: dict[
+            str, PlanStep
+        ] = {}  # side effects that failed and have not worked since
         self.start_again()
 
     def start_again(self) -> None:
         """A new instruction gets the full limits, but makes no failure good."""
         self._replies = self._failed_rounds = self._repeats = 0
         self._last_plan: list[str] = []
-        self._last_failure: Step | None = None
+        self._last_failure: PlanStep | None = None
 
     def check(self) -> None:
         """Before each request to the model."""
@@ -39,7 +41,7 @@ class Tally:
                 ErrorCode.ROUND_LIMIT, f"the task was not done in {self._replies} rounds"
             )
 
-    def count_reply(self, steps: Sequence[Step]) -> None:
+    def count_reply(self, steps: Sequence[PlanStep]) -> None:
         self._replies += 1
         if steps:
             plan = [str(step.call) for step in steps]
@@ -47,30 +49,30 @@ class Tally:
             self._last_plan = plan
             self.count_outcomes(steps)
 
-    def count_outcomes(self, steps: Sequence[Step]) -> None:
+    def count_outcomes(self, steps: Sequence[PlanStep]) -> None:
         """Of one reply, or of a job that has ended."""
         # What was skipped because of something else says nothing itself.
         tried = [s for s in steps if s.halt or s.record.state is not CallState.NOT_EXECUTED]
-        self.note_setbacks(tried)
+        self.note_side_effects(tried)
         if failures := [step for step in tried if step.failed]:
             self._failed_rounds += 1
             self._last_failure = failures[0]
         elif all(step.succeeded for step in tried):
             self._failed_rounds, self._last_failure = 0, None
 
-    def note_setbacks(self, steps: Sequence[Step]) -> None:
+    def note_side_effects(self, steps: Sequence[PlanStep]) -> None:
         for step in steps:
             side_effect = step.call.contract_id and not (step.traits.read_only or step.builtin)
             if step.succeeded:
-                self._setbacks.pop(step.call.name, None)
+                self._failed_side_effects.pop(step.call.name, None)
             elif step.failed and side_effect:
-                self._setbacks[step.call.name] = step
+                self._failed_side_effects[step.call.name] = step
 
     def unresolved(self) -> TaskError | None:
         """A failure that was never made good, whatever the model's last words say."""
-        step = next(iter(self._setbacks.values()), self._last_failure)
+        step = next(iter(self._failed_side_effects.values()), self._last_failure)
         return TaskError(ErrorCode.CALL_FAILED, _describe(step)) if step else None
 
 
-def _describe(step: Step) -> str:
+def _describe(step: PlanStep) -> str:
     return f"{step.call.name} ended as {step.record.state.value}: {step.record.detail:.300}"

@@ -10,13 +10,13 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.options import Limits
 from robonix_pilot.core.tasks import WhenBusy
-from robonix_pilot.core.text import TooDeepError, parse_object, portable
+from robonix_pilot.core.text import TooDeepError, parse_object, sanitize
 
 MAX_ATTACHMENTS = 8
 
 
 @dataclass(frozen=True)
-class Directives:
+class TaskOptions:
     abort_turn: bool = False
     abort: str | None = None  # a session, task or job id; empty for everything
     clear_stop: bool = False
@@ -31,32 +31,32 @@ class Directives:
     problem: str = ""  # why the task must be refused, unless it is a stop
 
     @property
-    def chore(self) -> bool:
+    def is_maintenance(self) -> bool:
         """The task looks after its session, and plans nothing."""
         return self.compact or self.forget or self.session_end
 
 
-def read_directives(context_json: str, limits: Limits) -> Directives:
+def read_task_options(context_json: str, limits: Limits) -> TaskOptions:
     """Empty or malformed text has no keys, as in Robonix."""
     if len(context_json) > limits.context_chars:
-        return Directives(problem=f"context_json is over {limits.context_chars} characters")
+        return TaskOptions(problem=f"context_json is over {limits.context_chars} characters")
     try:
         keys = parse_object(context_json, limits.json_depth)
     except TooDeepError as error:
-        return Directives(problem=f"context_json is refused: {error}")
+        return TaskOptions(problem=f"context_json is refused: {error}")
     except ValueError:
-        return Directives()
+        return TaskOptions()
 
     def asks(key: str) -> bool:
         return keys.get(key) is True
 
     abort = "" if asks("stop_all") else keys.get("abort")
     if isinstance(abort, str):
-        return Directives(abort=portable(abort))
+        return TaskOptions(abort=sanitize(abort))
     if asks("abort_turn"):
-        return Directives(abort_turn=True)
+        return TaskOptions(abort_turn=True)
     try:
-        return Directives(
+        return TaskOptions(
             clear_stop=asks("clear_stop"),
             compact=asks("compact"),
             forget=asks("forget"),
@@ -70,7 +70,7 @@ def read_directives(context_json: str, limits: Limits) -> Directives:
             attachments=_attachments(keys.get("attachments") or []),
         )
     except ValueError as error:
-        return Directives(problem=f"context_json: {error}")
+        return TaskOptions(problem=f"context_json: {error}")
 
 
 def _decision(keys: JsonObject) -> tuple[str, bool] | None:
@@ -101,7 +101,7 @@ def _attachment(entry: Any) -> Image:
     url = entry.get("dataUrl") if isinstance(entry, dict) else None
     if not isinstance(url, str) or not url.startswith("data:") or ";base64," not in url:
         raise ValueError("each attachment needs a base64 dataUrl")
-    label = portable(f"attachment {entry.get('name', '')!s:.80}".strip())
+    label = sanitize(f"attachment {entry.get('name', '')!s:.80}".strip())
     try:
         return Image(base64.b64decode(url.partition(";base64,")[2], validate=True), label)
     except ValueError:

@@ -20,24 +20,24 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class _Doubt:
+class _UnconfirmedCall:
     record: CallRecord
     watchers: tuple[asyncio.Task[None], ...]
 
 
-class StopLatch:
+class UnconfirmedStops:
     """The journal keeps each batch open for as long as it is in here, so a restart restores it."""
 
     def __init__(self, parts: Parts, background: Background, changed: Callable[[], None]) -> None:
         self._parts = parts
         self._background = background
         self._changed = changed
-        self._doubts: dict[str, _Doubt] = {}
+        self._calls: dict[str, _UnconfirmedCall] = {}
         self._asking: set[asyncio.Task[bool]] = set()
 
     @property
     def calls(self) -> tuple[CallRecord, ...]:
-        return tuple(doubt.record for doubt in self._doubts.values())
+        return tuple(doubt.record for doubt in self._calls.values())
 
     def describe(self) -> str:
         return "; ".join(f"{record.call} was not seen to end" for record in self.calls)
@@ -46,11 +46,11 @@ class StopLatch:
         """Keep asking the executor. `readers` may still see the end, and are dropped with it."""
         log.error("stop unconfirmed: %s was not seen to end. %s", record.call, HOW_TO_CLEAR)
         asking = self._background.spawn(self._keep_asking(batch))
-        self._doubts[batch.batch_id] = _Doubt(record, (asking, *readers))
+        self._calls[batch.batch_id] = _UnconfirmedCall(record, (asking, *readers))
         self._changed()
 
     def release(self, batch_id: str, note: str) -> None:
-        if doubt := self._doubts.pop(batch_id, None):
+        if doubt := self._calls.pop(batch_id, None):
             log.warning("%s: %s", doubt.record.call, note)
             self._parts.journal.close_batch(batch_id, note)
             for watcher in doubt.watchers:
@@ -60,7 +60,7 @@ class StopLatch:
     def clear(self) -> str:
         """Returns what was cleared, in words."""
         doubts = self.describe()
-        for batch_id in list(self._doubts):
+        for batch_id in list(self._calls):
             self.release(batch_id, "an operator vouched that it has stopped")
         return f"cleared: {doubts}" if doubts else "there was no unconfirmed stop"
 

@@ -7,11 +7,11 @@ import time
 from dataclasses import dataclass
 
 from robonix_pilot.core.calls import CallResult, CallState
-from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import State, Wait
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.scope import Scope
 from robonix_pilot.core.waits import within
 
@@ -22,10 +22,10 @@ class Decision:
     text: str = ""  # the answer, or why there is no approval or answer
 
 
-class Hold:
+class OperatorRequest:
     """It is in the journal from its making until it is decided, so it survives a restart."""
 
-    def __init__(self, scope: Scope, step: Step, waiting: Waiting) -> None:
+    def __init__(self, scope: Scope, step: PlanStep, waiting: Waiting) -> None:
         self.step = step
         self.waiting = waiting
         self.decision: Decision | None = None
@@ -34,7 +34,7 @@ class Hold:
         step.await_operator()
         scope.parts.journal.set_waiting(scope.session_id, scope.turn_id, waiting)
         if waiting.kind is Wait.ANSWER:
-            message = spoken = portable(step.call.arguments["question"])
+            message = spoken = sanitize(step.call.arguments["question"])
         else:
             message = f"{step.call} needs approval (call {step.call.call_id})"
             spoken = f"I need an operator's approval for {step.call.name}."

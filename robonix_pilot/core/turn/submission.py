@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult
-from robonix_pilot.core.text import portable
-from robonix_pilot.core.turn.directives import Directives
+from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.turn.task_options import TaskOptions
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +33,9 @@ def state_after(error: TaskError) -> State:
 
 
 @dataclass(eq=False)
-class Ticket:
+class Submission:
     task: Task
-    directives: Directives
+    options: TaskOptions
     publish: Observer | None  # to everybody; None for what only the sender should hear of
     observer: Observer | None = None
     turn_id: str = ""
@@ -45,7 +45,7 @@ class Ticket:
 
     @property
     def spoken(self) -> bool:
-        return self.directives.voice or self.task.source is Source.AUDIO
+        return self.options.voice or self.task.source is Source.AUDIO
 
     def emit(self, body: Body, also: Iterable[Observer | None] = ()) -> None:
         task = self.task
@@ -78,4 +78,4 @@ class Ticket:
     def fail(self, error: TaskError) -> None:
         """End a task that never had a turn."""
         log.warning("task %.40s was not run: %s", self.task.task_id, error)
-        self.finish(state_after(error), error.code, portable(str(error)))
+        self.finish(state_after(error), error.code, sanitize(str(error)))

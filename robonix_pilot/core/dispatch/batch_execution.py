@@ -13,14 +13,14 @@ from typing import Protocol
 
 from robonix_pilot.core.calls import Batch, CallProgress, CallResult, CallState
 from robonix_pilot.core.dispatch.gate import Gate
-from robonix_pilot.core.dispatch.step import Step
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import BatchEnded, BatchSent, Body
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.storage import JournalError, OpenBatch
 from robonix_pilot.core.tasks import ErrorCode, TaskError
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.waits import Background
 
 EARLY_GRACE_S = 0.25
@@ -43,24 +43,26 @@ class Sender(Protocol):
     def emit(self, body: Body) -> None: ...
 
 
-class Flight:
+class BatchExecution:
     """Runs apart from the turn, so a steer leaves it running and no model can delay its cancel."""
 
-    def __init__(self, scope: Sender, steps: Sequence[Step], round_: int, *, early: bool) -> None:
+    def __init__(
+        self, scope: Sender, steps: Sequence[PlanStep], round_: int, *, early: bool
+    ) -> None:
         self._scope = scope
         self._parts = scope.parts
         self._steps = list(steps)
         self._early = early
         self._side_effects = not all(step.traits.read_only for step in steps)
         self._batch = Batch(uuid.uuid4().hex, scope.session_id, round_, (), scope.auth_token)
-        self._sent = self._halting = self._landed = False
+        self._sent = self._halting = self._finished = False
         self._seen: dict[str, CallResult] = {}
         self._timers: list[asyncio.TimerHandle] = []
         for step in steps:
             step.halt = self._halt
-        self._task = scope.background.spawn(self._fly())
+        self._task = scope.background.spawn(self._run())
 
-    async def _fly(self) -> None:
+    async def _run(self) -> None:
         try:
             if await self._prepare():
                 await self._send_and_watch()
@@ -69,11 +71,11 @@ class Flight:
                 step.fatal = TaskError(ErrorCode.JOURNAL_FAILED, str(error))
                 step.skip(str(error))
         except ExecutorError as error:
-            self._misfire(str(error), maybe_sent=error.maybe_sent)
+            self._on_send_failed(str(error), maybe_sent=error.maybe_sent)
         except Exception as error:
             log.exception("a batch failed inside the pilot")
-            self._misfire(f"internal error: {error!r}", maybe_sent=self._sent)
-        self._land("the executor ended the plan without a result for this call")
+            self._on_send_failed(f"internal error: {error!r}", maybe_sent=self._sent)
+        self._finish("the executor ended the plan without a result for this call")
 
     async def _prepare(self) -> bool:
         gate, journal = self._scope.gate, self._parts.journal
@@ -109,18 +111,18 @@ class Flight:
                 else:
                     await self._take(steps[update.call_id], update.result)
 
-    async def _take(self, step: Step, result: CallResult) -> None:
+    async def _take(self, step: PlanStep, result: CallResult) -> None:
         self._seen[step.call.call_id] = result
         if self._side_effects:
             self._scope.gate.last_motion = time.monotonic()
-        if not self._landed:
+        if not self._finished:
             self._end(step, await self._scope.gate.review(step, result))
             self._halt_if_all_want()
         elif result.outcome is not CallState.UNKNOWN:
             note = f"it has since ended as {result.outcome.value}: {result.text:.200}"
-            self._scope.gate.latch.release(self._batch.batch_id, portable(note))
+            self._scope.gate.unconfirmed.release(self._batch.batch_id, sanitize(note))
 
-    def _end(self, step: Step, result: CallResult) -> None:
+    def _end(self, step: PlanStep, result: CallResult) -> None:
         if step.result is not None:
             return
         if result.preempted and not step.cancel_reason:
@@ -128,22 +130,22 @@ class Flight:
             step.fatal = TaskError(ErrorCode.PREEMPTED, message)
         step.end(_in_light_of_cancel(step, result))
         if not self._open_steps():
-            self._land()
+            self._finish()
 
-    def _time_out(self, step: Step, seconds: float) -> None:
+    def _time_out(self, step: PlanStep, seconds: float) -> None:
         if not step.cancel_reason:
             step.cancel_reason = f"it timed out after {seconds:g} s"
             self._halt_if_all_want()
 
-    def _halt(self, step: Step) -> None:
+    def _halt(self, step: PlanStep) -> None:
         if not self._sent:
             step.skip(step.cancel_reason)
             if not self._open_steps():
                 self._task.cancel()
-                self._land()
+                self._finish()
         elif self._early and not self._side_effects:
             # A read that is nearly done is worth keeping, and harms nothing meanwhile.
-            self._timers.append(_after(EARLY_GRACE_S, self._land, "it was given up"))
+            self._timers.append(_after(EARLY_GRACE_S, self._finish, "it was given up"))
         else:
             self._halt_if_all_want()
 
@@ -154,13 +156,13 @@ class Flight:
             self._ask_to_stop()
             seconds = self._parts.turn.stop_timeout_s
             cause = f"it was not seen to end within {seconds:g} s of the cancel"
-            self._timers.append(_after(seconds, self._land, cause))
+            self._timers.append(_after(seconds, self._finish, cause))
 
     def _ask_to_stop(self) -> None:
         self._halting = True
-        self._scope.gate.latch.ask_to_stop(self._batch)
+        self._scope.gate.unconfirmed.ask_to_stop(self._batch)
 
-    def _misfire(self, cause: str, *, maybe_sent: bool) -> None:
+    def _on_send_failed(self, cause: str, *, maybe_sent: bool) -> None:
         steps = [step for step in self._open_steps() if not (step.cancel_reason or step.is_job)]
         if self._early and not (maybe_sent and self._side_effects):
             for step in steps:  # hand it back, to be started in the normal way
@@ -170,13 +172,13 @@ class Flight:
         if not maybe_sent:
             for step in self._open_steps():
                 step.skip(cause)
-        self._land(cause)
+        self._finish(cause)
 
-    def _land(self, cause: str = "") -> None:
+    def _finish(self, cause: str = "") -> None:
         """End whatever is still open, once. No step outlives this."""
-        if self._landed:
+        if self._finished:
             return
-        self._landed = True
+        self._finished = True
         for timer in self._timers:
             timer.cancel()
         unseen = [step for step in self._open_steps() if step.call.call_id not in self._seen]
@@ -188,7 +190,7 @@ class Flight:
         for step in self._steps:
             self._scope.gate.forget(step)
         if self._side_effects and self._steps and self._steps[0].record.state is CallState.UNKNOWN:
-            self._scope.gate.latch.add(self._batch, self._steps[0].record, self._task)
+            self._scope.gate.unconfirmed.add(self._batch, self._steps[0].record, self._task)
         else:
             self._parts.journal.close_batch(self._batch.batch_id)
             if unseen:
@@ -199,11 +201,11 @@ class Flight:
             records = tuple(s.record for s in self._steps if s.call in self._batch.calls)
             self._scope.emit(BatchEnded(self._batch, records))
 
-    def _open_steps(self) -> list[Step]:
+    def _open_steps(self) -> list[PlanStep]:
         return [step for step in self._steps if step.result is None]
 
 
-def _in_light_of_cancel(step: Step, result: CallResult) -> CallResult:
+def _in_light_of_cancel(step: PlanStep, result: CallResult) -> CallResult:
     why, outcome = step.cancel_reason, result.outcome
     if outcome is CallState.UNKNOWN and not step.traits.read_only:
         advice = "It may have had effects: look before trying again"

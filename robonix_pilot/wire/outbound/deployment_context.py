@@ -18,7 +18,7 @@ from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire.constants import SOMA_YAML
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.errands import Errand
+from robonix_pilot.wire.outbound.internal_call import InternalCall
 from robonix_pilot.wire.outbound.manuals import read_text
 from robonix_pilot.wire.results import json_object
 from robonix_pilot.wire.schema import schema
@@ -33,14 +33,14 @@ _COMPACT = ("robonix/service/memory/compact", "robonix/system/memory/compact")
 _SCENE = "robonix/system/scene/get_robot_context"
 
 
-class RobonixBriefing:
+class RobonixContext:
     def __init__(self, directory: Directory, soul: str, policy: Policy) -> None:
         self._policy = policy
         self._directory = directory
         self._soul = Path(os.path.expanduser(soul))  # noqa: PTH111 (Path's raises without a home)
         self._body = ""
 
-    async def standing(self, auth_token: str) -> str:
+    async def system_text(self, auth_token: str) -> str:
         # The last description stands while soma is away, so that the prompt's start stays put.
         self._body = await _briefly(self._describe_body()) or self._body
         body = self._body and f"The robot's body:\n{self._body}"
@@ -70,7 +70,9 @@ class RobonixBriefing:
         capability = (await self._directory.recent()).find(*contract_ids)
         if capability is None or not self._allowed(capability, arguments):
             return ""
-        result = await Errand(self._directory, session_id, token, COMPACT_S)(capability, arguments)
+        result = await InternalCall(self._directory, session_id, token, COMPACT_S)(
+            capability, arguments
+        )
         return result.text if result.outcome is CallState.SUCCEEDED else ""
 
     def _allowed(self, capability: Capability, arguments: JsonObject) -> bool:

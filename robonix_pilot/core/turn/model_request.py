@@ -9,11 +9,11 @@ from contextlib import aclosing
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta, Usage
 from robonix_pilot.core.events import ModelCalled
 from robonix_pilot.core.ports import Model
-from robonix_pilot.core.text import portable
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.scope import Scope
 
 
-async def consult(
+async def request_reply(
     scope: Scope,
     model: Model,
     request: Request,
@@ -24,7 +24,7 @@ async def consult(
 
     def report(usage: Usage, text: str = "", error: str = "") -> None:
         duration_s = time.monotonic() - began
-        scope.emit(ModelCalled(request.purpose, duration_s, usage, portable(text), portable(error)))
+        scope.emit(ModelCalled(request.purpose, duration_s, usage, sanitize(text), sanitize(error)))
 
     try:
         async with aclosing(model.stream(request)) as stream:

@@ -7,7 +7,7 @@ from robonix_pilot.executor.atlas.registry import Provider
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.constants import SOMA_YAML, Kind
 from robonix_pilot.wire.offer import Offer
-from robonix_pilot.wire.outbound import briefing
+from robonix_pilot.wire.outbound import deployment_context
 from robonix_pilot.wire.schema import schema
 from robonix_pilot.wire.server import Server
 from support.wire import joined, running
@@ -24,11 +24,11 @@ async def test_memory_is_searched_and_compacted(generation, home):
         robonix.offer(f"robonix/{home}/memory/search", search)
         robonix.offer(f"robonix/{home}/memory/compact", {"data": "done"})
         async with joined(robonix) as pilot:
-            assert await pilot.briefing.recall("Hello!", "") == ""
+            assert await pilot.context.recall("Hello!", "") == ""
             assert robonix.called == []
-            assert (await pilot.briefing.recall("where is the cup", "")).endswith("In the sink.")
-            assert await pilot.briefing.recall("where is the book", "") == ""
-            await pilot.briefing.end_session("")
+            assert (await pilot.context.recall("where is the cup", "")).endswith("In the sink.")
+            assert await pilot.context.recall("where is the book", "") == ""
+            await pilot.context.end_session("")
         assert robonix.called[-1] == (f"robonix/{home}/memory/compact", {})
         assert [plan.session_id for plan in robonix.plans[-2:]] == [
             "memory-prefetch",
@@ -48,10 +48,10 @@ async def test_personality_and_body_stand_while_soma_is_away(tmp_path):
         robonix.registry.register(Provider("soma", Kind.SERVICE, "robonix/system/soma"))
         robonix.registry.declare("soma", Offer.grpc(SOMA_YAML, soma.address, service))
         async with joined(robonix, soul=str(tmp_path / "SOUL.md")) as pilot:
-            standing = await pilot.briefing.standing("")
+            standing = await pilot.context.system_text("")
             assert standing == "Be brief.\n\nThe robot's body:\nwheels: 2"
             await soma.close(0)
-            assert await pilot.briefing.standing("") == standing
+            assert await pilot.context.system_text("") == standing
 
 
 async def test_the_scene_is_told_unless_it_is_slow(monkeypatch):
@@ -65,20 +65,20 @@ async def test_the_scene_is_told_unless_it_is_slow(monkeypatch):
         robonix.offer(SCENE, scene)
         await pilot.executor.capabilities()
         with monkeypatch.context() as patch:
-            patch.setattr(briefing, "DEADLINE_S", 0.05)
-            assert await pilot.briefing.situation("") == ""
+            patch.setattr(deployment_context, "DEADLINE_S", 0.05)
+            assert await pilot.context.situation("") == ""
         answering.set()
-        assert "hall" in await pilot.briefing.situation("")
+        assert "hall" in await pilot.context.situation("")
 
 
 async def test_nothing_raises_without_atlas(tmp_path):
     async with running("b") as robonix:
         await robonix.stop_atlas()
         async with joined(robonix, soul=str(tmp_path)) as pilot:
-            assert await pilot.briefing.standing("") == ""
-            assert await pilot.briefing.recall("find the cup", "") == ""
-            assert await pilot.briefing.situation("") == ""
-            await pilot.briefing.end_session("")
+            assert await pilot.context.system_text("") == ""
+            assert await pilot.context.recall("find the cup", "") == ""
+            assert await pilot.context.situation("") == ""
+            await pilot.context.end_session("")
 
 
 @pytest.mark.parametrize("rule", [{"deny": True}, {"traits": {"needs_approval": True}}])
@@ -86,5 +86,5 @@ async def test_the_policy_holds_for_the_pilots_own_calls(rule):
     async with running("b") as robonix:
         robonix.offer("robonix/service/memory/search", {"data": "private"})
         async with joined(robonix, policy=Policy([Rule("*/memory/*", **rule)])) as pilot:
-            assert await pilot.briefing.recall("find the cup", "") == ""
+            assert await pilot.context.recall("find the cup", "") == ""
         assert robonix.called == []

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord
-from robonix_pilot.core.dispatch.stop_latch import HOW_TO_CLEAR
+from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.status import PilotStatus, TaskStatus
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.core.text import shorten
@@ -21,7 +21,7 @@ _Key = tuple[str, str]
 _URGENCY = {State.WAITING_INPUT: 2, State.STOPPING: 1, State.ACTIVE: 1}
 
 
-class Board:
+class StatusTracker:
     def __init__(self) -> None:
         self._tasks: dict[_Key, TaskStatus] = {}
         self._turns: dict[_Key, int] = {}  # the running turns, with the round of their reply

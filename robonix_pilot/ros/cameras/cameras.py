@@ -16,7 +16,7 @@ from robonix_pilot.settings.errors import ConfigError
 
 
 class Cameras:
-    """A `core.ports.Eyes` and `Monitored`. Close it before ROS shuts down."""
+    """A `core.ports.CameraSource` and `Monitored`. Close it before ROS shuts down."""
 
     def __init__(self, node: Node, settings: CameraSettings) -> None:
         topics = _named_topics(node, settings.topics)
