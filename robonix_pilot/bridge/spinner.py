@@ -77,6 +77,15 @@ class Spinner:
             future.set_exception(RuntimeError("ROS has been shut down"))
         return future
 
+    async def poll(self) -> None:
+        """Return once the executor has looked at each entity, and run the callbacks that were due.
+
+        A pass of the executor runs its tasks, waits, and then serves what is ready. So one whole
+        pass lies between two tasks of which the second is made when the first has run.
+        """
+        for _ in range(2):
+            await self.call(lambda: None)
+
     def to_loop(self, function: Callable[..., object], *arguments: object) -> None:
         """Run a function on the asyncio loop, from a ROS callback."""
         hand_over(self._loop, function, *arguments)

@@ -6,6 +6,7 @@ import gc
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +14,8 @@ from robonix_pilot.cli.embedded import EmbeddedExecutor
 from robonix_pilot.cli.hooks import load_hooks
 from robonix_pilot.cli.policy_file import load_policy
 from robonix_pilot.cli.task_log import log_event
-from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.planners import NO_MODEL
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import Monitored
 from robonix_pilot.core.storage import JournalError
@@ -53,8 +54,7 @@ class Assembly:
         settings, stack = self._settings, self._stack
         policy, hooks = load_policy(settings.policy_file), load_hooks(settings.hooks)
         access = Access.load(settings.grpc)
-        models = Models(settings.vlm)
-        stack.push_async_callback(models.close)
+        models = self._open_models()
         if transcriber := transcriber_for(settings.speech, self._state_dir):
             stack.push_async_callback(transcriber.close)
         journal = self._open_journal()  # its lock comes before anything that two pilots would share
@@ -67,30 +67,27 @@ class Assembly:
         stack.push_async_callback(service.close)
 
         pilot = Pilot(
-            Parts(
-                model=models.planner,
-                look_model=models.look,
-                fallback_model=models.fallback,
-                transcriber=transcriber,
-                executor=robonix.executor,
-                deployment=robonix.context,
-                journal=journal,
-                cameras=cameras,
-                scale_image=Scaler(settings.camera),
-                images=settings.vlm.images,
-                policy=policy,
-                hooks=hooks,
-                turn=settings.turn,
-                limits=settings.limits,
-                voice=settings.voice,
-            )
+            models.planners() if models else [],
+            robonix.executor,
+            journal,
+            Scaler(settings.camera),
+            settings.turn,
+            settings.limits,
+            settings.voice,
+            images=settings.vlm.images,
+            cameras=cameras,
+            look_model=models.look_model() if models else None,
+            transcriber=transcriber,
+            deployment=robonix.context,
+            policy=policy,
+            hooks=hooks,
         )
         pilot.subscribe(log_event)
         if tracer := stack.enter_context(tracing(settings.id)):
             pilot.subscribe(tracer)
         parts: list[Monitored | None] = [models, robonix, cameras, transcriber, journal, pilot]
         monitored = [part for part in parts if part]
-        interface = ros and ros.attach(pilot, monitored, lambda new: models.reconfigure(new.vlm))
+        interface = ros and ros.attach(pilot, monitored, partial(_reconfigure, models))
 
         self._pilot = pilot
         try:
@@ -107,7 +104,8 @@ class Assembly:
         )
         self._note_address(PILOT_ADDRESS_FILE, service.address)
         # The model's client loads late, and a full collection that walked it would stall an abort.
-        models.warm().add_done_callback(lambda _: gc.freeze())
+        if models:
+            models.warm().add_done_callback(lambda _: gc.freeze())
         if transcriber:
             transcriber.warm()
 
@@ -127,6 +125,14 @@ class Assembly:
                 logging.INFO if report.confirmed else logging.ERROR, "Shutdown: %s", report.message
             )
         return report.confirmed
+
+    def _open_models(self) -> Models | None:
+        if not (self._settings.vlm.upstream or self._settings.vlm.model):
+            log.warning("%s", NO_MODEL)
+            return None
+        models = Models(self._settings.vlm)
+        self._stack.push_async_callback(models.close)
+        return models
 
     def _open_journal(self) -> SqliteJournal:
         try:
@@ -190,3 +196,9 @@ class Assembly:
             path.write_text(f"{address}\n")
         except OSError as error:
             log.warning("Cannot write %s: %s", path, error.strerror)
+
+
+def _reconfigure(models: Models | None, changed: Settings) -> None:
+    if models is None:
+        raise ConfigError("the pilot was started without a model; start it again with one")
+    models.reconfigure(changed.vlm)

@@ -68,6 +68,9 @@ class CallRecord:
     started: float = 0.0
     finished: float = 0.0
 
+    def describe(self) -> str:
+        return f"{self.call.name} ended as {self.state.value}: {self.detail:.300}"
+
 
 @dataclass(frozen=True)
 class Batch:

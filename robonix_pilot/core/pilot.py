@@ -1,4 +1,4 @@
-"""The pilot as its transports see it."""
+"""The pilot as its routes see it."""
 
 from __future__ import annotations
 
@@ -6,19 +6,40 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 
-from robonix_pilot.core.dispatch.gate import Gate
-from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR, UnconfirmedStops
+from robonix_pilot.core.chat import Tool
+from robonix_pilot.core.context.pictures import Pictures
+from robonix_pilot.core.context.toolbox import ToolboxCache
+from robonix_pilot.core.dispatch.call_hooks import CallHooks
+from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import Event, Observer
+from robonix_pilot.core.hooks import Hook
+from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.receiver import TaskReceiver
 from robonix_pilot.core.intake.recovery import recover
+from robonix_pilot.core.intake.routes import Poll, Routes
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
-from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
+from robonix_pilot.core.planners import NoPlanner, OutcomeVerifier
+from robonix_pilot.core.policy import Policy
+from robonix_pilot.core.ports import (
+    CameraSource,
+    DeploymentContext,
+    Executor,
+    ImageScaler,
+    Model,
+    Planner,
+    Transcriber,
+    Verifier,
+)
+from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.status import Health, Level, PilotStatus
 from robonix_pilot.core.status_tracker import StatusTracker
-from robonix_pilot.core.tasks import StopReport, Task, TaskResult
-from robonix_pilot.core.turn.scope import Shared
+from robonix_pilot.core.storage import Journal
+from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
+from robonix_pilot.core.turn.factory import TurnFactory
 from robonix_pilot.core.turn.submission import tell
 from robonix_pilot.core.waits import Background
 
@@ -26,52 +47,93 @@ log = logging.getLogger(__name__)
 
 
 class Pilot:
-    """Call every method on the asyncio loop."""
+    """Call every method on the asyncio loop. `abort` is `Stops.abort`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._background = Background()
-        self._unconfirmed = UnconfirmedStops(parts, self._background, self._status_changed)
-        self._shared = Shared(parts, Gate(parts, self._unconfirmed), self._background)
-        self._sessions = Sessions(self._shared)
-        transcriptions = Transcriptions(self._shared)
-        self._stops = Stops(self._shared, self._sessions, transcriptions)
+    def __init__(
+        self,
+        planners: Sequence[Planner],  # the second is the fallback; with none, direct calls work
+        executor: Executor,
+        journal: Journal,
+        scale_image: ImageScaler,
+        turn: TurnOptions,
+        limits: Limits,
+        voice: VoiceOptions,
+        *,
+        images: str = "attach",
+        cameras: CameraSource | None = None,
+        look_model: Model | None = None,
+        verifier: Verifier | None = None,
+        transcriber: Transcriber | None = None,
+        deployment: DeploymentContext | None = None,
+        policy: Policy | None = None,
+        hooks: Sequence[Hook] = (),
+    ) -> None:
+        policy, speech_filter = policy or Policy(), SpeechFilter(voice)
+        pictures = Pictures(cameras, scale_image, images, turn.max_images)
+        call_hooks = CallHooks(policy, hooks, pictures, turn.hook_timeout_s, limits.result_chars)
+        self._journal = journal
+        self._background = background = Background()
+        self._routes = Routes()
+        self._transcriptions = Transcriptions(transcriber, background)
+        self._toolboxes = ToolboxCache(executor, policy, images)
+        self._dispatcher = dispatcher = Dispatcher(
+            executor, journal, call_hooks, turn, self._read_stops, self._status_changed
+        )
+        new_turn = TurnFactory(
+            planners or [NoPlanner(None)],
+            look_model,
+            verifier or OutcomeVerifier(),
+            *(dispatcher, self._toolboxes, pictures, deployment, journal, turn, limits),
+            stops_settled=lambda: self._stops.settled(),
+        )
+        self._sessions = sessions = Sessions(new_turn, journal, turn, limits, background)
+        self._stops: Stops = Stops(
+            dispatcher, sessions, self._routes, speech_filter, executor.other_motion, background
+        )
+        self.abort = self._stops.abort
+        self._checks = Checks(journal, limits, turn.repeat_window_s)
         self._receiver = TaskReceiver(
-            self._shared, self._sessions, transcriptions, self._stops, self._publish
+            *(self._checks, sessions, self._transcriptions, self._stops, dispatcher),
+            *(speech_filter, limits, self._publish),
         )
         self._status = StatusTracker()
         self._observers: list[Observer] = [
-            parts.journal.record,
+            journal.record,
             self._status.observe,
-            self._receiver.speech_filter.observe,
+            speech_filter.observe,
         ]
         self._watchers: list[Callable[[], None]] = []
 
     async def start(self, *, active: bool = True) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
         self._receiver.active = active
-        self._receiver.checks.expect_repeats()
-        recover(self._shared, self._sessions, self._publish)
+        self._checks.expect_repeats()
+        recover(self._journal, self._dispatcher, self._sessions, self._publish)
         self._background.spawn(self._sessions.keep_tidy())
+        self._background.spawn(self._routes.watch_for_suspension())
 
-    def submit(self, task: Task, observer: Observer | None = None) -> asyncio.Future[TaskResult]:
+    def add_route(self, poll: Poll) -> None:
+        """A way in whose unread requests a stop, and each side effect, has to wait for."""
+        self._routes.polls.append(poll)
+
+    def submit(
+        self, task: Task, observer: Observer | None = None, *, channel: str = ""
+    ) -> asyncio.Future[TaskResult]:
         """Take a task without waiting. It never raises: a refusal is a result too.
 
         The observer gets the task's own events, and those of a turn that it joins, up to its own
         Finished, possibly before this returns. A task with no id has it in those events. Control
         tasks and dropped repeats reach that observer only. The future is cancelled, with no
         Finished, only when the pilot closes while the task waits for an operator.
-        """
-        return self._receiver.receive(task, observer).result
 
-    def abort(
-        self, target: str = "", *, session_id: str | None = None
-    ) -> asyncio.Future[StopReport]:
-        """Stop a session, task or job by its id, or everything. It acts before it returns.
-
-        With session_id, only that session is searched.
+        `channel` names a way in that keeps its order, such as one topic.
         """
-        return self._stops.abort(target, session_id=session_id)
+        self._routes.count_arrival()
+        return self._receiver.receive(task, observer, channel).result
+
+    async def capabilities(self) -> Sequence[Tool]:
+        """What a planner or a direct call may call now. Raises TaskError."""
+        return (await self._toolboxes.get(log.warning)).tools
 
     def approve(self, call_id: str, *, allow: bool, reason: str = "") -> bool:
         """Decide a waiting call; False if there is none with this id, or the pilot is inactive."""
@@ -81,15 +143,17 @@ class Pilot:
 
     def clear_stop(self) -> str:
         """An operator vouches that the robot has stopped. Returns what was cleared, in words."""
-        return self._unconfirmed.clear()
+        return self._dispatcher.unconfirmed.clear()
 
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
         """An inactive pilot stops everything and refuses tasks."""
         was_active, self._receiver.active = self._receiver.active, active
         self._status_changed()
-        if active or not was_active:
-            return self._stops.report("nothing was stopped")
-        return self._stops.abort(cause="the pilot was deactivated")
+        if was_active and not active:
+            return self.abort(cause="the pilot was deactivated")
+        unchanged: asyncio.Future[StopReport] = asyncio.Future()
+        unchanged.set_result(self._stops.confirm("nothing was stopped"))
+        return unchanged
 
     def subscribe(self, observer: Observer) -> None:
         self._observers.append(observer)
@@ -99,24 +163,37 @@ class Pilot:
         self._watchers.append(changed)
 
     def status(self) -> PilotStatus:
-        return self._status.snapshot(self._unconfirmed.calls, active=self._receiver.active)
+        unconfirmed = self._dispatcher.unconfirmed.calls
+        return self._status.snapshot(unconfirmed, active=self._receiver.active)
 
     def health(self) -> Sequence[Health]:
         """The rows `stop` and `policy`."""
         stop = Health("stop", Level.OK, "no unconfirmed stop")
-        if doubts := self._unconfirmed.describe():
-            stop = Health("stop", Level.ERROR, f"{doubts}. {HOW_TO_CLEAR}")
+        if calls := self._dispatcher.unconfirmed.describe():
+            stop = Health("stop", Level.ERROR, f"{calls}. {HOW_TO_CLEAR}")
+        elif warning := self._stops.warning():
+            stop = Health("stop", Level.WARN, f"{warning}. An empty abort stops everything")
         policy = Health("policy", Level.OK, "no idle rule found")
-        if self._shared.toolbox and (warnings := self._shared.toolbox.warnings):
+        if self._toolboxes.latest and (warnings := self._toolboxes.latest.warnings):
             policy = Health("policy", Level.WARN, "; ".join(warnings) + ". Check the spelling")
         return stop, policy
 
     async def close(self) -> StopReport:
         """Stop the robot and end every task, except one that waits for an operator."""
-        self._receiver.active = False
-        report = await self._stops.shut_down()
+        why = TaskError(ErrorCode.INTERRUPTED, "interrupted: the pilot is shutting down")
+        self._receiver.close(why)
+        await asyncio.gather(*(session.shut_down(why) for _, session in self._sessions.busy()))
+        await self._stops.settled()
+        self._routes.polls.clear()
         self._background.cancel_all()
-        return report
+        self._dispatcher.close()
+        return self._stops.confirm("stopped")
+
+    async def _read_stops(self) -> None:
+        await self._routes.drain_if_busy()
+        if self._transcriptions.waiting:
+            await self._transcriptions.heard()
+            await self._routes.drain_if_busy()
 
     def _publish(self, event: Event) -> None:
         tell(self._observers, event)

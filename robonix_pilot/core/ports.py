@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
-from robonix_pilot.core.calls import Batch, CallEnded, CallProgress
+from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallRecord
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import Request, StreamItem
 from robonix_pilot.core.images import Image, NoImage
 from robonix_pilot.core.status import Health
+from robonix_pilot.core.tasks import TaskError
+
+Stream = Callable[[Request], AsyncGenerator[StreamItem, None]]
+"""A model's `stream`, or a planner's `propose`."""
 
 
 class Model(Protocol):
@@ -21,6 +26,38 @@ class Model(Protocol):
 
     async def context_window(self) -> int:
         """The window in tokens. It never raises, and is cheap after the first time."""
+
+
+class Planner(Protocol):
+    """Proposes calls. They reach the robot only through the Dispatcher."""
+
+    @property
+    def reads_history(self) -> bool:
+        """If not, no picture is taken for it, no memory recalled and nothing compacted."""
+
+    @property
+    def summariser(self) -> Model | None:
+        """Who summarises a long history. With none, only its latest lines are kept."""
+
+    def propose(self, request: Request) -> AsyncGenerator[StreamItem, None]:
+        """As `Model.stream`. A reply with no call ends the task, once its jobs have ended."""
+
+    async def context_window(self) -> int:
+        """How many tokens of history it can take. It never raises."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What really happened in a task whose planner says that it is done."""
+
+    instruction: str
+    calls: tuple[CallRecord, ...]
+    unresolved: CallRecord | None  # a failed call that was never made good
+
+
+class Verifier(Protocol):
+    async def verify(self, evidence: Evidence) -> TaskError | None:
+        """Why the task was not achieved, or None."""
 
 
 class ExecutorError(Exception):

@@ -6,6 +6,7 @@ import enum
 from dataclasses import dataclass, field
 
 from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.text import sanitize
 
 DEFAULT_SESSION = "default"
 
@@ -87,7 +88,7 @@ class TaskError(Exception):
     """Refuses or ends a task, with a cause that an operator can read."""
 
     def __init__(self, code: ErrorCode, message: str) -> None:
-        super().__init__(message)
+        super().__init__(sanitize(message))
         self.code = code
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 import dataclasses
 from collections import deque
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
+from typing import Any
 
 from robonix_pilot.core.chat import Request, StreamItem
-from robonix_pilot.core.ports import Model
+from robonix_pilot.core.planners import ToolCallingPlanner
+from robonix_pilot.core.ports import Model, Planner
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
@@ -19,37 +21,35 @@ from robonix_pilot.settings.vlm import VlmSettings
 class Role:
     """A model whose server can be changed. A reply under way ends on the old one."""
 
-    def __init__(self, client: ChatClient, mode: str) -> None:
+    def __init__(self, client: ChatClient) -> None:
         self.client = client
-        self._mode = mode
-        self._model = self._wrap(client)
         self._retired: deque[ChatClient] = deque()
 
     def switch(self, client: ChatClient) -> None:
         if client.endpoint != self.client.endpoint:
             self._retired.append(self.client)
-            self.client, self._model = client, self._wrap(client)
+            self.client = client
+
+    async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        await self._close_retired()
+        return await self.client.complete(body)
 
     async def stream(self, request: Request) -> AsyncGenerator[StreamItem, None]:
-        while self._retired and self._retired[0].idle:
-            await self._retired.popleft().close()
-        async with aclosing(self._model.stream(request)) as items:
+        await self._close_retired()
+        async with aclosing(self.client.stream(request)) as items:
             async for item in items:
                 yield item
 
     async def context_window(self) -> int:
-        return await self._model.context_window()
+        return await self.client.context_window()
 
     async def close(self) -> None:
         for client in (*self._retired, self.client):
             await client.close()
 
-    def _wrap(self, client: ChatClient) -> Model:
-        if self._mode == "tools":
-            return client
-        from robonix_pilot.model.plan import PlanModel
-
-        return PlanModel(client)
+    async def _close_retired(self) -> None:
+        while self._retired and self._retired[0].idle:
+            await self._retired.popleft().close()
 
 
 class Models:
@@ -57,14 +57,26 @@ class Models:
 
     def __init__(self, settings: VlmSettings) -> None:
         self._first = settings
-        clients = self._clients(settings)
-        self._roles = {
-            role: Role(client, "tools" if role == "look" else settings.mode)
-            for role, client in clients.items()
-        }
+        self._roles = {role: Role(client) for role, client in self._clients(settings).items()}
         self.planner = self._roles["planner"]
         self.look = self._roles.get("look", self.planner)
         self.fallback = self._roles.get("fallback")
+
+    def planners(self) -> list[Planner]:
+        """The planner that `vlm.mode` names, and then its fallback."""
+        roles = [role for role in (self.planner, self.fallback) if role]
+        if self._first.mode == "tools":
+            return [ToolCallingPlanner(role) for role in roles]
+        from robonix_pilot.model.plan import StepwisePlanner
+
+        return [StepwisePlanner(role) for role in roles]
+
+    def look_model(self) -> Model:
+        if self._first.mode == "tools" or self.look is not self.planner:
+            return self.look
+        from robonix_pilot.model.plan import PictureReader
+
+        return PictureReader(self.look)
 
     def warm(self) -> asyncio.Task[None]:
         """Start to load the client and to ask the servers, so that the first task need not."""

@@ -9,34 +9,31 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.subscription import Subscription
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.tasks import Source, StopReport, Task
-from robonix_pilot.core.text import sanitize
 from robonix_pilot.msg import Task as TaskMessage
 from robonix_pilot.ros import convert, qos
-from robonix_pilot.ros.inbox import Inbox
 from robonix_pilot.srv import Approve
 
 log = logging.getLogger(__name__)
 
 STAND_BACK_S = 0.001
 
-Reader = Callable[[Any], Task]
-
 
 class Commands:
-    def __init__(self, node: Node, spinner: Spinner, pilot: Pilot, inbox: Inbox) -> None:
+    """Each callback only hands its message to the loop, where the pilot puts them in order."""
+
+    def __init__(self, node: Node, spinner: Spinner, pilot: Pilot) -> None:
+        self.open = True  # false once the pilot's journal is about to close
         self._spinner = spinner
         self._pilot = pilot
-        self._inbox = inbox
-        self._task_topics: list[tuple[Subscription, Reader]] = []
+        pilot.add_route(spinner.poll)
         self._listen(node, TaskMessage, "~/task", convert.to_task)
         self._listen(node, String, "~/text", lambda said: Task(said.data))
         self._listen(node, String, "~/voice", lambda said: Task(said.data, source=Source.AUDIO))
@@ -52,64 +49,43 @@ class Commands:
         ):
             node.create_service(kind, name, callback, callback_group=group)
 
-    def _listen(self, node: Node, kind: type, topic: str, read: Reader) -> None:
-        async def take(message: object) -> None:
-            self._spinner.to_loop(self._inbox.put, read(message))  # in order with any abort
-            await self._spinner.serve(self._inbox.emptied)()
+    def _listen(self, node: Node, kind: type, topic: str, read: Callable[[Any], Task]) -> None:
+        def submit(message: object) -> None:
+            if self.open:
+                self._pilot.submit(read(message), channel=topic)
 
-        # In a group of its own, a topic is not read again until `take` returns. So a flood waits
-        # in the middleware's bounded queue, and not on the loop in front of an abort.
-        subscription = node.create_subscription(
-            kind,
-            topic,
-            take,
-            qos.COMMANDS,
-            callback_group=MutuallyExclusiveCallbackGroup(),
-        )
-        self._task_topics.append((subscription, read))
+        def on_message(message: object) -> None:
+            self._spinner.to_loop(submit, message)
+
+        node.create_subscription(kind, topic, on_message, qos.COMMANDS)
 
     # On the spin thread.
 
     def _on_abort(self, message: String) -> None:
-        target = message.data.strip()
-        self._spinner.to_loop(self._abort, target)
-        self._spinner.to_loop(self._inbox.put_overtaken, self._take_unread(), target)
+        self._spinner.to_loop(self._abort, message.data.strip())
         # rclpy's way back to its wait would keep the interpreter from the loop, and so the cancel.
         time.sleep(STAND_BACK_S)
 
     async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         stopping: list[asyncio.Future[StopReport]] = []
         self._spinner.to_loop(lambda: stopping.append(self._abort("")))
-        self._spinner.to_loop(self._inbox.put_overtaken, self._take_unread(), "")
 
         async def confirmation() -> StopReport:
             return await stopping[0]
 
         report = await self._spinner.serve(confirmation)()
-        response.success, response.message = report.confirmed, sanitize(report.message)
+        response.success, response.message = report.confirmed, report.message
         return response
-
-    def _take_unread(self) -> list[Task]:
-        """Tasks that arrived before an abort, and would otherwise start the robot after it."""
-        tasks = []
-        for subscription, read in self._task_topics:
-            with subscription.handle:
-                for _ in range(qos.COMMANDS.depth):
-                    taken = subscription.handle.take_message(subscription.msg_type, False)
-                    if taken is None:
-                        break
-                    tasks.append(read(taken[0]))
-        return tasks
 
     # On the loop.
 
     def _abort(self, target: str) -> asyncio.Future[StopReport]:
-        report = self._inbox.abort(target)
+        report = self._pilot.abort(target)
         report.add_done_callback(partial(_log_stop, target))
         return report
 
     async def _clear_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = True, sanitize(self._pilot.clear_stop())
+        response.success, response.message = True, self._pilot.clear_stop()
         log.info("clear_stop: %s", response.message)
         return response
 

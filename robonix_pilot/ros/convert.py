@@ -18,7 +18,6 @@ from robonix_pilot.core.tasks import (
     TaskResult,
     Wait,
 )
-from robonix_pilot.core.text import sanitize
 
 
 def stamp(seconds: float) -> Time:
@@ -41,12 +40,12 @@ def error_code(value: ErrorCode) -> int:
 def call(record: CallRecord) -> msg.Call:
     return msg.Call(
         call_id=record.call.call_id,
-        name=sanitize(record.call.name),
-        provider_id=sanitize(record.call.provider_id),
-        contract_id=sanitize(record.call.contract_id),
-        arguments_json=sanitize(record.call.arguments_json),
+        name=record.call.name,
+        provider_id=record.call.provider_id,
+        contract_id=record.call.contract_id,
+        arguments_json=record.call.arguments_json,
         state=getattr(msg.Call, record.state.name),
-        detail=sanitize(record.detail),
+        detail=record.detail,
         started_early=record.started_early,
         started=stamp(record.started),
         finished=stamp(record.finished),
@@ -59,12 +58,12 @@ def calls(records: tuple[CallRecord, ...]) -> list[msg.Call]:
 
 def result(value: TaskResult) -> msg.TaskResult:
     return msg.TaskResult(
-        task_id=sanitize(value.task_id),
-        session_id=sanitize(value.session_id),
+        task_id=value.task_id,
+        session_id=value.session_id,
         state=state(value.state),
         error_code=error_code(value.error),
-        message=sanitize(value.message),
-        final_text=sanitize(value.final_text),
+        message=value.message,
+        final_text=value.final_text,
         calls=calls(value.calls),
     )
 
@@ -73,13 +72,13 @@ def task_status(
     value: TaskStatus, convert_call: Callable[[CallRecord], msg.Call] = call
 ) -> msg.TaskStatus:
     return msg.TaskStatus(
-        task_id=sanitize(value.task_id),
-        session_id=sanitize(value.session_id),
-        text=sanitize(value.text),
+        task_id=value.task_id,
+        session_id=value.session_id,
+        text=value.text,
         state=state(value.state),
         error_code=error_code(value.error),
-        message=sanitize(value.message),
-        reply=sanitize(value.reply),
+        message=value.message,
+        reply=value.reply,
         calls=list(map(convert_call, value.calls)),
         started=stamp(value.started),
         finished=stamp(value.finished),

@@ -8,7 +8,6 @@ from typing import Any
 import robonix_pilot.msg as msg
 from robonix_pilot.core import events
 from robonix_pilot.core.tasks import State
-from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import convert
 
 
@@ -36,9 +35,9 @@ class EventRelay:
             self._send(
                 msg.Event(
                     stamp=convert.stamp(event.time),
-                    task_id=sanitize(event.task_id),
-                    session_id=sanitize(event.session_id),
-                    turn_id=sanitize(event.turn_id),
+                    task_id=event.task_id,
+                    session_id=event.session_id,
+                    turn_id=event.turn_id,
                     sequence=sequence,
                     kind=kind,
                     **_fields(event.body, kind),
@@ -65,20 +64,20 @@ def _fields(body: events.Body, kind: int) -> dict[str, Any]:
     match body:
         case events.Accepted(text, _, admission):
             state = State.QUEUED if admission is events.Admission.QUEUED else State.ACTIVE
-            return {"state": convert.state(state), "text": sanitize(text)}
+            return {"state": convert.state(state), "text": text}
         case events.TurnStarted():
             return {"state": msg.Status.ACTIVE}
         case events.StatusChanged(state, waiting_for, message, call):
             return {
                 "state": convert.state(state),
                 "waiting_for": convert.wait(waiting_for),
-                "text": sanitize(message),
+                "text": message,
                 "calls": [convert.call(call)] if call else [],
             }
         case events.Notice(text):
-            return {"state": msg.Status.ACTIVE, "text": sanitize(text)}
+            return {"state": msg.Status.ACTIVE, "text": text}
         case events.TextChunk(number, text):
-            return {"round": number, "text": sanitize(text)}
+            return {"round": number, "text": text}
         case events.Planned(number, calls):
             return {"round": number, "calls": convert.calls(calls)}
         case events.CallChanged(record):
@@ -86,9 +85,9 @@ def _fields(body: events.Body, kind: int) -> dict[str, Any]:
         case events.BatchEnded(batch, calls):
             return {"round": batch.round, "batch_id": batch.batch_id, "calls": convert.calls(calls)}
         case events.FinalText(text):
-            return {"text": sanitize(text)}
+            return {"text": text}
         case events.Finished(result):
-            fields = {"state": convert.state(result.state), "text": sanitize(result.message)}
+            fields = {"state": convert.state(result.state), "text": result.message}
             if kind == msg.Event.FINISHED:
                 fields["result"] = convert.result(result)
             return fields

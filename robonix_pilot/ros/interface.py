@@ -13,12 +13,10 @@ from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.events import Event, Sentence
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import Monitored
-from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import qos
 from robonix_pilot.ros.commands import Commands
 from robonix_pilot.ros.diagnostics import Diagnostics
 from robonix_pilot.ros.events import EventRelay
-from robonix_pilot.ros.inbox import Inbox
 from robonix_pilot.ros.lifecycle import PilotNode
 from robonix_pilot.ros.markers import Markers
 from robonix_pilot.ros.outbox import Outbox
@@ -51,7 +49,7 @@ class Interface:
         self._markers = Markers(node, pilot, robot_frame)
         self._events = node.create_publisher(msg.Event, "~/events", qos.EVENTS)
         self._say = node.create_publisher(String, "~/say", qos.EVENTS)
-        self._inbox = Inbox(pilot)
+        self._commands: Commands | None = None
         self._outbox = Outbox()
         relay = EventRelay(self._events.publish, self._events.get_subscription_count)
         pilot.subscribe(self._outbox.deferring(relay))
@@ -60,8 +58,8 @@ class Interface:
 
     def open(self, *, autostart: bool) -> None:
         """Start to take commands."""
-        self._commands = Commands(self._node, self._spinner, self._pilot, self._inbox)
-        self._run_task = RunTaskServer(self._node, self._spinner, self._inbox, self._outbox)
+        self._commands = Commands(self._node, self._spinner, self._pilot)
+        self._run_task = RunTaskServer(self._node, self._spinner, self._pilot, self._outbox)
         self._node.manage(self._pilot, autostart=autostart)
         self._spinner.add(self._node)
         self._beat()
@@ -70,12 +68,14 @@ class Interface:
         """Publish the final status, and see the last messages out."""
         if self._heartbeat:
             self._heartbeat.cancel()
+        if self._commands:
+            self._commands.open = False
+            await self._run_task.close()
         await self._outbox.flushed()
         self._status.close()
         await self._view.close()
         await self._markers.close()
         await self._spinner.served(FAREWELL_S)
-        self._inbox.close()
         self._outbox.close()
         for publisher in (self._events, self._status.publisher):
             await asyncio.to_thread(publisher.wait_for_all_acked, Duration(seconds=FAREWELL_S))
@@ -89,4 +89,4 @@ class Interface:
 
     def _speak(self, event: Event) -> None:
         if isinstance(event.body, Sentence):
-            self._say.publish(String(data=sanitize(event.body.text)))
+            self._say.publish(String(data=event.body.text))

@@ -4,31 +4,35 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import time
 
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 
 from robonix_pilot.action import RunTask
 from robonix_pilot.bridge.spinner import Spinner
-from robonix_pilot.core.tasks import ErrorCode, State, Task, TaskResult
-from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.tasks import DEFAULT_SESSION, ErrorCode, State, Task, TaskResult
 from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.events import EventRelay
-from robonix_pilot.ros.inbox import Inbox
 from robonix_pilot.ros.outbox import Outbox
 
 # Each change of any goal publishes every goal that is kept, so results are not kept for long.
 RESULT_KEPT_S = 30
+RESULT_REQUEST_S = 2.0  # for a busy client to ask for the result of a goal that was just accepted
+CLOSE_DEADLINE_S = 10.0
 
 
 class RunTaskServer:
-    """Accepts every goal, because a rejected goal cannot say why: a refusal is an aborted one."""
+    """A rejected goal cannot say why, so until shutdown a refusal is an aborted goal."""
 
-    def __init__(self, node: Node, spinner: Spinner, inbox: Inbox, outbox: Outbox) -> None:
+    def __init__(self, node: Node, spinner: Spinner, pilot: Pilot, outbox: Outbox) -> None:
         self._spinner = spinner
-        self._inbox = inbox
+        self._pilot = pilot
+        self._closing = False
+        self._last_accepted = 0.0
         self._outbox = outbox
         self._running: dict[str, tuple[Task, asyncio.Future[TaskResult]]] = {}  # by goal id
         self._server = ActionServer(
@@ -37,6 +41,7 @@ class RunTaskServer:
             "~/run_task",
             self._execute,
             callback_group=MutuallyExclusiveCallbackGroup(),
+            goal_callback=self._on_goal,
             handle_accepted_callback=self._on_accepted,
             cancel_callback=self._on_cancel,
             goal_service_qos_profile=qos.COMMANDS,
@@ -46,13 +51,23 @@ class RunTaskServer:
             result_timeout=RESULT_KEPT_S,
         )
 
+    async def close(self) -> None:
+        """Take no more goals, and see that each accepted one gets its result."""
+        self._closing = True
+        await self._spinner.poll()
+        await self._spinner.served(CLOSE_DEADLINE_S)
+        await asyncio.sleep(self._last_accepted + RESULT_REQUEST_S - time.monotonic())
+
     # On the spin thread.
 
-    async def _on_accepted(self, goal: ServerGoalHandle) -> None:
-        # The server reads nothing until this returns. So a cancel finds the task submitted, and a
-        # flood of goals waits in the middleware.
-        self._spinner.to_loop(self._submit, goal)  # in order with any abort
-        await self._spinner.serve(asyncio.sleep)(0)  # until the loop has run it
+    def _on_goal(self, _: RunTask.Goal) -> GoalResponse:
+        if self._closing:
+            return GoalResponse.REJECT
+        self._last_accepted = time.monotonic()
+        return GoalResponse.ACCEPT
+
+    def _on_accepted(self, goal: ServerGoalHandle) -> None:
+        self._spinner.to_loop(self._submit, goal)  # before its cancel, and before `_result`
         goal.execute()
 
     def _on_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
@@ -70,8 +85,8 @@ class RunTaskServer:
         return RunTask.Result(
             state=convert.state(result.state),
             error_code=convert.error_code(result.error),
-            message=sanitize(result.message),
-            final_text=sanitize(result.final_text),
+            message=result.message,
+            final_text=result.final_text,
             calls=convert.calls(result.calls),
         )
 
@@ -82,14 +97,14 @@ class RunTaskServer:
         # With an id, the same text twice is two tasks, and a cancel has something to name.
         task = dataclasses.replace(task, task_id=task.task_id or _id_of(goal))
         feedback = EventRelay(lambda event: goal.publish_feedback(RunTask.Feedback(event=event)))
-        result = self._inbox.put(task, self._outbox.deferring(feedback))
+        result = self._pilot.submit(task, self._outbox.deferring(feedback))
         self._running[_id_of(goal)] = (task, result)
 
     def _abort(self, goal: ServerGoalHandle) -> None:
         if running := self._running.get(_id_of(goal)):
             task, result = running
             if not result.done():
-                self._inbox.abort(task.task_id, task.session_id)
+                self._pilot.abort(task.task_id, session_id=task.session_id or DEFAULT_SESSION)
 
     async def _result(self, goal: ServerGoalHandle) -> TaskResult:
         task, result = self._running[_id_of(goal)]

@@ -11,7 +11,6 @@ from rclpy.node import Node
 import robonix_pilot.msg as msg
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.status import PilotStatus, TaskStatus
-from robonix_pilot.core.text import sanitize
 from robonix_pilot.ros import convert, qos
 
 COALESCE_S = 0.1
@@ -66,14 +65,14 @@ class StatusTopic:
         return msg.Status(
             stamp=convert.stamp(time.time()),
             state=convert.state(status.state),
-            task_id=sanitize(front.task_id),
-            session_id=sanitize(front.session_id),
-            text=sanitize(front.text),
-            step=sanitize(front.step),
+            task_id=front.task_id,
+            session_id=front.session_id,
+            text=front.text,
+            step=front.step,
             waiting_for=convert.wait(front.waiting_for),
             waiting_call=convert.call(front.waiting_call) if front.waiting_call else msg.Call(),
             error_code=convert.error_code(front.error),
-            message=sanitize(front.message),
+            message=front.message,
             context_tokens=front.context_tokens,
             context_window_tokens=front.context_window_tokens,
             unconfirmed=convert.calls(status.unconfirmed),

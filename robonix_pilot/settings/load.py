@@ -64,6 +64,13 @@ def load(
     lower = [_json_layer(getattr(args, "config_json", "")), _file_layer(path, node_name(ros_args))]
     given = _merged(lower + upper)
     settings = Settings().updated({**(defaults or {}), **given.values})
+    if "stop" not in map(
+        str.casefold, settings.voice.stop_phrases + settings.voice.extra_stop_phrases
+    ):
+        given.warnings.append(
+            "voice.stop_phrases replaces the defaults, so the word 'stop' does not stop the robot; "
+            "to add to them, use voice.extra_stop_phrases"
+        )
     return Loaded(settings, given.sources, tuple(given.warnings))
 
 

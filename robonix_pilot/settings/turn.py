@@ -96,7 +96,10 @@ class VoiceSettings:
             "别动",
             "別動",
         ),
-        "A task that is only one of these stops every session, without the model.",
+        "A task that is only these and filler words stops every session, without the model.",
+    )
+    extra_stop_phrases: tuple[str, ...] = setting(
+        (), "Further stop phrases. Use this to add to the defaults, which `stop_phrases` replaces."
     )
     ignored_phrases: tuple[str, ...] = setting(
         ("thank you", "thanks for watching", "thank you for watching", "you"),

@@ -102,7 +102,7 @@ class World:
         self.bench.journal.close()
         others = asyncio.all_tasks() - {asyncio.current_task(), *self.work}
         self.bench.pilot._observers.clear()
-        self.bench.pilot._latch.add = lambda *_: None
+        self.bench.pilot._dispatcher.unconfirmed.add = lambda *_: None
         for task in others:
             task.cancel()
         self.check_requests()

@@ -18,7 +18,6 @@ from robonix_pilot.core.events import Finished
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.msg import Task
 from robonix_pilot.ros.commands import Commands
-from robonix_pilot.ros.inbox import Inbox
 from robonix_pilot.ros.outbox import Outbox
 from robonix_pilot.ros.run_task import RunTaskServer
 from support.engine import bench, call
@@ -30,9 +29,8 @@ async def listening(state_dir):
     with ros_context() as context, Spinner(context) as spinner:
         async with bench(state_dir, call("pick"), "Done.") as b:
             node = Node("pilot", namespace=f"t{uuid.uuid4().hex}", context=context)
-            inbox = Inbox(b.pilot)
-            Commands(node, spinner, b.pilot, inbox)
-            RunTaskServer(node, spinner, inbox, Outbox())
+            Commands(node, spinner, b.pilot)
+            RunTaskServer(node, spinner, b.pilot, Outbox())
             spinner.add(node)
             yield b, node, spinner
             await spinner.served(10)
@@ -66,7 +64,7 @@ async def test_an_abort_covers_a_task_that_was_read_just_before_it(tmp_path, mon
         monkeypatch.setattr(spinner, "to_loop", noting)
         # Nothing is awaited here, so the loop finds both in one pass.
         send(node)
-        until(lambda: spinner._serving)
+        until(lambda: handed)
         publish(node, "~/abort", "")
         until(lambda: "_abort" in handed)
 

@@ -12,8 +12,8 @@ from robonix_pilot.core.capability import Capability, Traits
 from robonix_pilot.core.chat import CallClosed, Purpose, Reply, TextDelta, Usage
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage, UserMessage
-from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.planners import ToolCallingPlanner
 from robonix_pilot.core.tasks import Task
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettings
@@ -164,11 +164,11 @@ class Bench:
     def __init__(self, state_dir, model, robot, turn, parts):
         self.model, self.robot = model, robot
         self.journal = SqliteJournal(state_dir, 10**9)
-        defaults = {"limits": LimitSettings(), "voice": VoiceSettings()}
+        parts = {"limits": LimitSettings(), "voice": VoiceSettings(), "look_model": model, **parts}
+        models = filter(None, [model, parts.pop("fallback_model", None)])
+        planners = parts.pop("planners", [ToolCallingPlanner(one) for one in models])
         turn = TurnSettings(**{"retry_delay_s": 0, **turn})
-        self.pilot = Pilot(
-            Parts(model, robot, self.journal, scale_image, turn, **{**defaults, **parts})
-        )
+        self.pilot = Pilot(planners, robot, self.journal, scale_image, turn, **parts)
         self.events = []
         self._changed = asyncio.Event()
         self._count = 0

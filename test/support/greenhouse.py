@@ -101,13 +101,13 @@ async def _measure(url, name):
 
     from robonix_pilot.model.client import ChatClient
     from robonix_pilot.model.endpoint import Endpoint
-    from robonix_pilot.model.plan import PlanModel
+    from robonix_pilot.model.plan import StepwisePlanner
     from robonix_pilot.settings.vlm import VlmSettings
 
     client = ChatClient(Endpoint(url, name), VlmSettings())
-    model = PlanModel(client)
+    model = StepwisePlanner(client)
     for text, wanted in REQUESTS.items():
-        *_, reply = [item async for item in model.stream(Request("", (UserMessage(text),), TOOLS))]
+        *_, reply = [item async for item in model.propose(Request("", (UserMessage(text),), TOOLS))]
         calls = [
             " ".join([call.name, *map(str, json.loads(call.arguments).values())])
             for call in reply.message.calls

@@ -7,8 +7,8 @@ import uuid
 
 from robonix_pilot.core.chat import CallClosed, Reply, TextDelta
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
-from robonix_pilot.core.parts import Parts
 from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.planners import ToolCallingPlanner
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettings
 from robonix_pilot.settings.wire import WireSettings
@@ -55,16 +55,14 @@ class Served:
         self.model, self.shutdown = ScriptedModel(), asyncio.Event()
         self.deployment = deployment
         self.pilot = Pilot(
-            Parts(
-                self.model,
-                deployment.executor,
-                journal,
-                unscaled,
-                TurnSettings(stop_timeout_s=1.0),
-                LimitSettings(),
-                VoiceSettings(),
-                context=deployment.context,
-            )
+            [ToolCallingPlanner(self.model)],
+            deployment.executor,
+            journal,
+            unscaled,
+            TurnSettings(stop_timeout_s=1.0),
+            LimitSettings(),
+            VoiceSettings(),
+            deployment=deployment.context,
         )
         self.service = PilotService(WireSettings(listen="127.0.0.1:0"), access, deployment)
         self.channel = Channel(self.service.address, access.among_ourselves())

@@ -3,36 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from robonix_pilot.core.images import Image, ImageError, NoImage
-from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.ports import CameraSource, ImageScaler
 
-Pictures = tuple[tuple[Image, ...], list[str]]
+Found = tuple[tuple[Image, ...], list[str]]
 """The pictures, and a sentence about each one that is missing."""
 
 
-async def scale_all(parts: Parts, images: Sequence[Image], label: str) -> Pictures:
-    scaled, notes = [], []
-    for image in images[: parts.turn.max_images]:
-        name = image.label or label
-        try:
-            scaled.append(replace(await parts.scale_image(image), label=name))
-        except ImageError as error:
-            notes.append(f"The picture ({name}) cannot be read: {error}.")
-    return tuple(scaled), notes
+@dataclass(frozen=True)
+class Pictures:
+    cameras: CameraSource | None
+    scaler: ImageScaler
+    mode: str  # "attach": the planner sees them; "ask": only `look` does; or "off"
+    limit: int
 
+    async def scale(self, images: Sequence[Image], label: str) -> Found:
+        scaled, notes = [], []
+        for image in images[: self.limit]:
+            name = image.label or label
+            try:
+                scaled.append(replace(await self.scaler(image), label=name))
+            except ImageError as error:
+                notes.append(f"The picture ({name}) cannot be read: {error}.")
+        return tuple(scaled), notes
 
-async def capture_all(parts: Parts, newer_than: float) -> Pictures:
-    views = await parts.cameras.capture(newer_than) if parts.cameras else ()
-    return (
-        tuple(view for view in views if isinstance(view, Image)),
-        [
-            f"There is no picture from camera {view.camera}: {view.reason}."
-            for view in views
-            if isinstance(view, NoImage)
-        ],
-    )
+    async def capture(self, newer_than: float) -> Found:
+        views = await self.cameras.capture(newer_than) if self.cameras else ()
+        return (
+            tuple(view for view in views if isinstance(view, Image)),
+            [
+                f"There is no picture from camera {view.camera}: {view.reason}."
+                for view in views
+                if isinstance(view, NoImage)
+            ],
+        )
 
 
 def caption(images: Sequence[Image]) -> str:

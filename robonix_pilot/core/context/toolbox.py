@@ -6,17 +6,20 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
+from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy import Policy
+from robonix_pilot.core.ports import Executor, ExecutorError
+from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.text import parse_object, shorten
 
 MAX_NAME = 64
@@ -79,6 +82,29 @@ class Toolbox:
         if error is not None:
             place = ".".join(map(str, error.absolute_path)) or "arguments"
             raise RefusedError(f"invalid {place}: {shorten(error.message, 400)}")
+
+
+class ToolboxCache:
+    """Gives the same Toolbox until the capabilities really change."""
+
+    def __init__(self, executor: Executor, policy: Policy, images: str) -> None:
+        self.latest: Toolbox | None = None
+        self._executor = executor
+        self._policy = policy
+        self._builtins = builtins_for(images)
+
+    async def get(self, warn: Callable[[str], None]) -> Toolbox:
+        """Raises TaskError. `warn` is told of a new toolbox's warnings."""
+        try:
+            offered = await self._executor.capabilities()
+        except ExecutorError as error:
+            raise TaskError(ErrorCode.EXECUTOR_UNAVAILABLE, str(error)) from error
+        known = self.latest
+        if known is None or (offered is not known.offered and offered != known.offered):
+            known = self.latest = Toolbox(offered, self._builtins, self._policy)
+            for warning in known.warnings:
+                warn(warning)
+        return known
 
 
 def canonical_arguments(text: str, max_depth: int) -> str:

@@ -17,7 +17,7 @@ from robonix_pilot.core.messages import (
     UserMessage,
 )
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.text import PILOT
+from robonix_pilot.core.text import PILOT, sanitize
 
 BYTES_PER_TOKEN = 3.5
 
@@ -47,6 +47,8 @@ class Transcript:
         self._recount()
 
     def append(self, message: Message) -> None:
+        if (text := sanitize(message.text)) != message.text:
+            message = replace(message, text=text)
         self._journal.store(self._session_id, {self._first + len(self.messages): message})
         self.messages.append(message)
         self._count(message)

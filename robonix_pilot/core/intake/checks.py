@@ -6,7 +6,8 @@ import hashlib
 import time
 from typing import TypeVar
 
-from robonix_pilot.core.parts import Parts
+from robonix_pilot.core.options import Limits
+from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, Task, TaskError
 from robonix_pilot.core.turn.submission import Submission
 
@@ -18,10 +19,14 @@ MAX_BACKLOG = 10_000
 REMEMBERED = 4096
 REDISCOVERY_S = 10.0
 
+_WORTH_RESENDING = (ErrorCode.BUSY, ErrorCode.INACTIVE, ErrorCode.JOURNAL_FAILED)
+
 
 class Checks:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, journal: Journal, limits: Limits, repeat_window_s: float) -> None:
+        self._journal = journal
+        self._limits = limits
+        self._repeat_window_s = repeat_window_s
         self._ids: dict[int, None] = {}  # refused ones too, which the journal does not keep
         self._texts: dict[str, tuple[float, bool]] = {}  # a repeat until, and whether it is noted
 
@@ -29,7 +34,7 @@ class Checks:
         """By id, or by content if there is none. Call it once for each arrival."""
         if task.task_id:
             key = hash((task.session_id, task.task_id))
-            seen = key in self._ids or self._parts.journal.knows(task.session_id, task.task_id)
+            seen = key in self._ids or self._journal.knows(task.session_id, task.task_id)
             _remember(self._ids, key, None)
             return seen
         content = "\0".join([task.session_id, task.text, task.context_json]).encode(
@@ -39,19 +44,24 @@ class Checks:
         until, noted = self._texts.get(digest, (0.0, False))
         repeat = now < until
         if repeat and not noted:
-            self._parts.journal.note_repeating(digest)
+            self._journal.note_repeating(digest)
         # The window slides, so a publisher that is left repeating never gets through again.
-        _remember(self._texts, digest, (now + self._parts.turn.repeat_window_s, repeat))
+        _remember(self._texts, digest, (now + self._repeat_window_s, repeat))
         return repeat
+
+    def note_refusal(self, submission: Submission, refusal: TaskError) -> None:
+        """A task that was refused for the pilot's own state can be sent again under its id."""
+        if refusal.code in _WORTH_RESENDING and not submission.repeat:
+            self._ids.pop(hash((submission.task.session_id, submission.task.task_id)), None)
 
     def expect_repeats(self) -> None:
         """What was being repeated before a restart is still a repeat once it has found us again."""
         until = time.monotonic() + REDISCOVERY_S
-        self._texts = dict.fromkeys(self._parts.journal.take_repeating(), (until, False))
+        self._texts = dict.fromkeys(self._journal.take_repeating(), (until, False))
 
     def check(self, submission: Submission) -> None:
         """Raise TaskError unless the task is well formed, and can be recorded some day."""
-        task, options, limits = submission.task, submission.options, self._parts.limits
+        task, options, limits = submission.task, submission.options, self._limits
         sizes = (
             ("task_id", len(task.task_id), MAX_ID_CHARS, "characters"),
             ("session_id", len(task.session_id), MAX_ID_CHARS, "characters"),
@@ -67,7 +77,7 @@ class Checks:
         content = (task.text, task.audio, options.attachments, options.decision)
         if not any(content) and not options.is_maintenance:
             raise TaskError(ErrorCode.INVALID_TASK, "the task has neither text nor audio")
-        if self._parts.journal.backlog > MAX_BACKLOG:
+        if self._journal.backlog > MAX_BACKLOG:
             raise TaskError(
                 ErrorCode.JOURNAL_FAILED, "the journal has been unwritable for too long"
             )

@@ -1,16 +1,21 @@
-"""A task's way from a transport to its session."""
+"""A task's way from a route to its session."""
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import uuid
+from collections import deque
 from dataclasses import replace
 
+from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.events import Admission, Observer
 from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.intake.stops import Stops
+from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
+from robonix_pilot.core.options import Limits
+from robonix_pilot.core.planners import DIRECT_CALL
 from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
@@ -22,9 +27,12 @@ from robonix_pilot.core.tasks import (
     TaskError,
 )
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.turn.task_options import read_task_options
+
+CAPACITY = 2048
+TASKS_PER_PASS = 4  # of the loop; the rest of a flood waits, so that a stop gets past it
+CLIPS_PER_QUEUED_TASK = 4
 
 log = logging.getLogger(__name__)
 
@@ -32,43 +40,67 @@ log = logging.getLogger(__name__)
 class TaskReceiver:
     def __init__(
         self,
-        shared: Shared,
+        checks: Checks,
         sessions: Sessions,
         transcriptions: Transcriptions,
         stops: Stops,
+        dispatcher: Dispatcher,
+        speech_filter: SpeechFilter,
+        limits: Limits,
         publish: Observer,
     ) -> None:
         self.active = True
-        self.speech_filter = SpeechFilter(shared.parts.voice)
-        self.checks = Checks(shared.parts)
-        self._limits = shared.parts.limits
-        self._unconfirmed = shared.gate.unconfirmed
+        self._checks = checks
         self._sessions = sessions
         self._transcriptions = transcriptions
         self._stops = stops
+        self._dispatcher = dispatcher
+        self._speech_filter = speech_filter
+        self._limits = limits
         self._publish = publish
+        self._queue: deque[tuple[Task, Submission]] = deque()
+        self._taken_in_this_pass = 0
+        stops.on_stop = self._on_stop
 
-    def receive(self, task: Task, observer: Observer | None) -> Submission:
-        task = replace(task, session_id=task.session_id or DEFAULT_SESSION)
-        task_id, text = task.task_id or uuid.uuid4().hex, sanitize(task.text).strip()
+    def receive(self, task: Task, observer: Observer | None, channel: str) -> Submission:
+        session_id = sanitize(task.session_id) or DEFAULT_SESSION
+        task = replace(task, task_id=sanitize(task.task_id), session_id=session_id)
         options = read_task_options(task.context_json, self._limits)
+        task_id, text = task.task_id or uuid.uuid4().hex, sanitize(task.text).strip()
         named = replace(task, task_id=task_id, text=text, context_json="")
-        submission = Submission(named, options, None, observer)
-        if not self._obey_if_stop(
-            submission
-        ):  # before every check, so that nothing can drop a stop
-            submission.repeat = self.checks.is_repeat(task)
-            self._take(submission, anonymous=not task.task_id)
+        submission = Submission(named, options, None, observer, anonymous=not task.task_id)
+        # Before every check and queue, so that nothing can drop or delay a stop.
+        if self._obey_if_stop(submission, channel):
+            return submission
+        if options.call:
+            text = f"{DIRECT_CALL}{options.call.name} {options.call.arguments}"
+            submission.task = replace(named, text=sanitize(text), audio=b"")
+        submission.refusal = self._stops.covering(named, channel)
+        if len(self._queue) >= CAPACITY:
+            submission.refusal = TaskError(ErrorCode.BUSY, "too many tasks have arrived at once")
+            self._take(task, submission)
+        else:
+            self._queue.append((task, submission))
+            self._take_some()
         return submission
 
-    def _obey_if_stop(self, submission: Submission) -> bool:
+    def close(self, why: TaskError) -> None:
+        """End the tasks that have no session yet."""
+        self.active = False
+        while self._queue:
+            self._take(*self._queue.popleft())
+        for submission in self._transcriptions.waiting:
+            submission.fail(why)
+
+    def _obey_if_stop(self, submission: Submission, channel: str = "") -> bool:
         """Carry the task out if it is an abort or a stop phrase."""
-        if self.speech_filter.is_stop(submission.task.text):
-            stopping = self._stops.abort()
-        elif submission.options.abort is not None:
-            stopping = self._stops.abort(submission.options.abort)
-        elif submission.options.abort_turn:
-            stopping = self._stops.abort(session_id=submission.task.session_id)
+        options = submission.options
+        if self._speech_filter.is_stop(submission.task.text):
+            stopping = self._stops.abort(channel=channel)
+        elif options.abort is not None:
+            stopping = self._stops.abort(options.abort, channel=channel)
+        elif options.abort_turn:
+            stopping = self._stops.abort(session_id=submission.task.session_id, channel=channel)
         else:
             return False
         submission.publish = None
@@ -77,61 +109,96 @@ class TaskReceiver:
         )
         return True
 
-    def _take(self, submission: Submission, *, anonymous: bool) -> None:
+    def _on_stop(self, stop: Stop) -> None:
+        for _, submission in self._queue:
+            if stop.names(submission.task.session_id, submission.task.task_id):
+                submission.refusal, stop.covered = stop.error, True
+        for submission in self._transcriptions.waiting:  # its clip is still heard: it may be a stop
+            if stop.names(submission.task.session_id, submission.task.task_id):
+                stop.covered |= not submission.finished
+                submission.fail(stop.error)
+
+    def _take_some(self) -> None:
+        while self._queue and self._taken_in_this_pass < TASKS_PER_PASS:
+            if not self._taken_in_this_pass:
+                asyncio.get_running_loop().call_soon(self._next_pass)
+            self._taken_in_this_pass += 1
+            self._take(*self._queue.popleft())
+
+    def _next_pass(self) -> None:
+        self._taken_in_this_pass = 0
+        self._take_some()
+
+    def _take(self, task: Task, submission: Submission) -> None:
+        submission.repeat = self._checks.is_repeat(task)
+        self._route_or_refuse(submission)
+
+    def _route_or_refuse(self, submission: Submission) -> None:
         try:
-            self._route(submission, anonymous=anonymous)
+            self._route(submission)
         except TaskError as refusal:
+            self._checks.note_refusal(submission, refusal)
             submission.fail(refusal)
 
-    def _route(self, submission: Submission, *, anonymous: bool) -> None:
+    def _route(self, submission: Submission) -> None:
         task, options = submission.task, submission.options
         untranscribed = bool(task.audio and not task.text)
         if submission.repeat and not untranscribed:  # audio is heard first, since it may be a stop
             raise TaskError(ErrorCode.DUPLICATE, "it repeats a task that was already sent")
         if options.clear_stop and not submission.repeat:
-            _answer(submission, StopReport(True, self._unconfirmed.clear()))
+            _answer(submission, StopReport(True, self._dispatcher.unconfirmed.clear()))
             return
-        just_words = not (options.is_maintenance or options.decision or options.attachments)
         noise = ""
-        if task.source is Source.AUDIO and just_words and not untranscribed:
-            noise = self.speech_filter.noise(task.text[: self._limits.text_chars])
+        if task.source is Source.AUDIO and options.is_plain and not untranscribed:
+            noise = self._speech_filter.noise(task.text[: self._limits.text_chars])
         # Noise from a microphone is not worth a status, unless its sender waits for one.
-        submission.publish = None if submission.repeat or (noise and anonymous) else self._publish
+        quiet = submission.repeat or (noise and submission.anonymous)
+        submission.publish = None if quiet else self._publish
         if noise:
             raise TaskError(ErrorCode.INVALID_TASK, noise)
-        self.checks.check(submission)
+        self._checks.check(submission)
         if not self.active:
             raise TaskError(ErrorCode.INACTIVE, "the pilot is not active")
-        if options.decision:
+        if untranscribed and not options.decision:
+            self._transcribe(submission)
+        elif submission.refusal:
+            raise submission.refusal
+        elif options.decision:
             self._decide(submission, *options.decision)
-        elif untranscribed:
-            self._transcriptions.start(
-                submission, lambda: self._heard(submission, anonymous=anonymous)
-            )
         else:
             self._sessions.open(task.session_id).admit(submission)
 
-    def _heard(self, submission: Submission, *, anonymous: bool) -> None:
-        if not self._obey_if_stop(submission):
-            self._take(submission, anonymous=anonymous)
+    def _transcribe(self, submission: Submission) -> None:
+        """While the robot moves, a clip past the limit is still heard, but only as a stop."""
+        waiting, limit = len(self._transcriptions.waiting), self._limits.queued_tasks
+        if waiting >= limit:
+            busy = TaskError(ErrorCode.BUSY, "too much audio is waiting to be transcribed")
+            moving = any(not step.traits.read_only for step in self._dispatcher.running())
+            if moving and waiting >= CLIPS_PER_QUEUED_TASK * limit:
+                self._stops.abort(cause="more audio came than could be heard, and it may say stop")
+            if not moving or waiting >= CLIPS_PER_QUEUED_TASK * limit:
+                raise busy
+            submission.refusal = submission.refusal or busy
+        self._transcriptions.start(submission, lambda: self._on_words(submission))
+
+    def _on_words(self, submission: Submission) -> None:
+        if not self._obey_if_stop(submission) and not submission.finished:
+            self._route_or_refuse(submission)
 
     def _decide(self, submission: Submission, call_id: str, allow: bool) -> None:
         turn = self._sessions.decide(call_id, allow=allow, reason=submission.task.text)
         if turn is None:
             raise TaskError(ErrorCode.INVALID_TASK, f"no call {call_id:.40} waits for approval")
-        submission.task = replace(submission.task, session_id=turn.scope.session_id)
-        turn.scope.join(submission)
+        submission.task = replace(submission.task, session_id=turn.reporter.session_id)
+        turn.reporter.join(submission)
 
 
 def _answer(submission: Submission, report: StopReport) -> None:
     """End a control task. No observer hears of it, so it is logged here."""
-    level = logging.INFO if report.confirmed else logging.ERROR
-    log.log(
-        level,
-        "Control task %.40r: %s",
-        submission.task.text or submission.task.task_id,
-        report.message,
-    )
+    level, task = logging.INFO if report.confirmed else logging.ERROR, submission.task
+    log.log(level, "Control task %.40r: %s", task.text or task.task_id, report.message)
+    if submission.finished:  # a clip that another stop had ended
+        return
     submission.accept(Admission.CONTROL)
     if report.confirmed:
         submission.finish(State.COMPLETED, ErrorCode.NONE, report.message)

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.context.transcript import Transcript
+from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.events import CallChanged, Observer
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.messages import ToolMessage, UserMessage
-from robonix_pilot.core.storage import OpenTask
+from robonix_pilot.core.storage import Journal, OpenTask
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.core.turn.pending_messages import outcome_message
-from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.turn.task_options import TaskOptions
 
@@ -22,9 +22,11 @@ INTERRUPTED = "interrupted: the pilot went down before this task had ended"
 IN_FLIGHT = "the pilot went down while it ran. It may have had effects: look before trying again"
 
 
-def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
-    in_flight = _stop_open_batches(shared)
-    for left in shared.parts.journal.open_tasks():
+def recover(
+    journal: Journal, dispatcher: Dispatcher, sessions: Sessions, publish: Observer
+) -> None:
+    in_flight = _stop_open_batches(journal, dispatcher)
+    for left in journal.open_tasks():
         submission = Submission(left.task, TaskOptions(), publish, turn_id=left.turn_id)
         session = sessions.load(left.task.session_id)
         calls = [_closed(record, left, in_flight) for record in left.calls]
@@ -33,11 +35,11 @@ def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
         owed = [r for r in calls if r.call.call_id in left.untold and r not in unanswered]
         owed = [r for r in owed if r.started or r.call.call_id in in_flight]
 
-        if session.turn and session.turn.scope.turn_id == left.turn_id:
-            session.turn.scope.submissions.append(submission)
+        if session.turn and session.turn.reporter.turn_id == left.turn_id:
+            session.turn.reporter.submissions.append(submission)
         elif left.waiting and unanswered and all(unanswered):
             session.transcript.task_start = _start_of(left.task.text, session.transcript)
-            turn = session.new_turn(submission)
+            turn = session.new_turn(submission, resumed=True)
             turn.resume(calls, [record for record in unanswered if record], left.waiting)
             turn.pending.recovered = owed
         else:
@@ -48,18 +50,18 @@ def recover(shared: Shared, sessions: Sessions, publish: Observer) -> None:
             submission.finish(State.FAILED, ErrorCode.INTERRUPTED, INTERRUPTED, calls=calls)
 
 
-def _stop_open_batches(shared: Shared) -> set[str]:
+def _stop_open_batches(journal: Journal, dispatcher: Dispatcher) -> set[str]:
     """Cancel each at the executor, and block motion until it is seen to end."""
     in_flight = set()
-    for left in shared.parts.journal.open_batches():
+    for left in journal.open_batches():
         unseen = [r for r in left.calls if not r.state.final or r.state is CallState.UNKNOWN]
         in_flight |= {record.call.call_id for record in unseen}
         if unseen and left.side_effects:
-            shared.gate.unconfirmed.add(left.batch, replace(unseen[0], state=CallState.UNKNOWN))
+            dispatcher.unconfirmed.add(left.batch, replace(unseen[0], state=CallState.UNKNOWN))
             continue
-        shared.parts.journal.close_batch(left.batch.batch_id)
+        journal.close_batch(left.batch.batch_id)
         if unseen:
-            shared.gate.unconfirmed.ask_to_stop(left.batch)
+            dispatcher.send_cancel(left.batch)
     return in_flight
 
 

@@ -9,24 +9,43 @@ from collections import deque
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.events import Admission
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
+from robonix_pilot.core.turn.factory import TurnFactory
 from robonix_pilot.core.turn.loop import Turn
 from robonix_pilot.core.turn.operator_request import Decision
-from robonix_pilot.core.turn.scope import Scope, Shared
 from robonix_pilot.core.turn.submission import Submission
+from robonix_pilot.core.waits import Background
 
 MAX_JOINED = 256
 
+_JOINING = (WhenBusy.STEER, WhenBusy.QUEUE)
+
 
 class Session:
-    def __init__(self, session_id: str, shared: Shared) -> None:
-        self.transcript = Transcript(session_id, shared.parts.journal)
+    def __init__(
+        self,
+        transcript: Transcript,
+        make_turn: TurnFactory,
+        when_busy: WhenBusy,
+        queue_limit: int,
+        background: Background,
+    ) -> None:
+        self.transcript = transcript
         self.turn: Turn | None = None
         self.last_used = time.monotonic()
-        self._shared = shared
+        self._make_turn = make_turn
+        self._when_busy = when_busy
+        self._queue_limit = queue_limit
+        self._background = background
         self._queue: deque[Submission] = deque()
         self._dropped: list[tuple[Submission, TaskError]] = []
         self._running: asyncio.Task[None] | None = None
         self._over = asyncio.Event()  # of the running turn
+
+    @property
+    def task_ids(self) -> list[str]:
+        """Of the running and the queued tasks."""
+        running = self.turn.reporter.task_ids if self.turn else []
+        return running + [queued.task.task_id for queued in self._queue]
 
     def admit(self, submission: Submission) -> None:
         """Start, join or queue the task. Raises TaskError to refuse it."""
@@ -35,29 +54,36 @@ class Session:
             submission.accept(Admission.STARTED)
             self._start(submission)
             return
-        if options.required_turn_id not in ("", turn.scope.turn_id):
-            raise TaskError(ErrorCode.WRONG_TURN, f"the running turn is {turn.scope.turn_id}")
-        setting = WhenBusy(self._shared.parts.turn.when_busy)
-        mode = options.when_busy or submission.task.when_busy or setting
+        if options.required_turn_id not in ("", turn.reporter.turn_id):
+            raise TaskError(ErrorCode.WRONG_TURN, f"the running turn is {turn.reporter.turn_id}")
+        mode = options.when_busy or submission.task.when_busy or self._when_busy
         operator_request = turn.operator_request
-        if options.is_maintenance:
+        cannot_join = (options.call or not turn.steerable) and mode in _JOINING
+        if options.is_maintenance or cannot_join:
             self._enqueue(submission)
-        elif operator_request and options.when_busy is not WhenBusy.REPLACE:
+        elif (
+            operator_request
+            and turn.steerable
+            and not options.call
+            and options.when_busy is not WhenBusy.REPLACE
+        ):
             self._check_room(turn)
             if operator_request.waiting.kind is Wait.ANSWER and not options.attachments:
                 operator_request.decide(Decision(True, submission.task.text))
             else:
                 turn.steer(submission)
-            turn.scope.join(submission)
+            turn.reporter.join(submission)
         elif mode is WhenBusy.REPLACE:
             self.stop(TaskError(ErrorCode.REPLACED, "a new task replaced it"))
             self._enqueue(submission)
         elif mode is WhenBusy.REJECT and turn.open:
-            raise TaskError(ErrorCode.BUSY, f"the session is busy with task {turn.scope.turn_id}")
+            raise TaskError(
+                ErrorCode.BUSY, f"the session is busy with task {turn.reporter.turn_id}"
+            )
         elif mode is WhenBusy.STEER and turn.open:
             self._check_room(turn)
             turn.steer(submission)
-            turn.scope.join(submission)
+            turn.reporter.join(submission)
         else:
             self._enqueue(submission)
 
@@ -68,9 +94,7 @@ class Session:
         """
         self._drop_queued(why, task_id)
         turn = self.turn
-        if turn and any(
-            task_id in ("", submission.task.task_id) for submission in turn.scope.submissions
-        ):
+        if turn and task_id in ("", *turn.reporter.task_ids):
             turn.stop(why)
             return self._over
         if not any(task_id == submission.task.task_id for submission, _ in self._dropped):
@@ -86,21 +110,21 @@ class Session:
         if turn and turn.operator_request and self._running:
             turn.open = False
             self._running.cancel()
-            turn.cancel_calls(str(why))
+            turn.calls.cancel_all(str(why))
             self._drop_queued(why)
-            await turn.calls_ended()
+            await turn.calls.ended()
             self._report_dropped()
-            for submission in turn.scope.submissions:
+            for submission in turn.reporter.submissions:
                 submission.result.cancel()
             self.turn = None
         elif over := self.stop(why):
             await over.wait()
 
-    def new_turn(self, lead: Submission) -> Turn:
+    def new_turn(self, lead: Submission, *, resumed: bool = False) -> Turn:
         """The turn runs from the loop's next pass; the caller begins or resumes it first."""
-        self.turn = Turn(Scope(self._shared, self.transcript, lead))
+        self.turn = self._make_turn(self.transcript, lead, resumed=resumed)
         self._over = asyncio.Event()
-        self._running = self._shared.background.spawn(self._run(self.turn))
+        self._running = self._background.spawn(self._run(self.turn))
         return self.turn
 
     def _start(self, submission: Submission) -> None:
@@ -131,7 +155,7 @@ class Session:
             submission.fail(why)
 
     def _enqueue(self, submission: Submission) -> None:
-        limit = self._shared.parts.limits.queued_tasks
+        limit = self._queue_limit
         if len(self._queue) >= limit or len(self._dropped) >= MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, f"{limit} tasks are already queued in this session")
         self._queue.append(submission)
@@ -139,8 +163,5 @@ class Session:
 
     def _check_room(self, turn: Turn) -> None:
         unread = len(turn.pending.instructions)
-        if (
-            unread >= self._shared.parts.limits.queued_tasks
-            or len(turn.scope.submissions) > MAX_JOINED
-        ):
+        if unread >= self._queue_limit or len(turn.reporter.submissions) > MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, "too many messages are steering this turn")

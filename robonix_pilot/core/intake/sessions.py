@@ -6,19 +6,40 @@ import asyncio
 import time
 from collections.abc import Iterator
 
+from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.intake.session import Session
-from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.options import Limits, TurnOptions
+from robonix_pilot.core.storage import Journal, JournalError
+from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
+from robonix_pilot.core.turn.factory import TurnFactory
 from robonix_pilot.core.turn.loop import Turn
 from robonix_pilot.core.turn.operator_request import Decision
-from robonix_pilot.core.turn.scope import Shared
+from robonix_pilot.core.waits import Background
 
 
 class Sessions:
-    def __init__(self, shared: Shared) -> None:
-        self._shared = shared
+    def __init__(
+        self,
+        make_turn: TurnFactory,
+        journal: Journal,
+        options: TurnOptions,
+        limits: Limits,
+        background: Background,
+    ) -> None:
+        self._make_turn = make_turn
+        self._journal = journal
+        self._options = options
+        self._limits = limits
+        self._background = background
         self._sessions: dict[str, Session] = {}
+
+    def ids(self) -> set[str]:
+        """Of the busy sessions, and of their tasks."""
+        return {one for name, session in self.busy() for one in (name, *session.task_ids)}
+
+    def has_known(self, name: str) -> bool:
+        """Whether it is the whole id of an idle session, or of a busy session's past task."""
+        return name in self._sessions or any(self._journal.knows(s, name) for s, _ in self.busy())
 
     def busy(self) -> Iterator[tuple[str, Session]]:
         return ((name, session) for name, session in list(self._sessions.items()) if session.turn)
@@ -26,12 +47,18 @@ class Sessions:
     def load(self, session_id: str) -> Session:
         """Raises JournalError."""
         if session_id not in self._sessions:
-            self._sessions[session_id] = Session(session_id, self._shared)
+            self._sessions[session_id] = Session(
+                Transcript(session_id, self._journal),
+                self._make_turn,
+                WhenBusy(self._options.when_busy),
+                self._limits.queued_tasks,
+                self._background,
+            )
         return self._sessions[session_id]
 
     def open(self, session_id: str) -> Session:
         """The session for a new task. Raises TaskError."""
-        limit = self._shared.parts.limits.sessions
+        limit = self._limits.sessions
         busy = [name for name, _ in self.busy()]
         if session_id not in busy and len(busy) >= limit:
             raise TaskError(ErrorCode.BUSY, f"{limit} sessions are already busy")
@@ -45,26 +72,21 @@ class Sessions:
     def decide(self, call_id: str, *, allow: bool, reason: str) -> Turn | None:
         """Approve or refuse a waiting call. Returns its turn, or None if no such call waits."""
         for _, session in self.busy():
-            operator_request = session.turn.operator_request if session.turn else None
-            if operator_request and (
-                operator_request.waiting.kind,
-                operator_request.waiting.call_id,
-            ) == (Wait.APPROVAL, call_id):
-                operator_request.decide(
-                    Decision(allow, sanitize(reason[:1000]) or "the operator refused it")
-                )
+            asked = session.turn.operator_request if session.turn else None
+            if asked and (asked.waiting.kind, asked.waiting.call_id) == (Wait.APPROVAL, call_id):
+                asked.decide(Decision(allow, reason[:1000] or "the operator refused it"))
                 return session.turn
         return None
 
     async def keep_tidy(self) -> None:
         while True:
-            await asyncio.sleep(self._shared.parts.turn.session_idle_s / 4)
-            self._evict(keep=self._shared.parts.limits.sessions)
+            await asyncio.sleep(self._options.session_idle_s / 4)
+            self._evict(keep=self._limits.sessions)
 
     def _evict(self, keep: int) -> None:
-        if self._shared.parts.journal.backlog:
+        if self._journal.backlog:
             return  # memory has the only whole copy
-        expired = time.monotonic() - self._shared.parts.turn.session_idle_s
+        expired = time.monotonic() - self._options.session_idle_s
         for name, session in sorted(self._sessions.items(), key=lambda item: item[1].last_used):
             if session.turn is None and (session.last_used < expired or len(self._sessions) > keep):
                 del self._sessions[name]

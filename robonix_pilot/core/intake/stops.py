@@ -1,24 +1,66 @@
-"""A stop's way to whatever it names, and the report of whether that was seen to end."""
+"""Every stop, from whichever route: what it cancels, which tasks it covers, and its report."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 
+from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
+from robonix_pilot.core.intake.routes import Routes
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.intake.transcriptions import Transcriptions
-from robonix_pilot.core.tasks import ErrorCode, StopReport, TaskError
-from robonix_pilot.core.turn.scope import Shared
+from robonix_pilot.core.speech_filter import SpeechFilter
+from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError
+from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.waits import Background
+
+MIN_PREFIX_CHARS = 4
+WARN_FOR_S = 30.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Stop:
+    target: str  # the id of a session, task or job; empty for everything
+    session_id: str | None  # the only session that it is for
+    error: TaskError
+    channel: str = ""  # later tasks on this ordered channel are known to have come after it
+    covered: bool = False  # it has ended a task that had no turn yet
+    settled: asyncio.Event = field(default_factory=asyncio.Event)  # it covers no more tasks
+
+    def names(self, session_id: str, *ids: str) -> bool:
+        return self.session_id in (None, session_id) and self.target in ("", session_id, *ids)
 
 
 class Stops:
-    def __init__(self, shared: Shared, sessions: Sessions, transcriptions: Transcriptions) -> None:
-        self._gate = shared.gate
-        self._executor = shared.parts.executor
-        self._background = shared.background
+    """A stop covers each task that reached this computer before it, whether read or not.
+
+    Routes keep no order among themselves. So a stop stays open until each has been read to its
+    end, and covers whatever is read meanwhile.
+    """
+
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        sessions: Sessions,
+        routes: Routes,
+        speech_filter: SpeechFilter,
+        other_motion: Callable[[], Awaitable[str]],
+        background: Background,
+    ) -> None:
+        self.on_stop: Callable[[Stop], None] = lambda stop: None  # for tasks that have no session
+        self._dispatcher = dispatcher
         self._sessions = sessions
-        self._transcriptions = transcriptions
+        self._routes = routes
+        self._speech_filter = speech_filter
+        self._other_motion = other_motion
+        self._background = background
+        self._open: list[Stop] = []
+        self._missed = "", 0.0  # the last report of a stop that named nothing, and its time
 
     def abort(
         self,
@@ -26,46 +68,88 @@ class Stops:
         *,
         session_id: str | None = None,
         cause: str = "an operator stopped it",
+        channel: str = "",
     ) -> asyncio.Future[StopReport]:
-        """It takes no lock and awaits nothing: every cancel is under way when it returns."""
-        why = TaskError(ErrorCode.ABORTED, cause)
+        """Stop a session, task or job by its id, or everything. With session_id, only in that one.
 
-        def wanted(session: str, name: str = "") -> bool:
-            return session_id in (None, session) and target in ("", session, name)
-
+        It takes no lock and awaits nothing: every cancel is under way when it returns.
+        """
+        self._routes.count_arrival()
+        if target and session_id is None:
+            target = self._resolve(sanitize(target))
+        stop = Stop(target, session_id, TaskError(ErrorCode.ABORTED, cause), channel)
         endings = []
+        for step in self._dispatcher.running():
+            caller = step.caller
+            if stop.names(caller.session_id, step.call.call_id, *caller.task_ids):
+                self._dispatcher.cancel(step, cause, vetoed=target == step.call.call_id)
+                endings.append(step.ended)
         for name, session in self._sessions.busy():
-            task_id = "" if wanted(name) else target
-            if session_id in (None, name) and (over := session.stop(why, task_id)):
+            task_id = "" if stop.names(name) else target
+            if session_id in (None, name) and (over := session.stop(stop.error, task_id)):
                 endings.append(over)
-        for name, job in self._gate.running():
-            if target == job.call.call_id and wanted(name, target):
-                job.vetoed = True
-                job.cancel(cause)
-                endings.append(job.ended)
-        audio = self._transcriptions.drop(why, lambda task: wanted(task.session_id, task.task_id))
-        nothing = f"nothing is running under '{target:.128}'" if target else "nothing was running"
-        everything = not target and session_id is None
-        return self.report("stopped" if endings or audio else nothing, endings, look=everything)
+        self.on_stop(stop)
+        if self._routes.polls:
+            self._open.append(stop)
+        return asyncio.shield(self._background.spawn(self._report(stop, endings)))
 
-    async def shut_down(self) -> StopReport:
-        why = TaskError(ErrorCode.INTERRUPTED, "interrupted: the pilot is shutting down")
-        self._transcriptions.drop(why, lambda _: True)
-        await asyncio.gather(*(session.shut_down(why) for _, session in self._sessions.busy()))
-        return await self.report("stopped")
+    def covering(self, task: Task, channel: str) -> TaskError | None:
+        """Why a task that has only now been read must not run, if an open stop names it."""
+        for stop in self._open:
+            after_it = bool(channel) and channel == stop.channel
+            if stop.names(task.session_id, task.task_id) and not after_it:
+                stop.covered = True
+                cause = (
+                    "a stop arrived at about the same time; if the task is wanted, send a new one"
+                )
+                return TaskError(ErrorCode.ABORTED, cause)
+        return None
 
-    def report(
-        self, message: str, after: Sequence[asyncio.Event] = (), *, look: bool = False
-    ) -> asyncio.Future[StopReport]:
-        """The message, unless any call at all is then still in doubt, or `look` finds motion."""
+    async def settled(self) -> None:
+        """Whoever is told of a stop after this can send a task, and it will not be covered."""
+        await self._dispatcher.let_cancels_leave()
+        for stop in list(self._open):
+            await stop.settled.wait()
 
-        async def verdict() -> StopReport:
-            for ending in after:
-                await ending.wait()
-            if doubts := self._gate.unconfirmed.describe():
-                return StopReport(False, f"stop unconfirmed: {doubts}. {HOW_TO_CLEAR}")
-            if look and (motion := await self._executor.other_motion()):
-                return StopReport(False, f"no call of ours is running, but {motion}")
-            return StopReport(True, message)
+    def warning(self) -> str:
+        """For a while after a stop that named nothing, since its sender may get no answer."""
+        message, when = self._missed
+        return message if time.monotonic() - when < WARN_FOR_S else ""
 
-        return asyncio.shield(self._background.spawn(verdict()))
+    def confirm(self, message: str) -> StopReport:
+        """The message, unless any call at all has not been seen to end."""
+        if calls := self._dispatcher.unconfirmed.describe():
+            return StopReport(False, f"stop unconfirmed: {calls}. {HOW_TO_CLEAR}")
+        return StopReport(True, message)
+
+    async def _report(self, stop: Stop, endings: Sequence[asyncio.Event]) -> StopReport:
+        if stop in self._open:
+            try:
+                await self._dispatcher.let_cancels_leave()
+                await self._routes.drain()
+            finally:
+                self._open.remove(stop)
+                stop.settled.set()
+        for ending in endings:
+            await ending.wait()
+        message = "stopped" if endings or stop.covered else "nothing was running"
+        if stop.target and message != "stopped":
+            message = f"nothing is running under '{stop.target:.128}'"
+            self._missed = f"an abort stopped nothing: {message}", time.monotonic()
+            log.warning("An abort stopped nothing: no session, task or job is %.128r", stop.target)
+        report = self.confirm(message)
+        everything = not stop.target and stop.session_id is None
+        if report.confirmed and everything and (motion := await self._other_motion()):
+            return StopReport(False, sanitize(f"no call of ours is running, but {motion}"))
+        return report
+
+    def _resolve(self, target: str) -> str:
+        """An id itself, else everything for a stop phrase, else the one id that begins so."""
+        ids = self._sessions.ids() | {step.call.call_id for step in self._dispatcher.running()}
+        if target in ids:
+            return target
+        if self._speech_filter.is_stop(target):
+            return ""
+        longer = [one for one in ids if one.startswith(target)]
+        unique = len(target) >= MIN_PREFIX_CHARS and len(longer) == 1
+        return longer[0] if unique and not self._sessions.has_known(target) else target

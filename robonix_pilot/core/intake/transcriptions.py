@@ -1,4 +1,4 @@
-"""Tasks that came as audio, while they are turned into words."""
+"""Tasks that came as audio, while they are turned into words. Any of them may be a stop."""
 
 from __future__ import annotations
 
@@ -7,49 +7,44 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
+from robonix_pilot.core.ports import Transcriber
+from robonix_pilot.core.tasks import ErrorCode, Source, TaskError
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.scope import Shared
 from robonix_pilot.core.turn.submission import Submission
+from robonix_pilot.core.waits import Background
 
 
 class Transcriptions:
-    def __init__(self, shared: Shared) -> None:
-        self._parts = shared.parts
-        self._background = shared.background
-        self._waiting: dict[Submission, asyncio.Task[None]] = {}
+    def __init__(self, transcriber: Transcriber | None, background: Background) -> None:
+        self.waiting: dict[Submission, asyncio.Task[None]] = {}
+        self._transcriber = transcriber
+        self._background = background
 
-    def start(self, submission: Submission, heard: Callable[[], None]) -> None:
-        """Call `heard` once the task has its words, unless it has ended. Raises TaskError."""
-        if len(self._waiting) >= self._parts.limits.queued_tasks:
-            raise TaskError(ErrorCode.BUSY, "too much audio is waiting to be transcribed")
-        self._waiting[submission] = self._background.spawn(self._hear(submission, heard))
+    def start(self, submission: Submission, on_words: Callable[[], None]) -> None:
+        """`on_words` is called also if the task has been ended meanwhile."""
+        self.waiting[submission] = self._background.spawn(self._transcribe(submission, on_words))
 
-    def drop(self, why: TaskError, wanted: Callable[[Task], bool]) -> bool:
-        """End the wanted tasks. True if there were any."""
-        dropped = [submission for submission in self._waiting if wanted(submission.task)]
-        for submission in dropped:
-            self._waiting.pop(submission).cancel()
-            submission.fail(why)
-        return bool(dropped)
+    async def heard(self) -> None:
+        """Return once each clip that waits now has its words, or has failed."""
+        if self.waiting:
+            await asyncio.wait(self.waiting.values())
 
-    async def _hear(self, submission: Submission, heard: Callable[[], None]) -> None:
+    async def _transcribe(self, submission: Submission, on_words: Callable[[], None]) -> None:
         try:
-            text = await self._transcribe(submission.task.audio)
-            if self._waiting.pop(submission, None):
-                submission.task = replace(
-                    submission.task, text=text, audio=b"", source=Source.AUDIO
-                )
-                heard()
+            text = await self._words_in(submission.task.audio)
         except TaskError as failure:
-            self._waiting.pop(submission, None)
             submission.fail(failure)
+            return
+        finally:
+            del self.waiting[submission]
+        submission.task = replace(submission.task, text=text, audio=b"", source=Source.AUDIO)
+        on_words()
 
-    async def _transcribe(self, audio: bytes) -> str:
-        if self._parts.transcriber is None:
+    async def _words_in(self, audio: bytes) -> str:
+        if self._transcriber is None:
             raise TaskError(ErrorCode.TRANSCRIPTION_FAILED, "no speech to text is configured")
         try:
-            return sanitize(await self._parts.transcriber.transcribe(audio)).strip()
+            return sanitize(await self._transcriber.transcribe(audio)).strip()
         except Exception as error:
             cause = str(error) if isinstance(error, ModelError) else f"internal error: {error!r}"
             raise TaskError(ErrorCode.TRANSCRIPTION_FAILED, cause) from error

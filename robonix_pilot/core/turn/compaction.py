@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import ModelError, Purpose, Request
 from robonix_pilot.core.context import prompts
-from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN, estimate_tokens
+from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN, Transcript, estimate_tokens
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
 from robonix_pilot.core.ports import Model
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.core.text import PILOT, sanitize, shorten
 from robonix_pilot.core.turn.model_request import request_reply
-from robonix_pilot.core.turn.scope import Scope
+from robonix_pilot.core.turn.reporter import TurnReporter
+from robonix_pilot.core.waits import within
 
 # Shares of the window.
 RECENT = 0.25
@@ -22,10 +23,20 @@ LEDGER = 0.08
 SUMMARY_INPUT = 0.5
 WORTHWHILE = 0.2
 
+UNSUMMARISED_CHARS = 2000
+SUMMARY_DEADLINE_S = 3600.0
 
-async def compact(scope: Scope, model: Model, window: int, *, forced: bool) -> bool:
+
+async def compact(
+    transcript: Transcript,
+    reporter: TurnReporter,
+    model: Model | None,
+    reads: Collection[str],
+    window: int,
+    *,
+    forced: bool,
+) -> bool:
     """Replace the older part of the history by a summary. False if there is nothing to gain."""
-    transcript = scope.transcript
     window = round(window / transcript.scale)  # from here on, in our own estimate's tokens
     keep = min(RECENT * window, transcript.tokens / 3) if forced else RECENT * window
     cut = _cut(transcript.messages, keep)
@@ -38,17 +49,17 @@ async def compact(scope: Scope, model: Model, window: int, *, forced: bool) -> b
         return False
 
     chars = window * BYTES_PER_TOKEN
-    scope.wait_for(Wait.MODEL, "compacting the history")
-    summary = await _summarise(scope, model, older, round(SUMMARY_INPUT * chars))
+    reporter.wait_for(Wait.MODEL, "compacting the history")
+    summary = await _summarise(reporter, model, older, round(SUMMARY_INPUT * chars))
     head: list[Message] = [
         UserMessage(f"{PILOT}Earlier: {shorten(summary, round(SUMMARY * chars))}", Origin.SUMMARY)
     ]
-    if lines := _newest(list(_outcomes(scope, older)), round(LEDGER * chars)):
+    if lines := _newest(list(_outcomes(older, reads)), round(LEDGER * chars)):
         title = f"{PILOT}The real outcomes of the latest earlier calls, oldest first:"
         head.append(UserMessage("\n".join([title, *lines]), Origin.LEDGER))
     task_start = len(head) + max(0, transcript.task_start - cut)
     transcript.replace_start(cut, head + task, task_start)
-    scope.notice(f"compacted {cut - len(task)} older messages")
+    reporter.notice(f"compacted {cut - len(task)} older messages")
     return True
 
 
@@ -68,18 +79,23 @@ def _cut(messages: Sequence[Message], keep_tokens: float) -> int:
     return cut
 
 
-async def _summarise(scope: Scope, model: Model, older: Sequence[Message], limit: int) -> str:
+async def _summarise(
+    reporter: TurnReporter, model: Model | None, older: Sequence[Message], limit: int
+) -> str:
     first, *rest = map(_as_line, older)  # the first is often the previous summary
     text = "\n".join([shorten(first, limit // 4), *_newest(rest, limit * 3 // 4)])
+    if model is None:
+        return text[-UNSUMMARISED_CHARS:]
     request = Request(prompts.SUMMARISE, (UserMessage(text),), purpose=Purpose.SUMMARISE)
     try:
-        reply = await scope.interrupt.guard(request_reply(scope, model, request))
+        # In a task of its own, so that a model that ignores a cancel cannot change the history.
+        reply = await within(SUMMARY_DEADLINE_S, request_reply(reporter, model.stream, request))
         cause = "it came back empty"
         if summary := sanitize(reply.message.text).strip():
             return summary
-    except ModelError as error:
+    except (ModelError, TimeoutError) as error:
         cause = str(error)
-    scope.notice(f"the history was trimmed without a summary: {cause}")
+    reporter.notice(f"the history was trimmed without a summary: {cause}")
     known = [m.text for m in older if _is(m, Origin.SUMMARY) or _is(m, Origin.USER)]
     return "(No summary could be made. What is kept of the conversation:) " + " / ".join(known)
 
@@ -93,10 +109,8 @@ def _as_line(message: Message) -> str:
     return f"User: {shorten(message.text, 600)}" if message.origin is Origin.USER else message.text
 
 
-def _outcomes(scope: Scope, older: Sequence[Message]) -> Iterator[str]:
+def _outcomes(older: Sequence[Message], reads: Collection[str]) -> Iterator[str]:
     """One line for each call that matters, written by code and not by the model."""
-    toolbox = scope.shared.toolbox
-    reads = {tool.name for tool in toolbox.tools if tool.read_only} if toolbox else set()
     arguments: dict[str, str] = {}
     for message in older:
         if isinstance(message, AssistantMessage):

@@ -5,26 +5,28 @@ from __future__ import annotations
 import asyncio
 import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import ModelError
+from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
+from robonix_pilot.core.options import TurnOptions
+from robonix_pilot.core.ports import DeploymentContext, Evidence, Verifier
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError
-from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.compaction import compact
 from robonix_pilot.core.turn.operator_request import Decision, OperatorRequest
 from robonix_pilot.core.turn.pending_messages import PendingMessages
-from robonix_pilot.core.turn.planner import Planner
+from robonix_pilot.core.turn.planning import Planning
 from robonix_pilot.core.turn.progress_checker import ProgressChecker
+from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.turn.round import Round
-from robonix_pilot.core.turn.scope import Scope
 from robonix_pilot.core.turn.speech import SPOKEN_ENDINGS
 from robonix_pilot.core.turn.submission import Submission, state_after
-from robonix_pilot.core.waits import InterruptionError
+from robonix_pilot.core.turn.turn_calls import TurnCalls
+from robonix_pilot.core.waits import Interrupt, InterruptionError
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +34,40 @@ log = logging.getLogger(__name__)
 class Turn:
     """One coroutine runs it. `steer` and `stop` act at once, and interrupt whatever it awaits."""
 
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
-        self.pending = PendingMessages(scope)
-        self.open = True  # it takes steering messages
-        self._lead = scope.submissions[0]
-        self._planner = Planner(scope)
-        self._progress = ProgressChecker(scope.parts.turn)
-        self._numbers = itertools.count()
-        self._round: Round | None = None
+    def __init__(
+        self,
+        transcript: Transcript,
+        reporter: TurnReporter,
+        calls: TurnCalls,
+        planning: Planning,
+        pending: PendingMessages,
+        interrupt: Interrupt,
+        options: TurnOptions,
+        *,
+        new_round: Callable[[int, Callable[[PlanStep], None]], Round],
+        verifier: Verifier,
+        deployment: DeploymentContext | None,
+        stops_settled: Callable[[], Awaitable[None]],
+        steerable: bool,
+    ) -> None:
+        self.reporter = reporter
+        self.calls = calls
+        self.pending = pending
+        self.steerable = steerable  # a direct call has no planner that could read a message
+        self.open = True  # other tasks can still join it
         self.ending: TaskError | None = None
+        self._transcript = transcript
+        self._planning = planning
+        self._interrupt = interrupt
+        self._options = options
+        self._verifier = verifier
+        self._deployment = deployment
+        self._stops_settled = stops_settled
+        self._lead = reporter.lead
+        self._progress = ProgressChecker(options)
+        numbers = itertools.count()
+        self._new_round: Callable[[], Round] = lambda: new_round(next(numbers), self._on_change)
+        self._round: Round | None = None
         self._earlier_calls: Sequence[CallRecord] = ()
 
     @property
@@ -50,7 +76,7 @@ class Turn:
         return operator_request if operator_request and operator_request.is_open() else None
 
     def begin(self) -> None:
-        self.scope.emit(TurnStarted(self._lead.task.text))
+        self.reporter.emit(TurnStarted(self._lead.task.text))
         if self._lead.options.is_maintenance:
             self.open = False
         else:
@@ -61,9 +87,9 @@ class Turn:
     ) -> None:
         """Begin where an earlier process was waiting for an operator."""
         self._earlier_calls = calls
-        self.scope.emit(TurnStarted(self._lead.task.text))
+        self.reporter.emit(TurnStarted(self._lead.task.text))
         for record in calls:
-            self.scope.emit(CallChanged(record))
+            self.reporter.emit(CallChanged(record))
         self._round = self._new_round()
         self._round.restore(unanswered, waiting)
 
@@ -71,32 +97,25 @@ class Turn:
         if operator_request := self.operator_request:
             operator_request.decide(Decision(False, "the user sent another message instead"))
         self.pending.instructions.append(submission)
-        self.scope.interrupt.fire()
+        self._interrupt.fire()
 
     def stop(self, why: TaskError) -> None:
         if self.ending is None:
             self.ending, self.open = why, False
-            self.cancel_calls(str(why))
-            self.scope.interrupt.fire()
-
-    def cancel_calls(self, reason: str) -> None:
-        for step in list(self.scope.steps.values()):
-            step.cancel(reason)
-
-    async def calls_ended(self) -> None:
-        for step in list(self.scope.steps.values()):
-            if step.running:
-                await step.ended.wait()
+            self.calls.cancel_all(str(why))
+            self._interrupt.fire()
 
     async def run(self) -> None:
-        seconds = self.scope.parts.turn.task_timeout_s
+        seconds = self._options.task_timeout_s
         too_long = TaskError(ErrorCode.TIME_LIMIT, f"the task was not done in {seconds:g} s")
         timer = asyncio.get_running_loop().call_later(seconds, self.stop, too_long)
-        final_text = ""
+        final_text, refutation = "", None
         try:
-            final_text = await (
-                self._do_maintenance() if self._lead.options.is_maintenance else self._converse()
-            )
+            if self._lead.options.is_maintenance:
+                await self._do_maintenance()
+            else:
+                reply = await self._converse()
+                refutation, final_text = await self._verify(), reply
         except InterruptionError:
             pass  # by `stop`, which has set the ending
         except TaskError as error:
@@ -108,7 +127,7 @@ class Turn:
             timer.cancel()
         if self.ending:
             await self._wind_down(self.ending)
-        self._finish(final_text)
+        self._finish(final_text, self.ending or refutation)
 
     async def _converse(self) -> str:
         while self.ending is None:
@@ -117,8 +136,8 @@ class Turn:
                 try:
                     await round_.play()
                 except ModelError as error:
-                    await self._close_round(str(error), resending=self._planner.will_resend(error))
-                    await self._planner.recover(error)
+                    await self._close_round(str(error), resending=self._planning.will_resend(error))
+                    await self._planning.recover(error)
                     continue
                 await self._close_round("an earlier call did not succeed")
                 self._progress.count_reply(round_.steps)
@@ -126,7 +145,7 @@ class Turn:
                     continue
                 if not self.pending.jobs:
                     return round_.reply.text
-                await self.pending.wait_for_a_job()
+                await self.pending.wait_for_a_job(self._options.session_idle_s)
             except InterruptionError:
                 if self.ending is None:
                     await self._close_round("the user sent a new message", steered=True)
@@ -134,7 +153,7 @@ class Turn:
 
     async def _next_round(self) -> Round:
         if self.ending is None:
-            self.scope.interrupt.reset()
+            self._interrupt.reset()
         for job in self.pending.deliver_outcomes():
             self._progress.count_outcomes([job])
         if self.pending.instructions:
@@ -143,9 +162,6 @@ class Turn:
         self._progress.check()
         self._round = self._new_round()
         return self._round
-
-    def _new_round(self) -> Round:
-        return Round(self.scope, self._planner, next(self._numbers), self._on_change)
 
     async def _close_round(
         self, cause: str, *, steered: bool = False, resending: bool = False
@@ -156,52 +172,55 @@ class Turn:
             self._progress.note_side_effects([step for step in round_.steps if step.record.started])
 
     def _on_change(self, step: PlanStep) -> None:
-        self.scope.emit(CallChanged(step.record))
+        self.reporter.emit(CallChanged(step.record))
         if step.result is not None:
-            self.pending.arrived.set()
+            self.pending.call_ended.set()
             if step.vetoed:
-                self.scope.vetoed.add(str(step.call))
+                self.calls.vetoed.add(str(step.call))
             if step.fatal:
                 self.stop(step.fatal)
 
-    async def _do_maintenance(self) -> str:
-        scope, parts, guard = self.scope, self.scope.parts, self.scope.interrupt.guard
-        if self._lead.options.forget:
-            scope.transcript.replace_start(len(scope.transcript.messages), [], task_start=0)
-        if self._lead.options.compact:
-            window = await guard(parts.model.context_window())
-            if not await compact(scope, parts.model, window, forced=True):
-                scope.notice("there is nothing to compact")
-        if self._lead.options.session_end and parts.deployment:
-            await guard(parts.deployment.end_session(scope.auth_token))
-        return ""
+    async def _do_maintenance(self) -> None:
+        options = self._lead.options
+        if options.forget:
+            self._transcript.replace_start(len(self._transcript.messages), [], task_start=0)
+        if options.compact and not await self._planning.compact():
+            self.reporter.notice("there is nothing to compact")
+        if options.session_end and self._deployment:
+            await self._interrupt.guard(self._deployment.end_session(self.reporter.auth_token))
+
+    async def _verify(self) -> TaskError | None:
+        self.open = False  # a new instruction now gets a turn of its own
+        evidence = Evidence(self._lead.task.text, self._records(), self._progress.unresolved())
+        return await self._interrupt.guard(self._verifier.verify(evidence))
 
     async def _wind_down(self, why: TaskError) -> None:
-        await self.scope.gate.unconfirmed.let_cancels_pass()
-        self.scope.emit(StatusChanged(State.STOPPING, message=sanitize(str(why))))
+        await self.calls.dispatcher.let_cancels_leave()
+        self.reporter.emit(StatusChanged(State.STOPPING, message=str(why)))
         await self._close_round(str(why))
-        await self.calls_ended()
+        await self.calls.ended()
+        await self._stops_settled()
         self.pending.deliver_rest()
         if not self._lead.options.is_maintenance:
-            self.scope.transcript.note(sanitize(f"That task is over, unfinished: {why}."))
+            self._transcript.note(f"That task is over, unfinished: {why}.")
 
-    def _finish(self, final_text: str) -> None:
-        scope = self.scope
+    def _finish(self, final_text: str, error: TaskError | None) -> None:
         self.open = False
-        error = self.ending or self._progress.unresolved()
         state = state_after(self.ending) if self.ending else State.COMPLETED
-        if doubts := [r for r in scope.gate.unconfirmed.calls if r.call.call_id in scope.steps]:
-            causes = [str(self.ending or ""), f"{doubts[0].call} was not seen to end"]
+        unconfirmed = self.calls.dispatcher.unconfirmed.calls
+        if unseen := [r.call for r in unconfirmed if r.call.call_id in self.calls.steps]:
+            causes = filter(None, [str(self.ending or ""), f"{unseen[0]} was not seen to end"])
             state = State.STOP_UNCONFIRMED
-            error = TaskError(
-                ErrorCode.STOP_UNCONFIRMED, f"{'; '.join(filter(None, causes))}. {HOW_TO_CLEAR}"
-            )
+            error = TaskError(ErrorCode.STOP_UNCONFIRMED, f"{'; '.join(causes)}. {HOW_TO_CLEAR}")
         if final_text:
-            scope.emit(FinalText(final_text))
+            self.reporter.emit(FinalText(final_text))
         if spoken := SPOKEN_ENDINGS.get(state):
-            scope.say(spoken)
-        calls = {record.call.call_id: record for record in self._earlier_calls}
-        calls |= {call_id: step.record for call_id, step in scope.steps.items()}
-        code, message = (error.code, sanitize(str(error))) if error else (ErrorCode.NONE, "")
-        for submission in reversed(scope.submissions):  # the turn ends with its lead's last event
-            submission.finish(state, code, message, final_text, calls.values())
+            self.reporter.say(spoken)
+        code, message = (error.code, str(error)) if error else (ErrorCode.NONE, "")
+        for submission in reversed(self.reporter.submissions):  # the lead's event is the last
+            submission.finish(state, code, message, final_text, self._records())
+
+    def _records(self) -> tuple[CallRecord, ...]:
+        records = {record.call.call_id: record for record in self._earlier_calls}
+        records |= {call_id: step.record for call_id, step in self.calls.steps.items()}
+        return tuple(records.values())

@@ -1,4 +1,4 @@
-"""One request to a model."""
+"""One request to a model or a planner."""
 
 from __future__ import annotations
 
@@ -6,32 +6,40 @@ import time
 from collections.abc import Callable
 from contextlib import aclosing
 
-from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta, Usage
+from robonix_pilot.core.chat import (
+    CallClosed,
+    Fault,
+    ModelError,
+    Reply,
+    Request,
+    TextDelta,
+    Usage,
+)
 from robonix_pilot.core.events import ModelCalled
-from robonix_pilot.core.ports import Model
-from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.scope import Scope
+from robonix_pilot.core.ports import Stream
+from robonix_pilot.core.turn.reporter import TurnReporter
 
 
 async def request_reply(
-    scope: Scope,
-    model: Model,
+    reporter: TurnReporter | None,
+    ask: Stream,
     request: Request,
-    hear: Callable[[TextDelta | CallClosed], None] | None = None,
+    hear: Callable[[TextDelta | CallClosed], None] = lambda item: None,
 ) -> Reply:
     """Raises ModelError, also for a reply with neither words nor calls."""
     began = time.monotonic()
 
     def report(usage: Usage, text: str = "", error: str = "") -> None:
-        duration_s = time.monotonic() - began
-        scope.emit(ModelCalled(request.purpose, duration_s, usage, sanitize(text), sanitize(error)))
+        if reporter:
+            reporter.emit(
+                ModelCalled(request.purpose, time.monotonic() - began, usage, text, error)
+            )
 
     try:
-        async with aclosing(model.stream(request)) as stream:
+        async with aclosing(ask(request)) as stream:
             async for item in stream:
                 if not isinstance(item, Reply):
-                    if hear:
-                        hear(item)
+                    hear(item)
                 elif item.message.calls or item.message.text.strip():
                     report(item.usage, item.message.text)
                     return item

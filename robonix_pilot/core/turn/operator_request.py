@@ -5,14 +5,15 @@ from __future__ import annotations
 import asyncio
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import StatusChanged
-from robonix_pilot.core.storage import Waiting
+from robonix_pilot.core.storage import Journal, Waiting
 from robonix_pilot.core.tasks import State, Wait
-from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.scope import Scope
+from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.waits import within
 
 
@@ -25,49 +26,59 @@ class Decision:
 class OperatorRequest:
     """It is in the journal from its making until it is decided, so it survives a restart."""
 
-    def __init__(self, scope: Scope, step: PlanStep, waiting: Waiting) -> None:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        reporter: TurnReporter,
+        journal: Journal,
+        step: PlanStep,
+        waiting: Waiting,
+    ) -> None:
         self.step = step
         self.waiting = waiting
         self.decision: Decision | None = None
-        self._scope = scope
+        self._dispatcher = dispatcher
+        self._store = partial(journal.set_waiting, reporter.session_id, reporter.turn_id)
         self._decided = asyncio.Event()
-        step.await_operator()
-        scope.parts.journal.set_waiting(scope.session_id, scope.turn_id, waiting)
+        # The wall clock can be set, so it only carries the deadline across a restart.
+        self._deadline = time.monotonic() + waiting.expires - time.time()
+        dispatcher.await_operator(step)
+        self._store(waiting)
         if waiting.kind is Wait.ANSWER:
-            message = spoken = sanitize(step.call.arguments["question"])
+            message = spoken = step.call.arguments["question"]
         else:
             message = f"{step.call} needs approval (call {step.call.call_id})"
             spoken = f"I need an operator's approval for {step.call.name}."
-        scope.emit(StatusChanged(State.WAITING_INPUT, waiting.kind, message, step.record))
-        scope.say(spoken)
+        reporter.emit(StatusChanged(State.WAITING_INPUT, waiting.kind, message, step.record))
+        reporter.say(spoken)
 
     def decide(self, decision: Decision) -> None:
         if self.decision is None:
             self.decision = decision
-            scope = self._scope
-            scope.parts.journal.set_waiting(scope.session_id, scope.turn_id, None)
+            self._store(None)
             self._decided.set()
 
     def is_open(self) -> bool:
-        if time.time() >= self.waiting.expires:
+        if time.monotonic() >= self._deadline:
             self._expire()
         return self.decision is None
 
     async def wait(self) -> None:
         try:
-            await within(self.waiting.expires - time.time(), self._decided.wait())
+            await within(self._deadline - time.monotonic(), self._decided.wait())
         except TimeoutError:
             self._expire()
 
     def apply(self) -> None:
-        """End the step as decided. An approved step is left open, to be run."""
+        """End the call as decided. An approved call is left open, to be run."""
         if self.decision is None:
             return
         granted, text = self.decision.granted, self.decision.text
         if self.waiting.kind is Wait.ANSWER:
-            self.step.end(CallResult(CallState.SUCCEEDED if granted else CallState.FAILED, text))
+            outcome = CallState.SUCCEEDED if granted else CallState.FAILED
+            self._dispatcher.end(self.step, CallResult(outcome, text))
         elif not granted:
-            self.step.reject(f"it was not approved: {text}")
+            self._dispatcher.reject(self.step, f"it was not approved: {text}")
 
     def _expire(self) -> None:
         self.decide(Decision(False, "nobody answered in time"))

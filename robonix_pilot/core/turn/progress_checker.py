@@ -1,10 +1,10 @@
-"""Whether a turn is getting anywhere."""
+"""Counts rounds, failures and repeats, to see whether a turn makes progress."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.tasks import ErrorCode, TaskError
@@ -21,7 +21,7 @@ class ProgressChecker:
         self.start_again()
 
     def start_again(self) -> None:
-        """A new instruction gets the full limits, but makes no failure good."""
+        """A new instruction resets the counters. Earlier failed calls still count as failed."""
         self._replies = self._failed_rounds = self._repeats = 0
         self._last_plan: list[str] = []
         self._last_failure: PlanStep | None = None
@@ -30,7 +30,7 @@ class ProgressChecker:
         """Before each request to the model."""
         options = self._options
         if self._failed_rounds >= options.max_failed_rounds and self._last_failure:
-            cause = _describe(self._last_failure)
+            cause = self._last_failure.record.describe()
             message = f"{self._failed_rounds} rounds in a row failed; at last {cause}"
             raise TaskError(ErrorCode.FAILURE_LIMIT, message)
         if self._repeats >= options.max_repeats:
@@ -52,7 +52,7 @@ class ProgressChecker:
     def count_outcomes(self, steps: Sequence[PlanStep]) -> None:
         """Of one reply, or of a job that has ended."""
         # What was skipped because of something else says nothing itself.
-        tried = [s for s in steps if s.halt or s.record.state is not CallState.NOT_EXECUTED]
+        tried = [s for s in steps if s.dispatched or s.record.state is not CallState.NOT_EXECUTED]
         self.note_side_effects(tried)
         if failures := [step for step in tried if step.failed]:
             self._failed_rounds += 1
@@ -68,11 +68,7 @@ class ProgressChecker:
             elif step.failed and side_effect:
                 self._failed_side_effects[step.call.name] = step
 
-    def unresolved(self) -> TaskError | None:
-        """A failure that was never made good, whatever the model's last words say."""
+    def unresolved(self) -> CallRecord | None:
+        """A failed call that was never made good."""
         step = next(iter(self._failed_side_effects.values()), self._last_failure)
-        return TaskError(ErrorCode.CALL_FAILED, _describe(step)) if step else None
-
-
-def _describe(step: PlanStep) -> str:
-    return f"{step.call.name} ended as {step.record.state.value}: {step.record.detail:.300}"
+        return step.record if step else None

@@ -10,41 +10,62 @@ from robonix_pilot.core.builtin_tools import ASK_USER
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.context.pictures import caption
+from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.schedule import next_group
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Planned
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import BEHIND_A_WAIT, Origin, ToolMessage, UserMessage
+from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import PILOT
 from robonix_pilot.core.turn.operator_request import Decision, OperatorRequest
-from robonix_pilot.core.turn.planner import Planner
-from robonix_pilot.core.turn.scope import Scope
-from robonix_pilot.core.turn.streaming_reply import INVALID, StreamingReply, start
+from robonix_pilot.core.turn.planning import Planning
+from robonix_pilot.core.turn.reporter import TurnReporter
+from robonix_pilot.core.turn.streaming_reply import INVALID, StreamingReply
+from robonix_pilot.core.turn.turn_calls import TurnCalls
+from robonix_pilot.core.turn.turn_pictures import TurnPictures
+from robonix_pilot.core.waits import Interrupt
 
 
 class Round:
     """However `play` ends, `close` then gives each call its one result in the history."""
 
     def __init__(
-        self, scope: Scope, planner: Planner, number: int, changed: Callable[[PlanStep], None]
+        self,
+        transcript: Transcript,
+        reporter: TurnReporter,
+        pictures: TurnPictures,
+        calls: TurnCalls,
+        planning: Planning,
+        interrupt: Interrupt,
+        options: TurnOptions,
+        number: int,
+        on_change: Callable[[PlanStep], None],
+        *,
+        new_reply: Callable[[int, Callable[[PlanStep], None]], StreamingReply],
+        ask_operator: Callable[[PlanStep, Waiting], OperatorRequest],
     ) -> None:
         self.operator_request: OperatorRequest | None = None
-        self._scope = scope
-        self._planner = planner
-        self._number = number
-        self._changed = changed
-        self._wake = asyncio.Event()
-        self.reply = StreamingReply(scope, number, self._on_change)
+        self.reply = new_reply(number, self._on_change)
         self.steps = self.reply.steps
+        self._transcript = transcript
+        self._reporter = reporter
+        self._pictures = pictures
+        self._calls = calls
+        self._dispatcher = calls.dispatcher
+        self._planning = planning
+        self._interrupt = interrupt
+        self._options = options
+        self._number = number
+        self._changed = on_change
+        self._new_operator_request = ask_operator
+        self._wake = asyncio.Event()
 
     def restore(self, records: Sequence[CallRecord], waiting: Waiting) -> None:
         """Take up the unanswered calls of a stored reply, the first of which waits."""
-        for record in records:
-            step = PlanStep(record.call, Traits(), self._on_change)
-            self._scope.steps[record.call.call_id] = step
-            self.steps.append(step)
+        self.steps += [self._calls.plan(one.call, Traits(), self._on_change) for one in records]
         self.reply.stored = True
         self._request_operator(self.steps[0], waiting)
 
@@ -56,10 +77,10 @@ class Round:
                 message = f"interrupted: the pilot restarted, and {self.steps[0].record.detail}"
                 raise TaskError(ErrorCode.INTERRUPTED, message)
             return
-        await self.reply.write(self._planner)
-        self._scope.say(self.reply.text)
+        await self.reply.write(self._planning)
+        self._reporter.say(self.reply.text)
         if self.steps:
-            self._scope.emit(Planned(self._number, tuple(step.record for step in self.steps)))
+            self._reporter.emit(Planned(self._number, tuple(step.record for step in self.steps)))
             await self._carry_out()
 
     async def close(self, cause: str, *, steered: bool, resending: bool) -> list[PlanStep]:
@@ -70,9 +91,9 @@ class Round:
         self._skip_unstarted(cause)
         for step in self.steps:
             if step.running and step.record.started and steered:
-                step.become_job()
+                self._dispatcher.make_job(step)
             elif not (step.is_job and step.record.started):
-                step.cancel(cause)
+                self._dispatcher.cancel(step, cause)
         for step in self.steps:
             if step.cancel_reason and not steered:
                 await step.ended.wait()
@@ -86,7 +107,7 @@ class Round:
             if step.result and step.result.images and self.reply.stored:
                 images = step.result.images
                 text = f"{PILOT}Picture: {caption(images)}."
-                self._scope.show(UserMessage(text, Origin.FRAME, images))
+                self._pictures.show(UserMessage(text, Origin.FRAME, images))
         return [step for step in self.steps if step.result is None]
 
     async def _carry_out(self) -> None:
@@ -98,7 +119,7 @@ class Round:
             if first.result is None and (kind := _needs_operator(first)):
                 await self._ask_operator(first, kind)
                 return
-            group = next_group(remaining, sequential=self._scope.parts.turn.sequential)
+            group = next_group(remaining, sequential=self._options.sequential)
             del remaining[: len(group)]
             await self._run(group, last=not remaining)
             for step in group:
@@ -111,54 +132,54 @@ class Round:
         first = group[0]
         # A later call waits for the real success of a side effect, so only the last can be a job.
         if first.traits.background and (last or first.traits.read_only) and not self.reply.invalid:
-            first.become_job()
+            self._dispatcher.make_job(first)
         if any(step.result is None for step in group):
-            self._scope.wait_for(Wait.CALL)
+            self._reporter.wait_for(Wait.CALL)
         while open_ := [
             s for s in group if s.result is None and not (s.is_job and s.record.started)
         ]:
             self._wake.clear()
-            if not self._scope.interrupt.fired:
-                start(self._scope, [s for s in open_ if s.halt is None], self._number, early=False)
-            await self._scope.interrupt.guard(self._wake.wait())
+            if not self._interrupt.fired:
+                self._calls.start([s for s in open_ if not s.dispatched], self._number, early=False)
+            await self._interrupt.guard(self._wake.wait())
 
     async def _ask_operator(self, step: PlanStep, kind: Wait) -> None:
         try:
             if kind is Wait.APPROVAL:
-                self._scope.gate.check(step)  # nobody is asked to approve what cannot run
+                self._dispatcher.check(step)  # nobody is asked to approve what cannot run
         except RefusedError as refusal:
-            step.reject(str(refusal))
+            self._dispatcher.reject(step, str(refusal))
             return
         self._answer(self.steps[: self.steps.index(step)])
-        expires = time.time() + self._scope.parts.turn.input_timeout_s
+        expires = time.time() + self._options.input_timeout_s
         await self._follow(self._request_operator(step, Waiting(step.call.call_id, kind, expires)))
 
     def _request_operator(self, step: PlanStep, waiting: Waiting) -> OperatorRequest:
         for later in self.steps[self.steps.index(step) + 1 :]:
-            later.skip(BEHIND_A_WAIT)
-        self.operator_request = OperatorRequest(self._scope, step, waiting)
+            self._dispatcher.skip(later, BEHIND_A_WAIT)
+        self.operator_request = self._new_operator_request(step, waiting)
         return self.operator_request
 
     async def _follow(self, operator_request: OperatorRequest) -> None:
-        await self._scope.interrupt.guard(operator_request.wait())
+        await self._interrupt.guard(operator_request.wait())
         operator_request.apply()
         step = operator_request.step
         if step.result is None:  # approved; much may have changed since it was checked
-            toolbox = await self._scope.interrupt.guard(self._planner.toolbox())
+            toolbox = await self._planning.toolbox()
             try:
-                step.traits = toolbox.check(step.call).traits
+                self._dispatcher.update_traits(step, toolbox.check(step.call).traits)
             except RefusedError as refusal:
-                step.reject(str(refusal))
+                self._dispatcher.reject(step, str(refusal))
             await self._run([step], last=True)
 
     def _skip_unstarted(self, reason: str) -> None:
         for step in self.steps:
-            if step.halt is None:
-                step.skip(reason)
+            if not step.dispatched:
+                self._dispatcher.skip(step, reason)
 
     def _answer(self, steps: Sequence[PlanStep]) -> None:
         """Write the results of these steps to the history, unless they are there already."""
-        transcript = self._scope.transcript
+        transcript = self._transcript
         by_id = {step.call.call_id: step for step in steps}
         for call in transcript.unanswered():
             if step := by_id.get(call.call_id):

@@ -3,54 +3,62 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, TextDelta
 from robonix_pilot.core.context.toolbox import Toolbox, canonical_arguments, safe_name
-from robonix_pilot.core.dispatch.batch_execution import BatchExecution
+from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.schedule import may_start_early
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import TextChunk
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
+from robonix_pilot.core.options import Limits
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.builtin_calls import start_builtin
-from robonix_pilot.core.turn.planner import Planner
-from robonix_pilot.core.turn.scope import Scope
+from robonix_pilot.core.turn.planning import Planning
+from robonix_pilot.core.turn.reporter import TurnReporter
+from robonix_pilot.core.turn.turn_calls import TurnCalls
+from robonix_pilot.core.waits import Interrupt
 
 INVALID = "another call of this reply was rejected"
 
 
-def start(scope: Scope, steps: Sequence[PlanStep], round_: int, *, early: bool) -> None:
-    """Hand checked steps over to be run: the pilot's own tools here, the rest as one batch."""
-    for step in steps:
-        if step.builtin:
-            start_builtin(scope, step, early=early)
-    if remote := [step for step in steps if not step.builtin]:
-        BatchExecution(scope, remote, round_, early=early)
-
-
 class StreamingReply:
-    def __init__(self, scope: Scope, round_: int, changed: Callable[[PlanStep], None]) -> None:
+    def __init__(
+        self,
+        transcript: Transcript,
+        reporter: TurnReporter,
+        calls: TurnCalls,
+        interrupt: Interrupt,
+        limits: Limits,
+        early_starts: bool,
+        round_: int,
+        on_change: Callable[[PlanStep], None],
+    ) -> None:
         self.steps: list[PlanStep] = []
         self.text = ""
         self.invalid = False
         self.stored = False
-        self._scope = scope
+        self._transcript = transcript
+        self._reporter = reporter
+        self._calls = calls
+        self._interrupt = interrupt
+        self._limits = limits
+        self._early_starts = early_starts
         self._round = round_
-        self._changed = changed
+        self._changed = on_change
         self._written: list[ToolCall] = []
         self._streaming = False
 
-    async def write(self, planner: Planner) -> None:
+    async def write(self, planning: Planning) -> None:
         """Get a whole reply and put it in the history. Raises ModelError."""
-        toolbox = await planner.prepare()
+        toolbox, request = await planning.prepare()
         self._streaming = True
         try:
-            reply = await planner.ask(toolbox, lambda item: self._hear(item, toolbox))
+            reply = await planning.ask(request, lambda item: self._hear(item, toolbox))
         finally:
             self._streaming = False
         calls = reply.message.calls
@@ -64,7 +72,7 @@ class StreamingReply:
     def store(self, message: AssistantMessage | None = None) -> None:
         """Without a message, store as much of the reply as was heard."""
         message = message or AssistantMessage(self.text, tuple(self._written))
-        transcript = self._scope.transcript
+        transcript = self._transcript
         calls = tuple(
             replace(
                 written,
@@ -80,17 +88,17 @@ class StreamingReply:
         self.stored = True
 
     def _hear(self, item: TextDelta | CallClosed, toolbox: Toolbox) -> None:
-        if not self._streaming or self._scope.interrupt.fired:
+        if not self._streaming or self._interrupt.fired:
             return
         if isinstance(item, TextDelta):
             self.text += item.text
-            self._scope.emit(TextChunk(self._round, sanitize(item.text)))
+            self._reporter.emit(TextChunk(self._round, item.text))
         else:
             self._add(item.call, toolbox)
             self._start_early()
 
     def _add(self, written: ToolCall, toolbox: Toolbox) -> None:
-        limits = self._scope.parts.limits
+        limits = self._limits
         if len(self.steps) > limits.calls_per_reply:
             return  # one call past the limit is kept, to carry the refusal
         found = toolbox.find(written.name)
@@ -103,21 +111,20 @@ class StreamingReply:
             arguments = canonical_arguments(written.arguments, limits.json_depth)
             call = replace(call, arguments_json=arguments)
             toolbox.check(replace(call, name=written.name))
-            if str(call) in self._scope.vetoed:
+            if str(call) in self._calls.vetoed:
                 raise RefusedError("an operator cancelled this call; only the user can ask again")
         except RefusedError as refusal:
             problem = str(refusal)
-        step = PlanStep(call, found.traits if found else Traits(), self._on_change)
-        step.builtin = toolbox.is_builtin(written.name)
+        traits, builtin = found.traits if found else Traits(), toolbox.is_builtin(written.name)
+        step = self._calls.plan(call, traits, self._on_change, builtin=builtin)
         self._written.append(written)
         self.steps.append(step)
-        self._scope.steps[call.call_id] = step
         if problem:
             self.invalid = True
-            step.reject(problem)
+            self._calls.dispatcher.reject(step, problem)
             for earlier in self.steps:
                 if not earlier.traits.read_only:
-                    earlier.cancel(INVALID)
+                    self._calls.dispatcher.cancel(earlier, INVALID)
 
     def _on_change(self, step: PlanStep) -> None:
         self._changed(step)
@@ -125,12 +132,10 @@ class StreamingReply:
             self._start_early()
 
     def _start_early(self) -> None:
-        options = self._scope.parts.turn
-        allowed = options.early_starts and not options.sequential
-        if not (allowed and self._streaming) or self.invalid or self._scope.interrupt.fired:
+        if not (self._early_starts and self._streaming) or self.invalid or self._interrupt.fired:
             return
         for index, step in enumerate(self.steps):
-            if step.halt is None:
+            if not step.dispatched:
                 if not may_start_early(step, self.steps[:index]):
                     return
-                start(self._scope, [step], self._round, early=True)
+                self._calls.start([step], self._round, early=True)

@@ -6,7 +6,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
@@ -39,7 +39,9 @@ class Submission:
     publish: Observer | None  # to everybody; None for what only the sender should hear of
     observer: Observer | None = None
     turn_id: str = ""
+    anonymous: bool = False  # its sender gave it no id
     repeat: bool = False
+    refusal: TaskError | None = None  # it ends with this, unless its audio turns out to be a stop
     result: asyncio.Future[TaskResult] = field(default_factory=asyncio.Future)
     finished: bool = False  # not result.done(): the sender may have cancelled its future
 
@@ -48,6 +50,12 @@ class Submission:
         return self.options.voice or self.task.source is Source.AUDIO
 
     def emit(self, body: Body, also: Iterable[Observer | None] = ()) -> None:
+        """Text is made safe for SQLite, protobuf and DDS here, so that no observer has to."""
+        texts = {name: value for name, value in vars(body).items() if isinstance(value, str)}
+        if unsafe := {
+            name: safe for name, text in texts.items() if (safe := sanitize(text)) != text
+        }:
+            body = replace(body, **unsafe)  # type: ignore[arg-type]
         task = self.task
         event = Event(
             task.task_id, task.session_id, self.turn_id or task.task_id, time.time(), body
@@ -70,7 +78,7 @@ class Submission:
             return
         self.finished = True
         ids = (self.task.task_id, self.task.session_id)
-        result = TaskResult(*ids, state, error, message, final_text, tuple(calls))
+        result = TaskResult(*ids, state, error, sanitize(message), final_text, tuple(calls))
         self.emit(Finished(result))
         if not self.result.done():
             self.result.set_result(result)
@@ -78,4 +86,4 @@ class Submission:
     def fail(self, error: TaskError) -> None:
         """End a task that never had a turn."""
         log.warning("task %.40s was not run: %s", self.task.task_id, error)
-        self.finish(state_after(error), error.code, sanitize(str(error)))
+        self.finish(state_after(error), error.code, str(error))

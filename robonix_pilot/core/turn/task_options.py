@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import base64
+import json
 from dataclasses import dataclass
 from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
+from robonix_pilot.core.messages import ToolCall
 from robonix_pilot.core.options import Limits
 from robonix_pilot.core.tasks import WhenBusy
 from robonix_pilot.core.text import TooDeepError, parse_object, sanitize
 
 MAX_ATTACHMENTS = 8
+MAX_OTHER_CHARS = 200_000  # of all but the attachments
+MAX_VALUES = 20_000  # parsing more would hold up a stop
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,26 @@ class TaskOptions:
     when_busy: WhenBusy | None = None
     required_turn_id: str = ""
     attachments: tuple[Image, ...] = ()
+    call: ToolCall | None = None  # a direct call, which needs no model
     problem: str = ""  # why the task must be refused, unless it is a stop
 
     @property
     def is_maintenance(self) -> bool:
-        """The task looks after its session, and plans nothing."""
+        """True for a maintenance task, such as compaction, which needs no planning."""
         return self.compact or self.forget or self.session_end
+
+    @property
+    def is_plain(self) -> bool:
+        """The task is nothing but its words."""
+        return not (self.is_maintenance or self.decision or self.attachments or self.call)
 
 
 def read_task_options(context_json: str, limits: Limits) -> TaskOptions:
     """Empty or malformed text has no keys, as in Robonix."""
     if len(context_json) > limits.context_chars:
         return TaskOptions(problem=f"context_json is over {limits.context_chars} characters")
+    if len(context_json) > MAX_VALUES and sum(map(context_json.count, ",[{")) > MAX_VALUES:
+        return TaskOptions(problem=f"context_json has more than {MAX_VALUES} values")
     try:
         keys = parse_object(context_json, limits.json_depth)
     except TooDeepError as error:
@@ -56,6 +68,9 @@ def read_task_options(context_json: str, limits: Limits) -> TaskOptions:
     if asks("abort_turn"):
         return TaskOptions(abort_turn=True)
     try:
+        attachments = _attachments(keys.get("attachments") or [])
+        if len(context_json) - sum(len(one.data) * 1.4 for one in attachments) > MAX_OTHER_CHARS:
+            raise ValueError(f"it is over {MAX_OTHER_CHARS} characters, attachments aside")
         return TaskOptions(
             clear_stop=asks("clear_stop"),
             compact=asks("compact"),
@@ -67,7 +82,8 @@ def read_task_options(context_json: str, limits: Limits) -> TaskOptions:
             required_turn_id=str(
                 (asks("strict_expected_turn") and keys.get("expected_turn_id")) or ""
             ),
-            attachments=_attachments(keys.get("attachments") or []),
+            attachments=attachments,
+            call=_call(keys.get("call")),
         )
     except ValueError as error:
         return TaskOptions(problem=f"context_json: {error}")
@@ -82,6 +98,15 @@ def _decision(keys: JsonObject) -> tuple[str, bool] | None:
         case None, str(call_id):
             return call_id, False
     raise ValueError("give either approve or refuse, with the id of the waiting call")
+
+
+def _call(value: Any) -> ToolCall | None:
+    match value:
+        case None:
+            return None
+        case {"name": str(name)} if isinstance(value.get("arguments", {}), dict):
+            return ToolCall("", name, json.dumps(value.get("arguments", {}), ensure_ascii=False))
+    raise ValueError("call must be an object with a name, and an object of arguments")
 
 
 def _when_busy(value: Any) -> WhenBusy | None:

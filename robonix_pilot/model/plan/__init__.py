@@ -2,9 +2,9 @@
 
 Code splits the request and finds the values that it names (clauses, vocabulary). The model chooses
 a capability for each clause, and its arguments (menu, oracle, arguments, reader). Code then follows
-the plan through the engine's rounds, and reports the real outcomes (agenda, model).
+the plan through the engine's rounds, and reports the real outcomes (agenda, planner).
 """
 
-from robonix_pilot.model.plan.model import PlanModel
+from robonix_pilot.model.plan.planner import PictureReader, StepwisePlanner
 
-__all__ = ["PlanModel"]
+__all__ = ["PictureReader", "StepwisePlanner"]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.model.plan import clauses, errands
+from robonix_pilot.model.plan import clauses, subtasks
 from robonix_pilot.model.plan.arguments import choose_arguments, is_supported
 from robonix_pilot.model.plan.menu import MAX_OPTIONS, NONE, Menu, Option, headline, overlap
 from robonix_pilot.model.plan.oracle import Oracle
@@ -89,14 +89,14 @@ class Reader:
             one_call = len({mention.kind for mention in mentions}) < 2
         if one_call or clauses.is_question(clause):
             return [await self._step(option, probability, clause, earlier)]
-        simpler = await self._oracle.break_down(errands.lessons_for(clause), clause.lower())
+        simpler = await self._oracle.break_down(subtasks.lessons_for(clause), clause.lower())
         if {mention.value for mention in self._vocabulary.mentions(simpler)} != named:
             raise DeclinedError(f'I could not break "{clause}" into steps. Give them one by one.')
         steps = []
         for part in clauses.split(simpler)[:MAX_CLAUSES]:
             steps.append(await self._step(*await self._choose(part), part, clause))
         sure = (
-            errands.is_faithful(clause, simpler)
+            subtasks.is_faithful(clause, simpler)
             and not self._strange_nouns(clause, self._menu.options, "")
             and not clauses.numbers(self._vocabulary.masked(clause))
         )

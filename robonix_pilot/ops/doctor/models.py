@@ -8,8 +8,10 @@ import time
 from pathlib import Path
 
 from robonix_pilot.core.chat import ModelError
+from robonix_pilot.core.ports import Planner
 from robonix_pilot.model.client import ChatClient
-from robonix_pilot.model.factory import Models, Role
+from robonix_pilot.model.factory import Models
+from robonix_pilot.model.plan import StepwisePlanner
 from robonix_pilot.model.speech.factory import transcriber_for
 from robonix_pilot.ops.doctor import trials
 from robonix_pilot.ops.doctor.report import Report
@@ -26,7 +28,7 @@ async def check_models(report: Report, vlm: VlmSettings) -> None:
         if models.look is not models.planner and await _reachable(report, models.look.client):
             await _check_sight(report, models.look.client, "set vlm.look_model to a vision model")
         if models.fallback and await _reachable(report, models.fallback.client):
-            await _check_fallback(report, models.fallback, vlm)
+            await _check_fallback(report, models.planners()[-1], models.fallback.client, vlm)
     finally:
         await models.close()
 
@@ -91,9 +93,9 @@ async def _check_tools(report: Report, client: ChatClient, configured: str) -> s
     """Returns the mode that works best, or nothing if neither works."""
     name = "model tools"
     with report.waiting("trying tool calls"):
-        native = await trials.calls_tools(client)
+        native = await trials.calls_tools(client.stream)
         tries_plan = native or configured == "plan"
-        planned = await trials.calls_tools(Role(client, "plan")) if tries_plan else None
+        planned = await trials.calls_tools(StepwisePlanner(client).propose) if tries_plan else None
     if configured == "tools":
         if not native:
             report.ok(name, "it made the right calls, and took a result back")
@@ -138,7 +140,7 @@ async def _plans_with_pictures(report: Report, client: ChatClient, mode: str) ->
         cause = "a small model plans better without a picture in each request"
     else:
         with report.waiting("trying a tool call with a picture"):
-            shortfall = await trials.calls_tools(client, with_picture=True)
+            shortfall = await trials.calls_tools(client.stream, with_picture=True)
         if not shortfall:
             return True
         cause = f"with a picture attached, {shortfall.cause}"
@@ -146,13 +148,15 @@ async def _plans_with_pictures(report: Report, client: ChatClient, mode: str) ->
     return False
 
 
-async def _check_fallback(report: Report, fallback: Role, vlm: VlmSettings) -> None:
+async def _check_fallback(
+    report: Report, fallback: Planner, client: ChatClient, vlm: VlmSettings
+) -> None:
     name, fix = "fallback model tools", "choose another vlm.fallback_model"
     with report.waiting("trying the fallback's tool calls"):
-        shortfall = await trials.calls_tools(fallback)
+        shortfall = await trials.calls_tools(fallback.propose)
     if shortfall:
         report.fail(name, shortfall.cause if shortfall.from_server else f"{shortfall.cause}: {fix}")
     else:
         report.ok(name, "it made the right calls")
     if vlm.images == "attach":
-        await _check_sight(report, fallback.client, fix)
+        await _check_sight(report, client, fix)

@@ -14,7 +14,7 @@ from robonix_pilot.core.capability import Example
 from robonix_pilot.core.chat import Fault, ModelError, Purpose, Reply, Request, TextDelta, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Origin, ToolMessage, UserMessage
-from robonix_pilot.core.ports import Model
+from robonix_pilot.core.ports import Model, Stream
 
 _SYSTEM = "You control a robot. Carry out each instruction by calling a tool."
 _ENOUGH_CHARS = 400  # a model that has said this much is not about to do what it was asked
@@ -62,25 +62,27 @@ class Shortfall:
 
 async def answers(model: Model) -> Shortfall | None:
     try:
-        await _ask(model, Request("", (UserMessage("Say hello."),), (), Purpose.LOOK), chars=1)
+        await _ask(
+            model.stream, Request("", (UserMessage("Say hello."),), (), Purpose.LOOK), chars=1
+        )
     except ModelError as error:
         return Shortfall(str(error), from_server=True)
     return None
 
 
-async def calls_tools(model: Model, *, with_picture: bool = False) -> Shortfall | None:
+async def calls_tools(ask: Stream, *, with_picture: bool = False) -> Shortfall | None:
     pictures = (_disc("red", label="camera"),) if with_picture else ()
     try:
         for instruction, name, arguments in _TASKS[: 1 if with_picture else None]:
             request = Request(_SYSTEM, (UserMessage(instruction, images=pictures),), _TOOLS)
-            message = await _ask(model, request)
+            message = await _ask(ask, request)
             made = [(call.name, _parsed(call.arguments)) for call in message.calls]
             if made != [(name, arguments)]:
                 calls = ", ".join(f"{call.name}({call.arguments:.60})" for call in message.calls)
                 did = f"called {calls:.160}" if calls else f"only said {message.text[:60]!r}"
                 return Shortfall(f"told {instruction!r}, it {did}")
         if not with_picture:
-            await _ask(model, _second_round(request, message), chars=1)
+            await _ask(ask, _second_round(request, message), chars=1)
     except ModelError as error:
         return Shortfall(str(error), from_server=True)
     return None
@@ -90,7 +92,7 @@ async def sees(model: Model) -> Shortfall | None:
     for colour in _COLOURS:
         question = UserMessage("What color is the circle? Answer briefly.", images=(_disc(colour),))
         try:
-            text = (await _ask(model, Request("", (question,), (), Purpose.LOOK))).text
+            text = (await _ask(model.stream, Request("", (question,), (), Purpose.LOOK))).text
         except ModelError as error:
             return Shortfall(str(error), from_server=True)
         if set(re.findall(r"\w+", text.lower())) & set(_COLOURS) != {colour}:
@@ -109,19 +111,19 @@ def _second_round(request: Request, message: AssistantMessage) -> Request:
     return dataclasses.replace(request, messages=request.messages + history)
 
 
-async def _ask(model: Model, request: Request, chars: int = _ENOUGH_CHARS) -> AssistantMessage:
+async def _ask(ask: Stream, request: Request, chars: int = _ENOUGH_CHARS) -> AssistantMessage:
     try:
-        return await _read(model, request, chars)
+        return await _read(ask, request, chars)
     except ModelError as error:
         if error.fault is not Fault.TRANSIENT or (error.retry_after_s or 0) > 10:
             raise
         await asyncio.sleep(error.retry_after_s or 0)
-    return await _read(model, request, chars)
+    return await _read(ask, request, chars)
 
 
-async def _read(model: Model, request: Request, chars: int) -> AssistantMessage:
+async def _read(ask: Stream, request: Request, chars: int) -> AssistantMessage:
     text = ""
-    async with aclosing(model.stream(request)) as items:
+    async with aclosing(ask(request)) as items:
         async for item in items:
             if isinstance(item, Reply):
                 return item.message

@@ -144,7 +144,7 @@ async def test_the_real_model_plans_from_its_cached_prompt():
     from robonix_pilot.model.client import ChatClient
     from robonix_pilot.model.endpoint import Endpoint
     from robonix_pilot.model.local.weights import FALLBACK
-    from robonix_pilot.model.plan import PlanModel
+    from robonix_pilot.model.plan import StepwisePlanner
     from robonix_pilot.settings.vlm import VlmSettings
     from support.greenhouse import TOOLS
 
@@ -153,10 +153,10 @@ async def test_the_real_model_plans_from_its_cached_prompt():
         pytest.skip("the local model is not in the cache: `./run demo` puts it there")
     with serve(print, str(Path(tensors).parent), threads=1) as local:
         client = ChatClient(Endpoint(local.url, local.name), VlmSettings())
-        model = PlanModel(client)
+        model = StepwisePlanner(client)
         for text in ("Water the basil.", "Water the lettuce."):
             request = Request("", (UserMessage(text),), TOOLS)
-            *_, reply = [item async for item in model.stream(request)]
+            *_, reply = [item async for item in model.propose(request)]
             assert reply.message.text or reply.message.calls
         await client.close()
     assert reply.usage.cached_tokens >= 0.9 * reply.usage.prompt_tokens > 0

@@ -134,7 +134,7 @@ async def test_unfinished_arguments_are_declined():
         await read("Say hello", '{"text": "hel')
 
 
-async def test_an_errand_is_broken_down_by_the_model():
+async def test_a_request_is_broken_down_by_the_model():
     steps = "pick up the clean towels, go to the lab, put it down"
     porter = {"tools": PORTER, "labels": PORTER_LABELS}
     expected = ["lift (clean towels)", "go (lab)", "release"]

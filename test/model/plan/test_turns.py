@@ -4,10 +4,9 @@ import base64
 from contextlib import asynccontextmanager
 
 from robonix_pilot.core.calls import CallResult, CallState
-from robonix_pilot.core.chat import Purpose, Request
-from robonix_pilot.core.messages import UserMessage
+from robonix_pilot.core.messages import Origin
 from robonix_pilot.core.tasks import ErrorCode, Wait
-from robonix_pilot.model.plan import PlanModel
+from robonix_pilot.model.plan import PictureReader, StepwisePlanner
 from support.engine import Robot, bench
 from support.greenhouse import CAPABILITIES
 from support.small import ScriptedChooser
@@ -20,9 +19,8 @@ async def greenhouse(folder, *texts, slow=(), results=None, **parts):
     robot = Robot()
     robot.offered, robot.slow, robot.results = CAPABILITIES, set(slow), results or {}
     chooser = ScriptedChooser(*texts)
-    model = PlanModel(chooser)
-    model.requests = ()
-    async with bench(folder, model=model, robot=robot, **parts) as made:
+    parts |= {"planners": [StepwisePlanner(chooser)], "look_model": PictureReader(chooser)}
+    async with bench(folder, robot=robot, **parts) as made:
         made.chooser = chooser
         yield made
 
@@ -157,7 +155,10 @@ async def test_an_attached_picture_goes_before_the_bare_question(tmp_path):
     ]
 
 
-async def test_a_summary_needs_no_model():
-    request = Request("", (UserMessage("User: water it"),), purpose=Purpose.SUMMARISE)
-    (reply,) = [item async for item in PlanModel(None).stream(request)]
-    assert reply.message.text == "User: water it"
+async def test_a_summary_needs_no_model(tmp_path):
+    async with greenhouse(tmp_path) as made:
+        for _ in range(3):
+            await made.submit("Sing a song of many, many words.")
+        assert (await made.submit("", compact=True)).succeeded
+        (summary,) = made.told(Origin.SUMMARY)
+        assert "User: Sing a song" in summary.text

@@ -7,7 +7,7 @@ import yaml
 from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.policy import Policy
-from robonix_pilot.model.plan import errands
+from robonix_pilot.model.plan import subtasks
 from robonix_pilot.model.plan.menu import Menu
 from robonix_pilot.ops.evaluation.suite import load_suite
 from robonix_pilot.settings.errors import ConfigError
@@ -30,7 +30,7 @@ def test_the_halves_share_no_sentence_with_each_other_or_an_example():
         [
             *(example["instruction"] for c in capabilities for example in c.get("examples", ())),
             *(text for text, _ in menu.lessons(menu.shortlist("", busy=True), 0)),
-            *(text for text, _ in errands.lessons_for("to from in")),
+            *(text for text, _ in subtasks.lessons_for("to from in")),
         ]
     )
     assert not tuning & reporting

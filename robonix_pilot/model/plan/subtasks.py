@@ -5,7 +5,7 @@ from __future__ import annotations
 from robonix_pilot.model.plan import verbs
 from robonix_pilot.model.plan.clauses import words
 
-_ERRANDS = {
+_LESSONS = {
     "to": (
         ("bring the parcel to the lobby", "pick up the parcel, go to the lobby, put it down"),
         ("move the tray to the ward", "pick up the tray, go to the ward, put it down"),
@@ -25,16 +25,16 @@ _ERRANDS = {
 
 
 def lessons_for(clause: str) -> list[tuple[str, str]]:
-    """Only errands of the clause's own form: a tiny model mixes different ones up."""
+    """Only lessons of the clause's own form: a tiny model mixes different ones up."""
     said = words(clause)
-    alike = [errand for word, errands in _ERRANDS.items() if word in said for errand in errands]
-    return alike or list(_ERRANDS["in"])
+    alike = [lesson for word, lessons in _LESSONS.items() if word in said for lesson in lessons]
+    return alike or list(_LESSONS["in"])
 
 
 def is_faithful(clause: str, steps: str) -> bool:
     """Whether the steps keep the clause's verb, or an example with a like verb replaces it."""
     said = words(clause)
-    forms = [word for word in said if word in _ERRANDS]
+    forms = [word for word in said if word in _LESSONS]
     alike = {said[0], *verbs.alike(verbs.leading(clause))}
-    vouched = len(forms) == 1 and any(words(text)[0] in alike for text, _ in _ERRANDS[forms[0]])
+    vouched = len(forms) == 1 and any(words(text)[0] in alike for text, _ in _LESSONS[forms[0]])
     return vouched or (forms == ["in"] and said[0] in words(steps))

@@ -1,4 +1,4 @@
-"""Plan mode as the engine sees it: a model that makes calls, and says what came of them."""
+"""Plan mode's planner, which makes the calls and says what came of them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,6 @@ from robonix_pilot.model.plan.steps import DeclinedError, Step, in_order
 
 # The history never goes to the server, so this bounds only what a session keeps.
 _WINDOW_TOKENS = 65_536
-_SUMMARY_CHARS = 2000
 _LOOK = Tool(LOOK.contract_id, LOOK.description, LOOK.schema, read_only=True, builtin=True)
 
 
@@ -32,7 +31,27 @@ class Server(Model, Completer, Protocol):
     """The chat client."""
 
 
-class PlanModel:
+class PictureReader:
+    """The model behind `look`. It gets pictures first and no other words, or it only captions."""
+
+    def __init__(self, server: Model) -> None:
+        self._server = server
+
+    async def context_window(self) -> int:
+        return await self._server.context_window()
+
+    def stream(self, request: Request) -> AsyncGenerator[StreamItem, None]:
+        question = request.messages[-1]
+        assert isinstance(question, UserMessage)
+        bare = tuple(replace(image, label="") for image in question.images)
+        messages = (UserMessage("", images=bare), UserMessage(question.text))
+        return self._server.stream(Request("", messages, purpose=Purpose.LOOK))
+
+
+class StepwisePlanner:
+    reads_history = True
+    summariser = None  # a tiny model's summary would invent things, and no plan is made from it
+
     def __init__(self, server: Server) -> None:
         self._server = server
         self._tools: tuple[Tool, ...] = ()
@@ -41,21 +60,11 @@ class PlanModel:
     async def context_window(self) -> int:
         return _WINDOW_TOKENS
 
-    async def stream(self, request: Request) -> AsyncGenerator[StreamItem, None]:
-        if request.purpose is Purpose.LOOK:
-            question = request.messages[-1]
-            assert isinstance(question, UserMessage)
-            async with aclosing(self._look(question.text, question.images)) as items:
-                async for item in items:
-                    yield item
-        elif request.purpose is Purpose.SUMMARISE:
-            # A tiny model's summary would invent things, and no plan is made from it.
-            yield Reply(AssistantMessage(request.messages[-1].text[-_SUMMARY_CHARS:]))
-        else:
-            reply = await self._plan(request)
-            if reply.message.text:
-                yield TextDelta(reply.message.text)
-            yield reply
+    async def propose(self, request: Request) -> AsyncGenerator[StreamItem, None]:
+        reply = await self._plan(request)
+        if reply.message.text:
+            yield TextDelta(reply.message.text)
+        yield reply
 
     async def _plan(self, request: Request) -> Reply:
         has_look = any(tool.name == _LOOK.name for tool in request.tools)
@@ -84,17 +93,12 @@ class PlanModel:
         if not (images := _fresh_pictures(messages)):
             return "I have no picture to look at."
         answer = ""
-        async with aclosing(self._look(step.arguments["question"], images)) as items:
+        request = Request("", (UserMessage(step.arguments["question"], images=images),))
+        async with aclosing(PictureReader(self._server).stream(request)) as items:
             async for item in items:
                 if isinstance(item, Reply):
                     answer = item.message.text
         return answer
-
-    def _look(self, question: str, images: Sequence[Image]) -> AsyncGenerator[StreamItem, None]:
-        """Pictures first, and no other words: else a tiny model only captions them."""
-        bare = tuple(replace(image, label="") for image in images)
-        messages = (UserMessage("", images=bare), UserMessage(question))
-        return self._server.stream(Request("", messages, purpose=Purpose.LOOK))
 
 
 async def _bring_up_to_date(agenda: Agenda, reader: Reader, messages: Sequence[Message]) -> None:
