@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from robonix_pilot.core.calls import Batch, Call
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeKind
+from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 
@@ -14,7 +15,7 @@ def batch_plan(generation: Generation, batch: Batch) -> Message:
     """What the executor gets."""
     root = NodeKind.PARALLEL if len(batch.calls) > 1 else None
     plan = make_plan(generation, batch.batch_id, batch.session_id, batch.round, batch.calls, root)
-    if generation.has_plan_control:
+    if DIALECTS[generation].plan_control:
         plan.auth_session_token = batch.auth_token
     return plan
 
@@ -28,10 +29,11 @@ def make_plan(
     root: NodeKind | None,
 ) -> Message:
     """In a tree, the calls are the last nodes, in order. A single one needs no root."""
+    dialect = DIALECTS[generation]
     plan = schema(generation).Plan(
         plan_id=sanitize(plan_id), session_id=sanitize(session_id), round=number
     )
-    if generation is Generation.A:
+    if not dialect.plan_tree:
         for call in calls:
             _fill(plan.calls.add(), call)
         return plan
@@ -41,7 +43,7 @@ def make_plan(
         descriptions.insert(0, ", ".join(descriptions))
     for call in calls:
         _fill(plan.nodes.add(node_kind=NodeKind.DO).call, call)
-    if generation.has_plan_control:
+    if dialect.node_states:
         for index, node in enumerate(plan.nodes):
             node.op_id = f"{plan.plan_id}.{index}"
             node.description = sanitize(descriptions[index])

@@ -16,14 +16,14 @@ _TYPES = {
     "session_token": _Field.TYPE_STRING,
     "auth_session_token": _Field.TYPE_STRING,
 }
-B_FIELDS = ("action", "plan_id", "op_id", "when", "wait_ms")
-SHARED_FIELDS = ("action", "plan_id")  # B and the first C agree on these; the later C refuses them
+_SHARED_FIELDS = ("action", "plan_id")  # B and the first C agree on these; a later C refuses them
 
 
 class ControlLayout:
     """A field's number is its position in the contract. `wait_ms` is left at its default, 5 s."""
 
     def __init__(self, names: Sequence[str]) -> None:
+        names = names or _SHARED_FIELDS  # an atlas without a contract registry gives none
         self.usable = "action" in names and "plan_id" in names and len(set(names)) == len(names)
         self._token_fields = [name for name in _TYPES if name in names and "token" in name]
         file = descriptor_pb2.FileDescriptorProto(name="control.proto", syntax="proto3")

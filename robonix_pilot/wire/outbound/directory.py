@@ -1,4 +1,4 @@
-"""Keeps up with atlas: what is offered, and where the executor is."""
+"""Tracks what atlas offers, and keeps a connection to the executor."""
 
 from __future__ import annotations
 
@@ -13,11 +13,12 @@ from robonix_pilot.core.status import Health, Level
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import Channel
-from robonix_pilot.wire.constants import CONTROL_PLAN, EXECUTE, EXECUTOR
+from robonix_pilot.wire.constants import CONTROL_PLAN
+from robonix_pilot.wire.generation import DIALECTS, detect, executor_contracts
 from robonix_pilot.wire.outbound.atlas import AtlasClient, AtlasError
 from robonix_pilot.wire.outbound.catalogue import Catalogue
-from robonix_pilot.wire.outbound.control import B_FIELDS, SHARED_FIELDS, ControlLayout
-from robonix_pilot.wire.outbound.link import ANSWER_S, Link, tell_a_from_a2
+from robonix_pilot.wire.outbound.control import ControlLayout
+from robonix_pilot.wire.outbound.link import ANSWER_S, Link
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ class Directory:
     @property
     def generation(self) -> Generation | None:
         """The one that was set, else the one last detected."""
-        return self._forced or (self._link.generation if self._link else None)
+        return self._forced or (self._link.dialect.generation if self._link else None)
 
     async def refresh(self) -> Catalogue:
         """One call to atlas, whose answer is parsed only if it changed. Raises ExecutorError."""
@@ -87,8 +88,8 @@ class Directory:
         self._executor_problem = ""
         return link
 
-    async def proven_link(self) -> Link:
-        """For a plan. One that vanishes in a dead connection leaves a stop that nobody confirms."""
+    async def checked_link(self) -> Link:
+        """For a plan: one that is sent into a dead connection leaves an unconfirmed stop."""
         link = await self.link()
         return link if await link.answers() else await self.link()
 
@@ -113,7 +114,7 @@ class Directory:
         await self.atlas.close()
 
     async def _read(self, snapshot: bytes) -> None:
-        providers = sorted(schema().QueryResponse.FromString(snapshot).providers, key=_by_id)
+        providers = sorted(schema().QueryResponse.FromString(snapshot).providers, key=lambda p: p.id)
         heartbeats = {provider.id: provider.last_heartbeat_ms for provider in providers}
         for provider in providers:
             provider.last_heartbeat_ms = 0
@@ -131,10 +132,7 @@ class Directory:
 
     def _executor(self) -> tuple[str, str, int] | None:
         """Its provider, contract and last heartbeat. Registering elsewhere changes the last."""
-        contracts = [EXECUTE, EXECUTOR]
-        if self._forced and not self._forced.has_plan_control:
-            contracts.reverse()
-        for contract_id in contracts:
+        for contract_id in executor_contracts(self._forced):
             if provider_id := self.catalogue.services.get(contract_id):
                 return provider_id, contract_id, self._heartbeats[provider_id]
         return None
@@ -184,18 +182,16 @@ class Directory:
                 f"the executor at {channel.address}, as atlas at {self.atlas.address} "
                 f"has it: {problem}"
             )
-        generation = self._forced
-        if generation is None and contract_id == EXECUTOR:
-            generation = await tell_a_from_a2(channel)
-        if generation and not generation.has_plan_control:
-            return Link(channel, generation, None)
-        reply = await self.atlas.ask_optional("QueryContract", contract_id=CONTROL_PLAN)
-        names = tuple(field.name for field in reply.contract.srv_request_fields)
-        generation = generation or (Generation.B if names in ((), B_FIELDS) else Generation.C)
-        link = Link(channel, generation, ControlLayout(names or SHARED_FIELDS))
+        dialect = DIALECTS[self._forced or await detect(channel, contract_id, self._control_fields)]
+        layout = ControlLayout(await self._control_fields()) if dialect.plan_control else None
+        link = Link(channel, dialect, layout)
         if link.cancel_problem:
             log.warning("stops at %s will be unconfirmed: %s", link, link.cancel_problem)
         return link
+
+    async def _control_fields(self) -> tuple[str, ...]:
+        reply = await self.atlas.ask_optional("QueryContract", contract_id=CONTROL_PLAN)
+        return tuple(field.name for field in reply.contract.srv_request_fields)
 
     def _atlas_health(self) -> Health:
         if self._atlas_problem:
@@ -211,12 +207,8 @@ class Directory:
             return Health("executor", Level.ERROR, f"{self._executor_problem}; start the executor")
         if link.silent:
             return Health("executor", Level.ERROR, f"{link} does not answer; check it and its link")
-        where = f"at {link.channel.address}, generation {link.generation.name}"
+        where = f"at {link.channel.address}, generation {link.dialect.generation.name}"
         if link.cancel_problem:
             advice = "a stop stays unconfirmed until the running call ends"
             return Health("executor", Level.WARN, f"{where}; {link.cancel_problem}; {advice}")
         return Health("executor", Level.OK, where)
-
-
-def _by_id(provider: Message) -> str:
-    return str(provider.id)

@@ -84,7 +84,7 @@ class RemoteExecutor:
     async def _cancel_lost(self, batch: Batch, run: Run | None) -> bool:
         """Stop a batch whose stream is gone. An executor that does not know it confirms nothing."""
         link = await self._directory.any_link()
-        controlled = link.generation.has_plan_control
+        controlled = link.dialect.plan_control
         known = controlled and await link.is_running(batch)
         reply = await link.cancel(batch)
         plan_ended = reply.completed and (reply.verified or known)

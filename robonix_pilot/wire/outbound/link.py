@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import time
-import uuid
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 
@@ -14,10 +13,11 @@ from robonix_pilot.core.calls import Batch, CallProgress, CallResult, CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.wire.channel import Channel, cause
 from robonix_pilot.wire.constants import ExecutorEvent, NodeState
+from robonix_pilot.wire.generation import Dialect
 from robonix_pilot.wire.outbound.control import ControlLayout
 from robonix_pilot.wire.plans import batch_plan
 from robonix_pilot.wire.results import json_object, read_result, read_state
-from robonix_pilot.wire.schema import Generation, Message, Method, schema
+from robonix_pilot.wire.schema import Message, Method, schema
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Started:
 class Reported:
     call_id: str
     result: CallResult
-    verified: bool = False  # by our own executor, which waits for the provider's word
+    verified: bool = False  # by our own executor, which waits for the provider to report the end
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,10 @@ class CancelReply:
 
 class Link:
     def __init__(
-        self, channel: Channel, generation: Generation, layout: ControlLayout | None
+        self, channel: Channel, dialect: Dialect, layout: ControlLayout | None
     ) -> None:
         self.channel = channel
-        self.generation = generation
+        self.dialect = dialect
         self.silent = False  # it stopped answering, so the connection is not to be trusted
         self.cancel_problem = ""
         self._layout = layout
@@ -70,14 +70,14 @@ class Link:
         return f"the executor at {self.channel.address}"
 
     async def answers(self) -> bool:
-        """Whether the executor can be heard just now."""
+        """Whether the executor is reachable now."""
         if time.monotonic() - self._heard > FRESH_S:
             self.silent = bool(await self.channel.check(ANSWER_S))
             self._heard = time.monotonic()
         return not self.silent
 
     def take_atlas_digest(self) -> bytes:
-        """What our own executor has said just now of its atlas, if anything. It counts once."""
+        """The atlas digest that our own executor has just sent, if any. It is returned once."""
         digest, self._atlas_digest = self._atlas_digest, b""
         return digest if time.monotonic() - self._digest_heard < JUST_NOW_S else b""
 
@@ -85,8 +85,8 @@ class Link:
         self, batch: Batch, timeout: float | None = None
     ) -> AsyncGenerator[Started | CallProgress | Reported, None]:
         """Send the plan and report each call once. Raises ExecutorError."""
-        plan = batch_plan(self.generation, batch)
-        stream = self.channel.call(_execute_method(self.generation), plan, timeout)
+        plan = batch_plan(self.dialect.generation, batch)
+        stream = self.channel.call(self.dialect.execute, plan, timeout)
         waiting = {call.call_id for call in batch.calls}
         heard: set[str] = set()
         started = False
@@ -104,7 +104,7 @@ class Link:
             if waiting:
                 refused = not started and error.code() in _REFUSALS
                 what = "refused the plan" if refused else "was lost"
-                message = _hidden(f"{self} {what}: {cause(error)}", batch.auth_token)
+                message = _redacted(f"{self} {what}: {cause(error)}", batch.auth_token)
                 raise ExecutorError(message, maybe_sent=not refused) from None
         finally:
             stream.cancel()
@@ -112,6 +112,7 @@ class Link:
             raise ExecutorError(f"{self} did not report how a call ended", maybe_sent=True)
 
     async def cancel(self, batch: Batch) -> CancelReply:
+        """Send ControlPlan's cancel. Nothing is sent to an executor that cannot take one."""
         if not (self._layout and self._layout.usable):
             return CancelReply()
         request = self._layout.cancel(batch.batch_id, batch.auth_token)
@@ -139,7 +140,7 @@ class Link:
 
     async def other_motion(self) -> str:
         """Only our own executor watches the robot; from any other this is empty."""
-        if not self.generation.has_plan_control:
+        if not self.dialect.plan_control:
             return ""
         method = schema().services["RobonixSystemExecutorGetHealth"].methods["GetModuleHealth"]
         try:
@@ -148,7 +149,7 @@ class Link:
             return ""
 
     def _refused(self, reason: str, batch: Batch) -> None:
-        reason = _hidden(reason, batch.auth_token)
+        reason = _redacted(reason, batch.auth_token)
         if not self.cancel_problem:
             log.warning("%s refused a cancel, so the stop is unconfirmed: %s", self, reason)
         self.cancel_problem = f"it refused a cancel, perhaps for its ControlPlan layout: {reason}"
@@ -156,7 +157,7 @@ class Link:
     def _read(
         self, event: Message, plan: Message, waiting: set[str], heard: set[str]
     ) -> list[CallProgress | Reported]:
-        if not self.generation.has_plan_control:
+        if not self.dialect.node_states:
             if event.event_kind == ExecutorEvent.NODE_STATE and event.result.call_id in waiting:
                 return [Reported(event.result.call_id, read_result(event.result))]
             return []
@@ -180,28 +181,9 @@ class Link:
         return []
 
 
-async def tell_a_from_a2(channel: Channel) -> Generation:
-    """A plan with nothing in it runs nothing: A completes it, and A2 refuses it."""
-    plan = schema(Generation.A).Plan(plan_id=f"probe-{uuid.uuid4().hex}")
-    try:
-        async for _ in channel.call(_execute_method(Generation.A), plan, ANSWER_S):
-            pass
-    except grpc.aio.AioRpcError as error:
-        if error.code() is grpc.StatusCode.INVALID_ARGUMENT:
-            return Generation.A2
-        raise ExecutorError(f"the executor at {channel.address}: {cause(error)}") from None
-    return Generation.A
-
-
-def _execute_method(generation: Generation) -> Method:
-    if generation.has_plan_control:
-        return _method("Execute")
-    return schema(generation).services["RobonixSystemExecutor"].methods["Execute"]
-
-
 def _method(name: str) -> Method:
     return schema().services[f"RobonixSystemExecutor{name}"].methods[name]
 
 
-def _hidden(text: str, token: str) -> str:
+def _redacted(text: str, token: str) -> str:
     return text.replace(token, "[token]") if token else text

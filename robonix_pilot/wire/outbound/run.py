@@ -70,7 +70,7 @@ class Run:
                 self._fail(ExecutorError("the pilot lost track of a plan", maybe_sent=True))
 
     async def _execute(self, batch: Batch) -> None:
-        link = await self._directory.proven_link()
+        link = await self._directory.checked_link()
         if self._stop.is_set():
             return
         self._link = link
@@ -93,7 +93,7 @@ class Run:
         if job is None:
             return result
         ask = InternalCall(self._directory, self.batch.session_id, self.batch.auth_token)
-        if not (job.nested and link.generation.has_plan_control):
+        if not (job.nested and link.dialect.plan_control):
             if result.outcome is not CallState.SUCCEEDED:
                 return result
             run_id = self.run_ids[call.call_id] = run_id_in(result.text)
