@@ -6,14 +6,14 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 
-from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallResult, CallState
+from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallState
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.ports import ExecutorError
-from robonix_pilot.core.waits import within
+from robonix_pilot.core.waits import Background, within
 from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.outbound.internal_call import InternalCall
 from robonix_pilot.wire.outbound.link import CANCEL_S
-from robonix_pilot.wire.outbound.run import Run
+from robonix_pilot.wire.outbound.run import NOT_SENT, Run
 
 REMEMBERED = 256
 
@@ -24,6 +24,7 @@ class RemoteExecutor:
         self._runs: dict[str, Run] = {}  # those not seen to end
         self._settled: deque[str] = deque(maxlen=REMEMBERED)
         self._forbidden: deque[str] = deque(maxlen=REMEMBERED)  # cancelled before they were sent
+        self._cancels = Background()
 
     async def capabilities(self) -> Sequence[Capability]:
         await self._directory.refresh_for_round()
@@ -34,8 +35,7 @@ class RemoteExecutor:
         if batch.batch_id in self._forbidden:
             self._settled.append(batch.batch_id)
             for call in batch.calls:
-                unsent = CallResult(CallState.NOT_EXECUTED, "stopped before it was sent")
-                yield CallEnded(call.call_id, unsent)
+                yield CallEnded(call.call_id, NOT_SENT)
             return
         run = self._runs[batch.batch_id] = Run(batch, self._directory)
         try:
@@ -52,6 +52,7 @@ class RemoteExecutor:
                 self._forget_oldest()
 
     async def cancel(self, batch: Batch) -> bool:
+        """Send the cancel. True only once each call of the batch has been seen to end."""
         if batch.batch_id in self._settled:
             return True
         run = self._runs.get(batch.batch_id)
@@ -59,7 +60,9 @@ class RemoteExecutor:
             self._forbidden.append(batch.batch_id)
         try:
             if run and not run.over.is_set():
-                run.stop()
+                run.mark_stopped()
+                if run.link:  # the plan's own stream confirms the stop, not the cancel's reply
+                    self._cancels.spawn(run.link.cancel(batch))
                 await within(CANCEL_S, run.over.wait())
                 return run.settled
             if not (run and run.settled):
@@ -79,7 +82,7 @@ class RemoteExecutor:
 
     async def close(self) -> None:
         ending = [task for run in self._runs.values() for task in run.abandon()]
-        await asyncio.gather(*ending, return_exceptions=True)
+        await asyncio.gather(*ending, *self._cancels.cancel_all(), return_exceptions=True)
 
     async def _cancel_lost(self, batch: Batch, run: Run | None) -> bool:
         """Stop a batch whose stream is gone. An executor that does not know it confirms nothing."""

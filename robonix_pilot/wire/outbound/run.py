@@ -16,6 +16,7 @@ from robonix_pilot.wire.outbound.link import ANSWER_S, Link, Reported, Started
 from robonix_pilot.wire.outbound.manuals import READ_MANUAL
 
 WATCH_S = 1.0
+NOT_SENT = CallResult(CallState.NOT_EXECUTED, "stopped before it was sent")
 
 
 class Run:
@@ -23,12 +24,12 @@ class Run:
         self.batch = batch
         self.items: asyncio.Queue[CallProgress | CallEnded | ExecutorError] = asyncio.Queue()
         self.run_ids: dict[str, str] = {}  # of the async calls that the pilot polls, by call id
-        self.over = asyncio.Event()  # the engine has been told all that it will be
+        self.over = asyncio.Event()  # no further item will be queued
         self._directory = directory
         self.catalogue = directory.catalogue
         self._calls = {call.call_id: call for call in batch.calls}
         self._outcomes: dict[str, CallState] = {}
-        self._link: Link | None = None  # set once the plan may have been sent
+        self.link: Link | None = None  # set once the plan may have been sent
         self._stop = asyncio.Event()
         self._background = Background()
         self._watch = asyncio.get_running_loop().call_later(WATCH_S, self._start_watching)
@@ -40,13 +41,18 @@ class Run:
         outcomes = self._outcomes.values()
         return len(outcomes) == len(self._calls) and CallState.UNKNOWN not in outcomes
 
-    def stop(self) -> None:
+    def mark_stopped(self) -> None:
+        """Keep an unsent plan from being sent. Jobs that the pilot polls are cancelled."""
         self._stop.set()
-        if self._link is None:
+        if self.link is None:
             for call in self.batch.calls:
-                self._end(call, CallResult(CallState.NOT_EXECUTED, "stopped before it was sent"))
-        elif not self.settled:
-            self._background.spawn(self._link.cancel(self.batch))
+                self._end(call, NOT_SENT)
+
+    def stop(self) -> None:
+        """For a stop that the engine did not ask for. Its own are in `RemoteExecutor.cancel`."""
+        self.mark_stopped()
+        if self.link and not self.settled:
+            self._background.spawn(self.link.cancel(self.batch))
 
     def abandon(self) -> list[asyncio.Task[Any]]:
         """Returns the tasks that are now ending."""
@@ -73,7 +79,7 @@ class Run:
         link = await self._directory.checked_link()
         if self._stop.is_set():
             return
-        self._link = link
+        self.link = link
         async for item in link.execute(batch):
             if isinstance(item, Started):
                 if self._stop.is_set():  # the first cancel may have arrived before the plan
@@ -132,9 +138,9 @@ class Run:
         self._background.spawn(self._watch_executor())
 
     async def _watch_executor(self) -> None:
-        """The stream stays open after a silence: if the executor thaws, it tells the end."""
+        """The stream stays open after a timeout, so that an executor that resumes can report."""
         while not self.over.is_set():
-            link, ended = self._link, self._directory.catalogue.ended_providers
+            link, ended = self.link, self._directory.catalogue.ended_providers
             if not self._stop.is_set() and any(c.provider_id in ended for c in self.batch.calls):
                 self.stop()  # Robonix shuts its providers down first, and the executor follows
             if link and (problem := await link.channel.check(ANSWER_S)):
