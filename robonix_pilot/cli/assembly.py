@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from robonix_pilot.cli.embedded import EmbeddedExecutor
 from robonix_pilot.cli.hooks import load_hooks
-from robonix_pilot.cli.policy_file import load_policy
 from robonix_pilot.cli.task_log import log_event
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.planners import NO_MODEL
@@ -23,6 +22,7 @@ from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.model.speech.factory import transcriber_for
 from robonix_pilot.ops.tracing.switch import tracing
+from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.namespace import ATLAS_ADDRESS_FILE, PILOT_ADDRESS_FILE
 from robonix_pilot.settings.schema import Settings

@@ -8,9 +8,9 @@ import logging
 
 from robonix_pilot.cli import ros_arguments
 from robonix_pilot.cli.hooks import load_hooks
-from robonix_pilot.cli.policy_file import load_policy
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.ops.doctor.report import Report
+from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
 from robonix_pilot.settings.namespace import defaults_for

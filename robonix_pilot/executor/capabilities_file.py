@@ -15,7 +15,7 @@ from robonix_pilot.core.capability import TRAIT_NAMES, JsonObject
 from robonix_pilot.executor.arguments import Arguments, read_value, violation
 from robonix_pilot.executor.driver import Driver, DriverConfig
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.traits import read_traits
+from robonix_pilot.policy_file import read_traits
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import MissingTypeError
 from robonix_pilot.settings.yaml_file import Node

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from robonix_pilot.cli.policy_file import load_policy
 from robonix_pilot.core.calls import Call, CallState
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import Origin
@@ -18,6 +17,7 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.schema import FILE_NAME, FORMAT_VERSION
+from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
 from support.engine import bench

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from robonix_pilot.cli.policy_file import load_policy
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.errors import ConfigError
 
 

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
-from robonix_pilot.core.capability import TRAIT_NAMES
+from robonix_pilot.core.capability import TRAIT_NAMES, Traits
 from robonix_pilot.core.policy import Limit, Policy, Rule
-from robonix_pilot.executor.traits import read_traits
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node
+
+_TRAIT_READERS: dict[str, Callable[[Node], Any]] = {
+    "resources": Node.texts,
+    "timeout_s": Node.number,
+}
 
 
 def load_policy(path: Path | str) -> Policy:
@@ -20,6 +26,20 @@ def load_policy(path: Path | str) -> Policy:
     if rules.is_null:  # as in a file that was cut short
         raise rules.error("rules has no value; write 'rules: []' if there are none")
     return Policy([_rule(node) for node in rules.sequence()])
+
+
+def read_traits(entries: Mapping[str, Node]) -> dict[str, Any]:
+    """The traits of a rule, or of an entry in a capabilities file. Raises ConfigError."""
+    return {name: _trait(entries[name]) for name in TRAIT_NAMES if name in entries}
+
+
+def _trait(node: Node) -> Any:
+    value = _TRAIT_READERS.get(node.name, Node.flag)(node)
+    try:
+        Traits().updated({node.name: value})
+    except ValueError as error:
+        raise node.error(str(error)) from None
+    return value
 
 
 def _rule(node: Node) -> Rule:
