@@ -40,7 +40,7 @@ async def test_personality_and_body_stand_while_soma_is_away(tmp_path):
     async def get_yaml(_request, _context):
         return schema().GetYaml_Response(yaml_text="wheels: 2")
 
-    (tmp_path / "SOUL.md").write_text("Be brief.\r\n", encoding="utf-16")
+    (tmp_path / "SOUL.md").write_text("Be brief.\r\n", encoding="utf-8-sig")
     soma, service = Server("127.0.0.1:0", Access()), schema().services["RobonixSystemSomaGetYaml"]
     soma.add(service, GetYaml=get_yaml)
     await soma.start()
@@ -52,6 +52,14 @@ async def test_personality_and_body_stand_while_soma_is_away(tmp_path):
             assert standing == "Be brief.\n\nThe robot's body:\nwheels: 2"
             await soma.close(0)
             assert await pilot.context.system_text("") == standing
+
+
+async def test_a_personality_file_that_is_not_utf8_is_left_out_with_the_cause(tmp_path, caplog):
+    soul = tmp_path / "SOUL.md"
+    soul.write_text("Be brief.", encoding="utf-16")
+    async with running("b") as robonix, joined(robonix, soul=str(soul)) as pilot:
+        assert await pilot.context.system_text("") == ""
+    assert f"{soul} is left out: 'utf-8' codec can't decode" in caplog.text
 
 
 async def test_the_scene_is_told_unless_it_is_slow(monkeypatch):

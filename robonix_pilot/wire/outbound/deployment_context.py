@@ -41,15 +41,15 @@ class RobonixContext:
         self._body = ""
 
     async def system_text(self, auth_token: str) -> str:
-        # The last description stands while soma is away, so that the prompt's start stays put.
-        self._body = await _briefly(self._describe_body()) or self._body
+        # While soma is down the last description is kept, so the cached prompt stays valid.
+        self._body = await _or_empty(self._describe_body()) or self._body
         body = self._body and f"The robot's body:\n{self._body}"
-        return "\n\n".join(filter(None, (read_text(self._soul), body)))
+        return "\n\n".join(filter(None, (self._personality(), body)))
 
     async def recall(self, text: str, auth_token: str) -> str:
         if text.strip(" .!").lower() in ("", "hi", "hello"):
             return ""
-        found = await _briefly(self._ask(_SEARCH, "memory-prefetch", auth_token, {"data": text}))
+        found = await _or_empty(self._ask(_SEARCH, "memory-prefetch", auth_token, {"data": text}))
         found = str(json_object(found).get("data", found)).strip()
         if not found or "No relevant memories" in found:  # the provider has no other way to say so
             return ""
@@ -58,11 +58,18 @@ class RobonixContext:
     async def situation(self, auth_token: str) -> str:
         if not self._directory.catalogue.find(_SCENE):
             return ""
-        scene = await _briefly(self._ask((_SCENE,), "scene-context", auth_token, {}))
+        scene = await _or_empty(self._ask((_SCENE,), "scene-context", auth_token, {}))
         return scene and f"The robot's surroundings: {scene[:MAX_CHARS]}"
 
     async def end_session(self, auth_token: str) -> None:
-        await _briefly(self._ask(_COMPACT, "memory-compact", auth_token, {}), COMPACT_S)
+        await _or_empty(self._ask(_COMPACT, "memory-compact", auth_token, {}), COMPACT_S)
+
+    def _personality(self) -> str:
+        try:
+            return read_text(self._soul)
+        except (OSError, ValueError) as error:
+            log.warning("the personality file %s is left out: %s", self._soul, error)
+            return ""
 
     async def _ask(
         self, contract_ids: tuple[str, ...], session_id: str, token: str, arguments: JsonObject
@@ -97,7 +104,7 @@ class RobonixContext:
         return str(reply.yaml_text).strip()[: 2 * MAX_CHARS]
 
 
-async def _briefly(work: Awaitable[str], deadline_s: float | None = None) -> str:
+async def _or_empty(work: Awaitable[str], deadline_s: float | None = None) -> str:
     try:
         return await within(deadline_s or DEADLINE_S, work)
     except (TimeoutError, ExecutorError, grpc.aio.AioRpcError) as error:

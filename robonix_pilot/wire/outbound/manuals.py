@@ -12,7 +12,7 @@ from robonix_pilot.core.capability import Capability, Traits
 from robonix_pilot.wire.schema import Message
 
 READ_MANUAL = "robonix/system/pilot/read_manual"
-MAX_FILE_BYTES = 64_000
+MAX_FILE_CHARS = 64_000
 _SUMMARY = re.compile(r"\A---\s*\n(?:(?!---).*\n)*?description:[ \t]*(.+)")
 
 
@@ -43,20 +43,18 @@ class Manuals:
     async def read(self, call: Call) -> CallResult:
         manual = self._manuals.get(call.arguments.get("provider", ""), "")
         if isinstance(manual, Path):
-            manual = await asyncio.to_thread(read_text, manual)
+            try:
+                manual = await asyncio.to_thread(read_text, manual)
+            except (OSError, ValueError) as error:
+                return CallResult(CallState.FAILED, f"that manual cannot be read: {error}")
         if not manual:
-            return CallResult(CallState.FAILED, "that manual cannot be read from here")
+            return CallResult(CallState.FAILED, "that manual is empty, or not on this machine")
         return CallResult(CallState.SUCCEEDED, manual)
 
 
 def read_text(path: Path) -> str:
-    """The start of a regular file, or nothing."""
-    try:
-        if not path.is_file():
-            return ""
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES)
-    except (OSError, ValueError):
+    """The start of a UTF-8 file, or nothing if there is none. Raises OSError or ValueError."""
+    if not path.is_file():  # opening a pipe would block
         return ""
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding, errors="replace").replace("\r\n", "\n").strip()
+    with path.open(encoding="utf-8-sig") as file:
+        return file.read(MAX_FILE_CHARS).strip()
