@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robonix_pilot.core.calls import Batch, Call
-from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeKind
 from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.schema import Generation, Message, schema
@@ -30,9 +29,7 @@ def make_plan(
 ) -> Message:
     """In a tree, the calls are the last nodes, in order. A single one needs no root."""
     dialect = DIALECTS[generation]
-    plan = schema(generation).Plan(
-        plan_id=sanitize(plan_id), session_id=sanitize(session_id), round=number
-    )
+    plan = schema(generation).Plan(plan_id=plan_id, session_id=session_id, round=number)
     if not dialect.plan_tree:
         for call in calls:
             _fill(plan.calls.add(), call)
@@ -46,7 +43,7 @@ def make_plan(
     if dialect.node_states:
         for index, node in enumerate(plan.nodes):
             node.op_id = f"{plan.plan_id}.{index}"
-            node.description = sanitize(descriptions[index])
+            node.description = descriptions[index]
     return plan
 
 
@@ -54,4 +51,4 @@ def _fill(message: Message, call: Call) -> None:
     message.call_id = call.call_id
     message.provider_id = call.provider_id
     message.contract_id = call.contract_id
-    message.args_json = sanitize(call.arguments_json)
+    message.args_json = call.arguments_json

@@ -1,4 +1,7 @@
-"""A call's result on the wire, in both directions. Our executor and the pilot share this."""
+"""A call's result on the wire, in both directions. Our executor and the pilot share this.
+
+A driver's text leaves the executor here without passing the core, so it is sanitized here.
+"""
 
 from __future__ import annotations
 
