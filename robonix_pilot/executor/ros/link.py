@@ -40,7 +40,7 @@ _DISCOVERY_POLL_S = 0.02  # rclpy has no event for a change of the graph
 class RosLink:
     def __init__(self, node: Node, spinner: Spinner) -> None:
         self.node = node
-        self.spinner = spinner  # for /clock, and for what other packages' drivers create
+        self.spinner = spinner  # for service replies, /clock, and other packages' drivers
         self._exits = ExitStack()
         self.inbox = self._exits.enter_context(closing(Inbox(node)))
         self.goal_prefix = uuid.uuid4().bytes[:4]  # tells our goals from other clients'
@@ -49,7 +49,7 @@ class RosLink:
 
     @cached_property
     def sensor_inbox(self) -> Inbox:
-        """For topics that never pause. Each message costs an inbox a look at all that it holds."""
+        """For fast topics, because an inbox polls all its subscriptions at each message."""
         return self._exits.enter_context(closing(Inbox(self.node)))
 
     def close(self) -> None:
