@@ -7,11 +7,12 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 from jsonschema import Draft7Validator, validators
 
 from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
+from robonix_pilot.core.text import parse_object
 from robonix_pilot.executor.arguments import violation
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.capabilities_file import Declared
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 PROVIDER_ID = "ros"
 NAMESPACE = "robonix/ros"
 MAX_ARGUMENTS_CHARS = 1_000_000
+MAX_ARGUMENTS_DEPTH = 256
 DISCOVERY_S = 3.0
 LOOK_AGAIN_S = 1.0
 MOTION_WAIT_S = 0.3
@@ -130,15 +132,9 @@ def _watched(operation: Operation, entry: Declared, note: JsonObject | None = No
 
 
 def _parse(text: str) -> JsonObject:
-    def refuse(word: str) -> NoReturn:
-        raise ValueError(f"{word} is not a number")
-
     if len(text) > MAX_ARGUMENTS_CHARS:
         raise ValueError(f"the arguments are longer than {MAX_ARGUMENTS_CHARS} characters")
     try:
-        arguments = json.loads(text or "{}", parse_constant=refuse)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"the arguments are not valid JSON: {error}") from None
-    if not isinstance(arguments, dict):
-        raise ValueError("the arguments must be a JSON object")
-    return arguments
+        return parse_object(text or "{}", MAX_ARGUMENTS_DEPTH)
+    except ValueError as error:
+        raise ValueError(f"the arguments are not valid JSON for a call: {error}") from None

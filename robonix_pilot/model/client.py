@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Mapping, Sequence
-from contextlib import aclosing
 from typing import Any
 
 from robonix_pilot.core.chat import (
@@ -60,11 +59,38 @@ class ChatClient:
                 Fault.PERMANENT,
             )
         fields = self._fields({}, stream=True, has_tools=bool(request.tools))
-        async with aclosing(
-            self._exchange(self._renderer.render(request, fields), fields)
-        ) as items:
-            async for item in items:
+        body = self._renderer.render(request, fields)
+        expected = Expected(
+            body.tools,
+            self._settings.max_reply_chars,
+            token_limit(fields),
+            self.condition.window,
+            self._start,
+        )
+        assembler = Assembler(self.endpoint, expected)
+        # A task of its own reads the response, so a slow consumer trips no deadline, and an
+        # abort need not wait for the connection to close.
+        items: asyncio.Queue[StreamItem | ModelError] = asyncio.Queue()
+        item: StreamItem | ModelError | None = None
+        reader = None
+        watchdog = None
+        try:
+            await self._transport.ready()
+            watchdog = Watchdog(self._settings, items.put_nowait)
+            reader = self._spawn(self._read(body.data, assembler, watchdog, items))
+            while not isinstance(item := await items.get(), Reply):
+                if isinstance(item, ModelError):
+                    raise item
                 yield item
+        except ModelError as error:
+            raise self._failed(error) from None
+        finally:
+            if watchdog:
+                watchdog.stop()
+            if reader and not isinstance(item, Reply):
+                reader.cancel()
+        self._succeeded(item, body, assembler)
+        yield item
 
     async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
         """The server's whole JSON answer to a body, not streamed, and its ending not checked.
@@ -105,41 +131,6 @@ class ChatClient:
         if not stream:
             unwanted.add("stream_options")
         return {k: v for k, v in merged.items() if v is not None and k not in unwanted}
-
-    async def _exchange(
-        self, body: Body, fields: Mapping[str, Any]
-    ) -> AsyncGenerator[StreamItem, None]:
-        expected = Expected(
-            body.tools,
-            self._settings.max_reply_chars,
-            token_limit(fields),
-            self.condition.window,
-            self._start,
-        )
-        assembler = Assembler(self.endpoint, expected)
-        # A task of its own reads the response, so a slow consumer trips no deadline, and an
-        # abort need not wait for the connection to close.
-        items: asyncio.Queue[StreamItem | ModelError] = asyncio.Queue()
-        item: StreamItem | ModelError | None = None
-        reader = None
-        watchdog = None
-        try:
-            await self._transport.ready()
-            watchdog = Watchdog(self._settings, items.put_nowait)
-            reader = self._spawn(self._read(body.data, assembler, watchdog, items))
-            while not isinstance(item := await items.get(), Reply):
-                if isinstance(item, ModelError):
-                    raise item
-                yield item
-        except ModelError as error:
-            raise self._failed(error) from None
-        finally:
-            if watchdog:
-                watchdog.stop()
-            if reader and not isinstance(item, Reply):
-                reader.cancel()
-        self._succeeded(item, body, assembler)
-        yield item
 
     async def _read(
         self,

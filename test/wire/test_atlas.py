@@ -121,16 +121,18 @@ async def test_queries_filter_and_see_each_change():
 
 
 def test_a_silent_provider_is_terminated_and_then_forgotten():
-    now, changes = [0.0], []
+    now = [0.0]
     registry = Registry(clock=lambda: now[0])
     registry.register(Provider("ros", Kind.SERVICE, "robonix/ros", resident=True))
     registry.register(Provider("arm", Kind.PRIMITIVE, "robonix"))
     registry.declare("arm", Offer.mcp("robonix/wave", "http://arm/mcp/", "", ""))
     registry.connect(Edge("me", "arm", "robonix/wave"), Transport.MCP)
-    registry.watch(lambda: changes.append(now[0]))
+    first, changes = registry.revision, []
     for now[0] in (89, 91, 92):
         registry.sweep()
+        changes.append(registry.revision - first)
+    assert changes == [0, 1, 1]
     assert registry.providers["arm"].state is Lifecycle.TERMINATED and not registry.channels
     now[0] = 691
     registry.sweep()
-    assert list(registry.providers) == ["ros"] and changes == [91, 691]
+    assert list(registry.providers) == ["ros"] and registry.revision == first + 2

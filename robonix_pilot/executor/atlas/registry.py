@@ -13,6 +13,8 @@ from robonix_pilot.wire.constants import Kind, Lifecycle, Transport
 from robonix_pilot.wire.offer import Offer
 
 MAX_CHANNELS = 10_000  # a consumer that never disconnects must not use up our memory
+SILENCE_S = 90.0  # without a heartbeat, after which a provider counts as terminated
+FORGET_S = 600.0  # after which a terminated provider is removed
 
 
 class RegistryError(Exception):
@@ -46,19 +48,10 @@ class Edge:
 
 
 class Registry:
-    def __init__(
-        self,
-        *,
-        silence_s: float = 90.0,
-        forget_s: float = 600.0,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self._silence_s = silence_s
-        self._forget_s = forget_s
+    def __init__(self, *, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._providers: dict[str, Provider] = {}
         self._channels: dict[str, Edge] = {}
-        self._watchers: list[Callable[[], None]] = []
         self.revision = 0  # grows with every change that a query can show, heartbeats included
 
     @property
@@ -68,10 +61,6 @@ class Registry:
     @property
     def channels(self) -> Mapping[str, Edge]:
         return self._channels
-
-    def watch(self, changed: Callable[[], None]) -> None:
-        """Call `changed` after a provider comes, goes, declares or changes its state."""
-        self._watchers.append(changed)
 
     def register(self, provider: Provider) -> str:
         """Add a provider, or let it take over the record of its id. Returns the id."""
@@ -84,14 +73,13 @@ class Registry:
         self._drop_channels(provider.id)
         self._providers[provider.id] = provider
         self.heartbeat(provider.id)
-        self._changed()
         return provider.id
 
     def unregister(self, provider_id: str) -> bool:
         if self._providers.pop(provider_id, None) is None:
             return False
         self._drop_channels(provider_id)
-        self._changed()
+        self.revision += 1
         return True
 
     def heartbeat(self, provider_id: str) -> None:
@@ -106,7 +94,7 @@ class Registry:
             raise RegistryError(StatusCode.INVALID_ARGUMENT, "a state is required")
         provider = self._known(provider_id)
         previous, provider.state, provider.state_detail = provider.state, state, detail
-        self._changed()
+        self.revision += 1
         return previous
 
     def declare(self, provider_id: str, offer: Offer) -> str:
@@ -128,7 +116,7 @@ class Registry:
             )
         endpoint = self._endpoint(provider, offer)
         provider.offers[contract_id, offer.transport] = replace(offer, endpoint=endpoint)
-        self._changed()
+        self.revision += 1
         return endpoint
 
     def find(self, provider_id: str, contract_id: str, transport: Transport) -> Offer | None:
@@ -157,9 +145,9 @@ class Registry:
         """Mark silent providers as terminated, and in time forget them."""
         for provider in [p for p in self._providers.values() if not p.resident]:
             silence = self._clock() - provider.heard
-            if silence > self._silence_s + self._forget_s:
+            if silence > SILENCE_S + FORGET_S:
                 self.unregister(provider.id)
-            elif silence > self._silence_s and provider.state is not Lifecycle.TERMINATED:
+            elif silence > SILENCE_S and provider.state is not Lifecycle.TERMINATED:
                 self._drop_channels(provider.id)
                 self.set_state(provider.id, Lifecycle.TERMINATED, "its heartbeats stopped")
 
@@ -197,8 +185,3 @@ class Registry:
             for channel_id, edge in self._channels.items()
             if provider_id not in (edge.provider_id, edge.consumer_id)
         }
-
-    def _changed(self) -> None:
-        self.revision += 1
-        for changed in self._watchers:
-            changed()

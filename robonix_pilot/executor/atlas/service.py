@@ -17,13 +17,14 @@ from robonix_pilot.wire.offer import Offer
 from robonix_pilot.wire.schema import Message, schema
 from robonix_pilot.wire.server import Handler, Server
 
+SWEEP_S = 10.0
 _PARAMS = {Transport.GRPC: "grpc", Transport.ROS2: "ros2", Transport.MCP: "mcp"}
 
 
 class Atlas:
     """Make it on the running loop, before the server starts. It has no contract files."""
 
-    def __init__(self, server: Server, registry: Registry, *, sweep_s: float = 10.0) -> None:
+    def __init__(self, server: Server, registry: Registry) -> None:
         self._registry = registry
         self._pb = pb = schema()
         self._last_query: tuple[int, Message, bytes] = (-1, None, b"")
@@ -44,7 +45,7 @@ class Atlas:
             "InspectAtlas": self._inspect,
         }
         server.add(pb.services["Atlas"], **{name: _served(m) for name, m in methods.items()})
-        self._sweeper = asyncio.create_task(self._sweep(sweep_s))
+        self._sweeper = asyncio.create_task(self._sweep())
 
     def close(self) -> None:
         self._sweeper.cancel()
@@ -56,9 +57,9 @@ class Atlas:
             self._digest = (self._registry.revision, hashlib.sha256(everything).digest())
         return self._digest[1]
 
-    async def _sweep(self, period_s: float) -> None:
+    async def _sweep(self) -> None:
         while True:
-            await asyncio.sleep(period_s)
+            await asyncio.sleep(SWEEP_S)
             self._registry.sweep()
 
     def _register(self, kind: Kind, request: Message) -> Message:
