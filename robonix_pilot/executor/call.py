@@ -47,7 +47,7 @@ class RunningCall(Report):
         self._on_progress = on_progress
         self._next_progress = 0.0
         self._halted = False
-        self._noted = bool(record.note)
+        self._state_saved = bool(record.note)
         self._task: asyncio.Task[None] | None = None
 
     @property
@@ -80,13 +80,13 @@ class RunningCall(Report):
         try:
             self._store.open_call(dataclasses.replace(self._record, note=note))
         except StoreError as error:
-            if not self._noted:
+            if not self._state_saved:
                 raise _UnrecordedError(error) from None
             log.warning("%s", error)  # the work has begun, and must still be followed
-        self._noted = self._noted or bool(note)
+        self._state_saved = self._state_saved or bool(note)
 
     def outcome_unknown(self, cause: str) -> None:
-        self._tell(CallResult(CallState.UNKNOWN, cause))
+        self._report_outcome(CallResult(CallState.UNKNOWN, cause))
         self.halt()
 
     def _halt(self) -> None:
@@ -118,7 +118,7 @@ class RunningCall(Report):
             result = CallResult(CallState.UNKNOWN, f"its driver failed: {error!r}")
         if result.outcome is CallState.UNKNOWN and not self._read_only:
             self.released.set()
-            self._tell(result)
+            self._report_outcome(result)
         else:
             self._end(result)
 
@@ -127,9 +127,9 @@ class RunningCall(Report):
             self._store.close_call(self._record.plan_id, self._record.node)
         self.ended = True
         self.released.set()
-        self._tell(result)
+        self._report_outcome(result)
 
-    def _tell(self, result: CallResult) -> None:
+    def _report_outcome(self, result: CallResult) -> None:
         if self.outcome.done():
             return
         if result.outcome is CallState.UNKNOWN:

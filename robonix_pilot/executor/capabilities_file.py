@@ -40,7 +40,7 @@ _KEYS = ("name", "description", "arguments", "examples", "optional", "moves", *_
 
 
 @dataclass(frozen=True)
-class Declared:
+class CapabilityEntry:
     """One entry of the file."""
 
     name: str
@@ -62,7 +62,7 @@ def load_capabilities(
     host: Host,
     places_file: Path | None = None,
     left_out: Callable[[str, str], None] = lambda name, cause: None,
-) -> list[Declared]:
+) -> list[CapabilityEntry]:
     """Also loads the places: from `places_file`, else the file that this one names.
 
     `left_out` is told of each optional entry whose ROS type is not installed.
@@ -72,7 +72,7 @@ def load_capabilities(
         places_file = path.expanduser().parent / Path(top["places_file"].text()).expanduser()
     if places_file is not None:
         host.places.load(places_file)
-    entries: dict[str, tuple[Node, Declared]] = {}
+    entries: dict[str, tuple[Node, CapabilityEntry]] = {}
     plugins: dict[str, Any] = {}
     for node in top["capabilities"].sequence():
         # Looking for entry points takes long, so do it only for a key that is not known yet.
@@ -91,7 +91,7 @@ def load_capabilities(
     return _with_parts(list(entries.values()), top.get("moving_parts"), host)
 
 
-def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> Declared:
+def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> CapabilityEntry:
     given = node.mapping([*_KEYS, *BUILT_IN, *plugins], required=["name", "description"])
     name = given["name"].text().strip()
     if not _NAME.fullmatch(name):
@@ -107,7 +107,7 @@ def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> Declared:
     traits = ({"read_only": True} if driver.read_only else {}) | read_traits(given)
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}
     examples = given["examples"].sequence() if "examples" in given else []
-    return Declared(
+    return CapabilityEntry(
         name,
         " ".join(given["description"].text().split()),
         traits,
@@ -123,8 +123,8 @@ def _is_optional(node: Node) -> bool:
 
 
 def _with_parts(
-    entries: list[tuple[Node, Declared]], described: Node | None, host: Host
-) -> list[Declared]:
+    entries: list[tuple[Node, CapabilityEntry]], described: Node | None, host: Host
+) -> list[CapabilityEntry]:
     """Say which part each entry moves. A file that has no use for that needs no ROS."""
     keys = {key for node, _ in entries for key in node.mapping()}
     if described is None and keys.isdisjoint({"action", "moves"}):

@@ -15,7 +15,7 @@ from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
 from robonix_pilot.core.text import parse_object
 from robonix_pilot.executor.arguments import violation
 from robonix_pilot.executor.atlas.registry import Provider, Registry
-from robonix_pilot.executor.capabilities_file import Declared
+from robonix_pilot.executor.capabilities_file import CapabilityEntry
 from robonix_pilot.executor.driver import Operation
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.providers import Providers
@@ -43,7 +43,11 @@ class Prepared:
 
 class Catalogue:
     def __init__(
-        self, entries: Sequence[Declared], host: Host, registry: Registry, providers: Providers
+        self,
+        entries: Sequence[CapabilityEntry],
+        host: Host,
+        registry: Registry,
+        providers: Providers,
     ) -> None:
         self._entries = {f"{NAMESPACE}/{entry.name}": entry for entry in entries}
         self._registry = registry
@@ -92,7 +96,7 @@ class Catalogue:
         operation = entry.driver.recover(call.note) if entry else None
         return _watched(operation, entry, call.note) if entry and operation else None
 
-    async def _search(self, entry: Declared) -> None:
+    async def _search(self, entry: CapabilityEntry) -> None:
         """Once seen it stays, so that a server that has died gives a failure with its cause."""
         logged = False
         while cause := await entry.driver.check_ready():
@@ -123,7 +127,9 @@ class Catalogue:
             self._registry.declare(PROVIDER_ID, offer)
 
 
-def _watched(operation: Operation, entry: Declared, note: JsonObject | None = None) -> Operation:
+def _watched(
+    operation: Operation, entry: CapabilityEntry, note: JsonObject | None = None
+) -> Operation:
     if entry.moves is None:
         return operation
     from robonix_pilot.executor.motion.operation import Motion  # it needs ROS

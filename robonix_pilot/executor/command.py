@@ -40,7 +40,7 @@ def main(argv: list[str]) -> int:
     except (ConfigError, StoreError) as error:
         print(f"{PROGRAM}: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:  # before the handlers stand, nothing is running
+    except KeyboardInterrupt:  # before the signal handlers are installed, nothing is running
         return 130
     return 0
 

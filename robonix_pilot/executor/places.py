@@ -69,12 +69,12 @@ class Places:
             for name, p in remembered.items()
         }
         text = yaml.safe_dump({"places": entries}, allow_unicode=True, default_flow_style=None)
-        draft = self._file.with_suffix(".new")
-        with draft.open("w", encoding="utf-8") as file:
+        temporary = self._file.with_suffix(".new")
+        with temporary.open("w", encoding="utf-8") as file:
             file.write(_HEADER + text)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self._file)
+        temporary.replace(self._file)
         self._remembered = remembered
         for listener in self._listeners:
             listener()

@@ -1,4 +1,4 @@
-"""One plan's walk through its tree."""
+"""Runs one plan's tree of nodes."""
 
 from __future__ import annotations
 

@@ -24,8 +24,8 @@ class Plans:
         self._catalogue = catalogue
         self._store = store
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._open: dict[RunningCall, str] = {}  # calls not seen to end, and their plans
-        self._beyond_reach: set[str] = set()  # plans with a call whose end cannot be seen
+        self._open: dict[RunningCall, str] = {}  # calls not seen to end, and their plan ids
+        self._unobservable: set[str] = set()  # plans with a call whose end cannot be seen
         self._closing = False
 
     @property
@@ -34,7 +34,7 @@ class Plans:
         return sum(call.watched and call.outcome.done() for call in self._open)
 
     def knows(self, plan_id: str) -> bool:
-        left_open = plan_id in self._beyond_reach or plan_id in self._open.values()
+        left_open = plan_id in self._unobservable or plan_id in self._open.values()
         return self._store.received(plan_id) or left_open
 
     def recover(self) -> None:
@@ -45,7 +45,7 @@ class Plans:
                 self._store.close_call(record.plan_id, record.node)  # its plan is long forgotten
             elif operation is None:
                 log.warning("%s was left running, and cannot be followed", record.contract_id)
-                self._beyond_reach.add(record.plan_id)
+                self._unobservable.add(record.plan_id)
             else:
                 log.warning("Stopping %s, which was left running", record.contract_id)
                 call = RunningCall(operation, record, self._store)
@@ -57,7 +57,7 @@ class Plans:
         """Run a valid plan with a new id. If it must not run, its calls are NOT_EXECUTED."""
         plan_id = plan.plan_id
         run = PlanRun(plan, self._catalogue, self._store, lambda call: self._track(plan_id, call))
-        if self._store.barred(plan_id):
+        if self._store.cancelled_early(plan_id):
             run.cancel("the plan was cancelled before it arrived")
         elif self._closing:
             run.cancel("the executor is shutting down")
@@ -71,7 +71,7 @@ class Plans:
         self._tasks[plan_id] = asyncio.create_task(self._run(run))
         return run
 
-    def bar(self, plan_id: str) -> None:
+    def cancel_early(self, plan_id: str) -> None:
         """Keep a plan from running if it arrives after its cancel."""
         with contextlib.suppress(StoreError):  # this process remembers it all the same
             self._store.add_plan(plan_id, received=False)
@@ -80,7 +80,7 @@ class Plans:
         """True only if each call of the plan has been seen to end."""
         calls = [call for call, owner in self._open.items() if owner == plan_id]
         ended = await self._stop([plan_id], calls, wait_s)
-        return ended and plan_id not in self._beyond_reach
+        return ended and plan_id not in self._unobservable
 
     async def cancel_all(self, wait_s: float) -> bool:
         """True only if each call that is still watched has been seen to end."""
@@ -117,4 +117,4 @@ class Plans:
     def _release(self, call: RunningCall) -> None:
         plan_id = self._open.pop(call)
         if not call.ended:
-            self._beyond_reach.add(plan_id)
+            self._unobservable.add(plan_id)

@@ -159,11 +159,11 @@ def _server(endpoint: str) -> McpServer:
 
 
 def _commands_to_start(provider: Provider) -> tuple[DriverCommand, ...]:
-    """No `rbnx boot` starts a provider here, and a skill rests until its first call."""
+    """No `rbnx boot` starts a provider here, and a skill is inactive until its first call."""
     if provider.state is Lifecycle.REGISTERED:
         return (DriverCommand.INIT, DriverCommand.ACTIVATE)
-    resting = provider.kind is Kind.SKILL and provider.state is Lifecycle.INACTIVE
-    return (DriverCommand.ACTIVATE,) if resting else ()
+    inactive = provider.kind is Kind.SKILL and provider.state is Lifecycle.INACTIVE
+    return (DriverCommand.ACTIVATE,) if inactive else ()
 
 
 async def _activate(provider: Provider) -> None:

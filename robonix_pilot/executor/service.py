@@ -91,7 +91,7 @@ class ExecutorService:
         if self._plans.knows(request.plan_id):
             return self._stopped(await self._plans.cancel(request.plan_id, wait_s))
         if 0 < len(request.plan_id) <= MAX_ID_CHARS:
-            self._plans.bar(request.plan_id)
+            self._plans.cancel_early(request.plan_id)
         return self._refusal("there is no such plan; it will not run if it arrives")
 
     def _stop_at(self, request: Message) -> Message:

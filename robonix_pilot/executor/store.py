@@ -63,7 +63,7 @@ class Store:
     def received(self, plan_id: str) -> bool:
         return self._plans.get(plan_id, False)
 
-    def barred(self, plan_id: str) -> bool:
+    def cancelled_early(self, plan_id: str) -> bool:
         """Whether the plan was cancelled before it arrived."""
         return self._plans.get(plan_id) is False
 

@@ -36,5 +36,5 @@ class Notifier:
         return self._next.future
 
     def notify(self) -> None:
-        rung, self._next = self._next, Flag()
-        rung.set()
+        current, self._next = self._next, Flag()
+        current.set()

@@ -34,7 +34,7 @@ class PastTask:
 
 
 @dataclass(frozen=True)
-class Happening:
+class TaskEvent:
     """`kind` is model, image, notice or status; `journal.statements` says what each one holds."""
 
     time: float
@@ -57,16 +57,16 @@ class JournalReader:
     def calls(self, task: PastTask) -> list[CallRecord]:
         return [read_call(row) for row in calls_of(self._db, task.session_id, task.task_id)]
 
-    def happenings(self, task: PastTask) -> list[Happening]:
+    def happenings(self, task: PastTask) -> list[TaskEvent]:
         rows = self._db.execute(
             "SELECT time, kind, body FROM happenings"
             " WHERE session_id = ? AND task_id = ? ORDER BY id",
             [task.session_id, task.task_id],
         )
-        return [Happening(time, kind, json.loads(body)) for time, kind, body in rows]
+        return [TaskEvent(time, kind, json.loads(body)) for time, kind, body in rows]
 
-    def image(self, shown: Happening) -> Image | None:
-        """The picture of an `image` happening, unless the size cap has taken it."""
+    def image(self, shown: TaskEvent) -> Image | None:
+        """The picture of an `image` event, unless the size cap has deleted it."""
         return read_image(self._db, dict(shown.facts))
 
 

@@ -26,7 +26,7 @@ def describe_image(image: Image) -> dict[str, Any]:
 
 
 def read_image(db: sqlite3.Connection, described: dict[str, Any]) -> Image | None:
-    """None if the size cap has taken it."""
+    """None if the size cap has deleted it."""
     row = db.execute("SELECT jpeg FROM frames WHERE digest = ?", [described["digest"]]).fetchone()
     return row and Image(row[0], described["label"], described["width"], described["height"])
 

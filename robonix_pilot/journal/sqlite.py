@@ -80,7 +80,7 @@ class SqliteJournal:
     def health(self) -> Sequence[Health]:
         self._flush()
         if self._backlog:
-            return [Health("journal", Level.ERROR, self._complaint())]
+            return [Health("journal", Level.ERROR, self._failure_message())]
         return [Health("journal", Level.OK, f"writing to {self._path}")]
 
     @property
@@ -90,7 +90,7 @@ class SqliteJournal:
 
     async def sync(self) -> None:
         if self.backlog:
-            raise JournalError(self._complaint())
+            raise JournalError(self._failure_message())
         try:
             await asyncio.get_running_loop().run_in_executor(self._disk, self._sync_log)
         except OSError as error:
@@ -167,7 +167,7 @@ class SqliteJournal:
             except sqlite3.Error as error:
                 failed_before, self._failure = self._failure, str(error)
                 if not failed_before:
-                    log.error("%s", self._complaint())
+                    log.error("%s", self._failure_message())
                 return
             except (ValueError, OverflowError):
                 # It can never be written, and must not block the rest.
@@ -180,7 +180,7 @@ class SqliteJournal:
             self._failure = ""
             log.warning("the journal can be written again, and has caught up")
 
-    def _complaint(self) -> str:
+    def _failure_message(self) -> str:
         return (
             f"the journal {self._path} cannot be written ({self._failure}), so nothing with side"
             " effects is sent. Check its disk"
@@ -195,7 +195,7 @@ class SqliteJournal:
             os.close(wal)
 
     def _checkpoint(self) -> None:
-        """One that fails is made up for by the next.
+        """If a checkpoint fails, the next one does its work.
 
         The log starts again from its beginning only if no write came during the last pass. Until
         then it grows, and a file that grows is slower to sync.

@@ -15,7 +15,7 @@ from robonix_pilot.core.chat import (
     Usage,
 )
 from robonix_pilot.core.status import Health
-from robonix_pilot.model.condition import Condition
+from robonix_pilot.model.condition import ServerState
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.faults import ServerError
 from robonix_pilot.model.options import NEED_TOOLS, parse_options, token_limit
@@ -40,7 +40,7 @@ class ChatClient:
         self.name = name
         self._options = parse_options(settings.options)
         self._transport = Transport(endpoint)
-        self.condition = Condition(endpoint, self._transport, settings.context_window_tokens)
+        self.condition = ServerState(endpoint, self._transport, settings.context_window_tokens)
         self._renderer = Renderer(strict_roles=settings.strict_roles)
         self._refused: frozenset[str] = frozenset()
         self._start = Start.THINKING if settings.starts_thinking else Start.SPEAKING

@@ -7,7 +7,7 @@ import logging
 
 from robonix_pilot.core.chat import Fault, ModelError, Usage
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.model.discovery import Offer, discover
+from robonix_pilot.model.discovery import ModelListing, discover
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.faults import ServerError
 from robonix_pilot.model.transport import Transport
@@ -19,9 +19,9 @@ _MAX_BYTES_PER_TOKEN = 10  # prose has about four; no tokeniser packs a real pro
 log = logging.getLogger(__name__)
 
 
-class Condition:
+class ServerState:
     def __init__(self, endpoint: Endpoint, transport: Transport, window: int) -> None:
-        self.offer: Offer | None = None
+        self.offer: ModelListing | None = None
         self._endpoint = endpoint
         self._transport = transport
         self._set_window = window

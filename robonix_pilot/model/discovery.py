@@ -17,14 +17,14 @@ _OLLAMA_DEFAULT_WINDOW = 4096
 
 
 @dataclass(frozen=True)
-class Offer:
+class ModelListing:
     models: tuple[str, ...] = ()
     listed: bool = False  # whether the endpoint's model is among them
     context_window: int = 0  # zero where the server does not say
     provisional: bool = False  # the model is not loaded yet, so ask again once it has answered
 
 
-async def discover(transport: Transport, endpoint: Endpoint) -> Offer:
+async def discover(transport: Transport, endpoint: Endpoint) -> ModelListing:
     """Raises ModelError if the server does not list its models. The caller sets the deadline."""
     entries = _entries(await transport.json("/models"), "data")
     models = tuple(str(entry.get("id")) for entry in entries)
@@ -34,7 +34,7 @@ async def discover(transport: Transport, endpoint: Endpoint) -> Offer:
     entry = next(iter(mine or (entries if len(entries) == 1 else [])), {})
     window = next(filter(None, (_count(entry.get(key)) for key in _WINDOW_KEYS)), 0)
     if window or not entry or entry.get("owned_by") in ("openai", "system", "google"):
-        return Offer(models, bool(mine), window)
+        return ModelListing(models, bool(mine), window)
 
     async def page(path: str, body: bytes | None = None) -> dict[str, Any]:
         try:
@@ -45,19 +45,23 @@ async def discover(transport: Transport, endpoint: Endpoint) -> Offer:
     if entry.get("owned_by") == "llamacpp":
         # Its list gives the window that the model was trained for, not the one that it runs with.
         slot = (await page("/props")).get("default_generation_settings")
-        return Offer(models, bool(mine), _count(slot.get("n_ctx")) if isinstance(slot, dict) else 0)
+        return ModelListing(
+            models, bool(mine), _count(slot.get("n_ctx")) if isinstance(slot, dict) else 0
+        )
     if "models" in (running := await page("/api/ps")):  # Ollama
         for loaded in _entries(running, "models"):
             if loaded.get("name") in names and (window := _count(loaded.get("context_length"))):
-                return Offer(models, bool(mine), window)
+                return ModelListing(models, bool(mine), window)
         shown = await page("/api/show", encode({"model": endpoint.model}))
         stated = re.search(r"num_ctx\s+(\d{1,9})", str(shown.get("parameters")))
-        return Offer(models, bool(mine), int(stated[1]) if stated else _OLLAMA_DEFAULT_WINDOW, True)
+        return ModelListing(
+            models, bool(mine), int(stated[1]) if stated else _OLLAMA_DEFAULT_WINDOW, True
+        )
     for loaded in _entries(await page("/api/v0/models"), "data"):  # LM Studio
         if loaded.get("id") in names:
             window = _count(loaded.get("loaded_context_length"))
-            return Offer(models, bool(mine), window, provisional=not window)
-    return Offer(models, bool(mine))
+            return ModelListing(models, bool(mine), window, provisional=not window)
+    return ModelListing(models, bool(mine))
 
 
 def _entries(page: dict[str, Any], key: str) -> list[dict[str, Any]]:

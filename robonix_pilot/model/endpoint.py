@@ -61,7 +61,7 @@ class Endpoint:
             return host == "localhost"
 
     def quote(self, text: str) -> str:
-        """A server's words as one short line, without the secrets that it may echo."""
+        """A server's text as one short line, without the secrets that it may echo."""
         for secret in (self.api_key, *self.query.values()):
             if len(secret) >= 4:
                 text = text.replace(secret, "***")

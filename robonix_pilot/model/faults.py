@@ -21,7 +21,7 @@ _OVERFLOW = re.compile(
 )
 _WINDOW = re.compile(r'(?:"n_ctx": |(?:context|model) length (?:is only|is|of only|of) )(\d{3,8})')
 
-# Faults that no retry mends, whatever their status, each with its fix.
+# Faults that a retry cannot fix, whatever their status, each with its fix.
 _PERMANENT = (
     (
         r"insufficient_quota|insufficient (balance|credits)|credit balance is too low",
@@ -80,7 +80,7 @@ def classify(
     stated = _find(body, "code")
     if status == 200 and str(stated).isdecimal() and len(str(stated)) == 3:
         status = int(stated)
-    fault, fix = _judge(endpoint, status, text)
+    fault, fix = _fault_and_fix(endpoint, status, text)
     # An answer to a bad key often quotes part of that key.
     words = "the key was refused" if _is_bad_key(status, text) else endpoint.quote(_words(body))
     if 300 <= status < 400:
@@ -100,7 +100,7 @@ def not_a_model_server(endpoint: Endpoint) -> ModelError:
     )
 
 
-def _judge(endpoint: Endpoint, status: int, text: str) -> tuple[Fault, str]:
+def _fault_and_fix(endpoint: Endpoint, status: int, text: str) -> tuple[Fault, str]:
     if _is_bad_key(status, text):
         return Fault.PERMANENT, f"set {endpoint.setting('api_key')} to a key for this server"
     if status == 413 or _OVERFLOW.search(text):
@@ -112,8 +112,8 @@ def _judge(endpoint: Endpoint, status: int, text: str) -> tuple[Fault, str]:
         return Fault.PERMANENT, _check_url(endpoint)
     if status == 403:
         return Fault.PERMANENT, f"check that {endpoint.setting('api_key')} may use this model"
-    passing = status in (200, 408, 409, 425, 429) or status >= 500
-    return (Fault.TRANSIENT if passing else Fault.PERMANENT), ""
+    transient = status in (200, 408, 409, 425, 429) or status >= 500
+    return (Fault.TRANSIENT if transient else Fault.PERMANENT), ""
 
 
 def _is_bad_key(status: int, text: str) -> bool:

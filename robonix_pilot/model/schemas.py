@@ -8,7 +8,7 @@ from typing import Any
 
 _KEPT = ("type", "description", "enum", "default")
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
-_TOLD = ("pattern", "format", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_DESCRIBED = ("pattern", "format", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _MAX_BOUND = 10**9  # past this it is the range of a type, and tells the model nothing
 _MAX_COUNT = 64  # llama.cpp unrolls counts into its grammar
 _MAX_REFERENCES = 200
@@ -73,8 +73,10 @@ class _Simplifier:
             limit = _MAX_COUNT if key.endswith("Items") else _MAX_BOUND
             if isinstance(node.get(key), int | float) and abs(node[key]) <= limit:
                 simple[key] = node[key]
-        if told := [f"{key} {json.dumps(node[key])}" for key in _TOLD if key in node]:
-            simple["description"] = f"{simple.get('description', '')} ({', '.join(told)})".lstrip()
+        if described := [f"{key} {json.dumps(node[key])}" for key in _DESCRIBED if key in node]:
+            simple["description"] = (
+                f"{simple.get('description', '')} ({', '.join(described)})".lstrip()
+            )
         return simple
 
     def _follow(self, reference: str, depth: int) -> dict[str, Any]:

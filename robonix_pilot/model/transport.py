@@ -1,4 +1,4 @@
-"""HTTP to a model server, with every failure put into words."""
+"""HTTP to a model server, with a clear message for every failure."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ class Kind(enum.Enum):
     TASK = "task"
 
 
-class Fate(enum.Enum):
+class Outcome(enum.Enum):
     DONE = enum.auto()
     FAILED = enum.auto()  # the pilot said so
     UNSENT = enum.auto()
@@ -42,25 +42,25 @@ class Fate(enum.Enum):
 @dataclass(frozen=True)
 class Answer:
     kind: Kind
-    fate: Fate
+    outcome: Outcome
     message: str = ""
     text: str = ""  # of a new task, so that it need not be typed again
 
     def words(self) -> str:
         message, at = self.message.rstrip("."), time.strftime("%H:%M:%S")
-        if self.fate is Fate.DONE:
+        if self.outcome is Outcome.DONE:
             if self.kind is Kind.STOP:
                 return f"Stop confirmed at {at}{'' if message == 'stopped' else f': {message}'}."
             return f"{message[:1].upper()}{message[1:]}."
         cause = {
-            Fate.UNSENT: "the pilot cannot be reached",
-            Fate.UNANSWERED: "the pilot did not answer",
-        }.get(self.fate, message)
+            Outcome.UNSENT: "the pilot cannot be reached",
+            Outcome.UNANSWERED: "the pilot did not answer",
+        }.get(self.outcome, message)
         if self.kind is Kind.STOP:
             return (
                 f"STOP NOT CONFIRMED at {at}: {cause}. If the robot moves, use its emergency stop."
             )
-        if self.fate is Fate.UNANSWERED:
+        if self.outcome is Outcome.UNANSWERED:
             return f"The pilot did not answer, but may yet act on your {self.kind.value}."
         return f"Your {self.kind.value} was not taken: {cause}."
 
@@ -113,7 +113,7 @@ class Commands:
         read = partial(self._accepted, text, self._stops)
         self._begin(_Request(Kind.TASK, self._tasks.server_is_ready, send, read, text))
 
-    def attend(self, *, silent: bool = False) -> None:
+    def poll(self, *, silent: bool = False) -> None:
         """Send what waited for discovery, and report what is overdue."""
         now = time.monotonic()
         for request in list(self._open):
@@ -133,15 +133,15 @@ class Commands:
 
     def _call(self, kind: Kind, client: Any, request: object) -> None:
         def read(response: Any) -> None:
-            fate = Fate.DONE if response.success else Fate.FAILED
-            self._tell(Answer(kind, fate, response.message))
+            outcome = Outcome.DONE if response.success else Outcome.FAILED
+            self._tell(Answer(kind, outcome, response.message))
 
         send = partial(client.call_async, request)
         self._begin(_Request(kind, client.service_is_ready, send, read))
 
     def _begin(self, request: _Request) -> None:
         self._open.append(request)
-        self.attend()
+        self.poll()
 
     def _answered(self, request: _Request, answer: Future) -> None:
         if request in self._open:  # if not, it is late, and corrects what was reported
@@ -151,8 +151,8 @@ class Commands:
     def _report_overdue(self, request: _Request) -> None:
         if not request.overdue:
             request.overdue = True
-            fate = Fate.UNANSWERED if request.sent else Fate.UNSENT
-            self._tell(Answer(request.kind, fate, text=request.text))
+            outcome = Outcome.UNANSWERED if request.sent else Outcome.UNSENT
+            self._tell(Answer(request.kind, outcome, text=request.text))
 
     def _accepted(self, text: str, stops_before: int, goal: Any) -> None:
         if self._stops != stops_before:
@@ -163,6 +163,6 @@ class Commands:
         """The status tells how a turn ends, but not what became of a task that had none."""
         result = answer.result().result
         if result.error_code in _REFUSALS:
-            self._tell(Answer(Kind.TASK, Fate.FAILED, result.message, text))
+            self._tell(Answer(Kind.TASK, Outcome.FAILED, result.message, text))
         elif result.error_code == TaskResult.NONE and result.message:  # such as a typed "stop"
-            self._tell(Answer(Kind.TASK, Fate.DONE, result.message))
+            self._tell(Answer(Kind.TASK, Outcome.DONE, result.message))

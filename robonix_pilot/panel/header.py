@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from robonix_pilot.panel import wording
 from robonix_pilot.panel.qt import QShortcut, Qt, QtCore, QtGui, QtWidgets
 from robonix_pilot.panel.widgets import GAP, RADIUS, RIGHT, Policy, faded, fill, font, ink, write
-from robonix_pilot.panel.wording import Tone, Verdict
+from robonix_pilot.panel.wording import StateLabel, Tone
 
 NEARLY_FULL = 0.8
 
@@ -39,11 +39,11 @@ class Picker(QtWidgets.QComboBox):
 class Banner(QtWidgets.QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.verdict, self.line = Verdict("", Tone.QUIET), ""
+        self.verdict, self.line = StateLabel("", Tone.QUIET), ""
         self.setFixedHeight(_LINES * self.fontMetrics().height())
         self.setSizePolicy(Policy.Expanding, Policy.Fixed)
 
-    def say(self, verdict: Verdict, line: str) -> None:
+    def say(self, verdict: StateLabel, line: str) -> None:
         if (verdict, line) != (self.verdict, self.line):
             self.verdict, self.line = verdict, line
             self.setToolTip(wording.tooltip(line))

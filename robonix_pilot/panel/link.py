@@ -39,7 +39,7 @@ class Link(QtCore.QObject):
     status = Signal(str, object)
     silent = Signal(str)
     picture = Signal(str, object)
-    troubles = Signal(str, object)  # its diagnostics that are not OK, as lines
+    diagnostics = Signal(str, object)  # its diagnostics that are not OK, as lines
     answered = Signal(str, object)  # an Answer to one of its Commands
     ended = Signal()  # ROS was shut down from outside
 
@@ -114,7 +114,7 @@ class Link(QtCore.QObject):
             self._heard = None
             self.silent.emit(self._pilot)
         for pilot, commands in self._commands.items():
-            commands.attend(silent=pilot == self._pilot and self._heard is None)
+            commands.poll(silent=pilot == self._pilot and self._heard is None)
         if now - self._searched > _SEARCH_S:
             self._searched = now
             self.found.emit(self._search())
@@ -156,7 +156,7 @@ class Link(QtCore.QObject):
                 # An unconfirmed stop has a card of its own.
                 if row.level != DiagnosticStatus.OK and not row.name.endswith(": stop")
             ]
-            self.troubles.emit(self._pilot, lines)
+            self.diagnostics.emit(self._pilot, lines)
 
 
 def _latched(depth: int) -> QoSProfile:

@@ -11,23 +11,23 @@ from robonix_pilot.msg import Status
 from robonix_pilot.panel import wording
 from robonix_pilot.panel.body import Body
 from robonix_pilot.panel.cards import ApprovalCard, QuestionCard, UnconfirmedCard
-from robonix_pilot.panel.commands import Answer, Commands, Fate, Kind
+from robonix_pilot.panel.commands import Answer, Commands, Kind, Outcome
 from robonix_pilot.panel.header import Banner, ContextMeter, Picker, StopButton
 from robonix_pilot.panel.link import Link
 from robonix_pilot.panel.qt import QtCore, QtWidgets
 from robonix_pilot.panel.widgets import GAP, Notice, stack
-from robonix_pilot.panel.wording import Tone, Verdict
+from robonix_pilot.panel.wording import StateLabel, Tone
 
 TITLE = "Pilot"
 
 _CLOCK_MS = 200
 _SETTLED_AFTER = 2  # more searches that agree: the first pilot to be found may not be the only one
 _RUNNING = (Status.ACTIVE, Status.WAITING_INPUT, Status.STOPPING)
-_SHOWN_BY_STATUS = ((Kind.STOP, Fate.FAILED), (Kind.DECISION, Fate.DONE))
+_SHOWN_BY_STATUS = ((Kind.STOP, Outcome.FAILED), (Kind.DECISION, Outcome.DONE))
 
 
 class Panel(QtWidgets.QWidget):
-    """Once it has a pilot, only the operator changes it: STOP must reach the robot in mind."""
+    """Once it has a pilot, only the operator changes it: STOP must reach the intended robot."""
 
     def __init__(self, link: Link, pilot: str = "") -> None:
         super().__init__()
@@ -56,7 +56,7 @@ class Panel(QtWidgets.QWidget):
             self.body.pictures.forget()
             if had_one:  # else the line is about a stop that reached nobody, and still holds
                 self._notify("")
-            self.troubles.say("")
+            self.diagnostics.say("")
             self._draw()
 
     def _build(self) -> None:
@@ -64,7 +64,7 @@ class Panel(QtWidgets.QWidget):
         self.setWindowTitle(TITLE)
         self.picker, self.meter = Picker(), ContextMeter()
         self.banner, self.stop = Banner(), StopButton()
-        self.notice, self.troubles = Notice(closable=True), Notice()
+        self.notice, self.diagnostics = Notice(closable=True), Notice()
         self.unconfirmed = UnconfirmedCard()
         self.approval, self.question = ApprovalCard(), QuestionCard()
         self.body = Body()
@@ -78,7 +78,7 @@ class Panel(QtWidgets.QWidget):
             self.approval,
             self.question,
             self.notice,
-            self.troubles,
+            self.diagnostics,
             self.body,
             stack(self.entry, self.send, across=True),
         )
@@ -95,7 +95,7 @@ class Panel(QtWidgets.QWidget):
         link.silent.connect(self._on_silent)
         link.ended.connect(self._on_ended)
         link.picture.connect(self._on_picture)
-        link.troubles.connect(self._on_troubles)
+        link.diagnostics.connect(self._on_diagnostics)
         link.answered.connect(self._on_answer)
         self._clock.timeout.connect(self._draw)
         self.picker.textActivated.connect(self.choose)
@@ -111,7 +111,7 @@ class Panel(QtWidgets.QWidget):
     def _stop(self) -> None:
         if self._ended or not self.pilot:  # whoever presses it must not think that it has worked
             cause = "ROS was shut down" if self._ended else "no pilot is chosen"
-            self._notify(Answer(Kind.STOP, Fate.FAILED, cause).words(), Tone.BAD)
+            self._notify(Answer(Kind.STOP, Outcome.FAILED, cause).words(), Tone.BAD)
             return
         self._command(Commands.stop)
         self._notify("Stopping: waiting for the robot to confirm…", Tone.ASKING)
@@ -158,7 +158,7 @@ class Panel(QtWidgets.QWidget):
     def _on_silent(self, pilot: str) -> None:
         if pilot == self.pilot:
             self._silent = True
-            self.troubles.say("")
+            self.diagnostics.say("")
             self._draw()
 
     def _on_ended(self) -> None:
@@ -171,23 +171,23 @@ class Panel(QtWidgets.QWidget):
         if pilot == self.pilot:
             self.body.pictures.add(image)
 
-    def _on_troubles(self, pilot: str, lines: Sequence[str]) -> None:
+    def _on_diagnostics(self, pilot: str, lines: Sequence[str]) -> None:
         if pilot == self.pilot:
-            self.troubles.say("\n".join(lines), Tone.ASKING)
+            self.diagnostics.say("\n".join(lines), Tone.ASKING)
 
     def _on_answer(self, pilot: str, answer: Answer) -> None:
-        here, done = pilot == self.pilot, answer.fate is Fate.DONE
+        here, done = pilot == self.pilot, answer.outcome is Outcome.DONE
         if here and answer.text and not self.entry.text():
             self.entry.setText(answer.text)
         words = answer.words() if here else f"{pilot}: {answer.words()}"
-        if here and (answer.kind, answer.fate) in _SHOWN_BY_STATUS:
+        if here and (answer.kind, answer.outcome) in _SHOWN_BY_STATUS:
             if answer.kind is Kind.STOP:
                 self._notify("")
         else:
             self._notify(words, Tone.GOOD if done else Tone.BAD)
 
     def _notify(self, words: str, tone: Tone = Tone.QUIET) -> None:
-        """Good news holds only until the pilot has a task that it had not then."""
+        """A success message is cleared when the pilot gets a new task."""
         self.notice.say(words, tone)
         self._tasks_then = _keys(self._status or Status()) if tone is Tone.GOOD else None
 
@@ -211,23 +211,23 @@ class Panel(QtWidgets.QWidget):
         else:
             self._clock.stop()
 
-    def _headline(self) -> tuple[Verdict, str]:
+    def _headline(self) -> tuple[StateLabel, str]:
         if self._ended:
-            return Verdict("ROS was shut down", Tone.BAD), "Start the panel again"
+            return StateLabel("ROS was shut down", Tone.BAD), "Start the panel again"
         if not self.pilot:
             if len(self._found) == 1:
-                return Verdict("Not connected", Tone.QUIET), "Looking for other pilots"
+                return StateLabel("Not connected", Tone.QUIET), "Looking for other pilots"
             if self._found:
-                return Verdict("Choose a pilot", Tone.ASKING), "Several are running"
-            return Verdict("No pilot", Tone.QUIET), "Start one, or check ROS_DOMAIN_ID"
+                return StateLabel("Choose a pilot", Tone.ASKING), "Several are running"
+            return StateLabel("No pilot", Tone.QUIET), "Start one, or check ROS_DOMAIN_ID"
         if (status := self._status) is None:
-            return Verdict("Not connected", Tone.QUIET), f"Waiting for {self.pilot}"
+            return StateLabel("Not connected", Tone.QUIET), f"Waiting for {self.pilot}"
         if self._silent:
             since = time.localtime(time.time() - (time.monotonic() - self._received))
             line = f"Silent since {time.strftime('%H:%M:%S', since)}"
             if status.state in (*_RUNNING, Status.STOP_UNCONFIRMED):
                 line += ". The robot may still be moving"
-            return Verdict("Pilot gone", Tone.BAD), line
+            return StateLabel("Pilot gone", Tone.BAD), line
         return wording.verdict(status.state, status.error_code), wording.activity(status)
 
 

@@ -28,7 +28,7 @@ LIVE = (Tone.BUSY, Tone.ASKING)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class StateLabel:
     """A state. Its sign and word tell it without the colour."""
 
     word: str
@@ -41,7 +41,7 @@ class Row:
     """A step or a task in a list."""
 
     key: str
-    verdict: Verdict
+    verdict: StateLabel
     title: str
     aside: str
     detail: str
@@ -49,40 +49,40 @@ class Row:
 
 
 _STATES = {
-    Status.IDLE: Verdict("Ready", Tone.QUIET),
-    Status.ACTIVE: Verdict("Working", Tone.BUSY, "▸"),
-    Status.WAITING_INPUT: Verdict("Waiting for you", Tone.ASKING, "?"),
-    Status.STOPPING: Verdict("Stopping", Tone.ASKING, "■"),
-    Status.QUEUED: Verdict("Queued", Tone.QUIET),
-    Status.INACTIVE: Verdict("Inactive", Tone.QUIET),
-    Status.COMPLETED: Verdict("Done", Tone.GOOD, "✓"),
-    Status.FAILED: Verdict("Failed", Tone.BAD, "✕"),
-    Status.STOPPED: Verdict("Stopped", Tone.QUIET, "■"),
-    Status.STOP_UNCONFIRMED: Verdict("Stop unconfirmed", Tone.BAD, "!"),
+    Status.IDLE: StateLabel("Ready", Tone.QUIET),
+    Status.ACTIVE: StateLabel("Working", Tone.BUSY, "▸"),
+    Status.WAITING_INPUT: StateLabel("Waiting for you", Tone.ASKING, "?"),
+    Status.STOPPING: StateLabel("Stopping", Tone.ASKING, "■"),
+    Status.QUEUED: StateLabel("Queued", Tone.QUIET),
+    Status.INACTIVE: StateLabel("Inactive", Tone.QUIET),
+    Status.COMPLETED: StateLabel("Done", Tone.GOOD, "✓"),
+    Status.FAILED: StateLabel("Failed", Tone.BAD, "✕"),
+    Status.STOPPED: StateLabel("Stopped", Tone.QUIET, "■"),
+    Status.STOP_UNCONFIRMED: StateLabel("Stop unconfirmed", Tone.BAD, "!"),
 }
 _CALLS = {
-    Call.PLANNED: Verdict("Planned", Tone.QUIET),
-    Call.WAITING: Verdict("Waiting", Tone.ASKING, "?"),
-    Call.RUNNING: Verdict("Running", Tone.BUSY, "▸"),
-    Call.PENDING: Verdict("Running", Tone.BUSY, "▸"),
-    Call.SUCCEEDED: Verdict("Done", Tone.GOOD, "✓"),
-    Call.FAILED: Verdict("Failed", Tone.BAD, "✕"),
-    Call.REJECTED: Verdict("Refused", Tone.BAD, "✕"),
-    Call.CANCELLED: Verdict("Cancelled", Tone.QUIET, "■"),
-    Call.NOT_EXECUTED: Verdict("Not run", Tone.QUIET, "–"),
-    Call.UNKNOWN: Verdict("Not seen to end", Tone.BAD, "!"),
+    Call.PLANNED: StateLabel("Planned", Tone.QUIET),
+    Call.WAITING: StateLabel("Waiting", Tone.ASKING, "?"),
+    Call.RUNNING: StateLabel("Running", Tone.BUSY, "▸"),
+    Call.PENDING: StateLabel("Running", Tone.BUSY, "▸"),
+    Call.SUCCEEDED: StateLabel("Done", Tone.GOOD, "✓"),
+    Call.FAILED: StateLabel("Failed", Tone.BAD, "✕"),
+    Call.REJECTED: StateLabel("Refused", Tone.BAD, "✕"),
+    Call.CANCELLED: StateLabel("Cancelled", Tone.QUIET, "■"),
+    Call.NOT_EXECUTED: StateLabel("Not run", Tone.QUIET, "–"),
+    Call.UNKNOWN: StateLabel("Not seen to end", Tone.BAD, "!"),
 }
 _WAITS = {
     Status.WAIT_MODEL: "The model is thinking",
     Status.WAIT_APPROVAL: "A step needs your approval",
     Status.WAIT_ANSWER: "The robot has a question",
 }
-_UNKNOWN = Verdict("Unknown state", Tone.ASKING, "?")  # from a newer pilot
+_UNKNOWN = StateLabel("Unknown state", Tone.ASKING, "?")  # from a newer pilot
 
 
-def verdict(state: int, error_code: int) -> Verdict:
+def verdict(state: int, error_code: int) -> StateLabel:
     if state == Status.COMPLETED and error_code != TaskResult.NONE:
-        return Verdict("Not achieved", Tone.BAD, "✕")
+        return StateLabel("Not achieved", Tone.BAD, "✕")
     return _STATES.get(state, _UNKNOWN)
 
 
@@ -135,7 +135,7 @@ def last_seen(row: Row) -> Row:
     """Of a pilot that has gone, nobody knows what still runs."""
     if row.verdict.tone not in LIVE:
         return row
-    return replace(row, verdict=Verdict(f"Was {row.verdict.word.lower()}", Tone.QUIET, "?"))
+    return replace(row, verdict=StateLabel(f"Was {row.verdict.word.lower()}", Tone.QUIET, "?"))
 
 
 def session(session_id: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 
 class ConfigError(Exception):
-    """One line that says where the fault is, what it is and, if possible, how to mend it."""
+    """One line that says where the fault is, what it is and, if possible, how to fix it."""
 
 
 class MissingTypeError(ConfigError):

@@ -44,7 +44,7 @@ def compose(content: str | bytes, source: str) -> yaml.Node | None:
 
 def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
     problem, mark = error.problem or "", error.problem_mark
-    # Text from a web page has these, and the parser stumbles on their line or the next.
+    # Text from a web page has these, and the parser fails on their line or the next.
     lines = (mark.buffer or "").splitlines()[: mark.line + 1] if mark else []
     for number, line in list(enumerate(lines, 1))[-2:]:
         if re.search(r"(^ *|[:-])\xa0", line):

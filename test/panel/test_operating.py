@@ -218,9 +218,9 @@ def test_a_failing_model_shows_its_cause_and_its_diagnostic(stack, desk, panel):
     desk.give("try the model")
     desk.state("Failed")
     assert "401" in panel.body.cause.text()
-    wait(lambda: panel.troubles.text().startswith("model: "))
+    wait(lambda: panel.diagnostics.text().startswith("model: "))
     desk.give("try again")
-    wait(panel.troubles.isHidden)
+    wait(panel.diagnostics.isHidden)
 
 
 def test_one_key_stops_the_robots_of_two_panels_in_one_window(stack):

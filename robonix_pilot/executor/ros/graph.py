@@ -59,8 +59,8 @@ class Graph:
             for name, types in services.items()
             if name.rsplit("/", 2)[0] == namespace and type_name(GetState) in types
         ]
-        asleep = await self.inactive(neighbours, only=State.PRIMARY_STATE_UNCONFIGURED)
-        return f"{server} is not running" + (f", and {asleep}" if asleep else "")
+        unconfigured = await self.inactive(neighbours, only=State.PRIMARY_STATE_UNCONFIGURED)
+        return f"{server} is not running" + (f", and {unconfigured}" if unconfigured else "")
 
     async def inactive(self, nodes: Iterable[str], only: int | None = None) -> str:
         """Names those of these nodes that have a lifecycle and are not active."""

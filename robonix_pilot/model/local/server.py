@@ -128,11 +128,11 @@ def _wait_until_ready(
                 return dict(json.load(response))
         with contextlib.suppress(subprocess.TimeoutExpired):
             status = process.wait(0.1)
-            raise LocalModelError(f"llama-server ended with status {status}: {_complaint(log)}")
+            raise LocalModelError(f"llama-server ended with status {status}: {_first_error(log)}")
     raise LocalModelError(f"llama-server was not ready after {_START_TIMEOUT_S} s")
 
 
-def _complaint(log: IO[bytes]) -> str:
+def _first_error(log: IO[bytes]) -> str:
     """The first error is the cause; the rest follow from it."""
     log.seek(0)
     lines = log.read().decode(errors="replace").strip().splitlines() or ["it printed nothing"]

@@ -53,13 +53,13 @@ class _Arguments:
 
 
 @dataclass(eq=False)
-class _Draft:
+class _PartialCall:
     id: str
     index: object
     name: str = ""
     arguments: _Arguments = field(default_factory=_Arguments)
     extras: dict[str, Any] = field(default_factory=dict)
-    echoes: _Draft | None = None  # the whole call that this may only be repeating
+    echoes: _PartialCall | None = None  # the whole call that this may only be repeating
     snapshots: list[str] | None = field(default_factory=list)  # while each piece extends the last
     announced: bool = False
 
@@ -87,8 +87,8 @@ class _Draft:
 class CallCollector:
     def __init__(self, tools: Mapping[str, bool]) -> None:
         self._takes_arguments = tools
-        self._drafts: list[_Draft] = []
-        self._next = 0  # the first draft not yet announced
+        self._calls: list[_PartialCall] = []
+        self._next = 0  # the first partial not yet announced
 
     def add(self, fragment: Mapping[str, Any]) -> int:
         """Returns the number of characters that the fragment brought."""
@@ -101,55 +101,55 @@ class CallCollector:
         extras = {key: fragment[key] for key in CALL_EXTRAS if fragment.get(key)}
         if not (call_id or name or piece or extras):
             return 0
-        draft = self._draft_for(call_id, fragment.get("index"), name)
-        draft.id = draft.id or call_id
+        partial = self._call_for(call_id, fragment.get("index"), name)
+        partial.id = partial.id or call_id
         if name:
-            draft.name = name if name.startswith(draft.name) else draft.name + name
+            partial.name = name if name.startswith(partial.name) else partial.name + name
         if piece:
-            draft.write(piece)
-        draft.extras.update(extras)
+            partial.write(piece)
+        partial.extras.update(extras)
         return len(name) + len(piece) + (len(json.dumps(extras)) if extras else 0)
 
     def closed(self) -> Iterator[ToolCall]:
         """The calls that have become certain, in order."""
-        while self._next < len(self._drafts):
-            draft = self._drafts[self._next]
-            if not self._is_certain(draft, followed=draft is not self._drafts[-1]):
+        while self._next < len(self._calls):
+            partial = self._calls[self._next]
+            if not self._is_certain(partial, followed=partial is not self._calls[-1]):
                 return
             self._next += 1
-            draft.announced = True
-            if not draft.is_echo:
-                yield draft.call()
+            partial.announced = True
+            if not partial.is_echo:
+                yield partial.call()
 
     def finish(self) -> tuple[ToolCall, ...]:
         """Every call of a reply that ended normally. Nothing is ever repaired."""
-        for draft in self._drafts:
-            if not draft.arguments.whole and draft.snapshots and len(draft.snapshots) > 2:
-                draft.arguments = _Arguments()  # each piece was the whole text so far
-                draft.arguments.add(draft.snapshots[-1])
-            arguments = draft.arguments
+        for partial in self._calls:
+            if not partial.arguments.whole and partial.snapshots and len(partial.snapshots) > 2:
+                partial.arguments = _Arguments()  # each piece was the whole text so far
+                partial.arguments.add(partial.snapshots[-1])
+            arguments = partial.arguments
             if arguments.text.startswith("{") and not arguments.whole:
                 raise ModelError("the reply ended inside a call's arguments", Fault.TRUNCATED)
             if arguments.surplus.replace(arguments.text, "").strip('}]" \t\r\n'):
                 raise ModelError("a call's arguments went on after their end", Fault.TRANSIENT)
-            if not draft.name:
+            if not partial.name:
                 raise ModelError("the model server sent a call with no name", Fault.TRANSIENT)
-            if draft.echoes and draft.is_echo:
-                draft.echoes.extras.update(draft.extras)
-        return tuple(draft.call() for draft in self._drafts if not draft.is_echo)
+            if partial.echoes and partial.is_echo:
+                partial.echoes.extras.update(partial.extras)
+        return tuple(partial.call() for partial in self._calls if not partial.is_echo)
 
-    def _is_certain(self, draft: _Draft, followed: bool) -> bool:
-        bare = self._takes_arguments.get(draft.name) is False
-        if not draft.name or not draft.arguments.whole:
-            if bare and followed and not draft.arguments.text and not draft.echoes:
-                draft.arguments.add("{}")
+    def _is_certain(self, partial: _PartialCall, followed: bool) -> bool:
+        bare = self._takes_arguments.get(partial.name) is False
+        if not partial.name or not partial.arguments.whole:
+            if bare and followed and not partial.arguments.text and not partial.echoes:
+                partial.arguments.add("{}")
                 return True
             return False
         # `{}` is also what a server writes before the arguments, or for a call that was cut.
-        return draft.arguments.text != "{}" or bare or followed
+        return partial.arguments.text != "{}" or bare or followed
 
-    def _draft_for(self, call_id: str, index: object, name: str) -> _Draft:
-        latest_first = self._drafts[::-1]
+    def _call_for(self, call_id: str, index: object, name: str) -> _PartialCall:
+        latest_first = self._calls[::-1]
         same_id = [d for d in latest_first if call_id and d.id == call_id]
         same_index = [d for d in same_id or latest_first if index is None or d.index == index]
         if not same_index:
@@ -157,27 +157,31 @@ class CallCollector:
             last = next(iter(same_id or latest_first), None)
             continues = last and not name and (same_id or not (call_id or last.arguments.whole))
             return last if last and continues else self._open(call_id, index)
-        draft = same_index[0]
-        if call_id and draft.id and not same_id:
+        partial = same_index[0]
+        if call_id and partial.id and not same_id:
             # Without a name, a fresh id may be a server that makes one for every fragment.
-            return self._open(call_id, index) if name or draft.arguments.whole else draft
-        if not name or not draft.name:
-            return draft
-        if name != draft.name:
+            return self._open(call_id, index) if name or partial.arguments.whole else partial
+        if not name or not partial.name:
+            return partial
+        if name != partial.name:
             known = self._takes_arguments
-            in_pieces = draft.name not in known or draft.name + name in known
-            return draft if in_pieces and not draft.arguments.text else self._open(call_id, index)
-        if draft.arguments.whole and (
-            draft.arguments.text != "{}" or draft.announced or not same_id
+            in_pieces = partial.name not in known or partial.name + name in known
+            return (
+                partial if in_pieces and not partial.arguments.text else self._open(call_id, index)
+            )
+        if partial.arguments.whole and (
+            partial.arguments.text != "{}" or partial.announced or not same_id
         ):
-            return self._open(call_id or draft.id, index, echoes=draft)
-        return draft
+            return self._open(call_id or partial.id, index, echoes=partial)
+        return partial
 
-    def _open(self, call_id: str, index: object, echoes: _Draft | None = None) -> _Draft:
-        if len(self._drafts) >= _MAX_CALLS:
+    def _open(
+        self, call_id: str, index: object, echoes: _PartialCall | None = None
+    ) -> _PartialCall:
+        if len(self._calls) >= _MAX_CALLS:
             raise ModelError(f"the reply has over {_MAX_CALLS} calls", Fault.TRUNCATED)
-        self._drafts.append(_Draft(call_id, index, echoes=echoes))
-        return self._drafts[-1]
+        self._calls.append(_PartialCall(call_id, index, echoes=echoes))
+        return self._calls[-1]
 
 
 def _string(value: object) -> str:

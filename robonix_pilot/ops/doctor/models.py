@@ -26,7 +26,7 @@ async def check_models(report: Report, vlm: VlmSettings) -> None:
     try:
         await _check_planner(report, models, vlm)
         if models.look is not models.planner and await _reachable(report, models.look.client):
-            await _check_sight(report, models.look.client, "set vlm.look_model to a vision model")
+            await _check_vision(report, models.look.client, "set vlm.look_model to a vision model")
         if models.fallback and await _reachable(report, models.fallback.client):
             await _check_fallback(report, models.planners()[-1], models.fallback.client, vlm)
     finally:
@@ -55,11 +55,11 @@ async def _reachable(report: Report, client: ChatClient) -> bool:
     with report.waiting(f"asking {endpoint.base_url}"):
         await condition.ask()
         started = time.monotonic()
-        shortfall = await trials.answers(client)
-    if shortfall:
+        failure = await trials.answers(client)
+    if failure:
         unlisted = condition.offer and not condition.offer.listed
         choices = condition.choices() if unlisted else ""
-        report.fail(client.name, "; ".join(filter(None, (shortfall.cause, choices))))
+        report.fail(client.name, "; ".join(filter(None, (failure.cause, choices))))
         return False
     took = time.monotonic() - started
     report.ok(client.name, f"{endpoint.model} at {endpoint.base_url} answered in {took:.1f} s")
@@ -78,7 +78,7 @@ async def _check_planner(report: Report, models: Models, vlm: VlmSettings) -> No
     elif images == "attach" or models.look is models.planner:
         blind = "off" if models.look is models.planner else "ask"
         fix = f"use a vision model, or set vlm.images to {blind}"
-        if not await _check_sight(report, client, fix):
+        if not await _check_vision(report, client, fix):
             images = blind
         elif images == "attach" and mode and not await _plans_with_pictures(report, client, mode):
             images = "ask"
@@ -124,15 +124,15 @@ async def _check_window(report: Report, client: ChatClient, vlm: VlmSettings) ->
         report.ok(name, f"{window} tokens")
 
 
-async def _check_sight(report: Report, client: ChatClient, fix: str) -> bool:
+async def _check_vision(report: Report, client: ChatClient, fix: str) -> bool:
     with report.waiting("showing pictures"):
-        shortfall = await trials.sees(client)
-    if shortfall:
-        cause = shortfall.cause
-        report.fail(f"{client.name} images", cause if shortfall.from_server else f"{cause}: {fix}")
+        failure = await trials.sees(client)
+    if failure:
+        cause = failure.cause
+        report.fail(f"{client.name} images", cause if failure.from_server else f"{cause}: {fix}")
     else:
         report.ok(f"{client.name} images", "it named the colour in two pictures")
-    return not shortfall
+    return not failure
 
 
 async def _plans_with_pictures(report: Report, client: ChatClient, mode: str) -> bool:
@@ -140,10 +140,10 @@ async def _plans_with_pictures(report: Report, client: ChatClient, mode: str) ->
         cause = "a small model plans better without a picture in each request"
     else:
         with report.waiting("trying a tool call with a picture"):
-            shortfall = await trials.calls_tools(client.stream, with_picture=True)
-        if not shortfall:
+            failure = await trials.calls_tools(client.stream, with_picture=True)
+        if not failure:
             return True
-        cause = f"with a picture attached, {shortfall.cause}"
+        cause = f"with a picture attached, {failure.cause}"
     report.warn("model images", f"{cause}: set vlm.images to ask")
     return False
 
@@ -153,10 +153,10 @@ async def _check_fallback(
 ) -> None:
     name, fix = "fallback model tools", "choose another vlm.fallback_model"
     with report.waiting("trying the fallback's tool calls"):
-        shortfall = await trials.calls_tools(fallback.propose)
-    if shortfall:
-        report.fail(name, shortfall.cause if shortfall.from_server else f"{shortfall.cause}: {fix}")
+        failure = await trials.calls_tools(fallback.propose)
+    if failure:
+        report.fail(name, failure.cause if failure.from_server else f"{failure.cause}: {fix}")
     else:
         report.ok(name, "it made the right calls")
     if vlm.images == "attach":
-        await _check_sight(report, client, fix)
+        await _check_vision(report, client, fix)

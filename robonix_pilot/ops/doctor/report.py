@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from rich.text import Text
 
@@ -49,10 +49,8 @@ class Report:
         except ConfigError as error:
             self.fail(name, str(error))
 
-    @contextmanager
-    def waiting(self, what: str) -> Iterator[None]:
-        with self._console.status(Text(what), spinner="line"):  # shown only on a terminal
-            yield
+    def waiting(self, what: str) -> AbstractContextManager[object]:
+        return self._console.status(Text(what), spinner="line")  # shown only on a terminal
 
     def finish(self) -> int:
         """Print the summary, and return the exit status."""

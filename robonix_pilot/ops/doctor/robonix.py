@@ -25,7 +25,7 @@ _CONNECT_S = 3.0
 
 async def check_robonix(report: Report, settings: Settings) -> Sequence[Capability] | None:
     """Returns what atlas offers, or None if that cannot be known."""
-    async with _deployment(settings) as (deployment, on_trial):
+    async with _deployment(settings) as (deployment, temporary):
         try:
             with report.waiting("asking atlas"):
                 capabilities = await deployment.executor.capabilities()
@@ -38,7 +38,7 @@ async def check_robonix(report: Report, settings: Settings) -> Sequence[Capabili
             else:
                 report.add(executor)
             return None
-        if on_trial:
+        if temporary:
             report.ok("atlas and executor", "embedded and not running; a trial pair answered")
             return ()
         report.add(*deployment.health())
@@ -62,12 +62,12 @@ async def check_robonix(report: Report, settings: Settings) -> Sequence[Capabili
 async def _deployment(settings: Settings) -> AsyncIterator[tuple[Deployment, bool]]:
     access, address = Access.load(settings.grpc), atlas_address(settings)
     async with contextlib.AsyncExitStack() as stack:
-        on_trial = False
+        temporary = False
         if settings.atlas == "embedded":
             access = Access(token=access.token)
             # A pilot that was killed leaves its address behind.
-            on_trial = address == "embedded" or not await accepts(Address.parse(address))
-        if on_trial:
+            temporary = address == "embedded" or not await accepts(Address.parse(address))
+        if temporary:
             from robonix_pilot.executor.process import running_executor
 
             # With no capabilities and no stored goals, it has nothing to send to the robot.
@@ -76,7 +76,7 @@ async def _deployment(settings: Settings) -> AsyncIterator[tuple[Deployment, boo
             address = await stack.enter_async_context(trial)
         deployment = Deployment(settings, access, atlas=address)
         stack.push_async_callback(deployment.close)
-        yield deployment, on_trial
+        yield deployment, temporary
 
 
 async def _check_server(atlas: AtlasClient, capability: Capability) -> Health | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.status import Level
-from robonix_pilot.executor.capabilities_file import Declared, load_capabilities
+from robonix_pilot.executor.capabilities_file import CapabilityEntry, load_capabilities
 from robonix_pilot.executor.catalogue import NAMESPACE, PROVIDER_ID
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
@@ -78,7 +78,7 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
     return [_capability(entry) for entry in entries]
 
 
-async def _check_ready(entry: Declared) -> str:
+async def _check_ready(entry: CapabilityEntry) -> str:
     """A lifecycle node that is paused still has its action server, and rejects every goal."""
     problem = await entry.driver.check_ready()
     if problem or entry.driver.entry.options.name != "action":
@@ -87,7 +87,7 @@ async def _check_ready(entry: Declared) -> str:
     return await (entry.moves.why_inactive(driver.name) if entry.moves else driver.why_inactive())
 
 
-def _capability(entry: Declared) -> Capability:
+def _capability(entry: CapabilityEntry) -> Capability:
     contract_id = f"{NAMESPACE}/{entry.name}"
     return Capability(PROVIDER_ID, contract_id, entry.description, entry.schema() or {})
 

@@ -53,24 +53,24 @@ _TASKS = (
 
 
 @dataclass(frozen=True)
-class Shortfall:
+class TrialFailure:
     """What a model got wrong. Each trial returns None if it got nothing wrong."""
 
     cause: str
     from_server: bool = False  # then the cause already names its fix
 
 
-async def answers(model: Model) -> Shortfall | None:
+async def answers(model: Model) -> TrialFailure | None:
     try:
         await _ask(
             model.stream, Request("", (UserMessage("Say hello."),), (), Purpose.LOOK), chars=1
         )
     except ModelError as error:
-        return Shortfall(str(error), from_server=True)
+        return TrialFailure(str(error), from_server=True)
     return None
 
 
-async def calls_tools(ask: Stream, *, with_picture: bool = False) -> Shortfall | None:
+async def calls_tools(ask: Stream, *, with_picture: bool = False) -> TrialFailure | None:
     pictures = (_disc("red", label="camera"),) if with_picture else ()
     try:
         for instruction, name, arguments in _TASKS[: 1 if with_picture else None]:
@@ -80,23 +80,23 @@ async def calls_tools(ask: Stream, *, with_picture: bool = False) -> Shortfall |
             if made != [(name, arguments)]:
                 calls = ", ".join(f"{call.name}({call.arguments:.60})" for call in message.calls)
                 did = f"called {calls:.160}" if calls else f"only said {message.text[:60]!r}"
-                return Shortfall(f"told {instruction!r}, it {did}")
+                return TrialFailure(f"told {instruction!r}, it {did}")
         if not with_picture:
             await _ask(ask, _second_round(request, message), chars=1)
     except ModelError as error:
-        return Shortfall(str(error), from_server=True)
+        return TrialFailure(str(error), from_server=True)
     return None
 
 
-async def sees(model: Model) -> Shortfall | None:
+async def sees(model: Model) -> TrialFailure | None:
     for colour in _COLOURS:
         question = UserMessage("What color is the circle? Answer briefly.", images=(_disc(colour),))
         try:
             text = (await _ask(model.stream, Request("", (question,), (), Purpose.LOOK))).text
         except ModelError as error:
-            return Shortfall(str(error), from_server=True)
+            return TrialFailure(str(error), from_server=True)
         if set(re.findall(r"\w+", text.lower())) & set(_COLOURS) != {colour}:
-            return Shortfall(f"shown a {colour} circle, it said {text[:60]!r}")
+            return TrialFailure(f"shown a {colour} circle, it said {text[:60]!r}")
     return None
 
 

@@ -20,7 +20,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def write_report(
     path: Path,
     journal: JournalReader,
-    told: Sequence[Story],
+    stories: Sequence[Story],
     *,
     title: str = "Task history",
     about: str = "",
@@ -36,13 +36,15 @@ def write_report(
         tag("title", f"{title} - robonix_pilot"),
         tag("style", style),
     )
-    period = f"{clock(told[0].task.accepted)} to {clock(told[-1].end)}" if told else "No tasks"
-    summary = tag("div.summary", tag("div.totals", *_totals(told)), _index(told))
+    period = (
+        f"{clock(stories[0].task.accepted)} to {clock(stories[-1].end)}" if stories else "No tasks"
+    )
+    summary = tag("div.summary", tag("div.totals", *_totals(stories)), _index(stories))
     body = tag(
         "body",
         tag("header", tag("h1", title), tag("p", " · ".join(filter(None, [period, about])))),
         tag("div.overview", summary, *([] if figure is None else [figure])),
-        *(_task(number, story, journal) for number, story in enumerate(told, 1)),
+        *(_task(number, story, journal) for number, story in enumerate(stories, 1)),
     )
     page = tostring(tag("html", head, body, lang="en"), encoding="unicode", method="html")
     try:
@@ -51,19 +53,19 @@ def write_report(
         raise ConfigError(f"cannot write {path}: {error.strerror}") from error
 
 
-def _totals(told: Sequence[Story]) -> Iterator[Element]:
-    good = sum(verdict(story.task)[1] is Tone.GOOD for story in told)
-    count = sum(story.usage.prompt_tokens + story.usage.completion_tokens for story in told)
+def _totals(stories: Sequence[Story]) -> Iterator[Element]:
+    good = sum(verdict(story.task)[1] is Tone.GOOD for story in stories)
+    count = sum(story.usage.prompt_tokens + story.usage.completion_tokens for story in stories)
     for value, name in (
-        (f"{good} of {len(told)}", "tasks succeeded"),
-        (f"{sum(len(story.calls) for story in told):,}", "calls"),
-        (span(sum(story.model_s for story in told)), "in the model"),
+        (f"{good} of {len(stories)}", "tasks succeeded"),
+        (f"{sum(len(story.calls) for story in stories):,}", "calls"),
+        (span(sum(story.model_s for story in stories)), "in the model"),
         (f"{count:,}" if count else "-", "tokens"),
     ):
         yield tag("div.card", tag("b", value), name)
 
 
-def _index(told: Sequence[Story]) -> Element:
+def _index(stories: Sequence[Story]) -> Element:
     rows = (
         tag(
             "a",
@@ -77,7 +79,7 @@ def _index(told: Sequence[Story]) -> Element:
             _badge(story),
             href=f"#task-{number}",
         )
-        for number, story in enumerate(told, 1)
+        for number, story in enumerate(stories, 1)
     )
     return tag("nav.card", *rows)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.tasks import ErrorCode, State
-from robonix_pilot.journal.reader import Happening, JournalReader, PastTask
+from robonix_pilot.journal.reader import JournalReader, PastTask, TaskEvent
 from robonix_pilot.ops.words import counted, result_words, signature
 
 
@@ -38,7 +38,7 @@ class Story:
     task: PastTask
     joined: Sequence[PastTask]  # what steered, answered or approved in its turn
     calls: Sequence[CallRecord]
-    happenings: Sequence[Happening]
+    happenings: Sequence[TaskEvent]
 
     @property
     def usage(self) -> Usage:
@@ -59,7 +59,7 @@ class Story:
         times = [h.time for h in self.happenings] + [max(c.started, c.finished) for c in self.calls]
         return self.task.finished or max([self.task.accepted, *times])
 
-    def of_kind(self, kind: str) -> list[Happening]:
+    def of_kind(self, kind: str) -> list[TaskEvent]:
         return [happening for happening in self.happenings if happening.kind == kind]
 
     def steps(self) -> list[Step]:
@@ -101,7 +101,7 @@ def verdict(task: PastTask) -> tuple[str, Tone]:
     return "unconfirmed" if task.state is State.STOP_UNCONFIRMED else "failed", Tone.BAD
 
 
-def usage_of(called: Happening) -> Usage:
+def usage_of(called: TaskEvent) -> Usage:
     facts = called.facts
     return Usage(facts["prompt_tokens"], facts["completion_tokens"], facts["cached_tokens"])
 
@@ -133,7 +133,7 @@ def _call(record: CallRecord, end: float) -> Step:
     return _lasting(step, record.finished or end)
 
 
-def _happened(happening: Happening) -> Iterator[Step]:
+def _happened(happening: TaskEvent) -> Iterator[Step]:
     facts, when = happening.facts, happening.time
     if happening.kind == "model":
         start, detail = when - facts["duration_s"], tokens(usage_of(happening))

@@ -22,9 +22,9 @@ _OUTCOME_COLUMNS = (31, 44)
 _STEP_INDENT = "\n" + " " * 33
 
 
-def listing(told: Iterable[Story]) -> Iterator[Text]:
+def listing(stories: Iterable[Story]) -> Iterator[Text]:
     yield Text(_ROW.format("ID", "STARTED", "OUTCOME", "TIME", "CALLS", "TOKENS", "TASK"), "bold")
-    for story in told:
+    for story in stories:
         task, usage = story.task, story.usage
         outcome, tone = verdict(task)
         said = " / ".join(t.text for t in (task, *story.joined) if t.text)

@@ -23,7 +23,9 @@ class RemoteExecutor:
         self._directory = directory
         self._runs: dict[str, Run] = {}  # those not seen to end
         self._settled: deque[str] = deque(maxlen=REMEMBERED)
-        self._forbidden: deque[str] = deque(maxlen=REMEMBERED)  # cancelled before they were sent
+        self._cancelled_early: deque[str] = deque(
+            maxlen=REMEMBERED
+        )  # cancelled before they were sent
         self._cancels = Background()
 
     async def capabilities(self) -> Sequence[Capability]:
@@ -32,7 +34,7 @@ class RemoteExecutor:
         return self._directory.catalogue.capabilities
 
     async def execute(self, batch: Batch) -> AsyncGenerator[CallProgress | CallEnded, None]:
-        if batch.batch_id in self._forbidden:
+        if batch.batch_id in self._cancelled_early:
             self._settled.append(batch.batch_id)
             for call in batch.calls:
                 yield CallEnded(call.call_id, NOT_SENT)
@@ -56,8 +58,8 @@ class RemoteExecutor:
         if batch.batch_id in self._settled:
             return True
         run = self._runs.get(batch.batch_id)
-        if run is None and batch.batch_id not in self._forbidden:
-            self._forbidden.append(batch.batch_id)
+        if run is None and batch.batch_id not in self._cancelled_early:
+            self._cancelled_early.append(batch.batch_id)
         try:
             if run and not run.over.is_set():
                 run.mark_stopped()

@@ -1,4 +1,4 @@
-"""Work that goes on after its call has answered. Only its provider can say that it has ended."""
+"""Async work that continues after its call returns. Only its provider can report its end."""
 
 from __future__ import annotations
 
