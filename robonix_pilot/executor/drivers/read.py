@@ -93,7 +93,7 @@ class Topic:
         return bool(self._recent) and self._is_fresh(self._recent[-1][0])
 
     def _is_fresh(self, arrived: float) -> bool:
-        # A latched value is valid until it is replaced: AMCL is silent while the robot stands still.
+        # A latched value is valid until replaced: AMCL is silent while the robot stands still.
         latched = self._policies and self._policies[1] == DurabilityPolicy.TRANSIENT_LOCAL
         if latched and self._max_age_s is None:
             return True

@@ -19,7 +19,7 @@ from robonix_pilot.wire.outbound.atlas import AtlasClient, AtlasError
 from robonix_pilot.wire.outbound.catalogue import Catalogue
 from robonix_pilot.wire.outbound.control import ControlLayout
 from robonix_pilot.wire.outbound.link import ANSWER_S, Link
-from robonix_pilot.wire.schema import Generation, Message, schema
+from robonix_pilot.wire.schema import Generation, schema
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,9 @@ class Directory:
         await self.atlas.close()
 
     async def _read(self, snapshot: bytes) -> None:
-        providers = sorted(schema().QueryResponse.FromString(snapshot).providers, key=lambda p: p.id)
+        providers = sorted(
+            schema().QueryResponse.FromString(snapshot).providers, key=lambda p: p.id
+        )
         heartbeats = {provider.id: provider.last_heartbeat_ms for provider in providers}
         for provider in providers:
             provider.last_heartbeat_ms = 0

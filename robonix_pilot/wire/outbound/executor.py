@@ -23,9 +23,7 @@ class RemoteExecutor:
         self._directory = directory
         self._runs: dict[str, Run] = {}  # those not seen to end
         self._settled: deque[str] = deque(maxlen=REMEMBERED)
-        self._cancelled_early: deque[str] = deque(
-            maxlen=REMEMBERED
-        )  # cancelled before they were sent
+        self._cancelled_early: deque[str] = deque(maxlen=REMEMBERED)  # before they were sent
         self._cancels = Background()
 
     async def capabilities(self) -> Sequence[Capability]:

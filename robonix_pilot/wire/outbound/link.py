@@ -53,9 +53,7 @@ class CancelReply:
 
 
 class Link:
-    def __init__(
-        self, channel: Channel, dialect: Dialect, layout: ControlLayout | None
-    ) -> None:
+    def __init__(self, channel: Channel, dialect: Dialect, layout: ControlLayout | None) -> None:
         self.channel = channel
         self.dialect = dialect
         self.silent = False  # it stopped answering, so the connection is not to be trusted
