@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
@@ -70,6 +70,13 @@ class Driver(ABC):
 
     read_only = False  # the default of the trait
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Whichever of `check_ready` and `trouble` a driver defines serves under both names."""
+        super().__init_subclass__(**options)
+        for name, alias in (("check_ready", "trouble"), ("trouble", "check_ready")):
+            if name in vars(cls) and alias not in vars(cls):
+                setattr(cls, alias, vars(cls)[name])
+
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         self.entry = entry
         self.host = host
@@ -84,7 +91,7 @@ class Driver(ABC):
 
     async def check_ready(self) -> str:
         """Why a call could not reach its server, or nothing. It has no side effect."""
-        return await self.trouble()
+        return ""
 
     async def trouble(self) -> str:
         """The first release's name for `check_ready`. A driver may override either."""

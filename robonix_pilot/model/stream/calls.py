@@ -88,7 +88,7 @@ class CallCollector:
     def __init__(self, tools: Mapping[str, bool]) -> None:
         self._takes_arguments = tools
         self._calls: list[_PartialCall] = []
-        self._next = 0  # the first partial not yet announced
+        self._next = 0  # the first call not yet announced
 
     def add(self, fragment: Mapping[str, Any]) -> int:
         """Returns the number of characters that the fragment brought."""
