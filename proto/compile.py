@@ -10,22 +10,20 @@ from pathlib import Path
 from grpc_tools import protoc
 
 PROTO = Path(__file__).resolve().parent
+ROBONIX = ("atlas.proto", "contracts.proto")
+# Each descriptor set, with its folders and its files.
+SETS = {
+    **{generation: ((generation, "common"), ROBONIX) for generation in ("a", "a2", "b")},
+    "control": ((".",), ("robonix_pilot/v1/control.proto",)),
+    "grpc": ((".",), ("grpc/health/v1/health.proto", "grpc/reflection/v1alpha/reflection.proto")),
+}
 
 
 def main(target: Path) -> int:
-    for generation in ("a", "a2", "b"):
-        status = protoc.main(
-            [
-                "protoc",
-                f"--proto_path={PROTO / generation}",
-                f"--proto_path={PROTO / 'common'}",
-                f"--descriptor_set_out={target / generation}.binpb",
-                "--include_imports",
-                "atlas.proto",
-                "contracts.proto",
-            ]
-        )
-        if status:
+    for name, (folders, files) in SETS.items():
+        paths = [f"--proto_path={PROTO / folder}" for folder in folders]
+        output = f"--descriptor_set_out={target / name}.binpb"
+        if status := protoc.main(["protoc", *paths, output, "--include_imports", *files]):
             return int(status)
     return 0
 

@@ -17,8 +17,7 @@ from benchmarks.faults.hosts import Hosts
 from benchmarks.faults.listener import listening
 from benchmarks.faults.rig import Rig
 from benchmarks.faults.user import User
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
+from robonix_pilot.client import AsyncClient, PilotUnreachableError
 
 PATIENCE_S = 60.0
 LOOK_S = 0.02
@@ -40,7 +39,7 @@ async def run(
         exits.enter_context(listening(namespace, seen))
         rig = Rig(folder, hosts, namespace, seen)
         exits.push_async_callback(rig.close)
-        client = await exits.enter_async_context(PilotClient(rig.address, Access()))
+        client = await exits.enter_async_context(AsyncClient(rig.address))
         user = User(client, seen, random.Random(f"tasks {seed}"))
         working = asyncio.create_task(user.work())
         exits.callback(working.cancel)
@@ -77,7 +76,7 @@ async def _recovery(faults: tuple[Fault, ...], user: User, operator_s: float) ->
 
     if not await _until(recovered, operator_s):
         with contextlib.suppress(PilotUnreachableError):
-            answer = (await user.control("clear_stop")).message
+            answer = await user.clear_stop()
             cleared = answer if answer.startswith("cleared") else ""
         if not await _until(recovered, PATIENCE_S):
             return Episode(faults, None, cleared)

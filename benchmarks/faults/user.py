@@ -8,9 +8,9 @@ import random
 import time
 
 from benchmarks.faults.evidence import Evidence, Job, Stop
+from robonix_pilot.client import AsyncClient, PilotUnreachableError
 from robonix_pilot.core.events import Finished
 from robonix_pilot.core.tasks import ErrorCode, TaskResult
-from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 
 SESSIONS = ("one", "two", "three")
 PLANS = (
@@ -29,7 +29,7 @@ SULK_S = 0.5  # after a failure, or most of the tasks would be spent on outages
 
 
 class User:
-    def __init__(self, client: PilotClient, seen: Evidence, chance: random.Random) -> None:
+    def __init__(self, client: AsyncClient, seen: Evidence, chance: random.Random) -> None:
         self.last_success = 0.0  # when the latest task to succeed was sent
         self.leaving = False
         self._client = client
@@ -46,16 +46,16 @@ class User:
         self._long_drive = asyncio.get_running_loop().create_future()
         return self._long_drive
 
-    async def control(self, key: str, session: str = "") -> TaskResult:
+    async def clear_stop(self) -> str:
         """Raises PilotUnreachableError."""
-        return await self._client.run(session_id=session, context={key: True})
+        return await self._client.clear_stop()
 
     async def stop(self, session: str = "", after_s: float = 0.0) -> None:
         await asyncio.sleep(after_s)
         sent = time.monotonic()
         with contextlib.suppress(PilotUnreachableError):
-            result = await self.control("abort_turn" if session else "stop_all", session)
-            self._seen.stops.append(Stop(session, sent, time.monotonic(), result.succeeded))
+            report = await self._client.stop(session_id=session)
+            self._seen.stops.append(Stop(session, sent, time.monotonic(), report.confirmed))
 
     async def _errand(self) -> None:
         chance = self._chance
@@ -98,13 +98,12 @@ class User:
 
     async def _insist(self, job: Job, when_busy: str) -> TaskResult:
         """A task whose stream breaks is sent again under its id, which must not run it twice."""
-        context = {"when_busy": when_busy}
         while True:
             with contextlib.suppress(PilotUnreachableError):
-                async for told in self._client.submit(
-                    job.text, session_id=job.session, task_id=job.id, context=context
+                async for event in self._client.submit(
+                    job.text, session_id=job.session, task_id=job.id, when_busy=when_busy
                 ):
                     job.heard = min(job.heard, time.monotonic())
-                    if isinstance(told, Finished):
-                        return told.result
+                    if isinstance(event.body, Finished):
+                        return event.body.result
             await asyncio.sleep(RETRY_S)

@@ -6,9 +6,8 @@ import asyncio
 from pathlib import Path
 
 from benchmarks.rig.launch import launch
+from robonix_pilot.client import AsyncClient
 from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.client import PilotClient
 
 
 class PlainPilot:
@@ -28,7 +27,7 @@ class PlainPilot:
         self.child.close()
 
     async def _run(self, text: str) -> None:
-        async with PilotClient(self._address.read_text().strip(), Access()) as client:
+        async with AsyncClient(self._address.read_text().strip()) as client:
             result = await client.run(text)
         if not result.succeeded:
             raise self.child.failure(f"a task failed: {result.message}")

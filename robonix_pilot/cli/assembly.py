@@ -19,6 +19,7 @@ from robonix_pilot.core.planners import NO_MODEL
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import Monitored
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.model.speech.factory import transcriber_for
@@ -101,6 +102,7 @@ class Assembly:
             on_shutdown=on_shutdown,
             monitored=monitored,
             set_active=ros.node.set_active if ros else None,
+            open_history=lambda: read_journal(self._state_dir),
         )
         self._note_address(PILOT_ADDRESS_FILE, service.address)
         # The model's client loads late, and a full collection that walked it would stall an abort.

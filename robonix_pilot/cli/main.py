@@ -18,6 +18,7 @@ ROS_MODULE = re.compile(r"rclpy|\w+_msgs|robonix_pilot\.(msg|srv|action)")
 SUBCOMMANDS = {
     "demo": ("ops.demo.command", "run a task on the simulated robot"),
     "ask": ("ops.terminal.ask", "give a running pilot one task"),
+    "call": ("ops.terminal.call", "run one capability with no model, or list them"),
     "chat": ("ops.terminal.chat", "talk to a running pilot"),
     "stop": ("ops.terminal.stop", "stop the robot, or clear an unconfirmed stop"),
     "approve": ("ops.terminal.approve", "allow or refuse a call that waits"),

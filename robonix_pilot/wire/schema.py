@@ -1,6 +1,6 @@
-"""Robonix's messages and methods, one descriptor pool for each generation.
+"""gRPC messages and methods, with one pool for each descriptor set.
 
-The generations reuse names and field numbers with other types, so they cannot share a pool.
+Robonix's generations reuse names and field numbers with other types, so they cannot share a pool.
 """
 
 from __future__ import annotations
@@ -34,6 +34,7 @@ class Method:
     request: Any
     response: Any  # None: leave the reply as bytes
     streams: bool
+    takes_stream: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Schema:
     def __init__(self, descriptor_set: bytes) -> None:
         pool: Any = descriptor_pool.DescriptorPool()
         self.services: dict[str, Service] = {}
-        for file in descriptor_pb2.FileDescriptorSet.FromString(descriptor_set).file:
+        self.files = descriptor_pb2.FileDescriptorSet.FromString(descriptor_set).file
+        for file in self.files:
             pool.AddSerializedFile(file.SerializeToString())
             for message in file.message_type:
                 descriptor = pool.FindMessageTypeByName(f"{file.package}.{message.name}")
@@ -66,7 +68,8 @@ class Schema:
             getattr(self, name.rpartition(".")[2])
             for name in (method.input_type, method.output_type)
         )
-        return Method(f"/{service}/{method.name}", request, response, method.server_streaming)
+        path = f"/{service}/{method.name}"
+        return Method(path, request, response, method.server_streaming, method.client_streaming)
 
 
 def message_class(descriptor: Any) -> Any:
@@ -78,10 +81,11 @@ def message_class(descriptor: Any) -> Any:
 
 def schema(generation: Generation = Generation.B) -> Schema:
     """Atlas's messages are in every generation's schema. C shares B's."""
-    return _load("b" if generation.has_plan_control else generation.value)
+    return load("b" if generation.has_plan_control else generation.value)
 
 
 @functools.cache
-def _load(name: str) -> Schema:
+def load(name: str) -> Schema:
+    """One of the descriptor sets that proto/compile.py makes."""
     folder = resources.files("robonix_pilot.wire") / "descriptors"
     return Schema((folder / f"{name}.binpb").read_bytes())

@@ -1,4 +1,4 @@
-"""A gRPC server for Robonix's services."""
+"""A gRPC server, with TLS and the token."""
 
 from __future__ import annotations
 
@@ -57,6 +57,7 @@ class Server:
             raise ConfigError(f"cannot listen on {wanted}")
         self.bound = Address(wanted.host, port)
         self.address = str(self.bound.dialable)
+        self.services: list[str] = []
 
     def add(self, service: Service, **handlers: Handler) -> None:
         """Serve methods by their names, before `start`."""
@@ -65,6 +66,7 @@ class Server:
         }
         generic = grpc.method_handlers_generic_handler(service.name, dict(table))
         self._server.add_generic_rpc_handlers([generic])
+        self.services.append(service.name)
 
     async def start(self) -> None:
         await self._server.start()
@@ -76,7 +78,9 @@ class Server:
 def _method_handler(service: Service, name: str, handler: Handler) -> Any:
     method = service.methods[name]
     make: Any = grpc.unary_unary_rpc_method_handler
-    if method.streams:
+    if method.takes_stream:
+        make = grpc.stream_stream_rpc_method_handler
+    elif method.streams:
         make = grpc.unary_stream_rpc_method_handler
     return make(handler, method.request.FromString, _serialize)
 

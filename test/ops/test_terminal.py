@@ -1,4 +1,4 @@
-"""`ask`, `chat`, `stop` and `approve` as processes, against the engine with a scripted model."""
+"""The terminal commands as processes, against the engine with a scripted model."""
 
 import asyncio
 import json
@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from robonix_pilot.cli.main import main
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.wire.access import Access
@@ -86,6 +87,37 @@ async def test_ask_tells_a_stop_by_somebody_else_from_a_lost_pilot(tmp_path):
                 await end()
                 assert await ask.ends() == status
     assert "not known" in ask.output
+
+
+async def test_call_lists_the_capabilities_and_runs_one_with_no_model(tmp_path):
+    async with pilot_in(tmp_path) as b:
+        assert "move([to], [metres])  move\n" in (await command(tmp_path, "call")).output
+        listed = (await command(tmp_path, "call", "--json")).output.splitlines()
+        assert all(json.loads(line)["schema"] for line in listed)
+        moved = await command(tmp_path, "call", "move", "to=NaN", "--json", "metres=1.5")
+        assert json.loads(moved.output)["calls"][0]["arguments"] == {"to": "NaN", "metres": 1.5}
+        b.robot.results["pick"] = CallResult(CallState.FAILED, "it slipped")
+        picked = await command(tmp_path, "call", "pick", "--arguments", '{"to": "cup"}')
+        assert (moved.status, picked.status) == (0, 1) and "it slipped" in picked.output
+    assert (b.robot.sent, b.model.requests) == ([["move"], ["pick"]], [])
+
+
+@pytest.mark.parametrize(
+    "line", ["move dock", "move to=a to=b", "move to=a --arguments={}", "move --arguments=[]"]
+)
+def test_call_refuses_arguments_that_it_cannot_read(line, capsys):
+    assert main(["call", *line.split()]) == 2
+    assert "bad arguments" in capsys.readouterr().err
+
+
+async def test_ctrl_c_in_call_stops_the_robot(tmp_path):
+    async with pilot_in(tmp_path) as b:
+        b.robot.slow.add("move")
+        async with Command(tmp_path, "call", "move") as called:
+            await called.shows("start")
+            called.process.send_signal(signal.SIGINT)
+            assert await called.ends() == 130
+    assert b.robot.cancels == [["move"]]
 
 
 async def test_approve_lists_and_decides_exactly_one_call(tmp_path):

@@ -46,7 +46,10 @@ def grpc():
                 for method in service.method:
                     types = f"{method.input_type} {method.output_type}"
                     yield f"{path.stem} {file.package}.{service.name}/{method.name} {types}"
-            for message in file.message_type if file.package == "robonix.pilot" else ():
+            for kind in file.enum_type if file.package == "robonix_pilot.v1" else ():
+                yield from (f"{path.stem} {kind.name} {v.number} {v.name}" for v in kind.value)
+            ours = file.package in ("robonix.pilot", "robonix_pilot.v1")
+            for message in file.message_type if ours else ():
                 for field in message.field:
                     kind = field.type_name or field.Type.Name(field.type)
                     yield f"{path.stem} {message.name} {field.number} {field.name} {kind}"

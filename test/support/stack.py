@@ -3,17 +3,15 @@
 The model is scripted, so nothing here is evidence of how well a real one plans.
 """
 
-import asyncio
 import contextlib
 import time
 import uuid
 from collections import deque
 
+from robonix_pilot.client import Client
 from robonix_pilot.model.scripted import Call, ScriptedServer
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
 from robonix_pilot.sim.client import WorldClient
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.client import PilotClient
 from support.probe import Probe
 from support.process import PATIENCE_S, Process
 
@@ -95,14 +93,13 @@ class Stack:
         """What the robot has really done, as (action, event) pairs."""
         return [(entry["action"], entry["event"]) for entry in self.world.read(PATIENCE_S)["log"]]
 
+    def client(self):
+        return Client(self.address)
+
     def grpc(self, text="", **options):
-        """Run a task through SubmitTask, and return its result."""
-
-        async def run():
-            async with PilotClient(self.address, Access()) as client:
-                return await asyncio.wait_for(client.run(text, **options), PATIENCE_S)
-
-        return asyncio.run(run())
+        """Run a task through the Control API, and return its result."""
+        with self.client() as client:
+            return client.run(text, **options)
 
     def _reply(self, _request):
         return self._replies.popleft() if self._replies else "Done."

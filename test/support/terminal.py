@@ -1,4 +1,4 @@
-"""The real engine behind SubmitTask, with no ROS, and the commands that an operator runs on it."""
+"""The real engine behind gRPC, with no ROS, and the commands that an operator runs on it."""
 
 import asyncio
 import contextlib
@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 
+from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
@@ -26,7 +27,7 @@ async def pilot_in(home, *replies, name="pilot", access=None, **parts):
         bench(folder, *replies, **parts) as made,
     ):
         service = PilotService(WireSettings(listen="127.0.0.1:0"), access or Access(), deployment)
-        await service.start(made.pilot)
+        await service.start(made.pilot, open_history=lambda: read_journal(folder))
         (folder / PILOT_ADDRESS_FILE).write_text(service.address)
         made.address, made.service = service.address, service
         try:

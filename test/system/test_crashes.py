@@ -9,11 +9,11 @@ import pytest
 
 pytest.importorskip("robonix_pilot.msg")
 
+from robonix_pilot.client import PilotUnreachableError
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.model.scripted import Call, Say
-from robonix_pilot.wire.client import PilotUnreachableError
 from support.stack import Stack
 
 STRIDE = int(os.environ.get("ROBONIX_TEST_KILL_STRIDE", 4))
@@ -65,4 +65,5 @@ def check_recovery(stack, task_id):
     assert all(record.state not in untouched for record in calls[: len(done)])
     assert all(record.state is not CallState.SUCCEEDED for record in calls[len(done) :])
     assert len(calls) >= len(done)
-    stack.grpc(context={"clear_stop": True})
+    with stack.client() as client:
+        client.clear_stop()

@@ -9,7 +9,6 @@ pytest.importorskip("robonix_pilot.msg")
 import psutil
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from robonix_pilot.core.tasks import State
 from support.stack import Stack
 
 
@@ -22,7 +21,8 @@ def test_it_is_replaced_by_one_that_stops_the_robot(tmp_path):
         stack.drive()
         (executor,) = psutil.Process(stack.pilot.popen.pid).children()
         executor.suspend()
-        assert stack.grpc(context={"stop_all": True}).state is State.STOP_UNCONFIRMED
+        with stack.client() as client:
+            assert not client.stop().confirmed
         stack.pilot.wait_for_log("does not answer, and is killed")
         stack.pilot.wait_for_log("The embedded executor is back")
         stack.wait_for_world(moving=False)

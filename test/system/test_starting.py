@@ -6,10 +6,9 @@ import socket
 
 import pytest
 
+from robonix_pilot.client import AsyncClient
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.model.scripted import ScriptedServer
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.client import PilotClient
 from support.process import Process
 
 
@@ -118,5 +117,5 @@ def test_the_embedded_executor_shares_the_token(start):
 
 
 async def run_task(address, token=""):
-    async with PilotClient(address, Access(token=token)) as client:
+    async with AsyncClient(address, token=token) as client:
         return await client.run("hello")

@@ -11,6 +11,12 @@ from robonix_pilot.msg import Event, Status, Task, TaskResult
 
 STOPPED_DRIVE = [("navigate", "started"), ("navigate", "cancelled")]
 
+
+def stop_over_grpc(stack, session):
+    with stack.client() as client:
+        assert client.stop(session_id=session).confirmed
+
+
 ROUTES = {
     "abort all": lambda stack, session, task: stack.probe.publish("abort", ""),
     "abort session": lambda stack, session, task: stack.probe.publish("abort", session),
@@ -20,9 +26,7 @@ ROUTES = {
     "abort_turn": lambda stack, session, task: stack.probe.send(
         "", session_id=session, context_json='{"abort_turn": true}'
     ),
-    "grpc": lambda stack, session, task: stack.grpc(
-        session_id=session, context={"abort_turn": True}
-    ),
+    "grpc": lambda stack, session, task: stop_over_grpc(stack, session),
 }
 
 

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
+from robonix_pilot.client import AsyncClient, PilotUnreachableError
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import Channel
-from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 from robonix_pilot.wire.inbound.service import PilotService
 from robonix_pilot.wire.schema import schema
 from robonix_pilot.wire.server import Server
@@ -29,7 +29,7 @@ async def test_every_link_works_with_tls_and_a_token_and_not_without(tmp_path):
     async with running("b", access) as robonix, serving(robonix, tmp_path, access) as served:
         robonix.offer("robonix/skill/wave", "waved")
         served.model.replies.append([("skill_wave", {})])
-        async with PilotClient(served.service.address, access) as client:
+        async with AsyncClient(served.service.address, access=access) as client:
             assert (await client.run("wave")).calls[0].detail == "waved"
         for wrong, why in (
             (dataclasses.replace(access, token="guess"), "grpc.token is missing or wrong"),
@@ -37,7 +37,7 @@ async def test_every_link_works_with_tls_and_a_token_and_not_without(tmp_path):
             (Access(token="s3cret"), "UNAVAILABLE"),
             (stranger, "UNAVAILABLE"),
         ):
-            async with PilotClient(served.service.address, wrong) as client:
+            async with AsyncClient(served.service.address, access=wrong) as client:
                 with pytest.raises(PilotUnreachableError, match=why):
                     await client.run("wave")
             async with joined(robonix, wrong) as outsider:

@@ -28,7 +28,7 @@ def layout(descriptor):
 def test_the_descriptor_sets_are_those_of_the_proto_files(tmp_path):
     pytest.importorskip("grpc_tools")
     subprocess.run([sys.executable, ROOT / "proto" / "compile.py", tmp_path], check=True)
-    for name in ("a.binpb", "a2.binpb", "b.binpb"):
+    for name in ("a.binpb", "a2.binpb", "b.binpb", "control.binpb", "grpc.binpb"):
         committed = ROOT / "robonix_pilot" / "wire" / "descriptors" / name
         assert committed.read_bytes() == (tmp_path / name).read_bytes(), "run proto/compile.py"
 

@@ -2,19 +2,17 @@
 
 import asyncio
 import base64
+import json
 import uuid
 
 import grpc
 import pytest
 
 from robonix_pilot.core import events as engine
-from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import Fault, ModelError
-from robonix_pilot.core.tasks import ErrorCode, State, Task
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
+from robonix_pilot.core.tasks import State, Task
 from robonix_pilot.wire.constants import NodeState, PilotEvent, SessionState
-from robonix_pilot.wire.inbound import submit
+from robonix_pilot.wire.schema import schema
 from support.process import connections
 from support.wire import GENERATIONS, Navigation, running, until
 from support.wire_pilot import serving
@@ -198,14 +196,14 @@ async def test_an_approval_is_asked_for_by_its_call_id(tmp_path):
         assert not any(b"s3cret" in event.SerializeToString() for event in events)
 
 
-async def test_a_reader_that_stalls_or_leaves_holds_nothing_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(submit, "MAX_BACKLOG", 20)
+async def test_a_reader_that_stalls_or_leaves_holds_nothing_up(tmp_path):
     async with running("b") as robonix, serving(robonix, tmp_path) as served:
-        served.model.replies.append(["word "] * 100)
+        served.model.replies.append(["word "] * 6000)
         stalled = served.submit("talk")
         await until(lambda: served.pilot.status().state is State.COMPLETED)
-        with pytest.raises(grpc.aio.AioRpcError, match="fell behind"):
-            await rest_of(stalled)
+        events = await rest_of(stalled)
+        assert "".join(of_kind(events, PilotEvent.TEXT_CHUNK)) == "word " * 6000
+        assert outline(events).endswith("done final_text COMPLETED")
         go_on, leaving = await thinking(served)
         leaving.cancel()
         await asyncio.wait([leaving])
@@ -214,21 +212,22 @@ async def test_a_reader_that_stalls_or_leaves_holds_nothing_up(tmp_path, monkeyp
 
 
 @pytest.mark.parametrize("generation", ["a", "b"])
-async def test_our_client_is_told_the_real_outcome(generation, tmp_path):
+async def test_the_commands_of_an_older_release_are_told_the_real_outcome(generation, tmp_path):
+    async def told(**fields):
+        method = schema().services["RobonixSystemPilot"].methods["SubmitTask"]
+        metadata = (("robonix-pilot-events", "engine"),)
+        stream = served.channel.call(method, schema().Task(**fields), 60, metadata)
+        return [json.loads(event.engine_event_json) async for event in stream]
+
     async with running(generation) as robonix, serving(robonix, tmp_path) as served:
         robonix.offer(WAVE, {"accepted": False})
         served.model.replies += [[("skill_wave", {})], ["I waved!"]]
-        async with PilotClient(served.service.address, Access()) as client:
-            told = [body async for body in client.submit("wave")]
-            result = told[-1].result
-            assert engine.FinalText("I waved!") in told
-            assert result.error is ErrorCode.CALL_FAILED
-            assert [record.state for record in result.calls] == [CallState.FAILED]
-            assert (await client.run(context={"stop_all": True})).succeeded
-            assert (await client.run("x" * 9000)).error is ErrorCode.INVALID_TASK
-    async with PilotClient(served.service.address, Access()) as client:
-        with pytest.raises(PilotUnreachableError, match="connection refused"):
-            await client.run("hello")
+        *before, (kind, last) = await told(text="wave")
+        assert ["FinalText", {"text": "I waved!"}] in before
+        assert (kind, last["result"]["error"]) == ("Finished", "call_failed")
+        assert [record["state"] for record in last["result"]["calls"]] == ["failed"]
+        *_, (_, last) = await told(context_json='{"stop_all": true}')
+        assert (last["result"]["state"], last["result"]["error"]) == ("completed", "none")
 
 
 async def test_a_thousand_turns_leave_nothing_open(tmp_path):

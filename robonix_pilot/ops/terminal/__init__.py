@@ -1,1 +1,1 @@
-"""`ask`, `chat`, `stop` and `approve`, and what they share with `history`. None needs ROS."""
+"""`ask`, `call`, `chat`, `stop` and `approve`, and what they share with `history`. No ROS."""

@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import aclosing, suppress
-from pathlib import Path
 
-from robonix_pilot.core import events
-from robonix_pilot.core.builtin_tools import ASK_USER
-from robonix_pilot.core.calls import Call, CallState
-from robonix_pilot.core.storage import JournalError
-from robonix_pilot.journal.reader import read_journal
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.status import PilotStatus
+from robonix_pilot.core.tasks import Wait
 from robonix_pilot.ops.console import make_console
 from robonix_pilot.ops.terminal.ending import Exit, complain, run
-from robonix_pilot.ops.terminal.finding import Target, find_pilot
+from robonix_pilot.ops.terminal.finding import find_pilot
 from robonix_pilot.ops.terminal.options import Parser
 from robonix_pilot.ops.words import signature
-from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.wire.client import PilotClient
 
 
 def main(argv: list[str]) -> int:
@@ -36,48 +30,32 @@ def main(argv: list[str]) -> int:
 
 
 async def _approve(options: argparse.Namespace) -> Exit:
-    target, console = find_pilot(options), make_console()
-    if options.call_id is None:
-        return _list(target)
-    decided = f"call {options.call_id}"
-    with suppress(JournalError):
-        for call in _waiting(target.state_dir) if target.state_dir else ():
-            if call.call_id == options.call_id:
-                decided = signature(call)
-    decision = {"refuse" if options.refuse else "approve": options.call_id}
-    async with (
-        PilotClient(target.address, target.access) as client,
-        aclosing(client.submit(options.reason, context=decision)) as told,
-    ):
-        answer = await anext(told)  # the turn goes on without us
-    if isinstance(answer, events.Finished):
-        complain(answer.result.message)
-        return Exit.FAILED
-    if isinstance(answer, events.Accepted) and answer.admission is events.Admission.CONTROL:
+    call_id, console = options.call_id, make_console()
+    async with find_pilot(options).client() as client:
+        waiting = _waiting(await client.status())
+        if call_id is None:
+            lines = "\n".join(f"{key}  {call}" for key, call in waiting.items())
+            make_console(stderr=not lines).print(lines or "no call waits for approval")
+            return Exit.SUCCEEDED
+        decision = await client.approve(call_id, allow=not options.refuse, reason=options.reason)
+    if decision.stop:
         console.print("the reason is a stop phrase, so everything was told to stop")
         return Exit.STOPPED
+    if not decision.taken:
+        complain(decision.message)
+        return Exit.FAILED
+    decided = waiting.get(call_id, f"call {call_id}")
     console.print(f"{'refused' if options.refuse else 'approved'} {decided}")
     return Exit.SUCCEEDED
 
 
-def _list(target: Target) -> Exit:
-    if target.state_dir is None:
-        raise ConfigError("give the call's id: only a pilot on this machine can list its calls")
-    try:
-        calls = _waiting(target.state_dir)
-    except JournalError as error:
-        raise ConfigError(str(error)) from error
-    lines = [f"{call.call_id}  {signature(call)}" for call in calls]
-    make_console(stderr=not calls).print("\n".join(lines) or "no call waits for approval")
-    return Exit.SUCCEEDED
-
-
-def _waiting(state_dir: Path) -> list[Call]:
-    with read_journal(state_dir) as journal:
-        return [
-            record.call
-            for task in journal.tasks()
-            if task.finished is None
-            for record in journal.calls(task)
-            if record.state is CallState.WAITING and record.call.name != ASK_USER.contract_id
-        ]
+def _waiting(status: PilotStatus) -> dict[str, str]:
+    """The calls that wait for approval, in words, by their ids."""
+    waiting = {}
+    for task in status.tasks:
+        if task.waiting_for is Wait.APPROVAL and task.waiting_call:
+            call = task.waiting_call.call
+            # The task's status changes a little later than the state of its call.
+            if all(r.state is CallState.WAITING for r in task.calls if r.call == call):
+                waiting[call.call_id] = signature(call)
+    return waiting

@@ -9,6 +9,7 @@ import os
 import shlex
 import sys
 import termios
+from typing import Any
 
 from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.tasks import DEFAULT_SESSION, Wait
@@ -18,7 +19,6 @@ from robonix_pilot.ops.terminal.conversation import Conversation, how_to_reply, 
 from robonix_pilot.ops.terminal.ending import Exit, run
 from robonix_pilot.ops.terminal.finding import Target, find_pilot
 from robonix_pilot.ops.terminal.options import Parser
-from robonix_pilot.wire.client import PilotClient
 
 _STDIN = 0
 
@@ -26,17 +26,22 @@ _STDIN = 0
 def main(argv: list[str]) -> int:
     parser = Parser("ask", "Give a running pilot one task. Ctrl-C stops the robot.")
     parser.add_argument("text", nargs="+", metavar="TEXT", help="the instruction")
+    add_task_flags(parser)
+    options = parser.read(argv)
+    if not "".join(options.text).strip():
+        parser.error("the instruction is empty")
+    return run(follow(options, text=" ".join(options.text)))
+
+
+def add_task_flags(parser: Parser) -> None:
     parser.add_argument("--session", default=DEFAULT_SESSION, help="the conversation [default]")
     parser.add_argument(
         "--json", action="store_true", help="print the result as JSON, and all else to stderr"
     )
-    options = parser.read(argv)
-    if not "".join(options.text).strip():
-        parser.error("the instruction is empty")
-    return run(_ask(options))
 
 
-async def _ask(options: argparse.Namespace) -> Exit:
+async def follow(options: argparse.Namespace, **task: Any) -> Exit:
+    """Send a task, given as the arguments of the client's `submit`, and show it to its end."""
     target = find_pilot(options)
     printer = EventPrinter(make_console(stderr=options.json))
     loop, interrupted = asyncio.get_running_loop(), False
@@ -63,11 +68,11 @@ async def _ask(options: argparse.Namespace) -> Exit:
             loop.remove_reader(_STDIN)
         conversation.take(line.decode(errors="replace"))
 
-    async with PilotClient(target.address, target.access) as client:
+    async with target.client() as client:
         await client.check()
         conversation = Conversation(client, printer, options.session, on_wait)
         on_signals(on_signal)
-        conversation.say(" ".join(options.text))
+        conversation.submit(**task)
         await conversation.settled()
     printer.close()
     if options.json and conversation.result:

@@ -18,7 +18,6 @@ from robonix_pilot.ops.terminal.ending import Exit, run
 from robonix_pilot.ops.terminal.finding import find_pilot
 from robonix_pilot.ops.terminal.options import Parser
 from robonix_pilot.ops.terminal.prompt import Prompt
-from robonix_pilot.wire.client import PilotClient
 
 _KEYS = "Type at any time to steer. Ctrl-C stops the robot; Ctrl-D leaves."
 _LEAVE = ("/quit", "/exit")
@@ -40,7 +39,7 @@ async def _chat(options: argparse.Namespace) -> Exit:
         if waiting:
             printer.line("", how_to_reply(waiting), style="dim")
 
-    async with PilotClient(target.address, target.access) as client:
+    async with target.client() as client:
         await client.check()
         conversation = Conversation(client, printer, options.session, on_wait)
         with contextlib.closing(printer):

@@ -6,24 +6,25 @@ import asyncio
 import signal
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
+from robonix_pilot.client import AsyncClient, PilotError, PilotUnreachableError
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.tasks import State, TaskResult, Wait
+from robonix_pilot.core.tasks import State, StopReport, TaskResult, Wait
 from robonix_pilot.ops.console import EventPrinter
-from robonix_pilot.ops.terminal.ending import Exit, exit_for
+from robonix_pilot.ops.terminal.ending import Exit, exit_for, exit_for_stop
 from robonix_pilot.ops.words import signature
-from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 
 ID_CHARS = 4  # of a call's id: enough that a line typed ahead cannot approve a call unseen
 
 
 @dataclass(eq=False)
 class _Sent:
-    """One task of ours."""
+    """One task or decision of ours."""
 
-    text: str
-    context: Mapping[str, object]
+    request: Mapping[str, Any]  # the arguments of the client's `submit`, or of its `approve`
+    is_decision: bool = False
     heard: asyncio.Event = field(default_factory=asyncio.Event)
     admission: events.Admission | None = None
     shown: bool = True  # false if another task of ours already shows its turn
@@ -35,7 +36,7 @@ class Conversation:
 
     def __init__(
         self,
-        client: PilotClient,
+        client: AsyncClient,
         printer: EventPrinter,
         session_id: str,
         on_wait: Callable[[events.StatusChanged | None], None],
@@ -52,9 +53,9 @@ class Conversation:
     def busy(self) -> bool:
         return bool(self._open)
 
-    def say(self, text: str) -> None:
+    def submit(self, **task: Any) -> None:
         """Start a task, steer the running one or answer its question."""
-        self._send(_Sent(text, {}))
+        self._send(_Sent(task))
 
     def take(self, line: str) -> None:
         """A typed line: something to say, or a command."""
@@ -68,7 +69,7 @@ class Conversation:
             case [word, *_] if word.startswith("/"):
                 self._note("not sent. The commands are /approve ID, /refuse [REASON] and /stop")
             case _:
-                self.say(line.strip())
+                self.submit(text=line.strip())
 
     def stop(self) -> None:
         """Stop everything that the pilot runs, and say whether that was confirmed."""
@@ -87,10 +88,12 @@ class Conversation:
         call = waiting.call.call
         if decision == "refuse":
             self._printer.line("you", f"refuse {signature(call)}", "bold cyan", "bold")
-            self._send(_Sent(given, {"refuse": call.call_id}))
+            self._send(
+                _Sent({"call_id": call.call_id, "allow": False, "reason": given}, is_decision=True)
+            )
         elif len(given) >= ID_CHARS and call.call_id.startswith(given):
             self._printer.line("you", f"approve {signature(call)}", "bold cyan", "bold")
-            self._send(_Sent("", {"approve": call.call_id}))
+            self._send(_Sent({"call_id": call.call_id}, is_decision=True))
         else:
             self._note(f"to allow {signature(call)}, type /approve {call.call_id[:ID_CHARS]}")
 
@@ -103,20 +106,32 @@ class Conversation:
         try:
             if before:
                 await before.heard.wait()  # lines arrive in the order in which they were typed
-            task = self._client.submit(sent.text, session_id=self._session_id, context=sent.context)
-            async for body in task:
+            if sent.is_decision:
+                await self._approve(sent)
+                return
+            async for event in self._client.submit(session_id=self._session_id, **sent.request):
                 sent.heard.set()
-                self._show(sent, body)
-        except PilotUnreachableError as error:
+                self._show(sent, event.body)
+        except PilotError as error:
             if sent.shown:
                 doubt = ". How the task ends is not known" if sent.heard.is_set() else ""
                 self._printer.close()
                 self._printer.line("FAILED", f"{error}{doubt}", "bold red")
                 self._set_waiting(None)
-                self.status = Exit.UNREACHABLE
+                lost = isinstance(error, PilotUnreachableError)
+                self.status = Exit.UNREACHABLE if lost else Exit.FAILED
         finally:
             sent.heard.set()
             self._open.remove(sent)
+
+    async def _approve(self, sent: _Sent) -> None:
+        decision = await self._client.approve(**sent.request)
+        if decision.stop:  # the reason was a stop phrase
+            self.status = exit_for_stop(decision.stop)
+            self._report_stop(decision.stop)
+        elif not decision.taken:
+            self.status = Exit.FAILED
+            self._printer.line("FAILED", decision.message, "bold red")
 
     def _show(self, sent: _Sent, body: events.Body) -> None:
         if isinstance(body, events.Accepted):
@@ -124,8 +139,7 @@ class Conversation:
             if body.admission is events.Admission.JOINED:
                 sent.shown = not any(other.running and other.shown for other in self._open)
             sent.running = body.admission in (events.Admission.STARTED, events.Admission.JOINED)
-            if not sent.context:
-                self._printer.show(body)
+            self._printer.show(body)
         elif isinstance(body, events.Finished):
             self._finished(sent, body)
         elif sent.shown:
@@ -139,7 +153,7 @@ class Conversation:
             return
         self.result, self.status = body.result, exit_for(body.result)
         if sent.admission is events.Admission.CONTROL:  # the line was a stop phrase
-            self._report_stop(body.result)
+            self._report_stop(StopReport(body.result.succeeded, body.result.message))
             return
         self._printer.show(body)
         if not any(other.running and other.shown for other in self._open):
@@ -161,28 +175,28 @@ class Conversation:
     async def _stop(self, unheard: list[_Sent], earlier: set[asyncio.Task[None]]) -> None:
         self._printer.line("stop", "stopping the robot", "bold yellow")
         try:
-            result = await self._client.run(context={"stop_all": True})
+            report = await self._client.stop()
             if unheard:  # the stop may have overtaken them
                 await unheard[-1].heard.wait()
-                result = await self._client.run(context={"stop_all": True})
-        except PilotUnreachableError as error:
+                report = await self._client.stop()
+        except PilotError as error:
             self._printer.line("DANGER", f"the stop was NOT confirmed: {error}", "bold red")
             status = Exit.STOP_UNCONFIRMED
         else:
-            status = exit_for(result)
+            status = exit_for_stop(report)
             if earlier:
                 await asyncio.wait(earlier)  # so that the verdict is the last line
-            self._report_stop(result)
+            self._report_stop(report)
         if earlier:
             await asyncio.wait(earlier)
         self.status = status
 
-    def _report_stop(self, result: TaskResult) -> None:
-        if result.succeeded:
-            self._printer.line("stop", f"confirmed: {result.message}", "bold green")
+    def _report_stop(self, report: StopReport) -> None:
+        if report.confirmed:
+            self._printer.line("stop", f"confirmed: {report.message}", "bold green")
             return
         advice = "See that the robot has stopped, then run: robonix-pilot stop --clear"
-        text = f"the stop was NOT confirmed ({result.message})\n{advice}"
+        text = f"the stop was NOT confirmed ({report.message})\n{advice}"
         self._printer.line("DANGER", text, "bold red")
 
     def _note(self, text: str) -> None:

@@ -8,10 +8,10 @@ import enum
 import sys
 from collections.abc import Coroutine
 
-from robonix_pilot.core.tasks import State, TaskResult
+from robonix_pilot.client import PilotError, PilotUnreachableError
+from robonix_pilot.core.tasks import State, StopReport, TaskResult
 from robonix_pilot.ops.terminal.finding import NotRunningError
 from robonix_pilot.ops.words import brief
-from robonix_pilot.wire.client import PilotUnreachableError
 
 
 class Exit(enum.IntEnum):
@@ -32,6 +32,10 @@ def exit_for(result: TaskResult) -> Exit:
     return special.get(result.state, Exit.FAILED)
 
 
+def exit_for_stop(report: StopReport) -> Exit:
+    return Exit.SUCCEEDED if report.confirmed else Exit.STOP_UNCONFIRMED
+
+
 def complain(text: str) -> None:
     with contextlib.suppress(OSError):
         print(f"robonix-pilot: {brief(text, 2000)}", file=sys.stderr)
@@ -43,3 +47,6 @@ def run(command: Coroutine[None, None, Exit]) -> int:
     except (NotRunningError, PilotUnreachableError) as error:
         complain(str(error))
         return int(Exit.UNREACHABLE)
+    except PilotError as error:
+        complain(str(error))
+        return int(Exit.FAILED)

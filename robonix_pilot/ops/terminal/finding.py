@@ -7,6 +7,7 @@ import fcntl
 from dataclasses import dataclass
 from pathlib import Path
 
+from robonix_pilot.client import AsyncClient
 from robonix_pilot.journal.schema import FILE_NAME, LOCK_NAME
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.load import Loaded, load
@@ -25,8 +26,10 @@ class Target:
     name: str  # for people
     address: str
     access: Access
-    state_dir: Path | None = None  # None where only the address is known
     flag: str = ""  # what another command needs in order to find it too
+
+    def client(self) -> AsyncClient:
+        return AsyncClient(self.address, access=self.access)
 
 
 def state_home() -> Path:
@@ -52,10 +55,10 @@ def find_pilots(options: argparse.Namespace) -> list[Target]:
     folder = Path(settings.state_dir)
     noted = _address_in(folder)
     if named and noted:
-        return [_at(noted, access, folder)]
+        return [_at(noted, access)]
     # The folder of a pilot that runs as another user cannot be read, but its port can be dialled.
     if loaded.is_set("listen") and Address.parse(settings.listen).port and not options.pilot:
-        return [_at(settings.listen, access, folder if noted == settings.listen else None)]
+        return [_at(settings.listen, access)]
     if not named:
         return running_pilots(access) or [_at(Settings().listen, access)]
     running = ", ".join(target.name for target in running_pilots(access))
@@ -65,7 +68,7 @@ def find_pilots(options: argparse.Namespace) -> list[Target]:
 
 def running_pilots(access: Access) -> list[Target]:
     return [
-        Target(_name(folder), address, access, folder)
+        Target(_name(folder), address, access)
         for folder in _folders_with(PILOT_ADDRESS_FILE)
         if (address := _address_in(folder))
     ]
@@ -100,9 +103,9 @@ def _as_ros_args(name: str) -> list[str]:
     return ["--ros-args", "-r", f"__ns:=/{'/'.join(namespace)}", "-r", f"__node:={node}"]
 
 
-def _at(address: str, access: Access, folder: Path | None = None) -> Target:
+def _at(address: str, access: Access) -> Target:
     address = str(Address.parse(address))
-    return Target(address, address, access, folder, f" --pilot {address}")
+    return Target(address, address, access, f" --pilot {address}")
 
 
 def _folders_with(file_name: str) -> list[Path]:

@@ -5,15 +5,14 @@ from __future__ import annotations
 import argparse
 import asyncio
 import contextlib
-from collections.abc import Mapping
 
-from robonix_pilot.ops.terminal.ending import Exit, complain, exit_for, run
+from robonix_pilot.client import PilotError
+from robonix_pilot.ops.terminal.ending import Exit, complain, exit_for_stop, run
 from robonix_pilot.ops.terminal.finding import Target, find_pilot, find_pilots, running_pilots
 from robonix_pilot.ops.terminal.options import Parser
 from robonix_pilot.ops.words import brief
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.client import PilotClient, PilotUnreachableError
 
 
 def main(argv: list[str]) -> int:
@@ -36,12 +35,12 @@ def main(argv: list[str]) -> int:
 
 async def _stop(options: argparse.Namespace) -> Exit:
     if options.clear:
-        return await _tell(find_pilot(options), {"clear_stop": True})
+        return await _clear(find_pilot(options))
     if options.id:
-        return await _tell(find_pilot(options), {"abort": options.id})
+        return await _stop_one(find_pilot(options), options.id)
     # To stop one robot too many does less harm than to ask which was meant.
     targets = _everybody(options)
-    stops = (_tell(target, {"stop_all": True}, named=len(targets) > 1) for target in targets)
+    stops = (_stop_one(target, named=len(targets) > 1) for target in targets)
     return max(await asyncio.gather(*stops))
 
 
@@ -55,21 +54,32 @@ def _everybody(options: argparse.Namespace) -> list[Target]:
         return found
 
 
-async def _tell(target: Target, context: Mapping[str, object], *, named: bool = False) -> Exit:
+async def _stop_one(target: Target, what: str = "", *, named: bool = False) -> Exit:
     name = f"{target.name}: " if named else ""
     try:
-        async with PilotClient(target.address, target.access) as client:
-            result = await client.run(context=context)
-    except PilotUnreachableError as error:
-        undone = "nothing was cleared" if "clear_stop" in context else "the stop is NOT confirmed"
-        complain(f"{name}{undone}: {error}")
+        async with target.client() as client:
+            report = await client.stop(what)
+    except PilotError as error:
+        complain(f"{name}the stop is NOT confirmed: {error}")
         return Exit.UNREACHABLE
-    if result.succeeded:
-        with contextlib.suppress(OSError):  # other pilots may be yet to stop
-            print(f"{name}{brief(result.message, 2000)}")
-    elif exit_for(result) is Exit.STOP_UNCONFIRMED:
-        flag = f" --pilot {target.name}" if named else target.flag
-        complain(name + result.message.replace("stop --clear", f"stop --clear{flag}"))
+    if report.confirmed:
+        _say(name + report.message)
     else:
-        complain(f"{name}{result.message}")
-    return exit_for(result)
+        flag = f" --pilot {target.name}" if named else target.flag
+        complain(name + report.message.replace("stop --clear", f"stop --clear{flag}"))
+    return exit_for_stop(report)
+
+
+async def _clear(target: Target) -> Exit:
+    try:
+        async with target.client() as client:
+            _say(await client.clear_stop())
+    except PilotError as error:
+        complain(f"nothing was cleared: {error}")
+        return Exit.UNREACHABLE
+    return Exit.SUCCEEDED
+
+
+def _say(text: str) -> None:
+    with contextlib.suppress(OSError):  # other pilots may be yet to stop
+        print(brief(text, 2000))

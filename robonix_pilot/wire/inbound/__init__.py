@@ -1,1 +1,1 @@
-"""The pilot as a server: SubmitTask, health and the lifecycle. `service` puts it together."""
+"""The pilot as a server: `service` puts SubmitTask, Control, health and the rest together."""

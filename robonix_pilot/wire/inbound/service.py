@@ -1,4 +1,4 @@
-"""The pilot as a Robonix service: SubmitTask, health and the lifecycle driver."""
+"""All that the pilot serves at `listen`: Robonix's contracts, Control, health and reflection."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ from robonix_pilot.core.tasks import State, StopReport
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.constants import DRIVER, PILOT, PILOT_HEALTH, DriverCommand, Lifecycle
+from robonix_pilot.wire.control.service import ControlService, OpenHistory
 from robonix_pilot.wire.inbound.registration import Registration
+from robonix_pilot.wire.inbound.standard import Health, Reflection
 from robonix_pilot.wire.inbound.submit import Submissions
 from robonix_pilot.wire.offer import Offer
 from robonix_pilot.wire.outbound.deployment import Deployment
@@ -41,6 +43,7 @@ class PilotService:
         self._deployment = deployment
         self._server = Server(settings.listen, access)
         self._registration: Registration | None = None
+        self._control: ControlService | None = None
         self.address = self._server.address
         if access.exposes(settings.listen):
             log.warning(
@@ -56,6 +59,7 @@ class PilotService:
         on_shutdown: Callable[[], object] = lambda: None,
         monitored: Sequence[Monitored] = (),
         set_active: SetActive | None = None,
+        open_history: OpenHistory | None = None,
     ) -> None:
         """Serve, and register as soon as atlas is there."""
         services = schema().services
@@ -68,12 +72,18 @@ class PilotService:
         self._server.add(services["RobonixSystemPilot"], SubmitTask=submissions.submit_task)
         self._server.add(services["RobonixSystemPilotGetHealth"], GetModuleHealth=module.health)
         self._server.add(services["RobonixLifecycleDriver"], Driver=module.drive)
+        self._control = ControlService(pilot, open_history)
+        self._control.add_to(self._server)
+        Health(self._server, pilot)
+        Reflection(self._server)
         await self._server.start()
         self._registration = Registration(self._deployment.atlas, self._id, offers, module.state)
 
     async def close(self) -> None:
         if self._registration:
             await self._registration.close()
+        if self._control:
+            self._control.close()
         await self._server.close()
 
 

@@ -17,12 +17,13 @@ from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult,
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire import engine_events
+from robonix_pilot.wire.backlog import Backlog
 from robonix_pilot.wire.constants import PilotEvent
+from robonix_pilot.wire.control.messages import is_sent
 from robonix_pilot.wire.inbound.event_translator import EventTranslator, Progress
 from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.schema import Generation, Message, schema
 
-MAX_BACKLOG = 4096  # events; a chunk is as small as one token
 DETECT_S = 1.0
 _CODES = {
     ErrorCode.EXECUTOR_UNAVAILABLE: StatusCode.UNAVAILABLE,
@@ -33,26 +34,10 @@ _CODES = {
 }
 
 
-class _Reader:
-    """The events that one caller has yet to read. None ends them early."""
-
+class _Reader(Backlog):
     def __init__(self) -> None:
-        self.backlog: asyncio.Queue[events.Event | None] = asyncio.Queue()
+        super().__init__()
         self.progress = Progress()
-        self.error: tuple[StatusCode, str] | None = None
-        self.open = True
-
-    def put(self, event: events.Event) -> None:
-        if self.backlog.qsize() >= MAX_BACKLOG:
-            self.end((StatusCode.RESOURCE_EXHAUSTED, "the reader fell behind; the task goes on"))
-        elif self.open:
-            self.backlog.put_nowait(event)
-            self.open = not isinstance(event.body, events.Finished)
-
-    def end(self, error: tuple[StatusCode, str] | None = None) -> None:
-        if self.open:
-            self.open, self.error = False, error
-            self.backlog.put_nowait(None)
 
 
 class Submissions:
@@ -66,22 +51,17 @@ class Submissions:
         ours = engine_events.REQUEST in [tuple(pair) for pair in context.invocation_metadata()]
         task, reader = self._task(request), _Reader()
         self._submit(task, reader, shares_turn=ours)  # before any wait, so no abort overtakes it
-        try:
+        with reader:
             translator = None
             if not ours:
                 translator = EventTranslator(
                     await self._generation(), task.session_id, reader.progress
                 )
-            while event := await reader.backlog.get():
+            async for event in reader.read(context):
                 for message in translator.tell(event) if translator else _unabridged(event):
                     yield message
                 if isinstance(event.body, events.Finished):
                     _set_ending(context, event.body.result, as_error=not ours)
-                    return
-            if reader.error:
-                await context.abort(*reader.error)
-        finally:
-            reader.open = False
 
     def _task(self, request: Message) -> Task:
         generation = self._directory.generation or Generation.B
@@ -109,8 +89,8 @@ class Submissions:
                 self._take_over(turn, reader)
             reader.put(event)
 
-        def finished(_result: asyncio.Future[TaskResult]) -> None:
-            reader.end((StatusCode.UNAVAILABLE, "the pilot shut down while the task waited"))
+        def finished(result: asyncio.Future[TaskResult]) -> None:
+            reader.task_ended(result)
             if self._audience.get(turn) is reader:
                 del self._audience[turn]
 
@@ -134,7 +114,7 @@ class Submissions:
 
 
 def _unabridged(event: events.Event) -> list[Message]:
-    if not isinstance(event.body, engine_events.Told):
+    if not is_sent(event):
         return []
     text = engine_events.encode(event.body)
     return [schema().PilotEvent(event_kind=PilotEvent.STATUS, engine_event_json=text)]

@@ -1,0 +1,17 @@
+"""A Python client of a running pilot. It needs no ROS. See docs/control-api.md."""
+
+from robonix_pilot.client.asynchronous import AsyncClient, Result
+from robonix_pilot.client.blocking import Client
+from robonix_pilot.client.connection import PilotError, PilotUnreachableError
+from robonix_pilot.wire.control.messages import Capability, Decision, TaskRecord
+
+__all__ = [
+    "AsyncClient",
+    "Capability",
+    "Client",
+    "Decision",
+    "PilotError",
+    "PilotUnreachableError",
+    "Result",
+    "TaskRecord",
+]

@@ -1,0 +1,193 @@
+"""The client for asyncio."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+
+from robonix_pilot.client.connection import Connection, NoControlApiError, PilotUnreachableError
+from robonix_pilot.core.events import Event, Finished
+from robonix_pilot.core.status import PilotStatus
+from robonix_pilot.core.tasks import DEFAULT_SESSION, StopReport, TaskResult
+from robonix_pilot.core.text import sanitize
+from robonix_pilot.settings.wire import GrpcSettings
+from robonix_pilot.wire import engine_events
+from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.control.messages import (
+    CONTROL,
+    Capability,
+    Decision,
+    TaskRecord,
+    decode,
+    decode_event,
+    enum_numbers,
+)
+from robonix_pilot.wire.schema import Message, schema
+
+DEFAULT_ADDRESS = "127.0.0.1:50071"
+
+
+@dataclass(frozen=True)
+class Result(TaskResult):
+    """How a task ended."""
+
+    @property
+    def error_code(self) -> int:
+        """The number of `error`, as in the ROS message: 0 for a success."""
+        return enum_numbers("ErrorCode")[self.error.name]
+
+
+class AsyncClient:
+    """It connects at its first use, and again after a loss. Each method may raise PilotError.
+
+    Raises ConfigError for a bad address or CA file. `access` is for this package's own commands.
+    """
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        token: str = "",
+        ca_file: str | os.PathLike[str] = "",
+        access: Access | None = None,
+    ) -> None:
+        access = access or Access.load(GrpcSettings(ca_file=os.fspath(ca_file), token=token))
+        self._connection = Connection(address, access)
+
+    async def __aenter__(self) -> AsyncClient:
+        return self
+
+    async def __aexit__(self, *_exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Close the connection. That stops no task."""
+        await self._connection.close()
+
+    async def check(self) -> None:
+        """Raise PilotUnreachableError unless the pilot answers."""
+        await self._connection.check()
+
+    async def run(self, text: str = "", **options: Any) -> Result:
+        """Run a task to its end. The options are those of `submit`."""
+        async for event in self.submit(text, **options):
+            last = event.body
+        assert isinstance(last, Finished)
+        return Result(**vars(last.result))
+
+    async def call(self, name: str, /, **arguments: object) -> Result:
+        """Run one capability, with no model. `calls[0]` has its outcome, unless it was refused."""
+        return await self.run(call=name, arguments=arguments)
+
+    async def submit(
+        self,
+        text: str = "",
+        *,
+        session_id: str = DEFAULT_SESSION,
+        task_id: str = "",
+        when_busy: str = "",
+        call: str | None = None,
+        arguments: Mapping[str, object] | None = None,
+        **fields: Any,
+    ) -> AsyncGenerator[Event, None]:
+        """A task's events, of which Finished is the last. To leave early stops nothing.
+
+        `fields` are any others of the message SubmitRequest.
+        """
+        if when_busy:
+            if when_busy.upper() not in enum_numbers("WhenBusy"):
+                raise ValueError("when_busy must be steer, queue, replace or reject")
+            fields["when_busy"] = enum_numbers("WhenBusy")[when_busy.upper()]
+        if call is not None:
+            encoded = json.dumps(dict(arguments or {}), allow_nan=False)
+            fields["call"] = {"name": sanitize(call), "arguments_json": encoded}
+        stream = self._start("Submit", text=text, session_id=session_id, task_id=task_id, **fields)
+        async with aclosing(self._events(stream)) as events:
+            async for event in events:
+                yield event
+                if isinstance(event.body, Finished):
+                    return
+
+    async def stop(self, target: str = "", *, session_id: str = "") -> StopReport:
+        """Stop everything, or one session, task or job. Unless `confirmed`, the robot may move."""
+        try:
+            return decode(StopReport, await self._ask("Stop", target=target, session_id=session_id))
+        except NoControlApiError:
+            if target and session_id:
+                raise
+            target = target or session_id
+            return await self._ask_older({"abort": target} if target else {"stop_all": True})
+
+    async def clear_stop(self) -> str:
+        """Vouch that the robot stands still after an unconfirmed stop. Returns what was cleared."""
+        try:
+            return str((await self._ask("ClearStop")).message)
+        except NoControlApiError:
+            return (await self._ask_older({"clear_stop": True})).message
+
+    async def approve(self, call_id: str, *, allow: bool = True, reason: str = "") -> Decision:
+        reply = await self._ask("Approve", call_id=call_id, allow=allow, reason=reason)
+        return decode(Decision, reply)
+
+    async def status(self) -> PilotStatus:
+        return decode(PilotStatus, await self._ask("GetStatus"))
+
+    async def events(self, *, session_id: str = "") -> AsyncGenerator[Event, None]:
+        """Everybody's events, from when the iteration begins until the pilot is lost."""
+        async with aclosing(await self.subscribe(session_id=session_id)) as events:
+            async for event in events:
+                yield event
+
+    async def subscribe(self, *, session_id: str = "") -> AsyncGenerator[Event, None]:
+        """Like `events`, but no event is missed from the moment that this returns."""
+        stream = self._start("WatchEvents", session_id=session_id)
+        await self._connection.wait(stream.wait_for_connection())
+        return self._events(stream)
+
+    async def capabilities(self) -> list[Capability]:
+        reply = await self._ask("ListCapabilities")
+        return [decode(Capability, each) for each in reply.capabilities]
+
+    async def tasks(self, *, session_id: str = "", last: int = 20) -> list[TaskRecord]:
+        """The journal's newest tasks, oldest first, without their calls."""
+        reply = await self._ask("ListTasks", session_id=session_id, last=last)
+        return [decode(TaskRecord, each) for each in reply.tasks]
+
+    async def task(self, task_id: str, *, session_id: str = "") -> TaskRecord:
+        reply = await self._ask("GetTask", task_id=task_id, session_id=session_id)
+        return decode(TaskRecord, reply)
+
+    def _start(self, name: str, /, **fields: object) -> Any:
+        method = CONTROL.methods[name]
+        clean = {key: sanitize(v) if isinstance(v, str) else v for key, v in fields.items()}
+        return self._connection.channel.call(method, method.request(**clean), None)
+
+    async def _ask(self, name: str, /, **fields: object) -> Message:
+        return await self._connection.wait(self._start(name, **fields))
+
+    async def _events(self, stream: Any) -> AsyncGenerator[Event, None]:
+        try:
+            while (message := await self._connection.wait(stream.read())) is not grpc.aio.EOF:
+                if event := decode_event(message):
+                    yield event
+        finally:
+            stream.cancel()
+        raise PilotUnreachableError(f"{self._connection.name} ended its events early")
+
+    async def _ask_older(self, options: Mapping[str, object]) -> StopReport:
+        """A release with no Control API takes a stop as an option of SubmitTask."""
+        method = schema().services["RobonixSystemPilot"].methods["SubmitTask"]
+        task = method.request(task_id=str(uuid.uuid4()), context_json=json.dumps(options))
+        stream = self._connection.channel.call(method, task, None, (engine_events.REQUEST,))
+        while (message := await self._connection.wait(stream.read())) is not grpc.aio.EOF:
+            match json.loads(message.engine_event_json or "null"):
+                case ["Finished", {"result": result}]:
+                    return StopReport(result["error"] == "none", result["message"])
+        raise PilotUnreachableError(f"{self._connection.name} is Robonix's own: use rbnx")

@@ -1,0 +1,214 @@
+"""The Control API's handlers. Each hands its task or stop to the pilot before its first await."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import json
+import logging
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from grpc import StatusCode
+
+from robonix_pilot.core import events
+from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.tasks import DEFAULT_SESSION, Source, StopReport, Task, TaskError
+from robonix_pilot.core.text import parse_object, sanitize
+from robonix_pilot.wire.backlog import Backlog
+from robonix_pilot.wire.control.messages import (
+    CONTROL,
+    Decision,
+    encode,
+    encode_event,
+    enum_name,
+    is_sent,
+    pb,
+)
+from robonix_pilot.wire.schema import Message
+from robonix_pilot.wire.server import Server
+
+log = logging.getLogger(__name__)
+
+DEFAULT_TASKS, MAX_TASKS = 20, 1000
+MAX_JSON_DEPTH = 200  # only so that it can be written again: the core has the real limit
+
+
+class History(Protocol):
+    """The journal's reader. A task has the attributes of the message TaskRecord, but `calls`."""
+
+    def tasks(self, *, session_id: str | None = None, last: int | None = None) -> Sequence[Any]: ...
+
+    def calls(self, task: Any) -> Sequence[CallRecord]: ...
+
+
+OpenHistory = Callable[[], AbstractContextManager[History]]
+"""It is called in a worker thread, and raises JournalError."""
+
+
+class ControlService:
+    def __init__(self, pilot: Pilot, open_history: OpenHistory | None) -> None:
+        self._pilot = pilot
+        self._open_history = open_history
+        self._watchers: dict[Backlog, str] = {}  # each with its session, or empty for all
+        pilot.subscribe(self._publish)
+
+    def add_to(self, server: Server) -> None:
+        server.add(
+            CONTROL,
+            Submit=self._submit,
+            Stop=self._stop,
+            Approve=self._approve,
+            ClearStop=self._clear_stop,
+            GetStatus=self._get_status,
+            WatchEvents=self._watch_events,
+            ListCapabilities=self._list_capabilities,
+            ListTasks=self._list_tasks,
+            GetTask=self._get_task,
+        )
+
+    def close(self) -> None:
+        for backlog in self._watchers:
+            backlog.end((StatusCode.UNAVAILABLE, "the pilot shut down"))
+
+    async def _submit(self, request: Message, context: Any) -> AsyncIterator[Message]:
+        try:
+            task = _task(request)
+        except ValueError as error:
+            await context.abort(StatusCode.INVALID_ARGUMENT, str(error))
+        with self._start(task) as backlog:
+            async for event in backlog.read(context):
+                yield encode_event(event)
+
+    async def _stop(self, request: Message, _context: Any) -> Message:
+        stopping = self._pilot.abort(request.target, session_id=request.session_id or None)
+        report = await asyncio.shield(stopping)  # a caller that hangs up cancels only its answer
+        level = logging.INFO if report.confirmed else logging.ERROR
+        scope = request.target or request.session_id or "everything"
+        log.log(level, "Abort of %.40r: %s", scope, report.message)
+        return encode(pb.StopReport, report)
+
+    async def _approve(self, request: Message, context: Any) -> Message:
+        """The decision is sent as a task, so that the journal has it and a stop phrase stops."""
+        options = json.dumps({"approve" if request.allow else "refuse": request.call_id})
+        decision, is_stop = Decision(True), False
+        with self._start(Task(request.reason, str(uuid.uuid4()), context_json=options)) as backlog:
+            async for event in backlog.read(context):
+                match event.body:
+                    case events.Accepted(admission=events.Admission.CONTROL):
+                        is_stop = True
+                    case events.Accepted():
+                        break  # the turn goes on without the caller
+                    case events.Finished(result):
+                        stop = StopReport(result.succeeded, result.message) if is_stop else None
+                        decision = Decision(False, result.message, stop)
+        return encode(pb.Decision, decision)
+
+    async def _clear_stop(self, _request: Message, _context: Any) -> Message:
+        message = self._pilot.clear_stop()
+        log.info("Clear stop over gRPC: %s", message)
+        return pb.ClearStopResponse(message=sanitize(message))
+
+    async def _get_status(self, _request: Message, _context: Any) -> Message:
+        return encode(pb.PilotStatus, self._pilot.status())
+
+    async def _watch_events(self, request: Message, context: Any) -> AsyncIterator[Message]:
+        backlog = Backlog(one_task=False)
+        self._watchers[backlog] = request.session_id
+        try:
+            await context.send_initial_metadata(())
+            async for event in backlog.read(context):
+                yield encode_event(event)
+        finally:
+            del self._watchers[backlog]
+
+    async def _list_capabilities(self, _request: Message, context: Any) -> Message:
+        try:
+            tools = await self._pilot.capabilities()
+        except TaskError as error:
+            await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(str(error)[:600]))
+        listed = [encode(pb.Capability, t, schema_json=json.dumps(t.schema)) for t in tools]
+        return pb.ListCapabilitiesResponse(capabilities=listed)
+
+    async def _list_tasks(self, request: Message, context: Any) -> Message:
+        def read(history: History) -> Message:
+            last = min(request.last or DEFAULT_TASKS, MAX_TASKS)
+            tasks = history.tasks(session_id=request.session_id or None, last=last)
+            return pb.ListTasksResponse(tasks=[encode(pb.TaskRecord, t, calls=()) for t in tasks])
+
+        return await self._from_history(read, context)
+
+    async def _get_task(self, request: Message, context: Any) -> Message:
+        def read(history: History) -> Message | None:
+            for task in reversed(history.tasks(session_id=request.session_id or None)):
+                if task.task_id == request.task_id:
+                    return encode(pb.TaskRecord, task, calls=history.calls(task))
+            return None
+
+        if (record := await self._from_history(read, context)) is None:
+            await context.abort(StatusCode.NOT_FOUND, f"there is no task {request.task_id!r:.130}")
+        return record
+
+    async def _from_history(self, read: Callable[[History], Message], context: Any) -> Message:
+        def work() -> Message:
+            if self._open_history is None:
+                raise JournalError("this pilot keeps no history")
+            with self._open_history() as history:
+                return read(history)
+
+        try:
+            return await asyncio.to_thread(work)
+        except JournalError as error:
+            await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(str(error)[:600]))
+
+    def _start(self, task: Task) -> Backlog:
+        backlog = Backlog()
+        result = self._pilot.submit(task, lambda e: backlog.put(e) if is_sent(e) else None)
+        result.add_done_callback(backlog.task_ended)
+        return backlog
+
+    def _publish(self, event: events.Event) -> None:
+        for backlog, session_id in self._watchers.items():
+            if is_sent(event) and session_id in ("", event.session_id):
+                backlog.put(event)
+
+
+def _task(request: Message) -> Task:
+    """The core takes a task's options as `context_json`. Raises ValueError."""
+    options: dict[str, object] = {}
+    if request.when_busy:
+        options["when_busy"] = _choice("WhenBusy", request.when_busy)
+    if request.maintenance:
+        options[_choice("Maintenance", request.maintenance)] = True
+    if request.expected_turn_id:
+        options |= {"expected_turn_id": request.expected_turn_id, "strict_expected_turn": True}
+    if request.attachments:
+        options["attachments"] = [
+            {"name": each.name, "dataUrl": f"data:;base64,{base64.b64encode(each.data).decode()}"}
+            for each in request.attachments
+        ]
+    if request.HasField("call"):
+        try:
+            arguments = parse_object(request.call.arguments_json or "{}", MAX_JSON_DEPTH)
+        except ValueError as error:
+            raise ValueError(f"the call's arguments cannot be read: {error}") from None
+        options["call"] = {"name": request.call.name, "arguments": arguments}
+    return Task(
+        text=request.text,
+        task_id=request.task_id or str(uuid.uuid4()),
+        session_id=request.session_id or DEFAULT_SESSION,
+        source=Source.AUDIO if request.audio else Source.TEXT,
+        context_json=json.dumps(options) if options else "",
+        audio=request.audio,
+        auth_token=request.auth_session_token,
+    )
+
+
+def _choice(enum: str, number: int) -> str:
+    if not (name := enum_name(enum, number)):
+        raise ValueError(f"{number} is not a value of {enum}")
+    return name.lower()
