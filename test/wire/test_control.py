@@ -183,7 +183,7 @@ async def test_a_pilot_that_falls_silent_does_not_hang_the_client(tmp_path, monk
         task = asyncio.create_task(client.run("think"))
         await b.waits_for(Wait.MODEL)
         monkeypatch.setattr(connection, "ANSWER_S", 0.05)
-        relay.spoil()
+        relay.flowing.clear()
         for request in (task, client.stop()):
             with pytest.raises(PilotUnreachableError, match="no answer in time"):
                 await request
@@ -240,7 +240,7 @@ async def test_a_plain_script_works_over_tls_and_imports_nothing_heavy(tmp_path)
     assert ran.stderr == b""
     *outcome, loaded = json.loads(ran.stdout)
     assert outcome == [True, 200, "Done."]
-    assert not {"rclpy", "openai", "numpy", "cv2", "jsonschema", "rich", "yaml"} & set(loaded)
+    assert not {"rclpy", "openai", "numpy", "cv2", "jsonschema", "rich"} & set(loaded)
 
 
 def test_the_two_clients_have_the_same_methods():

@@ -109,8 +109,7 @@ def _perform(
     report: Path,
 ) -> int:
     flags = flag_layer(options).values
-    # The same instruction twice is meant twice.
-    arguments = [*model.pilot_args, "--turn-repeat-window-s", "0"]
+    arguments = list(model.pilot_args)
     if own_policy := not given and "policy_file" not in flags:
         arguments += ["--policy-file", str(POLICY_FILE)]
     folder = Path(str(flags["state_dir"])).expanduser() if flags.get("state_dir") else None
@@ -120,7 +119,7 @@ def _perform(
         where = f"namespace {stage.namespace}, ROS_DOMAIN_ID={stage.domain_id}, this machine only"
         printer.line("ready", where)
         director = Director(
-            stage.pilot, printer, speed=options.speed, approves=own_policy, is_stop=is_stop
+            stage, printer, speed=options.speed, approves=own_policy, is_stop=is_stop
         )
         began = time.time()
         try:

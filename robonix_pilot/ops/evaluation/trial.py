@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
+import threading
 import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from robonix_pilot.client import PilotError
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.journal.reader import read_journal
-from robonix_pilot.msg import TaskResult
 from robonix_pilot.ops.evaluation.suite import Case, moved
 from robonix_pilot.ops.stage.processes import Stage, StageError
 
@@ -40,9 +43,15 @@ def run_case(stage: Stage, case: Case, timeout_s: float) -> Score:
     stage.world.reset(case.given)
     session_id = f"eval-{uuid.uuid4().hex[:8]}"
     began = time.monotonic()
-    result = stage.pilot.run(case.instruction, session_id, timeout_s)
+    limit = threading.Timer(min(timeout_s, threading.TIMEOUT_MAX), _stop, [stage, session_id])
+    limit.start()
+    try:
+        result = stage.pilot.run(case.instruction, session_id=session_id)
+    finally:
+        limit.cancel()
     time_s = time.monotonic() - began
-    if result.error_code == TaskResult.STOP_UNCONFIRMED:
+    stage.check()
+    if result.error is ErrorCode.STOP_UNCONFIRMED:
         raise StageError(f"the simulated robot was not seen to stop: {result.message}")
     world = stage.world.read()
     misses = list(case.expect.misses(world, result.final_text))
@@ -50,7 +59,7 @@ def run_case(stage: Stage, case: Case, timeout_s: float) -> Score:
     rounds = sum(request["purpose"] == "plan" and not request["error"] for request in requests)
     if not rounds:  # a model that is away moves nothing, and must not pass for that
         misses.append("the model gave no usable reply")
-    late = result.error_code == TaskResult.ABORTED
+    late = result.error is ErrorCode.ABORTED
     prompt, cached, completion = (
         sum(request[f"{part}_tokens"] for request in requests)
         for part in ("prompt", "cached", "completion")
@@ -67,10 +76,15 @@ def run_case(stage: Stage, case: Case, timeout_s: float) -> Score:
         cached_tokens=cached,
         completion_tokens=completion,
         time_s=round(time_s, 2),
-        calls=tuple(f"{call.name} {call.arguments_json}" for call in result.calls),
+        calls=tuple(str(record.call) for record in result.calls),
         final_text=result.final_text,
         error=f"not done in {timeout_s:g} s" if late else result.message,
     )
+
+
+def _stop(stage: Stage, session_id: str) -> None:
+    with contextlib.suppress(PilotError):  # the task's own stream reports a lost pilot
+        stage.pilot.stop(session_id)
 
 
 def _model_requests(state_dir: Path, session_id: str) -> list[JsonObject]:

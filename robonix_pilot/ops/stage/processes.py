@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -17,13 +18,15 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from robonix_pilot.bridge.context import RosError, ros_context
-from robonix_pilot.ops.stage.remote import RemotePilot
+from robonix_pilot.client import Client, PilotError
+from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
 from robonix_pilot.sim.client import WorldClient
 from robonix_pilot.stdio import tied_to_stdin
 
 _START_S = 120.0
 _STOP_S = 20.0
+_LOOK_EVERY_S = 0.05
 _DOMAINS = range(215, 233)  # valid on Linux, and far from the low ones that robots use
 # What could lead ROS off this machine, or give the pilot a real robot's settings.
 _FOREIGN = (
@@ -51,7 +54,7 @@ class Stage:
     """
 
     node: Node
-    pilot: RemotePilot
+    pilot: Client
     world: WorldClient
     state_dir: Path
 
@@ -89,8 +92,13 @@ class Stage:
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
+        with self._stack:
+            if isinstance(error, PilotError):
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._processes["pilot"].wait(1)
+                self.check()  # if the pilot has ended, its log gives the better cause
+                raise StageError(str(error)) from None
 
     def check(self) -> None:
         """Raise StageError if a process has ended."""
@@ -114,6 +122,7 @@ class Stage:
             *("--capabilities-file", str(CAPABILITIES_FILE), "--state-dir", str(self.state_dir)),
             *("--camera-topics", f"front={CAMERA_TOPIC}", "--soul", ""),
         ]
+        address_before = self._noted_address()
         # They end in the reverse order, so the pilot can stop the robot first.
         stack.enter_context(self._running("simulator", ["sim", "--speed", str(self._speed)]))
         stack.enter_context(self._running("pilot", pilot))
@@ -121,10 +130,27 @@ class Stage:
             context = stack.enter_context(ros_context())
             self.node = Node("operator", namespace=self.namespace, context=context)
         self.world = WorldClient(self.node)
-        self.pilot = RemotePilot(self.node, check=self.check)
         stack.enter_context(_spinning(self.node))
-        self.pilot.wait_until_ready(_START_S)
+        self.pilot = stack.enter_context(self._connect(address_before))
         self.world.read(_START_S)
+
+    def _connect(self, address_before: tuple[str, int]) -> Client:
+        """An address that was in the folder before may be that of a real robot's pilot."""
+        deadline = time.monotonic() + _START_S
+        while (noted := self._noted_address()) == address_before or not noted[0]:
+            self.check()
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"the pilot was not ready after {_START_S:g} s")
+            time.sleep(_LOOK_EVERY_S)
+        return Client(noted[0])
+
+    def _noted_address(self) -> tuple[str, int]:
+        """What the pilot writes once it serves, and when it did so."""
+        path = self.state_dir / PILOT_ADDRESS_FILE
+        try:
+            return path.read_text().strip(), path.stat().st_mtime_ns
+        except FileNotFoundError:
+            return "", 0
 
     @contextlib.contextmanager
     def _running(self, name: str, arguments: Sequence[str]) -> Iterator[None]:
