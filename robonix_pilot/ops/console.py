@@ -83,8 +83,7 @@ class EventPrinter:
     def show(self, body: events.Body) -> None:
         match body:
             case events.Accepted(text, _, admission):
-                if text:  # a direct call has none
-                    self.line("you", text, "bold cyan", "bold")
+                self.line("you", text, "bold cyan", "bold")
                 if admission is events.Admission.QUEUED:
                     self.line("note", "queued behind the running task", style="dim")
             case events.TextChunk(number, text):
