@@ -22,11 +22,6 @@ class Generation(enum.Enum):
     B = "b"
     C = "c"
 
-    @property
-    def has_plan_control(self) -> bool:
-        """Also: node states, task states and steering."""
-        return self in (Generation.B, Generation.C)
-
 
 @dataclass(frozen=True)
 class Method:
@@ -81,7 +76,7 @@ def message_class(descriptor: Any) -> Any:
 
 def schema(generation: Generation = Generation.B) -> Schema:
     """Atlas's messages are in every generation's schema. C shares B's."""
-    return load("b" if generation.has_plan_control else generation.value)
+    return load("b" if generation is Generation.C else generation.value)
 
 
 @functools.cache

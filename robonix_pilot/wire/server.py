@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import socket
+import uuid
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import grpc
 
+from robonix_pilot.core.intake.routes import Poll
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import MAX_MESSAGE_BYTES
@@ -58,6 +61,23 @@ class Server:
         self.bound = Address(wanted.host, port)
         self.address = str(self.bound.dialable)
         self.services: list[str] = []
+        self._to_self: grpc.aio.Channel | None = None
+
+    def poller(self) -> Poll:
+        """Before `start`: a call to this server itself, which waits behind those already there.
+
+        It has a socket of its own, since the certificate need not name this machine.
+        """
+        address = f"unix-abstract:robonix-pilot-{uuid.uuid4().hex}"
+        self._server.add_insecure_port(address)
+        self._to_self = grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
+        check: Any = self._to_self.unary_unary("/grpc.health.v1.Health/Check")
+
+        async def poll() -> None:
+            with contextlib.suppress(grpc.aio.AioRpcError):  # a refusal has waited its turn too
+                await check(b"")
+
+        return poll
 
     def add(self, service: Service, **handlers: Handler) -> None:
         """Serve methods by their names, before `start`."""
@@ -73,6 +93,8 @@ class Server:
 
     async def close(self, grace_s: float = 1.0) -> None:
         await self._server.stop(grace_s)
+        if self._to_self:
+            await self._to_self.close(None)
 
 
 def _method_handler(service: Service, name: str, handler: Handler) -> Any:

@@ -13,6 +13,7 @@ from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeKind, NodeState, PilotEvent, SessionState
 from robonix_pilot.wire.plans import make_plan
 from robonix_pilot.wire.results import ended_state, fill_result, node_state
+from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 MAX_TEXT_CHARS = 500_000  # keeps an event under the 4 MiB that clients accept
@@ -33,7 +34,7 @@ class EventTranslator:
 
     def __init__(self, generation: Generation, session_id: str, progress: Progress) -> None:
         self._generation = generation
-        self._rich = generation.has_plan_control
+        self._rich = DIALECTS[generation].node_states
         self._pb = schema(generation)
         self._session_id = session_id
         self._progress = progress

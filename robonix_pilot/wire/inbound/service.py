@@ -76,6 +76,7 @@ class PilotService:
         self._control.add_to(self._server)
         Health(self._server, pilot)
         Reflection(self._server)
+        pilot.add_route(self._server.poller())
         await self._server.start()
         self._registration = Registration(self._deployment.atlas, self._id, offers, module.state)
 

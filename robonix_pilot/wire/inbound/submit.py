@@ -20,6 +20,7 @@ from robonix_pilot.wire import engine_events
 from robonix_pilot.wire.backlog import Backlog
 from robonix_pilot.wire.constants import PilotEvent
 from robonix_pilot.wire.control.messages import is_sent
+from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.inbound.event_translator import EventTranslator, Progress
 from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.schema import Generation, Message, schema
@@ -64,7 +65,6 @@ class Submissions:
                     _set_ending(context, event.body.result, as_error=not ours)
 
     def _task(self, request: Message) -> Task:
-        generation = self._directory.generation or Generation.B
         return Task(
             text=request.text,
             task_id=request.task_id or str(uuid.uuid4()),
@@ -72,7 +72,7 @@ class Submissions:
             source=Source(request.source) if request.source <= Source.API.value else Source.API,
             context_json=request.context_json,
             audio=request.audio_data,
-            when_busy=None if generation.has_plan_control else WhenBusy.QUEUE,
+            when_busy=None if self._steering() else WhenBusy.QUEUE,
             auth_token=request.auth_session_token,
         )
 
@@ -99,11 +99,13 @@ class Submissions:
     def _take_over(self, turn: tuple[str, str], reader: _Reader) -> None:
         """A Robonix client shows every stream that it has open, so a steer closes the older."""
         older = self._audience.get(turn)
-        generation = self._directory.generation or Generation.B
-        if older and older is not reader and generation.has_plan_control:
+        if older and older is not reader and self._steering():
             reader.progress = older.progress
             older.end()
         self._audience[turn] = reader
+
+    def _steering(self) -> bool:
+        return DIALECTS[self._directory.generation or Generation.B].steering
 
     async def _generation(self) -> Generation:
         """A task does not show its sender's generation, which is taken to be the executor's."""
