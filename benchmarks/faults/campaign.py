@@ -14,10 +14,13 @@ from pathlib import Path
 from benchmarks.faults.evidence import Episode, Evidence, Fault
 from benchmarks.faults.faults import Blow, deal, strike
 from benchmarks.faults.hosts import Hosts
-from benchmarks.faults.listener import listening
 from benchmarks.faults.rig import Rig
+from benchmarks.faults.ros_client import connected
+from benchmarks.faults.stop_routes import StopRoutes
 from benchmarks.faults.user import User
 from robonix_pilot.client import AsyncClient, PilotUnreachableError
+from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.channel import Channel
 
 PATIENCE_S = 60.0
 LOOK_S = 0.02
@@ -36,11 +39,13 @@ async def run(
     """Go on until both counts are reached, or the system does not recover."""
     seen, namespace = Evidence(), f"/faults_{uuid.uuid4().hex[:8]}"
     async with contextlib.AsyncExitStack() as exits:
-        exits.enter_context(listening(namespace, seen))
+        ros = exits.enter_context(connected(namespace, seen))
         rig = Rig(folder, hosts, namespace, seen)
         exits.push_async_callback(rig.close)
         client = await exits.enter_async_context(AsyncClient(rig.address))
-        user = User(client, seen, random.Random(f"tasks {seed}"))
+        channel = Channel(rig.address, Access())
+        exits.push_async_callback(channel.close)
+        user = User(client, StopRoutes(client, channel, ros), seen, random.Random(f"tasks {seed}"))
         working = asyncio.create_task(user.work())
         exits.callback(working.cancel)
 
@@ -55,7 +60,7 @@ async def run(
             print(f"{len(seen.jobs):5} tasks  {_told(episode)}", file=sys.stderr)
         user.leaving = True
         await working
-        await user.stop()
+        await user.stop(route="Control")
     rig.collect()
     return seen
 

@@ -66,6 +66,7 @@ class Episode:
 class Evidence:
     jobs: dict[str, Job] = field(default_factory=dict)
     stops: list[Stop] = field(default_factory=list)
+    stop_routes: list[str] = field(default_factory=list)  # of each stop, answered or not
     episodes: list[Episode] = field(default_factory=list)
     deeds: list[Deed] = field(default_factory=list)
     outcomes: dict[str, str] = field(default_factory=dict)  # the pilot's word on each tag

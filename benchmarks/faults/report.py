@@ -29,6 +29,7 @@ def report(seen: Evidence, violations: Mapping[str, Sequence[str]]) -> Iterator[
     yield f"- Final statuses: {_tally(job.status or job.journalled for job in jobs)}"
     yield f"- Faults: {sum(len(episode.faults) for episode in seen.episodes)}"
     yield f"- Side effects begun: {len(starts)}; in the journal: {_tally(seen.outcomes.values())}"
+    yield f"- Aborts sent: {_tally(seen.stop_routes)}"
     yield f"- Aborts answered: {len(seen.stops)}, of which {confirmed} confirmed"
     yield f"- Model requests: {seen.answered + len(seen.refusals)}"
     yield f"- Drives halted by a cut link: {len(halts)}; median, worst: {_spread(halts, 2)}"

@@ -8,6 +8,7 @@ import random
 import time
 
 from benchmarks.faults.evidence import Evidence, Job, Stop
+from benchmarks.faults.stop_routes import FOR_A_SESSION, FOR_ALL, StopRoutes
 from robonix_pilot.client import AsyncClient, PilotUnreachableError
 from robonix_pilot.core.events import Finished
 from robonix_pilot.core.tasks import ErrorCode, TaskResult
@@ -25,21 +26,24 @@ SECONDS = {"drive": (0.05, 0.3), "grip": (0.01, 0.05)}
 LONG_DRIVE_S = 3.5
 TASK_S = 90.0  # a task that takes longer has hung
 RETRY_S = 0.2
-SULK_S = 0.5  # after a failure, or most of the tasks would be spent on outages
+PAUSE_S = 0.5  # after a failure, or most of the tasks would be spent on outages
 
 
 class User:
-    def __init__(self, client: AsyncClient, seen: Evidence, chance: random.Random) -> None:
+    def __init__(
+        self, client: AsyncClient, routes: StopRoutes, seen: Evidence, chance: random.Random
+    ) -> None:
         self.last_success = 0.0  # when the latest task to succeed was sent
         self.leaving = False
         self._client = client
+        self._routes = routes
         self._seen = seen
         self._chance = chance
         self._long_drive: asyncio.Future[str] | None = None
 
     async def work(self) -> None:
         while not self.leaving:
-            await self._errand()
+            await self._next_task()
 
     def long_drive(self) -> asyncio.Future[str]:
         """Make the next task a long drive. The future gives its job's id."""
@@ -50,14 +54,15 @@ class User:
         """Raises PilotUnreachableError."""
         return await self._client.clear_stop()
 
-    async def stop(self, session: str = "", after_s: float = 0.0) -> None:
+    async def stop(self, session: str = "", after_s: float = 0.0, route: str = "") -> None:
+        route = route or self._chance.choice(FOR_A_SESSION if session else FOR_ALL)
         await asyncio.sleep(after_s)
         sent = time.monotonic()
-        with contextlib.suppress(PilotUnreachableError):
-            report = await self._client.stop(session_id=session)
-            self._seen.stops.append(Stop(session, sent, time.monotonic(), report.confirmed))
+        self._seen.stop_routes.append(route)
+        if (confirmed := await self._routes.stop(route, session)) is not None:
+            self._seen.stops.append(Stop(session, sent, time.monotonic(), confirmed))
 
-    async def _errand(self) -> None:
+    async def _next_task(self) -> None:
         chance = self._chance
         session, twist = chance.choice(SESSIONS), chance.random()
         wanted, self._long_drive = self._long_drive, None
@@ -75,7 +80,7 @@ class User:
             work.append(self._send(second, when_busy, chance.uniform(0, 0.4)))
         await asyncio.gather(*work)
         if job.status.startswith(("failed", "stop_unconfirmed")) or "call_failed" in job.status:
-            await asyncio.sleep(SULK_S)
+            await asyncio.sleep(PAUSE_S)
 
     def _job(self, session: str, plan: str, *, long: bool = False) -> Job:
         number = str(len(self._seen.jobs) + 1)

@@ -11,9 +11,9 @@ from robonix_pilot.core.calls import CallRecord, CallResult, CallState
 from robonix_pilot.core.tasks import ErrorCode, State, TaskResult, Wait
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeKind, NodeState, PilotEvent, SessionState
+from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.plans import make_plan
 from robonix_pilot.wire.results import ended_state, fill_result, node_state
-from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 MAX_TEXT_CHARS = 500_000  # keeps an event under the 4 MiB that clients accept

@@ -1,0 +1,60 @@
+"""The user's ROS node: it hears each final status on `~/events`, and sends stops."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rclpy.node import Node
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from benchmarks.faults.evidence import Evidence
+from robonix_pilot.bridge.context import ros_context
+from robonix_pilot.bridge.spinner import Spinner
+from robonix_pilot.core.tasks import ErrorCode, State
+from robonix_pilot.msg import Event, Status, TaskResult
+
+STATES = {getattr(Status, state.name): state.value for state in State}
+ERRORS = {getattr(TaskResult, error.name): error.value for error in ErrorCode}
+
+
+class RosClient:
+    def __init__(self, node: Node, spinner: Spinner, seen: Evidence) -> None:
+        self._spinner = spinner
+        self._seen = seen
+        self._topics = {
+            name: node.create_publisher(String, f"pilot/{name}", 10) for name in ("abort", "voice")
+        }
+        self._stop = node.create_client(Trigger, "pilot/stop")
+        node.create_subscription(Event, "pilot/events", self._on_event, 1000)
+
+    def publish(self, topic: str, text: str) -> None:
+        self._spinner.post(self._topics[topic].publish, String(data=text))
+
+    async def stop(self) -> bool:
+        """Whether `~/stop` confirmed it. A pilot that has died never answers."""
+        answers: asyncio.Queue[bool] = asyncio.Queue()
+
+        def call() -> None:
+            self._stop.call_async(Trigger.Request()).add_done_callback(
+                lambda done: self._spinner.to_loop(answers.put_nowait, done.result().success)
+            )
+
+        self._spinner.post(call)
+        return await answers.get()
+
+    def _on_event(self, event: Event) -> None:
+        if event.kind == Event.FINISHED and event.task_id in self._seen.jobs:
+            status = f"{STATES[event.result.state]}/{ERRORS[event.result.error_code]}"
+            self._seen.jobs[event.task_id].published.append(status)
+
+
+@contextmanager
+def connected(namespace: str, seen: Evidence) -> Iterator[RosClient]:
+    with ros_context([]) as context, Spinner(context, name="user") as spinner:
+        node = Node("user", namespace=namespace, context=context)
+        client = RosClient(node, spinner, seen)
+        spinner.add(node)
+        yield client
