@@ -5,12 +5,11 @@ from __future__ import annotations
 import contextlib
 import socket
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import grpc
 
-from robonix_pilot.core.intake.routes import Poll
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import MAX_MESSAGE_BYTES
@@ -63,7 +62,7 @@ class Server:
         self.services: list[str] = []
         self._to_self: grpc.aio.Channel | None = None
 
-    def poller(self) -> Poll:
+    def poller(self) -> Callable[[], Awaitable[None]]:
         """Before `start`: a call to this server itself, which waits behind those already there.
 
         It has a socket of its own, since the certificate need not name this machine.
