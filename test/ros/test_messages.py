@@ -10,6 +10,7 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.tasks import ErrorCode, Source, State, TaskResult, Wait
 from robonix_pilot.ros import convert
 from robonix_pilot.ros.events import EventRelay
+from support.engine import bench, call
 
 
 def event(body, task_id="a"):
@@ -46,10 +47,20 @@ def test_tasks_are_numbered_apart_and_a_late_listener_sees_how_late_it_is():
     assert sent[-1].result.error_code == msg.TaskResult.ABORTED
 
 
-def test_any_text_survives_the_wire():
-    sent = []
-    EventRelay(sent.append)(event(events.TextChunk(1, "a\0b\ud83d厨房")))
-    assert deserialize_message(serialize_message(sent[0]), msg.Event).text == "ab?厨房"
+async def test_any_text_of_a_user_a_scripted_model_or_a_robot_survives_the_wire(tmp_path):
+    odd, clean, sent = "a\0b\ud83d厨房", "ab?厨房", []
+    async with bench(tmp_path, call(odd), call("pick", to=odd), call("pick"), odd) as b:
+        b.pilot.subscribe(EventRelay(sent.append))
+        b.robot.slow.add("pick")
+        ended = b.submit(odd, session=odd, task_id=odd)
+        await b.reaches("pick", CallState.RUNNING)
+        b.robot.finish("pick", text=odd)
+        await ended
+    read = [deserialize_message(serialize_message(each), msg.Event) for each in sent]
+    result = read[-1].result
+    assert read[0].text == result.task_id == result.session_id == result.final_text == clean
+    assert result.calls[-1].detail == clean
+    assert [each.text for each in read if each.kind == msg.Event.TEXT_CHUNK] == [clean]
 
 
 def test_a_task_with_no_session_and_an_unknown_source_is_still_a_task():

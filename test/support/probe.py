@@ -62,9 +62,10 @@ class Probe:
             name: self.node.create_client(kind, f"{pilot}/{name}")
             for name, kind in SERVICES.items()
         }
-        self._action = ActionClient(
-            self.node, RunTask, f"{pilot}/run_task", feedback_sub_qos_profile=QoSProfile(depth=1000)
-        )
+        # With rclpy's depth of 10, the client itself drops some of a burst.
+        parts = ("feedback_sub", "goal_service", "result_service")
+        deep = {f"{part}_qos_profile": QoSProfile(depth=1000) for part in parts}
+        self._action = ActionClient(self.node, RunTask, f"{pilot}/run_task", **deep)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._spinning = True

@@ -153,6 +153,7 @@ def test_each_accepted_goal_gets_a_result_although_the_pilot_is_told_to_end(tmp_
         for number in range(80):
             probe.begin(send)
             if number == 40:
+                probe.wait(lambda: results, "a first accepted goal")
                 stack.pilot.popen.send_signal(signal.SIGTERM)
         assert stack.pilot.wait() == 0
-        probe.wait(lambda: results and all(result.done() for result in results), "each result")
+        probe.wait(lambda: all(result.done() for result in results), "each result")
