@@ -132,7 +132,13 @@ def test_a_rivals_spin_takes_over_from_a_drive(rig):
 
 def test_a_round_of_waypoints_does_not_take_the_base_back_from_a_rival(rig):
     task = rig.drive(("visit_places", {"places": ["kitchen", "home", "door"] * 2}))
-    rig.navigate(rig.far_away()["x"], 0.5)
+    executor = rig.pilot.processes()[1]
+    executor.suspend()  # so that the list with both goals is not the latest when it is read
+    try:
+        rig.navigate(rig.far_away()["x"], 0.5)
+        rig.metres_moved_from_now(poses=5)
+    finally:
+        executor.resume()
     assert ended(rig, task).error_code == TaskResult.PREEMPTED
     rig.wait(lambda: not rig.is_running("navigate_to_pose"), "the navigator to be idle")
     rig.wait(lambda: rig.metres_moved_from_now() == 0, "the base to stand")

@@ -22,11 +22,14 @@ class GoalOwners:
         self._goal_id = goal_id
         self._rivals: set[bytes] = set()
         self._first_seen: dict[bytes, float] = {}
+        self._inner: list[ListedGoal] = []  # at the last look
 
     def sort(self) -> tuple[list[ListedGoal], list[ListedGoal]]:
         """The active goals that the call's server has started, and those of rivals."""
         active = [goal for goal in self._part.active_goals() if goal.id != self._goal_id]
         inner = [goal for goal in active if goal.action in self.inner_actions]
+        self._rivals |= {goal.id for goal in inner if self._has_replaced_ours(goal)}
+        self._inner = inner
         self._first_seen = {g.id: self._first_seen.get(g.id, time.monotonic()) for g in inner}
         going_on = [goal for goal in inner if goal.status != GoalStatus.STATUS_CANCELING]
         for older, newer in combinations(sorted(going_on, key=lambda goal: goal.stamp), 2):
@@ -36,6 +39,13 @@ class GoalOwners:
         # A navigator goes on with the controller's goal when a rival's goal replaces ours.
         theirs = {action for goal in rivals for action in self._part.inner_actions(goal.action)}
         return [goal for goal in inner if goal not in rivals and goal.action not in theirs], rivals
+
+    def _has_replaced_ours(self, goal: ListedGoal) -> bool:
+        """DDS may drop the one list that has both. Our server pauses before it sends another."""
+        if goal.id in self._first_seen or not self._part.inner_actions(goal.action):
+            return False
+        status_of = self._part.monitors[goal.action].status_of
+        return any(status_of(older.id) == GoalStatus.STATUS_ABORTED for older in self._inner)
 
     def _is_second_owner(self, older: ListedGoal, newer: ListedGoal) -> bool:
         """One server runs one inner action at a time. It may give a controller a newer path."""

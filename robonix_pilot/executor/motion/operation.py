@@ -122,13 +122,14 @@ class Motion(Operation, Report):
     async def _supervise(self) -> None:
         """Yield to a rival, cancel what the work leaves behind, and return when all is still."""
         settling: asyncio.Task[None] | None = None
-        overdue = False
+        overdue, part = False, self._part
+        # One short-lived list tells a rival's goal from the next one that our own server sends.
+        watched = [part.monitors[a] for a in self._owners.inner_actions if part.inner_actions(a)]
+        for monitor in watched:
+            monitor.on_each_list.append(self._yield_to_a_rival)
         try:
             while True:
-                ours, rivals = self._owners.sort()
-                if rivals and self._stopping_since is None:
-                    self._rival = rivals[0]
-                    self._halt_work()
+                ours, rivals = self._yield_to_a_rival()
                 if ours or rivals or not self._work_ended:
                     if settling is not None:
                         settling.cancel()
@@ -145,11 +146,21 @@ class Motion(Operation, Report):
                     overdue = True
                     self.outcome_unknown(await self._why_not_still(ours))
                     continue
-                changes = [self._changed.future, *self._part.status_changes()]
+                changes = [self._changed.future, *part.status_changes()]
                 await first_of(*changes, *filter(None, [settling]), timeout=LOOK_PERIOD_S)
         finally:
+            for monitor in watched:
+                monitor.on_each_list.remove(self._yield_to_a_rival)
             if settling is not None:
                 settling.cancel()
+
+    def _yield_to_a_rival(self) -> tuple[list[ListedGoal], list[ListedGoal]]:
+        """Returns our inner goals, and the rivals' goals."""
+        ours, rivals = self._owners.sort()
+        if rivals and self._stopping_since is None:
+            self._rival = rivals[0]
+            self._halt_work()
+        return ours, rivals
 
     def _stopping_s(self) -> float:
         return time.monotonic() - (self._stopping_since or time.monotonic())

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import asyncio
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from unique_identifier_msgs.msg import UUID
 
 from robonix_pilot.executor.ros.graph import node_of
-from robonix_pilot.executor.ros.link import LATCHED, RosLink
+from robonix_pilot.executor.ros.link import RosLink
 from robonix_pilot.executor.waiting import Notifier, first_of
 
 ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)
 PING_PERIOD_S = 0.25
 
+_EVERY_LIST = QoSProfile(depth=32, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _PROCESS_CHARS = 24  # of a DDS id in hex: the part that names the participant
 
 
@@ -35,6 +37,7 @@ class ActionMonitor:
     def __init__(self, ros: RosLink, name: str) -> None:
         self.name = name
         self.status_arrived = Notifier()
+        self.on_each_list: list[Callable[[], object]] = []  # a waiter may see only the latest
         self._ros = ros
         self._topic = f"{name}/_action/status"
         self._ever_served = False
@@ -42,7 +45,7 @@ class ActionMonitor:
         self._goals: dict[bytes, ListedGoal] | None = {}  # None until the latest list is needed
         self._listed_by: frozenset[str] = frozenset()
         self._cancel = ros.inbox.client(CancelGoal, f"{name}/_action/cancel_goal")
-        ros.inbox.subscribe(GoalStatusArray, self._topic, self._on_status, LATCHED)
+        ros.inbox.subscribe(GoalStatusArray, self._topic, self._on_status, _EVERY_LIST)
 
     @classmethod
     def of(cls, ros: RosLink, name: str) -> ActionMonitor:
@@ -118,4 +121,6 @@ class ActionMonitor:
 
     def _on_status(self, serialised: bytes) -> None:
         self._serialised, self._goals, self._listed_by = serialised, None, self.servers()
+        for callback in self.on_each_list:
+            callback()
         self.status_arrived.notify()
