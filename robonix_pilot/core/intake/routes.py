@@ -61,11 +61,13 @@ class Routes:
                 log.warning("Not every waiting request could be read: %s", error)
 
     async def _poll_until_quiet(self, wanted: int) -> None:
-        quiet = 0
+        quiet, busy_until = 0, self._busy_until
         while quiet < wanted:
-            before = self._arrivals
+            before, busy_until = self._arrivals, self._busy_until
             await asyncio.gather(*(poll() for poll in self.polls))
             quiet = quiet + 1 if self._arrivals == before else 0
+        if self._busy_until == busy_until:  # the loop was not delayed meanwhile either
+            self._busy_until = 0.0
 
     def _tick(self) -> None:
         """A gap in which the process hardly ran was a suspension: SIGSTOP, or a paused machine."""
