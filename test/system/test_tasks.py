@@ -62,11 +62,12 @@ def test_the_action_gives_feedback_and_a_result_each_time(stack, probe, session)
         stack.play(Call("get_status"), "At the dock.")
         feedback = []
         goal = probe.goal("where are you?", feedback, session_id=session)
+        # First, because rclpy's client drops the feedback that it reads after the result.
+        assert probe.wait(feedback.copy)[0].task_id == bytes(goal.goal_id.uuid).hex()
         ended = probe.ask(goal.get_result_async)
         assert ended.status == GoalStatus.STATUS_SUCCEEDED
         assert ended.result.final_text == "At the dock."
         assert "dock" in ended.result.calls[0].detail
-    assert probe.wait(lambda: feedback)[0].task_id == bytes(goal.goal_id.uuid).hex()
 
 
 @pytest.mark.parametrize(
