@@ -20,7 +20,8 @@ import interfaces
 from interfaces import ROOT
 
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
-ALL_EXTRAS = ("local", "mcp", "otel", "panel", "speech", "test", "dev")  # `ros` has its own lock
+# All but `ros`, which has its own lock.
+ALL_EXTRAS = ("anthropic", "local", "mcp", "otel", "panel", "prices", "speech", "test", "dev")
 
 
 class SetupError(Exception):
