@@ -51,7 +51,9 @@ class CallClosed:
 class Usage:
     prompt_tokens: int = 0  # all zero where the server does not say
     completion_tokens: int = 0
-    cached_tokens: int = 0
+    cached_tokens: int = 0  # the part of the prompt that was read from the server's cache
+    cache_write_tokens: int = 0  # the part that was written to it, where that costs more
+    cost_usd: float | None = None  # None where the price is unknown
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Fault(enum.Enum):
 
 class ModelError(Exception):
     """The message is one line for an operator, and holds no secret."""
+
+    usage = Usage()  # a reply that was cut or refused is still paid for
 
     def __init__(self, message: str, fault: Fault, retry_after_s: float | None = None) -> None:
         super().__init__(message)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from robonix_pilot.core.chat import (
@@ -19,6 +20,7 @@ from robonix_pilot.model.condition import ServerState
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.faults import ServerError
 from robonix_pilot.model.options import NEED_TOOLS, parse_options, token_limit
+from robonix_pilot.model.prices import Prices
 from robonix_pilot.model.rendering import EXTRAS, Body, Renderer, encode
 from robonix_pilot.model.stream.assembler import Assembler, Expected
 from robonix_pilot.model.stream.text import Start
@@ -41,6 +43,7 @@ class ChatClient:
         self._options = parse_options(settings.options)
         self._transport = Transport(endpoint)
         self.condition = ServerState(endpoint, self._transport, settings.context_window_tokens)
+        self.prices = Prices(endpoint)
         self._renderer = Renderer(strict_roles=settings.strict_roles)
         self._refused: frozenset[str] = frozenset()
         self._start = Start.THINKING if settings.starts_thinking else Start.SPEAKING
@@ -76,6 +79,7 @@ class ChatClient:
         watchdog = None
         try:
             await self._transport.ready()
+            self.prices.load()
             watchdog = Watchdog(self._settings, items.put_nowait)
             reader = self._spawn(self._read(body.data, assembler, watchdog, items))
             while not isinstance(item := await items.get(), Reply):
@@ -83,14 +87,16 @@ class ChatClient:
                     raise item
                 yield item
         except ModelError as error:
-            raise self._failed(error) from None
+            failure = self._failed(error)
+            failure.usage = await self.prices.priced(assembler.usage)
+            raise failure from None
         finally:
             if watchdog:
                 watchdog.stop()
             if reader and not isinstance(item, Reply):
                 reader.cancel()
         self._succeeded(item, body, assembler)
-        yield item
+        yield replace(item, usage=await self.prices.priced(item.usage))
 
     async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
         """The server's whole JSON answer to a body, not streamed, and its ending not checked.

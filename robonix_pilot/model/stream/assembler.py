@@ -62,7 +62,7 @@ class Assembler:
         self._closed = 0
         self._extras: dict[str, Any] = {}
         self._finish = ""
-        self._usage = Usage()
+        self.usage = Usage()
         self._has_content = False
 
     @property
@@ -92,10 +92,10 @@ class Assembler:
             yield TextDelta(rest)
         yield from map(CallClosed, calls[self._closed :])
         extras = {k: well_formed(v) if isinstance(v, str) else v for k, v in self._extras.items()}
-        yield Reply(AssistantMessage(self.text.text.strip(), calls, extras), self._usage)
+        yield Reply(AssistantMessage(self.text.text.strip(), calls, extras), self.usage)
 
     def _check_ending(self) -> None:
-        finish, usage, expected = self._finish, self._usage, self._expected
+        finish, usage, expected = self._finish, self.usage, self._expected
         # vLLM reports `tool_calls` for a call that the token limit cut.
         at_limit = 0 < expected.max_tokens <= usage.completion_tokens
         full = 0 < expected.context_window <= usage.prompt_tokens + usage.completion_tokens + 1
@@ -119,7 +119,7 @@ class Assembler:
             if chunk.get("error") or chunk.get("object") == "error" or choice.get("error"):
                 raise faults.classify(self._endpoint, 200, choice if choice.get("error") else chunk)
             if isinstance(usage := chunk.get("usage") or choice.get("usage"), dict):
-                self._usage = _usage(usage)
+                self.usage = _usage(usage)
             # A last chunk may repeat the whole `message`, which counts only if nothing came before.
             delta = choice.get("delta") or (None if self.chars else choice.get("message"))
             if isinstance(delta, dict):
@@ -179,8 +179,14 @@ def _usage(usage: dict[str, Any]) -> Usage:
         usage.get("prompt_tokens"),
         usage.get("completion_tokens"),
         details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
+        details.get("cache_write_tokens"),
     )
-    return Usage(*(int(n) if isinstance(n, int | float) and 0 < n < 2**31 else 0 for n in counts))
+    prompt, completion, read, written = (int(_amount(count) or 0) for count in counts)
+    return Usage(prompt, completion, read, written, _amount(usage.get("cost")))
+
+
+def _amount(value: Any) -> float | None:
+    return value if type(value) in (int, float) and 0 <= value < 2**31 else None
 
 
 def _join_details(blocks: list[Any], pieces: list[Any]) -> list[Any]:
