@@ -25,6 +25,8 @@ uint16 EXECUTOR_UNAVAILABLE=401
 uint16 HOOK_FAILED=402
 uint16 JOURNAL_FAILED=403
 uint16 CALL_FAILED=404       # the model ended the task, but a failed call was never made good
+uint16 GOAL_NOT_MET=405      # expect is false, the verifier refutes it, or the planner gave up
+uint16 DECLINED=406          # the planner cannot or will not do it, and nothing was tried
 uint16 INTERNAL=499
 
 string task_id

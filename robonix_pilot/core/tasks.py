@@ -81,6 +81,8 @@ class ErrorCode(enum.Enum):
     HOOK_FAILED = "hook_failed"
     JOURNAL_FAILED = "journal_failed"
     CALL_FAILED = "call_failed"
+    GOAL_NOT_MET = "goal_not_met"
+    DECLINED = "declined"
     INTERNAL = "internal"
 
 

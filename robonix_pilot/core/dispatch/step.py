@@ -57,6 +57,16 @@ class PlanStep:
         return self.dispatched and self.result is None
 
     @property
+    def has_side_effects(self) -> bool:
+        """It names a capability of the robot that is not read-only."""
+        return bool(self.call.contract_id) and not (self.traits.read_only or self.builtin)
+
+    @property
+    def tried(self) -> bool:
+        """False for a call that was skipped because of something else."""
+        return self.dispatched or self.record.state is not CallState.NOT_EXECUTED
+
+    @property
     def succeeded(self) -> bool:
         return self.record.state is CallState.SUCCEEDED
 

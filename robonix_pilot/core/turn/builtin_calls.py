@@ -39,6 +39,8 @@ class BuiltinTools:
                 return await self._look(step.call.arguments["question"])
             if step.call.name == "cancel_job":
                 return await self._cancel_job(step.call.arguments["job_id"], turn_steps)
+            if step.call.name == "decline":  # the turn ends when it sees this result
+                return CallResult(CallState.SUCCEEDED, "the user has been told")
             return self._job_status()
         except ModelError as error:
             return CallResult(CallState.FAILED, str(error))

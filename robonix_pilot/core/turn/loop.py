@@ -69,6 +69,7 @@ class Turn:
         self._new_round: Callable[[], Round] = lambda: new_round(next(numbers), self._on_change)
         self._round: Round | None = None
         self._earlier_calls: Sequence[CallRecord] = ()
+        self._declined = ""  # why the planner declined the latest instruction
 
     @property
     def operator_request(self) -> OperatorRequest | None:
@@ -141,10 +142,11 @@ class Turn:
                     continue
                 await self._close_round("an earlier call did not succeed")
                 self._progress.count_reply(round_.steps)
-                if round_.steps or self.pending.instructions:
+                self._declined = round_.declined or self._declined
+                if (round_.steps and not round_.declined) or self.pending.instructions:
                     continue
                 if not self.pending.jobs:
-                    return round_.reply.text
+                    return self._declined or round_.reply.text
                 await self.pending.wait_for_a_job(self._options.session_idle_s)
             except InterruptionError:
                 if self.ending is None:
@@ -159,6 +161,7 @@ class Turn:
         if self.pending.instructions:
             await self.pending.deliver_instructions()
             self._progress.start_again()
+            self._declined = ""
         self._progress.check()
         self._round = self._new_round()
         return self._round
@@ -191,6 +194,11 @@ class Turn:
 
     async def _verify(self) -> TaskError | None:
         self.open = False  # a new instruction now gets a turn of its own
+        if self._declined:
+            tried = any(step.has_side_effects and step.tried for step in self.calls.steps.values())
+            return TaskError(
+                ErrorCode.GOAL_NOT_MET if tried else ErrorCode.DECLINED, self._declined
+            )
         evidence = Evidence(self._lead.task.text, self._records(), self._progress.unresolved())
         return await self._interrupt.guard(self._verifier.verify(evidence))
 

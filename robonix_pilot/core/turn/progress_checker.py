@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from robonix_pilot.core.calls import CallRecord, CallState
+from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.tasks import ErrorCode, TaskError
@@ -51,8 +51,7 @@ class ProgressChecker:
 
     def count_outcomes(self, steps: Sequence[PlanStep]) -> None:
         """Of one reply, or of a job that has ended."""
-        # What was skipped because of something else says nothing itself.
-        tried = [s for s in steps if s.dispatched or s.record.state is not CallState.NOT_EXECUTED]
+        tried = [step for step in steps if step.tried]
         self.note_side_effects(tried)
         if failures := [step for step in tried if step.failed]:
             self._failed_rounds += 1
@@ -62,10 +61,9 @@ class ProgressChecker:
 
     def note_side_effects(self, steps: Sequence[PlanStep]) -> None:
         for step in steps:
-            side_effect = step.call.contract_id and not (step.traits.read_only or step.builtin)
             if step.succeeded:
                 self._failed_side_effects.pop(step.call.name, None)
-            elif step.failed and side_effect:
+            elif step.failed and step.has_side_effects:
                 self._failed_side_effects[step.call.name] = step
 
     def unresolved(self) -> CallRecord | None:

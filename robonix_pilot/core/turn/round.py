@@ -6,7 +6,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
-from robonix_pilot.core.builtin_tools import ASK_USER
+from robonix_pilot.core.builtin_tools import ASK_USER, DECLINE
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.context.pictures import caption
@@ -48,6 +48,7 @@ class Round:
         ask_operator: Callable[[PlanStep, Waiting], OperatorRequest],
     ) -> None:
         self.operator_request: OperatorRequest | None = None
+        self.declined = ""  # the reason, if the planner has called `decline`
         self.reply = new_reply(number, self._on_change)
         self.steps = self.reply.steps
         self._transcript = transcript
@@ -122,6 +123,10 @@ class Round:
             group = next_group(remaining, sequential=self._options.sequential)
             del remaining[: len(group)]
             await self._run(group, last=not remaining)
+            if first.builtin and first.call.name == DECLINE.contract_id and first.succeeded:
+                self.declined = first.call.arguments["reason"]
+                self._reporter.say(self.declined)
+                self._skip_unstarted("the task was declined")
             for step in group:
                 if step.failed:
                     self._skip_unstarted(
