@@ -20,8 +20,11 @@ import interfaces
 from interfaces import ROOT
 
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
-# All but `ros`, which has its own lock.
-ALL_EXTRAS = ("anthropic", "local", "mcp", "otel", "panel", "prices", "speech", "test", "dev")
+# All but `ros`, which has its own lock, and `detector`, which brings PyTorch.
+ALL_EXTRAS = (
+    *("anthropic", "conditions", "local", "mcp", "otel", "panel", "prices", "routines"),
+    *("speech", "voice", "web", "test", "dev"),
+)
 
 
 class SetupError(Exception):
@@ -106,7 +109,7 @@ class Environment:
         if self.ros == "sourced":
             # pip keeps the system's packages where they will do. ROS was built against its NumPy.
             numpy = self.ask("-c", "import numpy; print(numpy.__version__)")
-            wanted = requirements("local", "mcp", "test")
+            wanted = requirements("local", "mcp", "routines", "web", "test")
             if find_spec("cv2"):  # apt's, which pip cannot see
                 wanted = [line for line in wanted if not line.startswith("opencv")]
             self.step("Installing the dependencies", [*pip, f"numpy=={numpy}", *wanted])

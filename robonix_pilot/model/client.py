@@ -1,4 +1,4 @@
-"""A model behind an OpenAI-compatible server."""
+"""A model behind a server, in any of the protocols."""
 
 from __future__ import annotations
 
@@ -17,19 +17,19 @@ from robonix_pilot.core.chat import (
 )
 from robonix_pilot.core.status import Health
 from robonix_pilot.model.condition import ServerState
+from robonix_pilot.model.dialects import adapt
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.faults import ServerError
 from robonix_pilot.model.options import NEED_TOOLS, parse_options, token_limit
 from robonix_pilot.model.prices import Prices
-from robonix_pilot.model.rendering import EXTRAS, Body, Renderer, encode
-from robonix_pilot.model.stream.assembler import Assembler, Expected
+from robonix_pilot.model.protocols import PROTOCOLS
+from robonix_pilot.model.protocols.protocol import Body, Dialect, encode
+from robonix_pilot.model.stream.assembler import Assembler, Expected, first_object, read_usage
 from robonix_pilot.model.stream.text import Start
 from robonix_pilot.model.transport import Transport
 from robonix_pilot.model.watchdog import Watchdog
 from robonix_pilot.settings.vlm import VlmSettings
 
-_PATH = "/chat/completions"
-_OPTIONAL_FIELDS = EXTRAS | {"stream_options"}
 _DRAIN_S = 1.0
 
 
@@ -44,8 +44,9 @@ class ChatClient:
         self._transport = Transport(endpoint)
         self.condition = ServerState(endpoint, self._transport, settings.context_window_tokens)
         self.prices = Prices(endpoint)
-        self._renderer = Renderer(strict_roles=settings.strict_roles)
-        self._refused: frozenset[str] = frozenset()
+        self._protocol = PROTOCOLS[endpoint.protocol]
+        issuer = f"{endpoint.protocol} {endpoint.origin} {endpoint.model}"
+        self._use(Dialect(issuer, settings.strict_roles))
         self._start = Start.THINKING if settings.starts_thinking else Start.SPEAKING
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -70,7 +71,9 @@ class ChatClient:
             self.condition.window,
             self._start,
         )
-        assembler = Assembler(self.endpoint, expected)
+        assembler = Assembler(
+            self.endpoint, expected, self._protocol.translator(self._dialect.issuer)
+        )
         # A task of its own reads the response, so a slow consumer trips no deadline, and an
         # abort need not wait for the connection to close.
         items: asyncio.Queue[StreamItem | ModelError] = asyncio.Queue()
@@ -98,15 +101,15 @@ class ChatClient:
         self._succeeded(item, body, assembler)
         yield replace(item, usage=await self.prices.priced(item.usage))
 
-    async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        """The server's whole JSON answer to a body, not streamed, and its ending not checked.
+    async def complete(self, body: Mapping[str, Any]) -> tuple[dict[str, Any], Usage]:
+        """The first choice of a chat completion, not streamed, and its ending not checked.
 
         The body's fields win over `vlm.options`.
         """
         fields = self._fields(body, stream=False, has_tools="tools" in body)
         seconds = self._settings.total_timeout_s
         try:
-            asking = self._spawn(self._transport.json(_PATH, encode(fields)))
+            asking = self._spawn(self._transport.json(self._protocol.path, encode(fields)))
             answer: dict[str, Any] = await asyncio.wait_for(asking, seconds)
         except asyncio.TimeoutError:
             late = f"the model had not finished after {seconds:g} s: raise vlm.total_timeout_s"
@@ -114,7 +117,8 @@ class ChatClient:
         except ModelError as error:
             raise self._failed(error) from None
         self.condition.succeeded(Usage(), 0)
-        return answer
+        usage = await self.prices.priced(read_usage(answer.get("usage")))
+        return first_object(answer.get("choices")), usage
 
     async def context_window(self) -> int:
         return await self.condition.context_window()
@@ -131,9 +135,9 @@ class ChatClient:
         await self._transport.close()
 
     def _fields(self, own: Mapping[str, Any], *, stream: bool, has_tools: bool) -> dict[str, Any]:
-        fields = {"model": self.endpoint.model, "stream_options": {"include_usage": True}}
+        fields = {"model": self.endpoint.model, **self._protocol.fields}
         merged = {**fields, **self._options, **own, "stream": stream}
-        unwanted = {*self._refused, *(() if has_tools else NEED_TOOLS)}
+        unwanted = {*self._dialect.refused, *(() if has_tools else NEED_TOOLS)}
         if not stream:
             unwanted.add("stream_options")
         return {k: v for k, v in merged.items() if v is not None and k not in unwanted}
@@ -146,7 +150,7 @@ class ChatClient:
         items: asyncio.Queue[StreamItem | ModelError],
     ) -> None:
         try:
-            async with self._transport.open(_PATH, body) as chunks:
+            async with self._transport.open(self._protocol.path, body) as chunks:
                 async for chunk in chunks:
                     before = assembler.chars
                     for item in assembler.feed(chunk):
@@ -176,16 +180,15 @@ class ChatClient:
 
     def _failed(self, error: ModelError) -> ModelError:
         if isinstance(error, ServerError):
-            refused = set(filter(error.refuses_field, _OPTIONAL_FIELDS - self._refused))
-            if refused - set(self._options):
-                self._refused |= refused
-                self._renderer = Renderer(
-                    strict_roles=self._settings.strict_roles, extras=EXTRAS - self._refused
-                )
-                message = f"the server refuses `{min(refused)}`, which is left out from now on"
-                return ModelError(message, Fault.TRANSIENT, retry_after_s=0.0)
+            optional = self._protocol.optional - self._options.keys()
+            if (adapted := adapt(self._dialect, error, optional)) is not None:
+                self._use(adapted[0])
+                return ModelError(adapted[1], Fault.TRANSIENT, retry_after_s=0.0)
         self.condition.failed(error)
         return error
+
+    def _use(self, dialect: Dialect) -> None:
+        self._dialect, self._renderer = dialect, self._protocol.renderer(dialect)
 
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:

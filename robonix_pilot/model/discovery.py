@@ -8,11 +8,17 @@ from typing import Any
 
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.model.endpoint import Endpoint
-from robonix_pilot.model.rendering import encode
+from robonix_pilot.model.protocols.protocol import encode
 from robonix_pilot.model.transport import Transport
 
-# In order: vLLM and SGLang, OpenRouter, Groq, Mistral.
-_WINDOW_KEYS = ("max_model_len", "context_length", "context_window", "max_context_length")
+# In order: vLLM and SGLang, OpenRouter, Groq, Mistral, Anthropic.
+_WINDOW_KEYS = (
+    "max_model_len",
+    "context_length",
+    "context_window",
+    "max_context_length",
+    "max_input_tokens",
+)
 _OLLAMA_DEFAULT_WINDOW = 4096
 
 

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from robonix_pilot.settings.errors import ConfigError
 
-_ROUTE = re.compile(r"(/chat/completions|/audio/transcriptions)?/*$")
+_ROUTE = re.compile(r"(/chat/completions|/responses|/messages|/audio/transcriptions)?/*$")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Endpoint:
     model: str
     api_key: str = field(default="", repr=False)
     prefix: str = "vlm."  # of the settings that it came from, so that messages can name them
+    protocol: str = "chat"
 
     def __post_init__(self) -> None:
         upstream, model, api_key = map(self.setting, ("upstream", "model", "api_key"))

@@ -9,12 +9,14 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from robonix_pilot.core.chat import Request, StreamItem
+from robonix_pilot.core.chat import Request, StreamItem, Usage
 from robonix_pilot.core.planners import ToolCallingPlanner
 from robonix_pilot.core.ports import Model, Planner
 from robonix_pilot.core.status import Health, Level
+from robonix_pilot.core.verifier import ModelVerifier
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
+from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.vlm import VlmSettings
 
 
@@ -30,7 +32,7 @@ class Role:
             self._retired.append(self.client)
             self.client = client
 
-    async def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
+    async def complete(self, body: Mapping[str, Any]) -> tuple[dict[str, Any], Usage]:
         await self._close_retired()
         return await self.client.complete(body)
 
@@ -69,14 +71,22 @@ class Models:
             return [ToolCallingPlanner(role) for role in roles]
         from robonix_pilot.model.plan import StepwisePlanner
 
-        return [StepwisePlanner(role) for role in roles]
+        return [
+            StepwisePlanner(role, self._first.min_confidence, sees=self._first.images != "off")
+            for role in roles
+        ]
 
     def look_model(self) -> Model:
-        if self._first.mode == "tools" or self.look is not self.planner:
+        if self._first.mode == "tools":
             return self.look
         from robonix_pilot.model.plan import PictureReader
 
         return PictureReader(self.look)
+
+    def verifier(self) -> ModelVerifier:
+        """The planner's model judges. If it is not the one that sees, it is told what that sees."""
+        sees = self._first.images == "attach" or self.look is self.planner
+        return ModelVerifier(self.planner, None if sees else self.look_model())
 
     def warm(self) -> asyncio.Task[None]:
         """Start to load the client and to ask the servers, so that the first task need not."""
@@ -126,4 +136,7 @@ class Models:
             key = key or self._first.api_key
         elif not url:
             key = ""
-        return dataclasses.replace(endpoint, api_key=key.strip())
+        protocol = getattr(vlm, f"{role}protocol") or vlm.protocol
+        if vlm.mode == "plan" and protocol != "chat" and role != "look_":
+            raise ConfigError(f"vlm.mode plan needs vlm.{role}protocol chat, which has grammars")
+        return dataclasses.replace(endpoint, api_key=key.strip(), protocol=protocol)

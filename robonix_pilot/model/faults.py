@@ -21,8 +21,14 @@ _OVERFLOW = re.compile(
 )
 _WINDOW = re.compile(r'(?:"n_ctx": |(?:context|model) length (?:is only|is|of only|of) )(\d{3,8})')
 
+# The server could not read what its own model wrote, and another attempt may differ.
+_BAD_REPLY = r"tool_use_failed|output_parse_failed|malformed_function_call|error parsing tool call"
 # Faults that a retry cannot fix, whatever their status, each with its fix.
 _PERMANENT = (
+    (
+        r"(use|only supported (in|by|on)) (the )?(/?v1/responses|responses api)",
+        "set {protocol} to responses",
+    ),
     (
         r"insufficient_quota|insufficient (balance|credits)|credit balance is too low",
         "add credit to the account",
@@ -94,8 +100,7 @@ def classify(
 
 def not_a_model_server(endpoint: Endpoint) -> ModelError:
     return ModelError(
-        f"{endpoint.base_url} does not answer like an OpenAI-compatible server: "
-        + _check_url(endpoint),
+        f"{endpoint.base_url} does not answer like a model server: " + _check_url(endpoint),
         Fault.PERMANENT,
     )
 
@@ -105,9 +110,13 @@ def _fault_and_fix(endpoint: Endpoint, status: int, text: str) -> tuple[Fault, s
         return Fault.PERMANENT, f"set {endpoint.setting('api_key')} to a key for this server"
     if status == 413 or _OVERFLOW.search(text):
         return Fault.OVERFLOW, "the prompt is too long for this model"
+    if re.search(_BAD_REPLY, text):
+        return Fault.TRANSIENT, ""
     for pattern, fix in _PERMANENT:
         if re.search(pattern, text):
-            return Fault.PERMANENT, fix.format(model=endpoint.setting("model"))
+            return Fault.PERMANENT, fix.format_map(
+                {name: endpoint.setting(name) for name in ("model", "protocol")}
+            )
     if status in (404, 405, 501) or 300 <= status < 400 or "unexpected endpoint" in text:
         return Fault.PERMANENT, _check_url(endpoint)
     if status == 403:
@@ -122,7 +131,7 @@ def _is_bad_key(status: int, text: str) -> bool:
 
 def _check_url(endpoint: Endpoint) -> str:
     hint = "" if endpoint.base_url.endswith("/v1") else ", which usually ends in /v1"
-    return f"check {endpoint.setting('upstream')}{hint}"
+    return f"check {endpoint.setting('upstream')}{hint}, and {endpoint.setting('protocol')}"
 
 
 def _find(body: Any, *names: str) -> Any:

@@ -8,8 +8,8 @@ from typing import Any
 
 from robonix_pilot.settings.errors import ConfigError
 
-_OURS = ("model", "messages", "tools", "stream", "n")
-_LIMITS = ("max_tokens", "max_completion_tokens", "n_predict")
+_OURS = ("model", "messages", "tools", "stream", "n", "input", "system", "instructions")
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict")
 NEED_TOOLS = ("tool_choice", "parallel_tool_calls")  # refused in a request without tools
 
 

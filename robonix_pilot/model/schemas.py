@@ -15,8 +15,9 @@ _MAX_REFERENCES = 200
 _MAX_DEPTH = 24
 
 
-def simplify(schema: Mapping[str, Any]) -> dict[str, Any]:
-    simple = _Simplifier(schema).node(schema, 0)
+def simplify(schema: Mapping[str, Any], *, any_enum: bool = False) -> dict[str, Any]:
+    """Some servers take only text in an enum. Without `any_enum`, other choices are described."""
+    simple = _Simplifier(schema, any_enum).node(schema, 0)
     # OpenAI refuses alternatives at the top, so their properties are offered side by side.
     for option in simple.pop("anyOf", ()):
         simple["properties"] = {**option.get("properties", {}), **simple.get("properties", {})}
@@ -24,7 +25,8 @@ def simplify(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class _Simplifier:
-    def __init__(self, root: Mapping[str, Any]) -> None:
+    def __init__(self, root: Mapping[str, Any], any_enum: bool) -> None:
+        self._any_enum = any_enum
         self._root = root
         self._references_left = _MAX_REFERENCES
         self._inside: list[str] = []
@@ -73,7 +75,11 @@ class _Simplifier:
             limit = _MAX_COUNT if key.endswith("Items") else _MAX_BOUND
             if isinstance(node.get(key), int | float) and abs(node[key]) <= limit:
                 simple[key] = node[key]
-        if described := [f"{key} {json.dumps(node[key])}" for key in _DESCRIBED if key in node]:
+        described = [f"{key} {json.dumps(node[key])}" for key in _DESCRIBED if key in node]
+        choices = _list(simple.get("enum"))
+        if not self._any_enum and not all(isinstance(choice, str) for choice in choices):
+            described.insert(0, f"one of {json.dumps(simple.pop('enum'))}")
+        if described:
             simple["description"] = (
                 f"{simple.get('description', '')} ({', '.join(described)})".lstrip()
             )

@@ -1,4 +1,4 @@
-"""Sends requests with the `openai` client, which is imported late: it takes a second.
+"""Sends requests with the protocol's SDK, which is imported late: it takes a second.
 
 It uses the client's `get` and `post`, because `chat.completions.create` transforms the whole
 history and builds a pydantic model of every chunk. With 30 tools, 41 messages and a reply of one
@@ -8,6 +8,7 @@ call, a request costs 9.2 ms of CPU that way and 2.7 ms this way (measured with 
 from __future__ import annotations
 
 import functools
+import importlib
 import json
 import logging
 from collections.abc import AsyncIterator
@@ -17,10 +18,16 @@ from typing import Any
 
 from robonix_pilot.model import faults
 from robonix_pilot.model.endpoint import Endpoint
+from robonix_pilot.model.protocols import PROTOCOLS
 
 _CONNECT_TIMEOUT_S = 10.0
 _MAX_ERROR_BYTES = 64_000
 _CHANGING = (b"content-length", b"cookie")
+# Each SDK's client, and how its API takes a key.
+_SDKS = {
+    "openai": ("AsyncOpenAI", "Authorization", "Bearer {}"),
+    "anthropic": ("AsyncAnthropic", "X-Api-Key", "{}"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,57 +44,56 @@ class Sender:
 
     def __init__(self, endpoint: Endpoint) -> None:
         import anyio
-        import openai
 
+        self._sdk = sdk = importlib.import_module(PROTOCOLS[endpoint.protocol].sdk)
         anyio.run(anyio.sleep, 0)  # loads anyio's backend now, not at the first request
-        for library in ("openai", "httpx", "httpx2", "httpcore", "httpcore2"):
+        for library in (sdk.__name__, "httpx", "httpx2", "httpcore", "httpcore2"):
             logging.getLogger(library).setLevel(logging.WARNING)  # they log whole URLs and bodies
         # The account that OPENAI_* variables describe is not to be sent to whatever server this
         # is. Nor need it know this machine, and every header costs time in each request.
         facts = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
         unsent = ["OpenAI-Organization", "OpenAI-Project", *(f"X-Stainless-{f}" for f in facts)]
-        headers: Any = dict.fromkeys(unsent, openai.Omit())
+        client, key_header, key_form = _SDKS[sdk.__name__]
+        headers: Any = dict.fromkeys(unsent, sdk.Omit())
+        self._credentials: Any = dict.fromkeys(("Authorization", "X-Api-Key"), sdk.Omit())
         if endpoint.api_key:
-            headers["Authorization"] = f"Bearer {endpoint.api_key}"
-        self._keyless = not endpoint.api_key
+            self._credentials[key_header] = key_form.format(endpoint.api_key)
         self._posted: dict[str, Any] = {}  # the first JSON request to each path
-        self._http = openai.DefaultAsyncHttpxClient(
+        self._http = sdk.DefaultAsyncHttpxClient(
             follow_redirects=False,
             event_hooks={"response": [functools.partial(_raise_if_refused, endpoint)]},
             trust_env=not endpoint.loopback or endpoint.origin.startswith("https"),
         )
-        self._openai = openai.AsyncOpenAI(
+        self._client = getattr(sdk, client)(
             base_url=endpoint.base_url,
             api_key=endpoint.api_key or "none",
             default_headers=headers,
             default_query=endpoint.query,
             max_retries=0,
-            timeout=openai.Timeout(None, connect=_CONNECT_TIMEOUT_S),
+            timeout=sdk.Timeout(None, connect=_CONNECT_TIMEOUT_S),
             http_client=self._http,
         )
 
     async def send(self, path: str, body: Payload) -> Any:
         """The HTTP library's response, with its body unread."""
-        import openai
-
         if isinstance(body, bytes) and path in self._posted:
             return await self._http.send(self._repeat(self._posted[path], body), stream=True)
-        how: Any = {"cast_to": object, "stream": True, "stream_cls": openai.AsyncStream[object]}
-        headers: Any = {"Authorization": openai.Omit()} if self._keyless else {}
+        how: Any = {"cast_to": object, "stream": True, "stream_cls": self._sdk.AsyncStream[object]}
+        headers = dict(self._credentials)
         how["options"] = {"headers": headers}
         if body is None:
-            stream = await self._openai.get(path, **how)
+            stream = await self._client.get(path, **how)
         elif isinstance(body, bytes):
-            stream = await self._openai.post(path, content=body, **how)
+            stream = await self._client.post(path, content=body, **how)
             self._posted[path] = stream.response.request
         else:
             headers["Content-Type"] = "multipart/form-data"
             files = {"file": body.file}
-            stream = await self._openai.post(path, body=body.fields, files=files, **how)
+            stream = await self._client.post(path, body=body.fields, files=files, **how)
         return stream.response
 
     async def close(self) -> None:
-        await self._openai.close()
+        await self._client.close()
 
     def _repeat(self, first: Any, body: bytes) -> Any:
         """Reuse the first request's URL and headers. That saves 0.6 ms of CPU, 6% of a round."""

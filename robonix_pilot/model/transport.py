@@ -14,6 +14,7 @@ from typing import Any
 from robonix_pilot.core.chat import Fault, ModelError
 from robonix_pilot.model import faults
 from robonix_pilot.model.endpoint import Endpoint
+from robonix_pilot.model.protocols import PROTOCOLS
 from robonix_pilot.model.sender import Payload, Sender, read_body
 
 _MAX_JSON_BYTES = 16_000_000
@@ -34,7 +35,11 @@ class Transport:
             return await asyncio.shield(self._loading)
         except (ImportError, OSError, ValueError) as error:  # also a bad proxy or certificate file
             cause = re.sub(r"//\S+@", "//", self._endpoint.quote(str(error)))
-            raise ModelError(f"the openai client cannot start: {cause}", Fault.PERMANENT) from None
+            sdk = PROTOCOLS[self._endpoint.protocol].sdk
+            fix = f": pip install {sdk}" if isinstance(error, ImportError) else ""
+            raise ModelError(
+                f"the {sdk} client cannot start: {cause}{fix}", Fault.PERMANENT
+            ) from None
 
     @asynccontextmanager
     async def open(self, path: str, body: Payload = None) -> AsyncIterator[AsyncIterator[bytes]]:

@@ -7,8 +7,8 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import Purpose, Request
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage, UserMessage
-from robonix_pilot.model import rendering
-from robonix_pilot.model.rendering import Renderer
+from robonix_pilot.model.protocols import chat
+from robonix_pilot.model.protocols.protocol import Dialect
 from robonix_pilot.model.schemas import simplify
 from robonix_pilot.model.scripted import strictness
 from support.model import TOOLS
@@ -22,9 +22,13 @@ def step(number):
     return AssistantMessage("", (call,), {"plan": "not for a server"}), result
 
 
+def new_renderer(**dialect):
+    return chat.ChatRenderer(Dialect(**dialect))
+
+
 def render(messages, renderer=None, tools=TOOLS):
     request = Request("System.", tuple(messages), tools)
-    return (renderer or Renderer()).render(request, {"model": "m"}).data
+    return (renderer or new_renderer()).render(request, {"model": "m"}).data
 
 
 def test_results_are_text_and_pictures_follow_in_one_user_message():
@@ -40,12 +44,14 @@ def test_results_are_text_and_pictures_follow_in_one_user_message():
 
 def test_a_look_has_its_picture_before_its_question():
     request = Request("", (FRAME,), purpose=Purpose.LOOK)
-    (message,) = json.loads(Renderer().render(request, {"model": "m"}).data)["messages"]
+    (message,) = json.loads(new_renderer().render(request, {"model": "m"}).data)["messages"]
     assert [part.get("text") for part in message["content"]] == ["camera front:", None, "Now:"]
 
 
 def test_strict_roles():
-    body = json.loads(render([UserMessage("Go."), *step(1), FRAME], Renderer(strict_roles=True)))
+    body = json.loads(
+        render([UserMessage("Go."), *step(1), FRAME], new_renderer(strict_roles=True))
+    )
     strictness.check(body)
     roles = [message["role"] for message in body["messages"]]
     assert roles == ["system", "user", "assistant", "tool", "assistant", "user"]
@@ -54,21 +60,21 @@ def test_strict_roles():
 
 
 def test_no_tools_and_no_system_prompt_are_left_out():
-    body = Renderer().render(Request("", (UserMessage("a\ud800"),)), {"model": "m"})
+    body = new_renderer().render(Request("", (UserMessage("a\ud800"),)), {"model": "m"})
     assert json.loads(body.data) == {"model": "m", "messages": [{"role": "user", "content": "a?"}]}
 
 
 @pytest.mark.parametrize("strict_roles", [False, True])
 def test_the_cache_never_shows_and_the_start_never_changes(strict_roles):
     rng = random.Random(1)
-    renderer, history, before = Renderer(strict_roles=strict_roles), [UserMessage("Go.")], b""
+    renderer, history, before = new_renderer(strict_roles=strict_roles), [UserMessage("Go.")], b""
     for number in range(120):
         history += rng.choice([step(number), step(number), [FRAME], [UserMessage("More.")]])
         if rng.random() < 0.1:  # pruning or compaction
             history = [UserMessage("Gone.") if m is FRAME else m for m in history]
             history, before = history[: rng.choice([1, None])], b""
         data = render([*history, UserMessage(f"Passing note {number}")], renderer)
-        fresh = Renderer(strict_roles=strict_roles)
+        fresh = new_renderer(strict_roles=strict_roles)
         assert data == render([*history, UserMessage(f"Passing note {number}")], fresh)
         assert data.startswith(before)
         strictness.check(json.loads(data))
@@ -78,13 +84,13 @@ def test_the_cache_never_shows_and_the_start_never_changes(strict_roles):
 
 
 def test_a_round_serialises_only_what_is_new(monkeypatch):
-    renderer = Renderer()
+    renderer = new_renderer()
     history = [UserMessage("Go."), *(message for n in range(200) for message in step(n))]
     render(history, renderer)
     encoded = []
-    monkeypatch.setattr(rendering, "encode", lambda value: encoded.append(value) or b"{}")
+    monkeypatch.setattr(chat, "encode", lambda value: encoded.append(value) or b"{}")
     render([*history, *step(200)], renderer)
-    assert len(encoded) == 4  # the fields, the system prompt, the call and its result
+    assert len(encoded) == 3  # the system prompt, the call and its result
 
 
 @pytest.mark.parametrize(
@@ -99,7 +105,10 @@ def test_a_round_serialises_only_what_is_new(monkeypatch):
             {"type": ["array", "null"], "items": {"type": ["number", "null"]}, "maxItems": 9999},
             {"type": "array", "items": {"type": "number"}},
         ),
-        ({"oneOf": [{"const": 1}, {"const": 2}]}, {"anyOf": [{"enum": [1]}, {"enum": [2]}]}),
+        (
+            {"oneOf": [{"const": 1}, {"const": 2}]},
+            {"anyOf": [{"description": f"(one of [{n}])"} for n in (1, 2)]},
+        ),
         ({"type": "number", "minimum": 0, "maximum": 3.4e38}, {"type": "number", "minimum": 0}),
         ({"type": "string", "enum": []}, {"type": "string"}),
         (

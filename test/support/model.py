@@ -14,6 +14,7 @@ from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.scripted import ScriptedServer
 from robonix_pilot.settings.vlm import VlmSettings
 
+PROTOCOLS = pytest.mark.parametrize("protocol", ["chat", "responses", "anthropic"])
 DONE = b"data: [DONE]\n\n"
 TOOLS = (
     Tool("go", "Drive.", {"type": "object", "properties": {"to": {"type": "string"}}}),
@@ -36,9 +37,12 @@ def fragment(name=None, args=None, **fields):
 
 
 @contextlib.asynccontextmanager
-async def connected(*script, key="", **settings):
+async def connected(*script, key="", protocol="chat", **settings):
+    pytest.importorskip("anthropic" if protocol == "anthropic" else "openai")
     with ScriptedServer(script) as server:
-        client = ChatClient(Endpoint(server.url, server.model, key), VlmSettings(**settings))
+        client = ChatClient(
+            Endpoint(server.url, server.model, key, protocol=protocol), VlmSettings(**settings)
+        )
         try:
             yield client, server
         finally:

@@ -1,46 +1,27 @@
 """A scripted stand-in for plan mode's model. It is no evidence of planning quality."""
 
-import json
 import math
 import re
 
-from robonix_pilot.core.chat import Reply, TextDelta
+from robonix_pilot.core.chat import Reply, TextDelta, Usage
 from robonix_pilot.core.messages import AssistantMessage
 
-LABELS = {
-    "water": "water",
-    "gather": "harvest",
-    "harvest": "harvest",
-    "open": "open",
-    "turn": "turn",
-    "say": "say",
-    "how": "read",
-    "what": "look",
-    "cancel": "cancel",
-}
 
+class ScriptedWriter:
+    """Writes each text in turn. One may come with the probability of its first token."""
 
-class ScriptedChooser:
-    """Chooses by a clause's first word, and writes whatever is queued in `texts`."""
-
-    def __init__(self, *texts, probability=0.99, labels=LABELS):
+    def __init__(self, *texts):
         self.texts = list(texts)
-        self.probability = probability
-        self.labels = labels
         self.bodies = []
         self.looks = []
 
     async def complete(self, body):
         self.bodies.append(body)
-        usage = {"prompt_tokens": 100, "completion_tokens": 1}
-        if not body.get("logprobs"):
-            text = self.texts.pop(0)
-            content = text if isinstance(text, str) else json.dumps(text)
-            return {"choices": [{"message": {"content": content}}], "usage": usage}
-        verb = re.search(r'"\W*(\w*).*" means:$', body["messages"][-1]["content"])[1]
-        chances = {"none": 1 - self.probability, self.labels.get(verb, "none"): self.probability}
-        top = [{"token": f" {label}", "logprob": math.log(p)} for label, p in chances.items()]
-        return {"choices": [{"logprobs": {"content": [{"top_logprobs": top}]}}], "usage": usage}
+        text = self.texts.pop(0)
+        text, probability = (text, 1) if isinstance(text, str) else text
+        tokens = [{"token": token, "logprob": 0} for token in re.findall(r"\w+|\W", text)]
+        tokens[0]["logprob"] = math.log(probability)
+        return {"message": {"content": text}, "logprobs": {"content": tokens}}, Usage(100, 5)
 
     async def stream(self, request):
         self.looks.append(request)

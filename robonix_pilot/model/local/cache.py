@@ -1,4 +1,4 @@
-"""The user's cache, which holds the installed server and converted weights."""
+"""The user's cache, which holds converted weights and saved prompts."""
 
 from __future__ import annotations
 

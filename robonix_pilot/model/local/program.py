@@ -1,57 +1,58 @@
-"""Find llama-server, or install conda-forge's build in the cache."""
+"""The server's program: the user's own llama-server, or the build in the package `xllamacpp`.
+
+Run as a module, this starts that build with those of llama-server's flags that we use.
+"""
 
 from __future__ import annotations
 
-import os
+import argparse
+import importlib.util
 import shutil
-import subprocess
+import signal
+import sys
 from pathlib import Path
 
-from robonix_pilot.model.local.cache import Progress
 from robonix_pilot.model.local.errors import NoServerError
 
-_INSTALLERS = ("micromamba", "mamba", "conda")
-_PACKAGE = "llama.cpp>=9222=cpu*"  # the oldest build that was tested
-_INSTALL_TIMEOUT_S = 1800
-_ADVICE = "put llama.cpp's llama-server on PATH, or name a model server with --vlm-upstream"
 
-
-def find_server(cache: Path, progress: Progress) -> Path:
-    """The user's own llama-server comes first: it may be built for their CPU or GPU."""
+def server_command() -> list[str]:
+    """The user's own llama-server comes first: it may be built for their GPU."""
     if found := shutil.which("llama-server"):
-        return Path(found)
-    prefix = cache / "llama.cpp"
-    program, finished = prefix / "bin" / "llama-server", prefix / ".installed"
-    if not (program.exists() and finished.exists()):
-        _install(prefix, progress)
-        finished.touch()
-    return program
-
-
-def _install(prefix: Path, progress: Progress) -> None:
-    # An activated conda is a shell function, and names its program only in a variable.
-    names = (*_INSTALLERS, os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", ""))
-    installer = next(filter(None, map(shutil.which, names)), None)
-    if installer is None:
+        return [found]
+    if importlib.util.find_spec("xllamacpp") is None:
         raise NoServerError(
-            f"there is no llama-server, and no micromamba, mamba or conda to install it: {_ADVICE}"
+            "there is no llama-server: install the extra `local`, put llama.cpp's llama-server on "
+            "PATH, or name a model server with --vlm-upstream"
         )
-    progress(f"Installing llama-server from conda-forge into {prefix} (once, about 1 GB)")
-    shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted install left
-    command = [installer, "create", "--yes", "--quiet", "--prefix", str(prefix)]
-    command += ["--override-channels", "--channel", "conda-forge", _PACKAGE]
-    log = prefix.with_name("install.log")
-    with log.open("wb") as output:
-        try:
-            subprocess.run(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                timeout=_INSTALL_TIMEOUT_S,
-                check=True,
-            )
-        except subprocess.SubprocessError as error:
-            raise NoServerError(
-                f"{Path(installer).name} could not install llama.cpp (see {log}): {_ADVICE}"
-            ) from error
+    return [sys.executable, "-m", __name__]
+
+
+def main() -> None:
+    import xllamacpp
+
+    parser = argparse.ArgumentParser()
+    for flag in ("model", "alias", "host", "mmproj", "chat-template-file", "slot-save-path"):
+        parser.add_argument(f"--{flag}", default="")
+    for flag in ("port", "ctx-size", "parallel", "batch-size", "cache-ram", "threads"):
+        parser.add_argument(f"--{flag}", type=int)
+    for flag in ("jinja", "offline", "no-webui", "no-warmup"):
+        parser.add_argument(f"--{flag}", action="store_true")
+    given, wanted = parser.parse_args(), xllamacpp.CommonParams()
+    wanted.model.path, wanted.mmproj.path = given.model, given.mmproj
+    wanted.model_alias, wanted.hostnames, wanted.port = {given.alias}, [given.host], given.port
+    wanted.n_ctx, wanted.n_parallel = given.ctx_size, given.parallel
+    wanted.n_batch = wanted.n_ubatch = given.batch_size
+    wanted.cache_ram_mib, wanted.slot_save_path = given.cache_ram, given.slot_save_path
+    wanted.cpuparams.n_threads = wanted.cpuparams_batch.n_threads = given.threads
+    wanted.use_jinja, wanted.offline = given.jinja, given.offline
+    wanted.ui, wanted.warmup = not given.no_webui, not given.no_warmup
+    wanted.fit_params = False  # it would load the model twice, to share it out among GPUs
+    if given.chat_template_file:
+        wanted.chat_template = Path(given.chat_template_file).read_text(encoding="utf-8")
+    server = xllamacpp.Server(wanted)
+    print(server.listening_address, flush=True)
+    signal.pause()
+
+
+if __name__ == "__main__":
+    main()

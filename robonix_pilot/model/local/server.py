@@ -10,21 +10,23 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from robonix_pilot.model.local.cache import Progress, locked_cache
 from robonix_pilot.model.local.errors import LocalModelError
-from robonix_pilot.model.local.program import find_server
-from robonix_pilot.model.local.weights import Weights, find_weights
+from robonix_pilot.model.local.program import server_command
+from robonix_pilot.model.local.weights import LOOKER, PLANNER, Weights, find_weights
 from robonix_pilot.stdio import tied_to_stdin
 
 _HOST = "127.0.0.1"
 _WINDOW_TOKENS = 8192
 _START_TIMEOUT_S = 300
 _STOP_TIMEOUT_S = 10
+_MAX_THREADS = 8  # past this, memory sets the pace
 _THREADS_VARIABLE = "ROBONIX_LOCAL_THREADS"
 
 
@@ -37,33 +39,56 @@ class LocalModel:
 
 @contextlib.contextmanager
 def serve(
-    progress: Progress = print, weights: str | None = None, threads: int | None = None
+    progress: Progress = print,
+    weights: str | None = None,
+    threads: int | None = None,
+    port: int = 0,
 ) -> Iterator[LocalModel]:
-    """Get whatever is missing, and serve the model until the block ends. Raises LocalModelError."""
-    threads = threads or _threads_from_environment()
+    """Get whatever is missing, and serve the model until the block ends. Raises LocalModelError.
+
+    With no `weights` there are two servers: one plans, and a small one looks.
+    """
+    threads = threads or _threads_from_environment() or _cores()
+    program, port = server_command(), _free_port(port)
     with locked_cache(progress) as cache:
-        # A mistake in the user's path should not wait for an install, nor a download for nothing.
-        named = None if weights is None else find_weights(weights, cache, progress)
-        program = find_server(cache, progress)
-        chosen = named or find_weights(None, cache, progress)
+        names = [weights] if weights else [PLANNER.name, LOOKER.name]
+        chosen, *lookers = (find_weights(name, cache, progress) for name in names)
     progress(f"Starting {chosen.name}")
-    port = _free_port()
-    with (
-        tempfile.TemporaryFile() as log,
-        _running([str(program), *_arguments(chosen, port, threads)], log) as process,
-    ):
-        properties = _wait_until_ready(process, port, log)
-        calls_tools = properties.get("chat_template_caps", {}).get("supports_tools", True)
-        url = f"http://{_HOST}:{port}/v1"
-        settings = {
-            "vlm.upstream": url,
-            "vlm.model": chosen.name,
-            "vlm.mode": "tools" if calls_tools and not chosen.converted else "plan",
+    with contextlib.ExitStack() as stack:
+
+        def start(model: Weights, port: int) -> Callable[[], dict[str, Any]]:
+            log = stack.enter_context(tempfile.TemporaryFile())
+            command = [*program, *_arguments(model, port, threads, cache)]
+            return partial(
+                _wait_until_ready, stack.enter_context(_running(command, log)), port, log
+            )
+
+        ready = start(chosen, port)
+        settings = {"vlm.upstream": _url(port), "vlm.model": chosen.name}
+        for looker in lookers:
+            start(looker, look_port := _free_port())()
+            settings |= {"vlm.look_upstream": _url(look_port), "vlm.look_model": looker.name}
+        calls_tools = ready().get("chat_template_caps", {}).get("supports_tools", True)
+        settings |= {
+            "vlm.mode": "tools" if calls_tools and not chosen.template else "plan",
             # A picture costs a CPU many seconds, so the model looks only when it needs to.
-            "vlm.images": "ask" if chosen.vision else "off",
+            "vlm.images": "ask" if chosen.vision or lookers else "off",
             "vlm.context_window_tokens": str(_WINDOW_TOKENS),
         }
-        yield LocalModel(chosen.name, url, settings)
+        if chosen.template and not chosen.vision:
+            # A CPU takes a minute to read plan mode's prompt, so it is kept from run to run.
+            keep = partial(_ask, port, body={"filename": f"{chosen.language.parent.name}.prompt"})
+            keep("/slots/0?action=restore")
+            stack.callback(keep, "/slots/0?action=save")
+        yield LocalModel(chosen.name, _url(port), settings)
+
+
+def _url(port: int) -> str:
+    return f"http://{_HOST}:{port}/v1"
+
+
+def _cores() -> int:
+    return min(len(os.sched_getaffinity(0)), _MAX_THREADS)
 
 
 def _threads_from_environment() -> int | None:
@@ -73,25 +98,26 @@ def _threads_from_environment() -> int | None:
     return int(text) if text else None
 
 
-def _arguments(weights: Weights, port: int, threads: int | None) -> list[str]:
+def _arguments(weights: Weights, port: int, threads: int, cache: Path) -> list[str]:
     arguments = ["--model", str(weights.language), "--alias", weights.name, "--jinja"]
     arguments += ["--host", _HOST, "--port", str(port), "--offline", "--no-webui"]
-    arguments += ["--ctx-size", str(_WINDOW_TOKENS), "--parallel", "1"]
+    arguments += ["--ctx-size", str(_WINDOW_TOKENS), "--parallel", "1", "--no-warmup"]
+    arguments += ["--threads", str(threads), "--slot-save-path", f"{cache}/"]
     arguments += ["--batch-size", "128"]  # a closed request ends only between batches
     arguments += ["--cache-ram", "512"]  # MB: a look must not cost the planner its cached prompt
     if weights.vision:
         arguments += ["--mmproj", str(weights.vision)]
-    if weights.converted:
-        arguments += ["--chat-template-file", str(Path(__file__).with_name("smolvlm.jinja"))]
-    if threads:
-        arguments += ["--threads", str(threads)]
+    if weights.template:
+        arguments += ["--chat-template-file", str(weights.template)]
     return arguments
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((_HOST, 0))
-        return int(probe.getsockname()[1])
+def _free_port(wanted: int = 0) -> int:
+    try:
+        with socket.create_server((_HOST, wanted)) as probe:
+            return int(probe.getsockname()[1])
+    except (OSError, OverflowError) as error:
+        raise LocalModelError(f"cannot listen at port {wanted}: {error}") from None
 
 
 @contextlib.contextmanager
@@ -118,18 +144,25 @@ def _wait_until_ready(
     """The server's properties. It announces nothing, and answers 503 while it loads."""
     deadline = time.monotonic() + _START_TIMEOUT_S
     while time.monotonic() < deadline:
-        with (
-            contextlib.suppress(OSError, ValueError, http.client.HTTPException),
-            contextlib.closing(http.client.HTTPConnection(_HOST, port, timeout=5)) as connection,
-        ):
-            connection.request("GET", "/props")
-            response = connection.getresponse()
-            if response.status == http.HTTPStatus.OK:
-                return dict(json.load(response))
+        if (properties := _ask(port, "/props")) is not None:
+            return properties
         with contextlib.suppress(subprocess.TimeoutExpired):
             status = process.wait(0.1)
             raise LocalModelError(f"llama-server ended with status {status}: {_first_error(log)}")
     raise LocalModelError(f"llama-server was not ready after {_START_TIMEOUT_S} s")
+
+
+def _ask(port: int, path: str, body: object = None) -> dict[str, Any] | None:
+    """None unless the server answers that it succeeded."""
+    with (
+        contextlib.suppress(OSError, ValueError, http.client.HTTPException),
+        contextlib.closing(http.client.HTTPConnection(_HOST, port, timeout=5)) as connection,
+    ):
+        connection.request(*(("POST", path, json.dumps(body)) if body else ("GET", path)))
+        response = connection.getresponse()
+        if response.status == http.HTTPStatus.OK:
+            return dict(json.load(response))
+    return None
 
 
 def _first_error(log: IO[bytes]) -> str:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +20,7 @@ class Weights:
     name: str
     language: Path
     vision: Path | None
-    converted: bool = False  # a SmolVLM, which needs our chat template and plan mode
+    template: Path | None = None  # ours, for a model that we converted; it then needs plan mode
 
 
 @dataclass(frozen=True)
@@ -29,79 +31,96 @@ class Published:
     files: tuple[str, ...]
 
 
-# Trained to call tools, sees, Apache-2.0, GGUF files from its makers, and small enough for a CPU.
-DEFAULT = Published(
+_TOKENIZER = ("config.json", "tokenizer.json", "tokenizer_config.json")
+PLANNER = Published(
+    "SmolLM3-3B",
+    "HuggingFaceTB/SmolLM3-3B",
+    "6.2 GB",
+    (*_TOKENIZER, "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+)
+LOOKER = Published(
+    "SmolVLM-256M-Instruct",
+    "HuggingFaceTB/SmolVLM-256M-Instruct",
+    "0.5 GB",
+    (*_TOKENIZER, "preprocessor_config.json", "model.safetensors"),
+)
+_QWEN = Published(
     "Qwen3-VL-2B-Instruct",
     "Qwen/Qwen3-VL-2B-Instruct-GGUF",
     "1.6 GB",
     ("Qwen3VL-2B-Instruct-Q4_K_M.gguf", "mmproj-Qwen3VL-2B-Instruct-Q8_0.gguf"),
 )
-FALLBACK = Published(
-    "SmolVLM-256M-Instruct",
-    "HuggingFaceTB/SmolVLM-256M-Instruct",
-    "0.5 GB",
-    (
-        "config.json",
-        "preprocessor_config.json",
-        "tokenizer.json",
-        "tokenizer_config.json",
-        "model.safetensors",
-    ),
-)
+PUBLISHED = {model.name: model for model in (PLANNER, LOOKER, _QWEN)}
 
 
-class _UnavailableError(Exception):
-    """The hub is out of reach, or does not give us this model."""
+def published(name: str) -> Published | None:
+    """By its name or its repository, in any case."""
+    known = (
+        m for m in PUBLISHED.values() if name.lower() in (m.name.lower(), m.repository.lower())
+    )
+    return next(known, None)
 
 
-def find_weights(named: str | None, cache: Path, progress: Progress) -> Weights:
-    """`named` is a folder or a GGUF file; without it, the best published model within reach."""
+def find_weights(named: str, cache: Path, progress: Progress) -> Weights:
+    """`named` is a published model, a folder or a GGUF file."""
     try:
-        return _published(cache, progress) if named is None else _named(named, cache, progress)
+        if (model := published(named)) is None:
+            return _named(named, cache, progress)
+        files = _download(model, cache, progress)
+        if files[0].suffix == ".gguf":
+            return Weights(model.name, *files)
+        return _converted(model.name, files[0].parent, cache, progress)
     except ModuleNotFoundError as error:
         raise NoServerError(
-            f"the local model needs the Python package {error.name}: "
-            "pip install huggingface_hub gguf"
+            f"the local model needs {error.name}: install the extra `local`"
         ) from error
 
 
-def _published(cache: Path, progress: Progress) -> Weights:
-    try:
-        language, vision = _download(DEFAULT, progress)
-        return Weights(DEFAULT.name, language, vision)
-    except _UnavailableError as error:
-        progress(f"{DEFAULT.name} cannot be had ({error}); using the far smaller {FALLBACK.name}")
-    try:
-        return _converted(FALLBACK.name, _download(FALLBACK, progress)[0].parent, cache, progress)
-    except _UnavailableError as error:
-        raise NoServerError(
-            f"{FALLBACK.name} cannot be had from Hugging Face ({error}): "
-            "name a folder of weights, or a model server with --vlm-upstream"
-        ) from error
-
-
-def _download(model: Published, progress: Progress) -> Sequence[Path]:
+def _download(model: Published, cache: Path, progress: Progress) -> Sequence[Path]:
     import huggingface_hub as hub
 
-    cached = [hub.try_to_load_from_cache(model.repository, name) for name in model.files]
-    if all(isinstance(path, str) for path in cached):
-        return [Path(str(path)) for path in cached]
-    try:
-        # A download retries for a long time; this one request says at once whether to begin.
-        url = hub.hf_hub_url(model.repository, model.files[0])
-        hub.get_hf_file_metadata(url, timeout=_PROBE_TIMEOUT_S)
-        progress(f"Downloading {model.name} from Hugging Face (once, {model.size})")
-        return [Path(hub.hf_hub_download(model.repository, name)) for name in model.files]
-    except Exception as error:  # which HTTP library raises depends on the hub client's version
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"HTTP {status}" if status else getattr(error, "strerror", None)
-        raise _UnavailableError(cause or type(error).__name__) from error
+    files = [hub.try_to_load_from_cache(model.repository, name) for name in model.files]
+    if not all(isinstance(path, str) for path in files):
+        try:
+            # A download retries for a long time; this one request says at once whether to begin.
+            url = hub.hf_hub_url(model.repository, model.files[0])
+            hub.get_hf_file_metadata(url, timeout=_PROBE_TIMEOUT_S)
+            progress(f"Downloading {model.name} from Hugging Face (once, {model.size})")
+            files = [hub.hf_hub_download(model.repository, name) for name in model.files]
+        except Exception as error:  # which HTTP library raises depends on the hub client's version
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            cause = f"HTTP {status}" if status else getattr(error, "strerror", None)
+            raise NoServerError(
+                f"{model.name} cannot be had from Hugging Face ({cause or type(error).__name__}): "
+                "name a folder of weights, or a model server with --vlm-upstream"
+            ) from error
+    paths = [Path(str(path)) for path in files]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda path: check_download(path.resolve(), cache), paths))
+    return paths
+
+
+def check_download(blob: Path, cache: Path) -> None:
+    """The hub's client names a large file by its stated SHA-256, but does not check it."""
+    mark = cache / "checked" / f"{blob.name}-{blob.stat().st_mtime_ns}"
+    if mark.exists() or not re.fullmatch("[0-9a-f]{64}", blob.name):
+        return
+    digest = hashlib.sha256()
+    with blob.open("rb") as file:
+        while block := file.read(1 << 22):
+            digest.update(block)
+    if digest.hexdigest() != blob.name:
+        blob.unlink()
+        raise LocalModelError(f"the download {blob} was damaged and is deleted: start again")
+    mark.parent.mkdir(exist_ok=True)
+    mark.touch()
 
 
 def _named(named: str, cache: Path, progress: Progress) -> Weights:
     path = Path(named).expanduser().absolute()
     if not path.exists():
-        raise LocalModelError(f"there are no weights at {path}")
+        names = ", ".join(PUBLISHED)
+        raise LocalModelError(f"there are no weights at {path}, and the named models are {names}")
     folder = path if path.is_dir() else path.parent
     files = sorted(folder.glob("*.gguf"))
     vision = [file for file in files if "mmproj" in file.name]
@@ -115,20 +134,23 @@ def _named(named: str, cache: Path, progress: Progress) -> Weights:
         raise LocalModelError(f"{folder} holds {len(language)} models: name one .gguf file")
     if language:
         return Weights(language[0].stem, language[0], vision[0] if vision else None)
-    if (folder / "model.safetensors").exists():
+    if any(folder.glob("*.safetensors")):
         return _converted(folder.name, folder, cache, progress)
-    raise LocalModelError(f"{folder} holds neither a .gguf file nor a SmolVLM's model.safetensors")
+    raise LocalModelError(f"{folder} holds neither a .gguf file nor a .safetensors file")
 
 
 def _converted(name: str, source: Path, cache: Path, progress: Progress) -> Weights:
-    tensors = (source / "model.safetensors").resolve()
+    from robonix_pilot.model.local.convert import convert, family_of
+
+    family, tensors = family_of(source), min(source.glob("*.safetensors")).resolve()
     identity = f"{tensors} {tensors.stat().st_size} {tensors.stat().st_mtime_ns}"
     folder = cache / "models" / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
-    language, vision = folder / "model.gguf", folder / "mmproj.gguf"
-    if not (language.exists() and vision.exists()):
-        from robonix_pilot.model.local.convert import convert_smolvlm
-
-        progress(f"Converting {name} for llama-server (once)")
+    language, vision = (
+        folder / "model.gguf",
+        folder / "mmproj.gguf" if family == "idefics3" else None,
+    )
+    if not (language.exists() and (vision or language).exists()):
+        progress(f"Converting {name} for llama.cpp (once)")
         folder.mkdir(parents=True, exist_ok=True)
-        convert_smolvlm(source, language, vision)
-    return Weights(name, language, vision, converted=True)
+        convert(source, language, vision)
+    return Weights(name, language, vision, Path(__file__).with_name(f"{family}.jinja"))

@@ -1,8 +1,8 @@
-"""`vlm.mode: plan`: a model too small to call tools is asked one small question at a time.
+"""`vlm.mode: plan`: a small model writes a whole plan under a grammar, and code carries it out.
 
-Code splits the request and finds the values that it names (clauses, vocabulary). The model chooses
-a capability for each clause, and its arguments (menu, oracle, arguments, reader). Code then follows
-the plan through the engine's rounds, and reports the real outcomes (agenda, planner).
+The prompt (prompt) and the grammar (notation) are made from the capabilities. The reader asks the
+model, and measures how sure it was. The planner follows the plan through the engine's rounds
+(agenda), and reports the real outcomes. Nothing here looks for any word in what the user said.
 """
 
 from robonix_pilot.model.plan.planner import PictureReader, StepwisePlanner

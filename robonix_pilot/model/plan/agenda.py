@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from robonix_pilot.core import builtin_tools
-from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.calls import CallState, outcome_sentence
+from robonix_pilot.core.language import _
 from robonix_pilot.core.messages import (
     BEHIND_A_WAIT,
     AssistantMessage,
@@ -19,14 +20,9 @@ from robonix_pilot.core.messages import (
 from robonix_pilot.model.plan.steps import Step, as_prose, in_order
 
 ASK_USER = builtin_tools.ASK_USER.contract_id
+DECLINE = builtin_tools.DECLINE.contract_id
 _KEY = "plan"
 _MAX_CALLS = 8
-_ENDINGS = {
-    CallState.FAILED: "failed",
-    CallState.REJECTED: "was refused",
-    CallState.CANCELLED: "was cancelled",
-    CallState.NOT_EXECUTED: "was not started",
-}
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,9 @@ class Agenda:
     jobs: dict[str, Step] = field(default_factory=dict)  # pending calls, by id
     done: list[str] = field(default_factory=list)  # reports, kept for the final text
     news: list[str] = field(default_factory=list)  # sentences that the user has yet to hear
+    plan: list[Step] = field(
+        default_factory=list
+    )  # of the latest command, which the next may refer to
     # What has come in since the latest reply.
     setback: Setback | None = None
     answer: str | None = None
@@ -67,7 +66,8 @@ class Agenda:
     def extras(self) -> dict[str, Any]:
         jobs = {call_id: asdict(step) for call_id, step in self.jobs.items()}
         todo = [asdict(step) for step in self.todo]
-        return {_KEY: {"todo": todo, "jobs": jobs, "done": self.done, "news": self.news}}
+        told = {"done": self.done, "news": self.news, "plan": [asdict(step) for step in self.plan]}
+        return {_KEY: {"todo": todo, "jobs": jobs, **told}}
 
     def ready(self) -> list[Step]:
         """The steps that can go into one reply."""
@@ -76,7 +76,7 @@ class Agenda:
             if self.jobs and not step.at_once:
                 break
             steps.append(step)
-            if step.tool == ASK_USER:
+            if step.tool in (ASK_USER, DECLINE):
                 break
         return steps
 
@@ -87,19 +87,22 @@ class Agenda:
         """Only what results and refusals said, so it is true whatever the model believes."""
         sentences, self.news = self.news, []
         if self.jobs:
-            sentences.append(f"Under way: {in_order([*self.jobs.values(), *self.todo])}.")
+            sentences.append(
+                _("Under way: {steps}.").format(steps=in_order([*self.jobs.values(), *self.todo]))
+            )
         else:
             sentences, self.done = self.done + sentences, []
-        return " ".join(sentences) or "There is nothing to do."
+        return " ".join(sentences) or _("There is nothing to do.")
 
     def give_up(self, setback: Setback) -> None:
-        ending = _ENDINGS.get(setback.outcome, "was not seen to end")
         if setback.step.tool == ASK_USER:
-            self.news.append("I got no answer.")
+            self.news.append(_("I got no answer."))
         else:
-            self.news.append(as_prose(f"{setback.step} {ending}: {setback.cause}".rstrip(": ")))
+            self.news.append(
+                as_prose(outcome_sentence(str(setback.step), setback.outcome, setback.cause))
+            )
         if self.todo and not (setback.step.at_once and setback.step.read_only):
-            self.news.append(f"Not done: {in_order(self.todo)}.")
+            self.news.append(_("Not done: {steps}.").format(steps=in_order(self.todo)))
             self.todo = []
 
     @classmethod
@@ -108,7 +111,8 @@ class Agenda:
             stored = reply.extras[_KEY]
             jobs = {call_id: Step(**step) for call_id, step in stored["jobs"].items()}
             todo = [Step(**step) for step in stored["todo"]]
-            return cls(todo, jobs, list(stored["done"]), list(stored["news"]))
+            plan = [Step(**step) for step in stored["plan"]]
+            return cls(todo, jobs, list(stored["done"]), list(stored["news"]), plan)
         except (KeyError, TypeError):  # a reply of another mode, or of another version
             return cls()
 
@@ -137,6 +141,6 @@ class Agenda:
         elif step.tool == ASK_USER:
             self.answer = text
         elif step.tool == "cancel_job":
-            self.done.append(f"Cancelled: {step.clause}.")
-        else:
+            self.done.append(_("Cancelled: {step}.").format(step=step.clause))
+        elif step.tool != DECLINE:
             self.take_report(step, text)

@@ -4,27 +4,35 @@ from __future__ import annotations
 
 import json
 import secrets
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
-from robonix_pilot.core.builtin_tools import LOOK
+from robonix_pilot.core.builtin_tools import CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.capability import Example
 from robonix_pilot.core.chat import Purpose, Reply, Request, StreamItem, TextDelta, Tool
-from robonix_pilot.core.images import Image
-from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolCall, UserMessage
+from robonix_pilot.core.language import _
+from robonix_pilot.core.messages import AssistantMessage, ToolCall, UserMessage
 from robonix_pilot.core.ports import Model
-from robonix_pilot.model.plan import clauses
+from robonix_pilot.model.plan import prompt
 from robonix_pilot.model.plan.agenda import ASK_USER, Agenda, Setback
-from robonix_pilot.model.plan.menu import Menu
-from robonix_pilot.model.plan.oracle import Completer, Oracle
-from robonix_pilot.model.plan.reader import Reader
+from robonix_pilot.model.plan.notation import Notation
+from robonix_pilot.model.plan.reader import Completer, Reader
 from robonix_pilot.model.plan.steps import DeclinedError, Step, in_order
 
+MIN_CONFIDENCE = 0.5
 # The history never goes to the server, so this bounds only what a session keeps.
 _WINDOW_TOKENS = 65_536
-_LOOK = Tool(LOOK.contract_id, LOOK.description, LOOK.schema, read_only=True, builtin=True)
+_LOOK = Tool(
+    LOOK.contract_id,
+    LOOK.description,
+    LOOK.schema,
+    (Example("what colour is that wall?", {"question": "what colour is that wall"}),),
+    read_only=True,
+)
+_CANCEL = Tool("cancel", "Give up what the robot is doing now.", {})
 
 
 class Server(Model, Completer, Protocol):
@@ -52,10 +60,16 @@ class StepwisePlanner:
     reads_history = True
     summariser = None  # a tiny model's summary would invent things, and no plan is made from it
 
-    def __init__(self, server: Server) -> None:
+    def __init__(
+        self, server: Server, min_confidence: float = MIN_CONFIDENCE, *, sees: bool = True
+    ) -> None:
+        self._sees = sees
         self._server = server
-        self._tools: tuple[Tool, ...] = ()
-        self._menu = Menu((_LOOK,))
+        self._min_confidence = min_confidence
+        self._tools: tuple[Tool, ...] | None = None
+
+    async def warm_up(self, tools: tuple[Tool, ...]) -> None:
+        await self._reader(tools, busy=False).warm_up()
 
     async def context_window(self) -> int:
         return _WINDOW_TOKENS
@@ -66,99 +80,96 @@ class StepwisePlanner:
             yield TextDelta(reply.message.text)
         yield reply
 
+    def _reader(self, tools: tuple[Tool, ...], *, busy: bool) -> Reader:
+        if tools != self._tools:
+            offered = [tool for tool in tools if not tool.builtin]
+            sees = self._sees and all(tool.name != _LOOK.name for tool in offered)
+            stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
+            own = [tool for tool, wanted in ((_LOOK, sees), (_CANCEL, stops)) if wanted]
+            self._notation = Notation([*own, *offered])
+            self._tools, self._prefix = tools, prompt.messages(self._notation)
+        usable = [
+            name for name, tool in self._notation.tools.items() if busy or tool is not _CANCEL
+        ]
+        return Reader(self._server, self._notation, self._prefix, usable)
+
     async def _plan(self, request: Request) -> Reply:
-        has_look = any(tool.name == _LOOK.name for tool in request.tools)
-        if request.tools is not self._tools:
-            self._tools = request.tools
-            self._menu = Menu(request.tools if has_look else (*request.tools, _LOOK))
-        agenda, oracle = Agenda.after(request.messages), Oracle(self._server)
-        reader = Reader(self._menu, oracle, [job.clause for job in agenda.jobs.values()])
-        await _bring_up_to_date(agenda, reader, request.messages)
+        agenda = Agenda.after(request.messages)
+        reader = self._reader(request.tools, busy=bool(agenda.jobs))
+        try:
+            await self._bring_up_to_date(agenda, reader)
+        except DeclinedError as declined:
+            agenda.todo.insert(
+                0, Step(DECLINE.contract_id, {"reason": str(declined)}, at_once=True)
+            )
         steps = agenda.ready()
-        if not has_look:  # pictures come with the messages, so a look is no call
-            while steps and steps[0].tool == _LOOK.name:
-                step = agenda.todo.pop(0)
-                agenda.take_report(step, await self._see(step, request.messages))
-                steps = agenda.ready()
-            looks = [index for index, step in enumerate(steps) if step.tool == _LOOK.name]
-            steps = steps[: min(looks, default=None)]
         calls = tuple(
             ToolCall("p" + secrets.token_hex(4), step.tool, json.dumps(step.arguments))
             for step in steps
         )
         text = "" if calls else agenda.tell()
-        return Reply(AssistantMessage(text, calls, agenda.extras()), oracle.usage)
+        return Reply(AssistantMessage(text, calls, agenda.extras()), reader.usage)
 
-    async def _see(self, step: Step, messages: Sequence[Message]) -> str:
-        if not (images := _fresh_pictures(messages)):
-            return "I have no picture to look at."
-        answer = ""
-        request = Request("", (UserMessage(step.arguments["question"], images=images),))
-        async with aclosing(PictureReader(self._server).stream(request)) as items:
-            async for item in items:
-                if isinstance(item, Reply):
-                    answer = item.message.text
-        return answer
+    async def _bring_up_to_date(self, agenda: Agenda, reader: Reader) -> None:
+        if agenda.instructions:
+            if not agenda.jobs or agenda.setback:
+                # The last task may have been aborted, and nothing of it may start again.
+                agenda.todo, agenda.done, agenda.news = [], [], []
+            *skipped, latest = agenda.instructions
+            agenda.news += [_('I have left aside "{text}".').format(text=m.text) for m in skipped]
+            await self._take_up(agenda, reader, latest.text)
+        elif agenda.setback:
+            await self._recover(agenda, reader, agenda.setback)
+        elif agenda.answer is not None:
+            await self._take_answer(agenda, reader, agenda.answer)
 
-
-async def _bring_up_to_date(agenda: Agenda, reader: Reader, messages: Sequence[Message]) -> None:
-    said = [m.text for m in messages if isinstance(m, UserMessage) and m.origin is Origin.USER]
-    if agenda.instructions:
-        if not agenda.jobs or agenda.setback:
-            # The last task may have been aborted, and nothing of it may start again.
-            agenda.todo, agenda.done, agenda.news = [], [], []
-        agenda.news += [f'I have left aside "{m.text}".' for m in agenda.instructions[:-1]]
-        await _take_up(agenda, reader, said[-1], said[-2:-1])
-    elif agenda.setback:
-        await _recover(agenda, reader, agenda.setback)
-    elif agenda.answer is not None and not clauses.is_yes(agenda.answer):
-        agenda.todo = []
-        if clauses.is_no(agenda.answer):
-            agenda.news.append("Then I will leave it.")
-        else:
-            await _take_up(agenda, reader, agenda.answer, said[-1:])
-
-
-async def _take_up(agenda: Agenda, reader: Reader, request: str, earlier: Sequence[str]) -> None:
-    try:
-        steps = await reader.read(request, *earlier)
-    except DeclinedError as declined:
-        agenda.news.append(str(declined))
-        return
-    if not all(step.sure for step in steps):
-        steps.insert(0, Step(ASK_USER, {"question": f"Do you mean: {in_order(steps)}?"}))
-    if not agenda.jobs:
-        agenda.todo = steps
-        return
-    cancels = any(step.tool == "cancel_job" for step in steps)
-    steps = [step for step in steps if step.tool != "cancel_job"]
-    same_tool = {step.tool for step in steps} & {job.tool for job in agenda.jobs.values()}
-    if not cancels and all(step.read_only for step in steps) and not clauses.follows_on(request):
-        agenda.todo[:0] = [replace(step, at_once=True) for step in steps]
-    elif cancels or clauses.corrects(request) or (same_tool and not clauses.follows_on(request)):
+    async def _take_up(self, agenda: Agenda, reader: Reader, command: str) -> None:
+        steps, sureness = await reader.read(command, agenda.plan)
+        agenda.plan = list(steps)
+        if all(step.read_only for step in steps):  # a wrong guess moves nothing
+            agenda.todo[:0] = [replace(step, at_once=bool(agenda.jobs)) for step in steps]
+            return
+        cancels = any(self._notation.tools[step.tool] is _CANCEL for step in steps)
+        steps = [step for step in steps if self._notation.tools[step.tool] is not _CANCEL]
+        if steps and sureness < self._min_confidence:
+            question = _("Do you mean: {steps}?").format(steps=in_order(steps))
+            steps.insert(0, Step(ASK_USER, {"question": question}))
+        if agenda.jobs and not cancels and await _comes_afterwards(agenda, reader, command):
+            agenda.todo += steps
+            return
         stops = [Step("cancel_job", {"job_id": id_}, str(job)) for id_, job in agenda.jobs.items()]
         agenda.todo, agenda.jobs = stops + steps, {}
-    else:
-        agenda.todo += steps
 
-
-async def _recover(agenda: Agenda, reader: Reader, setback: Setback) -> None:
-    """One repair, and only of the robot's own failure: a refusal is never worked around."""
-    failed = setback.step
-    if setback.outcome is CallState.FAILED and failed.may_repair and not failed.read_only:
-        remedy = None if failed.tool == ASK_USER else await reader.remedy(failed, setback.cause)
-        if remedy:
-            agenda.todo[:0] = [remedy, replace(failed, may_repair=False)]
+    async def _take_answer(self, agenda: Agenda, reader: Reader, answer: str) -> None:
+        question = (
+            f'A robot asked "Shall I do this now?". The person replied, in any language: "{answer}"'
+            "\nDoes the person agree? If the reply gives another command, answer Other."
+        )
+        choice, sureness = await reader.choose(question, ("Yes", "No", "Other"))
+        if choice == "Yes" and sureness >= self._min_confidence:
             return
-    agenda.give_up(setback)
+        agenda.todo = []
+        if choice != "Other":
+            raise DeclinedError(_("Then I will leave it."))
+        await self._take_up(agenda, reader, answer)
+
+    async def _recover(self, agenda: Agenda, reader: Reader, setback: Setback) -> None:
+        """One repair, and only of the robot's own failure: a refusal is never worked around."""
+        failed = setback.step
+        repairable = failed.may_repair and not failed.read_only and failed.tool != ASK_USER
+        if setback.outcome is CallState.FAILED and repairable:
+            with suppress(DeclinedError):
+                steps, sureness = await reader.remedy(failed, setback.cause)
+                if sureness >= self._min_confidence and not steps[0].read_only:
+                    agenda.todo[:0] = [replace(s, may_repair=False) for s in (steps[0], failed)]
+                    return
+        agenda.give_up(setback)
 
 
-def _fresh_pictures(messages: Sequence[Message]) -> tuple[Image, ...]:
-    """What the user attached, or else the camera's frames, since the latest reply."""
-    images: tuple[Image, ...] = ()
-    for message in reversed(messages):
-        if isinstance(message, AssistantMessage):
-            break
-        if isinstance(message, UserMessage) and (not images or message.origin is Origin.USER):
-            images = message.images or images
-    return images
+async def _comes_afterwards(agenda: Agenda, reader: Reader, command: str) -> bool:
+    doing = next(iter(agenda.jobs.values())).clause
+    question = (
+        f'A robot is carrying out "{doing}". Then the person says "{command}".'
+        "\nIs the second command to be done instead of the first, or after it?"
+    )
+    return (await reader.choose(question, ("Instead", "After")))[0] == "After"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+
+from robonix_pilot.core.language import _
 
 
 class DeclinedError(Exception):
@@ -20,20 +21,17 @@ _DISTANCE = "Metres from goal"  # all that is worth saying of where a motion end
 class Step:
     tool: str
     arguments: dict[str, Any]
-    clause: str = ""
+    clause: str = ""  # the command that it serves
     read_only: bool = False
-    sure: bool = True  # if not, the user is asked before anything moves
     at_once: bool = False  # it does not wait for running jobs
     may_repair: bool = True
-    about: str = ""  # the value that a question names
 
     def report(self, result: str) -> str:
-        """What to say of its success. Of a long answer, only what was asked about."""
+        """What to say of its success."""
         prose = as_prose(result)
         if not prose or prose.startswith(_DISTANCE):
-            return f"Done: {self}. {prose}".strip()
-        sentences = re.split(r"(?<=\.) ", prose)
-        return " ".join([s for s in sentences if self.about.replace("_", " ") in s] or sentences)
+            return f"{_('Done: {step}.').format(step=self)} {prose}".strip()
+        return prose
 
     def __str__(self) -> str:
         shown = [
@@ -44,7 +42,7 @@ class Step:
 
 
 def in_order(steps: Iterable[Step]) -> str:
-    return ", then ".join(map(str, steps))
+    return _(", then ").join(map(str, steps))
 
 
 def as_prose(result: str) -> str:

@@ -42,8 +42,7 @@ def render(say: Say, request: Received, tokens_per_s: float) -> Raw:
             parts.append(event(delta))
 
     calls = [part for part in say.parts if isinstance(part, Call)]
-    finish = say.finish or ("tool_calls" if calls else "stop")
-    prompt = request.tokens if say.prompt_tokens is None else say.prompt_tokens
+    finish, prompt = _ending(say, request)
     usage = {"prompt_tokens": prompt, "completion_tokens": tokens, "total_tokens": prompt + tokens}
     if streamed:
         parts.append(event({}, finish))
@@ -58,6 +57,24 @@ def render(say: Say, request: Received, tokens_per_s: float) -> Raw:
     choice = {"index": 0, "message": message, "finish_reason": finish}
     body = json.dumps({**head, "choices": [choice], "usage": usage}).encode()
     return Raw(*parts, body, content_type="application/json")
+
+
+def render_events(say: Say, request: Received, events: Any) -> Raw:
+    """In a protocol with typed events. `events` is that protocol's `Events`."""
+
+    def written(found: Iterator[dict[str, Any]]) -> bytes:
+        return b"".join(b"event: %s\n%s" % (one["type"].encode(), _event(one)) for one in found)
+
+    parts: list[bytes | float | Gate | Cut] = [say.first_token_s, written(events.start())]
+    deltas = [written(events.delta(d)) if isinstance(d, dict) else d for d in _deltas(say)]
+    return Raw(*parts, *deltas, written(events.end(*_ending(say, request), len(deltas))))
+
+
+def _ending(say: Say, request: Received) -> tuple[str, int]:
+    """Why the reply ends, and the size of its prompt."""
+    calls = any(isinstance(part, Call) for part in say.parts)
+    prompt = request.tokens if say.prompt_tokens is None else say.prompt_tokens
+    return say.finish or ("tool_calls" if calls else "stop"), prompt
 
 
 def _deltas(say: Say) -> Iterator[dict[str, Any] | Gate | Cut]:

@@ -18,7 +18,7 @@ def text_of(message: Mapping[str, Any]) -> str:
 
 @dataclass(frozen=True)
 class Received:
-    body: dict[str, Any] = field(repr=False)
+    body: dict[str, Any] = field(repr=False)  # as Chat Completions, whatever the protocol
     raw: bytes = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)  # names in lower case
     time: float  # time.monotonic() when the body had arrived

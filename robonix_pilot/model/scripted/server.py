@@ -12,10 +12,12 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from robonix_pilot.model.scripted import chunks, strictness
+from robonix_pilot.model.scripted import anthropic, chunks, responses, strictness
 from robonix_pilot.model.scripted.connection import HttpRequest, read_requests, respond
 from robonix_pilot.model.scripted.received import Received
 from robonix_pilot.model.scripted.replies import Call, Fail, Raw, Say, Scripted
+
+_OTHER_PROTOCOLS = {"/v1/messages": anthropic, "/v1/responses": responses}
 
 Script = Iterable[Scripted] | Callable[[Received], Scripted]
 
@@ -126,9 +128,12 @@ class ScriptedServer:
             return False
 
     def _route(self, request: HttpRequest) -> Raw | Fail:
-        if self._api_key and request.headers.get("authorization") != f"Bearer {self._api_key}":
+        header, key = "authorization", f"Bearer {self._api_key}"
+        if "anthropic-version" in request.headers:
+            header, key = "x-api-key", self._api_key
+        if self._api_key and request.headers.get(header) != key:
             return Fail(401, "Incorrect API key provided.", "invalid_api_key")
-        if (request.method, request.path) == ("POST", "/v1/chat/completions"):
+        if request.method == "POST" and request.path in ("/v1/chat/completions", *_OTHER_PROTOCOLS):
             return self._chat(request)
         if request.path == "/v1/audio/transcriptions" and self._transcripts:
             self._note(self.uploads, request.body)
@@ -139,20 +144,23 @@ class ScriptedServer:
         return Fail(404, "Not Found")
 
     def _chat(self, request: HttpRequest) -> Raw | Fail:
-        arrived = time.monotonic()
+        arrived, other = time.monotonic(), _OTHER_PROTOCOLS.get(request.path)
+        as_chat = other.as_chat if other else dict
         try:
             body = json.loads(request.body)
             if self._strict:
-                strictness.check(body)
+                strictness.check(body, as_chat)
         except (ValueError, strictness.RefusalError) as error:
             self._note(self.refusals, str(error))
             return Fail(400, f"the scripted server refuses this request: {error}")
-        received = Received(body, request.body, request.headers, arrived, request.port)
+        received = Received(as_chat(body), request.body, request.headers, arrived, request.port)
         if self._record:
             self._note(self.requests, received)
         reply = self._next(received)
         if isinstance(reply, str | Call):
             reply = Say(reply)
+        if isinstance(reply, Say) and other:
+            return chunks.render_events(reply, received, other.Events())
         if isinstance(reply, Say):
             return chunks.render(reply, received, self._tokens_per_s)
         return reply

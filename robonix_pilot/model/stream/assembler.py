@@ -11,18 +11,12 @@ from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, TextDe
 from robonix_pilot.core.messages import AssistantMessage
 from robonix_pilot.model import faults
 from robonix_pilot.model.endpoint import Endpoint
+from robonix_pilot.model.protocols.chat import MESSAGE_EXTRAS
+from robonix_pilot.model.protocols.protocol import SEALED, Translator
 from robonix_pilot.model.stream.calls import CallCollector
 from robonix_pilot.model.stream.sse import EventReader
-from robonix_pilot.model.stream.text import Start, TextFilter, well_formed
+from robonix_pilot.model.stream.text import LEAKED, Start, TextFilter, well_formed
 
-MESSAGE_EXTRAS = (
-    "reasoning_content",
-    "reasoning",
-    "reasoning_text",
-    "reasoning_opaque",
-    "reasoning_details",
-    "extra_content",
-)
 _CUT = ("length", "max_tokens", "max_output_tokens")
 _FULL = ("model_length", "model_context_window_exceeded")
 _FILTERED = ("content_filter", "safety", "recitation", "prohibited_content", "sensitive", "refusal")
@@ -52,7 +46,10 @@ class Expected:
 
 
 class Assembler:
-    def __init__(self, endpoint: Endpoint, expected: Expected) -> None:
+    def __init__(
+        self, endpoint: Endpoint, expected: Expected, translate: Translator = lambda chunk: [chunk]
+    ) -> None:
+        self._translate = translate
         self.chars = 0  # grows only with real output, so it measures progress
         self.text = TextFilter(expected.tools, expected.start)
         self._endpoint = endpoint
@@ -81,11 +78,7 @@ class Assembler:
         rest, written = self.text.finish()
         # A parser that works may still let a tag, or a copy of its call, into the text.
         if written and (not calls or written - {"", *(call.name for call in calls)}):
-            raise ModelError(
-                "the model wrote a tool call as text: set the server's tool-call parser or chat "
-                "template for this model, or set vlm.mode to plan",
-                Fault.PERMANENT,
-            )
+            raise ModelError(LEAKED, Fault.PERMANENT)
         if not calls and not self.text.text.strip():
             raise ModelError("the model gave an empty reply", Fault.TRANSIENT)
         if rest:
@@ -111,15 +104,14 @@ class Assembler:
         if not finish and not self.done:
             raise ModelError("the model's stream ended before the reply did", Fault.TRANSIENT)
 
-    def _read(self, chunks: Iterable[Any]) -> Iterator[TextDelta | CallClosed]:
-        for chunk in chunks:
-            if not isinstance(chunk, dict):
-                continue
-            choice = next(iter(_objects(chunk.get("choices"))), {})
+    def _read(self, events: Iterable[Any]) -> Iterator[TextDelta | CallClosed]:
+        objects = (event for event in events if isinstance(event, dict))
+        for chunk in (chunk for event in objects for chunk in self._translate(event)):
+            choice = first_object(chunk.get("choices"))
             if chunk.get("error") or chunk.get("object") == "error" or choice.get("error"):
                 raise faults.classify(self._endpoint, 200, choice if choice.get("error") else chunk)
             if isinstance(usage := chunk.get("usage") or choice.get("usage"), dict):
-                self.usage = _usage(usage)
+                self.usage = read_usage(usage)
             # A last chunk may repeat the whole `message`, which counts only if nothing came before.
             delta = choice.get("delta") or (None if self.chars else choice.get("message"))
             if isinstance(delta, dict):
@@ -132,6 +124,10 @@ class Assembler:
         for name in MESSAGE_EXTRAS:
             if value := delta.get(name):
                 self._keep(name, value)
+        if isinstance(thinking := delta.get("thinking"), str):  # it is progress, and no more
+            self._count(len(thinking))
+        if blocks := _objects(delta.get(SEALED)):
+            self._extras.setdefault(SEALED, []).extend(blocks)
         content = delta.get("content") or delta.get("refusal")
         if isinstance(content, list):
             self._count(sum(len(json.dumps(p)) for p in _objects(content) if "text" not in p))
@@ -173,8 +169,13 @@ def _objects(value: Any) -> list[dict[str, Any]]:
     return [item for item in items if isinstance(item, dict)]
 
 
-def _usage(usage: dict[str, Any]) -> Usage:
-    details = next(iter(_objects(usage.get("prompt_tokens_details"))), {})
+def first_object(value: Any) -> dict[str, Any]:
+    return next(iter(_objects(value)), {})
+
+
+def read_usage(stated: Any) -> Usage:
+    usage = first_object(stated)
+    details = first_object(usage.get("prompt_tokens_details"))
     counts = (
         usage.get("prompt_tokens"),
         usage.get("completion_tokens"),

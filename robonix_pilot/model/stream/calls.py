@@ -10,9 +10,9 @@ from typing import Any
 
 from robonix_pilot.core.chat import Fault, ModelError
 from robonix_pilot.core.messages import ToolCall
-from robonix_pilot.model.stream.text import well_formed
+from robonix_pilot.model.protocols.chat import CALL_EXTRAS
+from robonix_pilot.model.stream.text import LEAKED, TOKEN, well_formed
 
-CALL_EXTRAS = ("extra_content", "thought_signature", "provider_specific_fields")
 _STRUCTURE = re.compile(r'[{}"\\]')
 _MAX_CALLS = 1000
 
@@ -81,6 +81,8 @@ class _PartialCall:
 
     def call(self) -> ToolCall:
         text = "{}" if self.arguments.text.strip() in ("", "null") else self.arguments.text
+        if TOKEN.search(self.name) or TOKEN.search(text):
+            raise ModelError(LEAKED, Fault.PERMANENT)
         return ToolCall(self.id, well_formed(self.name), well_formed(text), dict(self.extras))
 
 

@@ -6,31 +6,37 @@ import enum
 import re
 from collections.abc import Collection
 
-_OPENERS = ("<think>", "<thinking>", "<thought>", "<seed:think>", "[THINK]", "◁think▷")
-_CLOSERS = ("</think>", "</thinking>", "</thought>", "</seed:think>", "[/THINK]", "◁/think▷")
-_CALL_MARKS = (
-    "<tool_call",
-    "<tool_use",
-    "<function=",
-    "<function_call",
-    "[TOOL_CALLS]",
-    "[TOOL_REQUEST]",
-    "<|python_tag|>",
-    "<|tool_call",
-    "<|channel|>",
-    "<｜tool▁call",
+LEAKED = (
+    "the model wrote a tool call as text: set the server's tool-call parser or chat template for "
+    "this model, or set vlm.mode to plan"
 )
-_MAYBE_CALL_MARKS = ("[{", "{", "```")
-_THINKING_MARK = re.compile("|".join(map(re.escape, _OPENERS + _CLOSERS)))
-_ANY_MARK = re.compile(
-    "|".join(map(re.escape, _OPENERS + _CLOSERS + _CALL_MARKS + _MAYBE_CALL_MARKS))
+TOKEN = re.compile(r"</?[|｜][^<>\s]{1,40}>|<[^<>\s]{1,40}[|｜]>|<(?:start|end)_of_\w+>")
+"""A chat template's own token, which a server should never pass on."""
+
+# Each family of models spells these in its own way, so they are matched by their shape.
+_THINK = r"(?:\w+:)?(?:think|thinking|thought|reasoning|analysis)"
+_OPENER = (
+    rf"<{_THINK}>|\[THINK\]|◁think▷|<\|channel>(?:thought)?|<\|channel\|>analysis"
+    r"|<\|(?:start_thinking|begin_of_thought|inner_prefix|think)\|>"
 )
-_MARK_STARTS = frozenset(
-    mark[:length]
-    for mark in _OPENERS + _CLOSERS + _CALL_MARKS + _MAYBE_CALL_MARKS
-    for length in range(1, len(mark))
+_CLOSER = (
+    rf"</{_THINK}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>final"
+    r"|<\|(?:end_thinking|end_of_thought|inner_suffix|/think)\|>"
 )
-_LAST_START = re.compile(r"(?:[<\[◁][^<\[◁]{0,15}|``?|[\ud800-\udbff])\Z")
+_CALL_MARK = (
+    r"<[|｜]?[\w:|｜]{0,16}(?:tools?[_▁]?(?:call|use)|function[_▁]?call|function=|invoke|python_tag)"
+    r"|\[TOOL_(?:CALLS|REQUEST)\]|<\|channel\|>commentary|<\|(?:start_action|action_start)"
+)
+_MARKS = rf"(?P<opener>{_OPENER})|(?P<closer>{_CLOSER})"
+_TOKENS = rf"(?P<token>{TOKEN.pattern}|(?<=<\|start\|>)assistant)"
+_THINKING_MARK = re.compile(f"{_MARKS}|{_TOKENS}", re.I)
+_ANY_MARK = re.compile(rf"{_MARKS}|{_CALL_MARK}|\[?\{{|```|{_TOKENS}", re.I)
+# The end of a piece that may be the beginning of a mark.
+_LAST_START = re.compile(
+    r"(?:(?:<\|(?:channel\|?|start\|)>\w{0,10})|<[^<>\s]{0,42}|\[/?[A-Z_]{0,14}|◁[/a-z]{0,6}"
+    r"|(?<!`)``?|[\ud800-\udbff])\Z"
+)
+_LONGEST_START = 44
 
 
 def well_formed(text: str) -> str:
@@ -64,40 +70,42 @@ class TextFilter:
         self._thinking = self._holding = False
 
     def feed(self, piece: str) -> str:
-        """The text that can be shown now."""
+        """The text that can be shown now. An empty piece is the end."""
         rest, shown = self._undecided + piece, ""
-        position = 0
-        for match in self._marks.finditer(rest):
+        start = _LAST_START.search(rest, max(0, len(rest) - _LONGEST_START)) if piece else None
+        end, position = start.start() if start else len(rest), 0
+        for match in self._marks.finditer(rest, 0, end):
             shown += self._pass(rest[position : match.start()])
             position, mark = match.end(), match[0]
-            if mark in _OPENERS:
+            if match["opener"]:
                 self._thinking = True
-            elif mark in _CLOSERS:
-                if not self._thinking and not self.unopened_thinking:
+            elif match["closer"]:
+                if not self._thinking and "channel" not in mark and not self.unopened_thinking:
                     self.unopened_thinking = True
                     self.text = self._held = shown = ""
                     self._holding = False
                 elif not self._held:
                     self._holding = False
                 self._thinking = False
-            elif not self._thinking:
+            elif not self._thinking and not match["token"]:
                 self._holding = True
                 self._held += mark
-        start = _LAST_START.search(rest, max(position, len(rest) - 16))
-        partial = start and (start[0] in _MARK_STARTS or start[0] >= "\ud800")
-        end = start.start() if start and partial else len(rest)
         self._undecided = rest[end:]
         return shown + self._pass(rest[position:end])
 
     def finish(self) -> tuple[str, set[str]]:
         """The rest of the text, and the tools that were called in text ("" for an unknown one)."""
-        held = self._held + ("" if self._thinking else self._undecided)
+        last = self.feed("")
+        rest, written = self._release(self._held)
+        return last + rest, written
+
+    def _release(self, held: str) -> tuple[str, set[str]]:
         self._thinking = self._holding = False
         if not self._tools:
             return self._pass(held), set()
-        pattern = r'(?:"(?:name|tool|function)"\s*:\s*"|<function=|functions\.)([\w-]+)'
+        pattern = r'(?:"(?:name|tool|function)"\s*:\s*"|name="|<function=|functions\.)([\w-]+)'
         named = {name for name in re.findall(pattern, held) if name in self._tools}
-        if named or any(mark in held for mark in _CALL_MARKS):
+        if named or re.search(_CALL_MARK, held, re.I):
             return "", named or {""}
         bare = (self.text + held).strip("[]` \r\n")
         pythonic = re.fullmatch(r"(?:\w+\n)?\[?([\w-]+)\(.*\)", bare, re.S)  # go(to="dock")

@@ -1,18 +1,19 @@
-"""Finding, converting and serving. All but the last test use a scripted llama-server."""
+"""Finding, converting and serving. The llama-server here is scripted."""
 
+import hashlib
 import json
 import os
 import subprocess
 import sys
 import urllib.request
-from pathlib import Path
 
 import psutil
 import pytest
 
-from robonix_pilot.model.local import LocalModelError, NoServerError, serve
-from robonix_pilot.model.local.cache import cache_dir
+from robonix_pilot.model.local import LocalModelError, serve
+from robonix_pilot.model.local.weights import check_download
 from robonix_pilot.settings.schema import DECLARATIONS
+from support.process import Process
 
 SCRIPTED_SERVER = """\
 import http.server, json, os, sys
@@ -44,8 +45,6 @@ def machine(tmp_path, monkeypatch):
     """A folder that is the whole PATH, and holds the cache."""
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    for name in ("MAMBA_EXE", "CONDA_EXE"):
-        monkeypatch.delenv(name, raising=False)
     return tmp_path
 
 
@@ -95,7 +94,7 @@ def test_the_server_dies_with_a_killed_owner(installed):
         ([], "holds neither"),
         (["a.gguf", "b.gguf"], "holds 2 models"),
         (["broken.gguf"], "status 1: error: bad magic$"),
-        (["model.safetensors"], "cannot convert|needs the Python package"),
+        (["model.safetensors"], "cannot convert|the extra `local`"),
     ],
 )
 def test_bad_weights_get_one_line(installed, files, cause):
@@ -109,54 +108,26 @@ def test_a_bad_thread_count_is_named(installed, monkeypatch):
         pass
 
 
-def test_without_an_installer_there_is_no_server(machine):
-    with pytest.raises(NoServerError, match="no micromamba"), serve():
-        pass
+def test_a_damaged_download_is_deleted(tmp_path):
+    blob = tmp_path / hashlib.sha256(b"weights").hexdigest()
+    blob.write_bytes(b"weights")
+    check_download(blob, tmp_path)
+    blob.write_bytes(b"weigh")
+    os.utime(blob, (1, 1))
+    with pytest.raises(LocalModelError, match="damaged"):
+        check_download(blob, tmp_path)
+    assert not blob.exists()
 
 
-def test_a_failed_install_points_to_its_log(machine):
-    program(machine / "conda", "#!/bin/sh\necho no network; exit 1")
-    with pytest.raises(NoServerError, match=r"install\.log"), serve():
-        pass
-    assert (cache_dir() / "install.log").read_text() == "no network\n"
-
-
-def test_without_the_hub_it_falls_back_saying_so_and_then_gives_up(installed):
+def test_without_the_hub_it_says_so(installed):
     pytest.importorskip("huggingface_hub")
-    code = (
-        "from robonix_pilot.model.local import *\n"
-        "try: serve().__enter__()\n"
-        "except NoServerError as error: print(error)"
-    )
     empty = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(installed / "hub")}
-    printed = subprocess.check_output(
-        [sys.executable, "-c", code], env=os.environ | empty, text=True
-    )
-    fallback, refusal = printed.splitlines()
-    assert "using the far smaller SmolVLM" in fallback
-    assert "cannot be had from Hugging Face" in refusal
+    command = Process("model", "serve", env=empty)
+    assert command.wait() == 2
+    assert "SmolLM3-3B cannot be had from Hugging Face" in command.log
 
 
-async def test_the_real_model_plans_from_its_cached_prompt():
-    hub = pytest.importorskip("huggingface_hub")
-    from robonix_pilot.core.chat import Request
-    from robonix_pilot.core.messages import UserMessage
-    from robonix_pilot.model.client import ChatClient
-    from robonix_pilot.model.endpoint import Endpoint
-    from robonix_pilot.model.local.weights import FALLBACK
-    from robonix_pilot.model.plan import StepwisePlanner
-    from robonix_pilot.settings.vlm import VlmSettings
-    from support.greenhouse import TOOLS
-
-    tensors = hub.try_to_load_from_cache(FALLBACK.repository, "model.safetensors")
-    if not (isinstance(tensors, str) and (cache_dir() / "llama.cpp" / ".installed").exists()):
-        pytest.skip("the local model is not in the cache: `./run demo` puts it there")
-    with serve(print, str(Path(tensors).parent), threads=1) as local:
-        client = ChatClient(Endpoint(local.url, local.name), VlmSettings())
-        model = StepwisePlanner(client)
-        for text in ("Water the basil.", "Water the lettuce."):
-            request = Request("", (UserMessage(text),), TOOLS)
-            *_, reply = [item async for item in model.propose(request)]
-            assert reply.message.text or reply.message.calls
-        await client.close()
-    assert reply.usage.cached_tokens >= 0.9 * reply.usage.prompt_tokens > 0
+def test_the_command_prints_its_address_and_ends_on_a_signal(installed):
+    command = Process("model", "serve", "--model", weights(installed, "able.gguf"))
+    process = server_process(command.wait_for_log(r"(?m)^ready (http\S+)")[1])
+    assert (command.close(), process.is_running()) == (0, False)

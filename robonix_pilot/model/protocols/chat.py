@@ -1,43 +1,43 @@
-"""Write a request as JSON, serialising only what is new since the conversation's last round."""
+"""Chat Completions. Only what is new since the conversation's last round is serialised."""
 
 from __future__ import annotations
 
-import base64
 import hashlib
 import itertools
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from robonix_pilot.core.chat import Purpose, Request, Tool
+from robonix_pilot.core.chat import Request, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, ToolMessage, UserMessage
-from robonix_pilot.model.schemas import simplify
-from robonix_pilot.model.stream.assembler import MESSAGE_EXTRAS
-from robonix_pilot.model.stream.calls import CALL_EXTRAS
+from robonix_pilot.model.protocols.protocol import (
+    Body,
+    Dialect,
+    Json,
+    ToolLists,
+    base64_of,
+    encode,
+    messages_of,
+    text_bytes,
+    user_parts,
+)
 
+MESSAGE_EXTRAS = (
+    "reasoning_content",
+    "reasoning",
+    "reasoning_text",
+    "reasoning_opaque",
+    "reasoning_details",
+    "extra_content",
+)
+CALL_EXTRAS = ("extra_content", "thought_signature", "provider_specific_fields")
 EXTRAS = frozenset(MESSAGE_EXTRAS + CALL_EXTRAS)
+
 _CONVERSATIONS = 32
-_TOOL_LISTS = 4
-
-
-def encode(value: object) -> bytes:
-    # "replace": half a surrogate pair would make a server refuse every later request.
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-
-
-def image_part(image: Image) -> dict[str, Any]:
-    url = "data:image/jpeg;base64," + base64.b64encode(image.data).decode()
-    return {"type": "image_url", "image_url": {"url": url}}
-
-
-@dataclass(frozen=True)
-class Body:
-    data: bytes
-    text_bytes: int  # the messages without their pictures
-    tools: Mapping[str, bool]  # by name, whether the tool takes arguments
+# What Gemini's manual gives for a call that another model has written.
+_UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 
 
 @dataclass(frozen=True)
@@ -47,34 +47,24 @@ class _History:
     text_bytes: int = 0
 
 
-@dataclass(frozen=True)
-class _ToolList:
-    tools: tuple[Tool, ...]
-    data: bytes
-    takes_arguments: Mapping[str, bool]
-
-
-class Renderer:
-    def __init__(self, *, strict_roles: bool = False, extras: frozenset[str] = EXTRAS) -> None:
-        self._strict_roles = strict_roles
-        self._extras = extras  # the reasoning fields that go back to this server
+class ChatRenderer:
+    def __init__(self, dialect: Dialect) -> None:
+        self._strict_roles = dialect.strict_roles
+        self._extras = EXTRAS - dialect.refused  # the reasoning fields that go back to this server
+        self._unsigned = _UNSIGNED if dialect.signs_calls else {}
         self._histories: dict[int, _History] = {}
-        self._tool_lists: list[_ToolList] = []
+        self._tools = ToolLists(_tool)
 
     def render(self, request: Request, fields: Mapping[str, Any]) -> Body:
-        """`fields` are the body's other members, and include the model."""
-        messages = request.messages
-        if request.purpose is Purpose.LOOK:
-            messages = tuple(_pictures_first(messages))
+        messages = messages_of(request)
         settled = self._settled(messages)
         tail, tail_bytes = self._serialise(messages, len(settled.messages), None)
-        tools = self._tool_list(request.tools)
         system = encode({"role": "system", "content": request.system}) if request.system else b""
         history = [settled.data, tail] if system else [(settled.data + tail)[1:]]
-        data = b"".join(
-            [encode(fields)[:-1], tools.data, b',"messages":[', system, *history, b"]}"]
+        listed = b"".join([b'"messages":[', system, *history, b"]"])
+        return self._tools.body(
+            request, fields, listed, len(system) + settled.text_bytes + tail_bytes
         )
-        return Body(data, len(system) + settled.text_bytes + tail_bytes, tools.takes_arguments)
 
     def _settled(self, messages: tuple[Message, ...]) -> _History:
         """All but the last user messages, which may yet be joined by others or replaced."""
@@ -87,8 +77,8 @@ class Renderer:
         # Tuples compare their items by identity first, so this costs next to nothing.
         if messages[: len(known.messages)] != known.messages:
             known = _History()
-        data, text_bytes = self._serialise(messages, len(known.messages), end)
-        history = _History(messages[:end], known.data + data, known.text_bytes + text_bytes)
+        data, size = self._serialise(messages, len(known.messages), end)
+        history = _History(messages[:end], known.data + data, known.text_bytes + size)
         self._histories[id(messages[0])] = history
         if len(self._histories) > _CONVERSATIONS:
             del self._histories[next(iter(self._histories))]
@@ -100,8 +90,7 @@ class Renderer:
         after_tool = start > 0 and isinstance(messages[start - 1], ToolMessage)
         new = messages[start:end]
         data = b"".join(b"," + encode(message) for message in self._messages(new, after_tool))
-        pictures = (image for m in new if isinstance(m, UserMessage) for image in m.images)
-        return data, len(data) - sum(len(image.data) for image in pictures) * 4 // 3
+        return data, text_bytes(data, new)
 
     def _messages(self, messages: Sequence[Message], after_tool: bool) -> Iterator[dict[str, Any]]:
         for kind, group in itertools.groupby(messages, type):
@@ -126,6 +115,7 @@ class Renderer:
                 "id": self._id(call.id),
                 "type": "function",
                 "function": {"name": call.name, "arguments": call.arguments},
+                **self._unsigned,
                 **self._accepted(call.extras),
             }
             for call in message.calls
@@ -142,53 +132,22 @@ class Renderer:
             return call_id
         return hashlib.sha256(call_id.encode()).hexdigest()[:9]
 
-    def _tool_list(self, tools: tuple[Tool, ...]) -> _ToolList:
-        for known in self._tool_lists:
-            if known.tools is tools or known.tools == tools:
-                return known
-        functions = [
-            {"name": t.name, "description": t.description, "parameters": simplify(t.schema)}
-            for t in tools
-        ]
-        listed = encode([{"type": "function", "function": function} for function in functions])
-        made = _ToolList(
-            tools,
-            b',"tools":' + listed if tools else b"",
-            {tool.name: _takes_arguments(tool.schema) for tool in tools},
-        )
-        self._tool_lists = [made, *self._tool_lists[: _TOOL_LISTS - 1]]
-        return made
+
+def _tool(tool: Tool, schema: Json) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": schema}
+    return {"type": "function", "function": function}
 
 
-def _pictures_first(messages: Sequence[Message]) -> Iterator[Message]:
-    """A small model only captions a picture that follows the question."""
-    for message in messages:
-        if isinstance(message, UserMessage) and message.images:
-            yield replace(message, text="")
-            yield replace(message, images=())
+def _user(messages: Sequence[UserMessage]) -> Json:
+    parts: list[Json] = []
+    for part in (part for message in messages for part in user_parts(message)):
+        if isinstance(part, Image):
+            url = f"data:image/jpeg;base64,{base64_of(part)}"
+            parts.append({"type": "image_url", "image_url": {"url": url}})
+        elif parts and parts[-1]["type"] == "text":
+            parts[-1]["text"] += "\n\n" + part
         else:
-            yield message
-
-
-def _takes_arguments(schema: Mapping[str, Any]) -> bool:
-    keys = ("properties", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf")
-    return any(schema.get(key) for key in keys)
-
-
-def _user(messages: Sequence[UserMessage]) -> dict[str, Any]:
-    parts: list[dict[str, Any]] = []
-
-    def write(text: str) -> None:
-        if text and parts and parts[-1]["type"] == "text":
-            parts[-1]["text"] += "\n\n" + text
-        elif text:
-            parts.append({"type": "text", "text": text})
-
-    for message in messages:
-        write(message.text)
-        for image in message.images:
-            write(f"{image.label}:" if image.label else "")
-            parts.append(image_part(image))
+            parts.append({"type": "text", "text": part})
     if any(message.images for message in messages):
         return {"role": "user", "content": parts}
     return {"role": "user", "content": parts[0]["text"] if parts else "(empty)"}

@@ -1,0 +1,175 @@
+"""How a plan is written: `go("hall") + lift("box", onto="desk")`.
+
+Every token costs a CPU time, so a first argument that is required has no name.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.chat import Tool
+from robonix_pilot.model.schemas import simplify
+
+CANNOT = "cannot"
+THEN = " + "
+MAX_CALLS = 8
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # written without spaces
+_WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+(?:['’.:-][^\W{_CJK}]+)*")
+_COMMON = r"""
+boolean ::= "true" | "false"
+integer ::= "-"? ("0" | [1-9] [0-9]{0,8})
+number ::= integer ("." [0-9]{1,7})?
+"""
+
+
+@dataclass(frozen=True)
+class WrittenCall:
+    name: str
+    arguments: dict[str, Any]
+    spans: dict[str, tuple[int, int]]  # where each value stands in the text
+
+
+class Notation:
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self.tools = {tool.name: tool for tool in tools}
+        self._schemas = {tool.name: simplify(tool.schema, any_enum=True) for tool in tools}
+        # Such as "me" for "come here": values that the examples give without being told them.
+        self._constants = {
+            value
+            for tool in tools
+            for example in tool.examples
+            for name, value in example.arguments.items()
+            if self.is_free_text(tool.name, name) and isinstance(value, str)
+            if value.casefold() not in example.instruction.casefold()
+        }
+
+    def is_free_text(self, tool: str, argument: str) -> bool:
+        schema = self._schemas[tool]["properties"].get(argument, {})
+        return schema.get("type") == "string" and "enum" not in schema
+
+    def describe(self, tool: str) -> str:
+        required, optional = self._parameters(tool)
+        listed = [
+            *(_described(name, schema) for name, schema in required.items()),
+            *(f"{_described(name, schema)}?" for name, schema in optional.items()),
+        ]
+        return f"{tool}({', '.join(listed)}): {' '.join(self.tools[tool].description.split())}"
+
+    def write(self, tool: str, arguments: JsonObject) -> str:
+        required, optional = self._parameters(tool)
+        values = [f"{_label(name, required)}{_json(arguments.get(name))}" for name in required]
+        values += [f"{name}={_json(arguments[name])}" for name in optional if name in arguments]
+        return f"{tool}({', '.join(values)})"
+
+    def read(self, text: str) -> list[WrittenCall]:
+        """None of them for `cannot`. Raises ValueError, as when a server ignores the grammar."""
+        calls, at = [], 0
+        while head := re.compile(r"[\s+]*([\w-]+)\(").match(text, at):
+            if head[1] == CANNOT:
+                return []
+            if head[1] not in self.tools:
+                raise ValueError(f"there is no tool {head[1]:.60}")
+            call, at = self._read_arguments(head[1], text, head.end())
+            calls.append(call)
+        if not calls or text[at:].strip():
+            raise ValueError("it is not a list of calls")
+        return calls
+
+    def grammar(self, said: Sequence[str], tools: Sequence[str]) -> str:
+        """In GBNF. A text argument can only be a run of words that were said, or a constant."""
+        calls = [_literal(f"{CANNOT}()") if t == CANNOT else self._call_rule(t) for t in tools]
+        words = [list(_word_rules(f"w{number}-", text)) for number, text in enumerate(said)]
+        rules = dict(rule for rules in words for rule in rules)
+        texts = [*rules, *(_literal(_json(value)[1:-1]) for value in sorted(self._constants))]
+        return "\n".join(
+            [
+                f'root ::= " "? call ({_literal(THEN)} call){{0,{MAX_CALLS - 1}}}',
+                f"call ::= {' | '.join(calls)}",
+                'string ::= "\\"" (' + " | ".join(texts or ['""']) + ') "\\""',
+                *(f"{name} ::= {rule}" for name, rule in rules.items()),
+                _COMMON,
+            ]
+        )
+
+    def _parameters(self, tool: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        schema = self._schemas[tool]
+        properties, required = schema["properties"], schema.get("required", ())
+        return (
+            {name: inner for name, inner in properties.items() if name in required},
+            {name: inner for name, inner in properties.items() if name not in required},
+        )
+
+    def _call_rule(self, tool: str) -> str:
+        required, optional = self._parameters(tool)
+        values = (f"{_literal(_label(n, required))} {_value_rule(s)}" for n, s in required.items())
+        rule = ' ", " '.join(values)
+        if optional:
+            named = " | ".join(f"{_literal(f'{n}=')} {_value_rule(s)}" for n, s in optional.items())
+            more = f'(", " ({named})){{0,{len(optional)}}}'
+            rule = f"{rule} {more}" if required else f"(({named}) {more})?"
+        return f'{_literal(f"{tool}(")} {rule} ")"'
+
+    def _read_arguments(self, tool: str, text: str, at: int) -> tuple[WrittenCall, int]:
+        unnamed, call = iter(self._parameters(tool)[0]), WrittenCall(tool, {}, {})
+        while (key := re.compile(r"[\s,]*(?:(\))|([\w-]+)=|)").match(text, at)) and not key[1]:
+            name = key[2] or next(unnamed, "")
+            if not name or name in call.arguments:
+                raise ValueError(f"the arguments of {tool} do not fit")
+            call.arguments[name], at = json.JSONDecoder().raw_decode(text, key.end())
+            call.spans[name] = key.end(), at
+        assert key
+        return call, key.end()
+
+
+def _label(name: str, required: Mapping[str, Any]) -> str:
+    return "" if name == next(iter(required)) else f"{name}="
+
+
+def _described(name: str, schema: Mapping[str, Any]) -> str:
+    inner = schema.get("items", schema)
+    kind = "|".join(map(_json, inner["enum"])) if "enum" in inner else inner.get("type", "")
+    kind = f"[{kind}]" if "items" in schema else "" if kind == "string" else kind
+    about = " ".join(filter(None, [kind, schema.get("description")]))
+    return f"{name}: {about}" if about else name
+
+
+def _value_rule(schema: Mapping[str, Any]) -> str:
+    kind = schema.get("type")
+    if "enum" in schema:
+        # It may also repeat what was said. Forced to choose, it would drive to some other room.
+        unknown = ["string"] if kind == "string" else []
+        return f"({' | '.join([*(_literal(_json(value)) for value in schema['enum']), *unknown])})"
+    if "anyOf" in schema:
+        return f"({' | '.join(map(_value_rule, schema['anyOf']))})"
+    if kind == "array":
+        item = _value_rule(schema["items"])
+        return f'"[" {item} (", " {item})* "]"'
+    if kind == "object":
+        inner = schema.get("properties", {}).items()
+        fields = (f"{_literal(_json(name) + ': ')} {_value_rule(value)}" for name, value in inner)
+        return '"{" ' + ' ", " '.join(fields) + ' "}"'
+    return kind if kind in ("boolean", "integer", "number", "string") else "(string | number)"
+
+
+def _word_rules(prefix: str, text: str) -> Iterator[tuple[str, str]]:
+    """For each word, a rule for the runs that begin with it."""
+    words = list(_WORD.finditer(text))
+    for index, word in enumerate(words):
+        rule = _literal(word[0])
+        if index + 1 < len(words):
+            gap = _json(text[word.end() : words[index + 1].start()])[1:-1]
+            rule += f" ({_literal(gap) if gap else ''} {prefix}{index + 1})?"
+        yield f"{prefix}{index}", rule
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+_literal = _json  # GBNF quotes text as JSON does
