@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from robonix_pilot.core.capability import TRAIT_NAMES, Traits
-from robonix_pilot.core.policy import Limit, Policy, Rule
+from robonix_pilot.core.conditions import Condition, ConditionError
+from robonix_pilot.core.geometry import Polygon, polygon_fault
+from robonix_pilot.core.policy import GUARDS, Limit, Policy, Rule, StateSource, World
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node
@@ -22,10 +25,28 @@ def load_policy(path: Path | str) -> Policy:
     """The policy in the file, or the default one if `path` is empty. Raises ConfigError."""
     if not path:
         return Policy()
-    rules = yaml_file.load(path).mapping(allowed=(), required=("rules",))["rules"]
-    if rules.is_null:  # as in a file that was cut short
-        raise rules.error("rules has no value; write 'rules: []' if there are none")
-    return Policy([_rule(node) for node in rules.sequence()])
+    root = yaml_file.load(path)
+    top = root.mapping(("state", "zones", "frame", "rules"))
+    if "state" not in top:  # a file may serve only `expect` and triggers
+        root.mapping(("zones", "frame"), required=("rules",))
+    if "rules" in top and top["rules"].is_null:  # as in a file that was cut short
+        raise top["rules"].error("rules has no value; write 'rules: []' if there are none")
+    state, zones = (top[key].mapping() if key in top else {} for key in ("state", "zones"))
+    world = World(
+        {name: _source(node) for name, node in state.items()},
+        {name: _zone(node) for name, node in zones.items()},
+        top["frame"].text().strip().lstrip("/") if "frame" in top else "map",
+    )
+    rules = top["rules"].sequence() if "rules" in top else []
+    return Policy([_rule(node, world) for node in rules], world)
+
+
+def read_condition(node: Node, world: World, *, of_call: bool = False) -> Condition:
+    """Raises ConfigError."""
+    try:
+        return world.conditions.compile(node.text(), of_call=of_call)
+    except ConditionError as error:
+        raise node.error(f"{node.name}: {error}") from None
 
 
 def read_traits(entries: Mapping[str, Node]) -> dict[str, Any]:
@@ -42,10 +63,30 @@ def _trait(node: Node) -> Any:
     return value
 
 
-def _rule(node: Node) -> Rule:
-    entries = node.mapping(allowed=("deny", "limits", *TRAIT_NAMES), required=("match",))
+def _source(node: Node) -> StateSource:
+    if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", node.name):
+        raise node.error(f"the name {node.name!r:.60} may have only letters, digits and _")
+    if not node.is_mapping:
+        return StateSource(node.text().strip())
+    given = node.mapping((), required=("match", "max_age_s"))
+    return StateSource(given["match"].text().strip(), given["max_age_s"].number(0.1, 60))
+
+
+def _zone(node: Node) -> Polygon:
+    corners = []
+    for corner in node.sequence():
+        if not corner.is_sequence or len(pair := corner.sequence()) != 2:
+            raise corner.error(f"each corner of {node.name} must be [x, y]")
+        corners.append((pair[0].number(-1e6, 1e6), pair[1].number(-1e6, 1e6)))
+    if fault := polygon_fault(corners):
+        raise node.error(f"the zone {node.name} {fault}")
+    return corners
+
+
+def _rule(node: Node, world: World) -> Rule:
+    entries = node.mapping(allowed=("deny", "limits", *GUARDS, *TRAIT_NAMES), required=("match",))
     if len(entries) == 1:
-        raise node.error("this rule does nothing; give it deny, limits or a trait")
+        raise node.error("this rule does nothing; give it deny, limits, a condition or a trait")
     for entry in entries.values():
         if entry.is_null:
             raise entry.error(f"{entry.name} has no value")
@@ -57,6 +98,7 @@ def _rule(node: Node) -> Rule:
         deny=entries["deny"].flag() if "deny" in entries else None,
         traits=read_traits(entries),
         limits={path: _limit(entry) for path, entry in limits.items()},
+        guards={k: read_condition(entries[k], world, of_call=True) for k in GUARDS if k in entries},
     )
 
 

@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from robonix_pilot.cli.embedded import EmbeddedExecutor
 from robonix_pilot.cli.hooks import load_hooks
 from robonix_pilot.cli.task_log import log_event
+from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.planners import NO_MODEL
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import Monitored
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.model.speech.factory import transcriber_for
 from robonix_pilot.ops.tracing.switch import tracing
 from robonix_pilot.policy_file import load_policy
+from robonix_pilot.routines_file import load_routines
+from robonix_pilot.sandbox.monty import MontySandbox
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.namespace import ATLAS_ADDRESS_FILE, PILOT_ADDRESS_FILE
 from robonix_pilot.settings.schema import Settings
@@ -54,6 +60,7 @@ class Assembly:
         """Raises ConfigError. Call `close` however it ends."""
         settings, stack = self._settings, self._stack
         policy, hooks = load_policy(settings.policy_file), load_hooks(settings.hooks)
+        routines = load_routines(settings.routines_file, policy.world)
         access = Access.load(settings.grpc)
         models = self._open_models()
         if transcriber := transcriber_for(settings.speech, self._state_dir):
@@ -67,8 +74,9 @@ class Assembly:
         service = PilotService(settings, access, robonix)
         stack.push_async_callback(service.close)
 
+        planners = models.planners() if models else []
         pilot = Pilot(
-            models.planners() if models else [],
+            planners,
             robonix.executor,
             journal,
             Scaler(settings.camera),
@@ -76,12 +84,16 @@ class Assembly:
             settings.limits,
             settings.voice,
             images=settings.vlm.images,
-            cameras=cameras,
+            cameras=cameras or (None if embedded else robonix.cameras(Scaler(settings.camera))),
+            verifier=models.verifier() if models and settings.verify == "model" else None,
             look_model=models.look_model() if models else None,
             transcriber=transcriber,
             deployment=robonix.context,
             policy=policy,
             hooks=hooks,
+            routines=routines,
+            sandbox=MontySandbox(settings.turn.program_cpu_s, settings.turn.program_memory_bytes),
+            now=lambda: datetime.now().astimezone(),
         )
         pilot.subscribe(log_event)
         if tracer := stack.enter_context(tracing(settings.id)):
@@ -110,6 +122,8 @@ class Assembly:
             models.warm().add_done_callback(lambda _: gc.freeze())
         if transcriber:
             transcriber.warm()
+        if planners and settings.vlm.mode == "plan":
+            stack.callback(asyncio.create_task(_read_prompt_ahead(planners[0], pilot)).cancel)
 
         node = f"node {ros.node.get_fully_qualified_name()}" if ros else self._why_no_ros
         atlas = f"embedded at {embedded.address}" if embedded else f"at {settings.atlas}"
@@ -130,6 +144,8 @@ class Assembly:
 
     def _open_models(self) -> Models | None:
         if not (self._settings.vlm.upstream or self._settings.vlm.model):
+            if self._settings.verify == "model":
+                raise ConfigError("verify is model, but no model is set")
             log.warning("%s", NO_MODEL)
             return None
         models = Models(self._settings.vlm)
@@ -147,7 +163,7 @@ class Assembly:
     async def _spawn_executor(self) -> EmbeddedExecutor | None:
         if self._settings.atlas != "embedded":
             if self._settings.capabilities_file:
-                log.warning("capabilities_file is not used, because atlas is not `embedded`")
+                log.warning("capabilities_file is not used: for that, add --atlas embedded")
             return None
         embedded = EmbeddedExecutor(self._settings, self._ros_args)
         self._stack.push_async_callback(embedded.close)
@@ -198,6 +214,12 @@ class Assembly:
             path.write_text(f"{address}\n")
         except OSError as error:
             log.warning("Cannot write %s: %s", path, error.strerror)
+
+
+async def _read_prompt_ahead(planner: Any, pilot: Pilot) -> None:
+    with suppress(ModelError, TaskError):  # the first task reports it
+        await planner.warm_up(tuple(await pilot.capabilities()))
+        log.info("The model has read its prompt")
 
 
 def _reconfigure(models: Models | None, changed: Settings) -> None:

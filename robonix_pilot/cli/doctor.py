@@ -11,6 +11,7 @@ from robonix_pilot.cli.hooks import load_hooks
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.ops.doctor.report import Report
 from robonix_pilot.policy_file import load_policy
+from robonix_pilot.routines_file import load_routines
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
 from robonix_pilot.settings.namespace import defaults_for
@@ -33,6 +34,10 @@ def main(argv: list[str]) -> int:
             with report.checking("policy"):
                 policy = load_policy(settings.policy_file)
                 report.ok("policy", settings.policy_file)
+        if settings.routines_file:
+            with report.checking("routines"):
+                routines = load_routines(settings.routines_file, policy.world)
+                report.ok("routines", f"{len(routines)} loaded")
         if settings.hooks:
             with report.checking("hooks"):
                 report.ok("hooks", f"{len(load_hooks(settings.hooks))} loaded")

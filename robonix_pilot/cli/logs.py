@@ -44,9 +44,9 @@ def level_of(text: str) -> int:
 
 
 class Scrubber(logging.Filter):
-    """The last line of defence: hides secrets, and control codes that a model has written."""
+    """Hides secrets, and keeps outside text from forging or reordering a line."""
 
-    _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+    _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]")
     _SHORTEST = 6  # a placeholder such as `none` is a word of ordinary lines too
 
     def __init__(self, secrets: Iterable[str]) -> None:
@@ -55,12 +55,18 @@ class Scrubber(logging.Filter):
         self._formatter = logging.Formatter()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        text = self._formatter.format(record)
+        if isinstance(record.args, tuple):
+            record.args = tuple(map(_on_one_line, record.args))
+        text = re.sub("\n(?! )", "\n  ", self._formatter.format(record))  # as in a traceback
         for secret in self._secrets:
             text = text.replace(secret, "***")
         record.msg, record.args = self._CONTROL.sub(" ", text), None
         record.exc_info = record.exc_text = record.stack_info = None
         return True
+
+
+def _on_one_line(value: object) -> object:
+    return str(value).replace("\n", "\\n") if "\n" in str(value) else value
 
 
 class Throttle(logging.Filter):

@@ -14,6 +14,7 @@ from typing import NoReturn
 
 from robonix_pilot.cli import logs
 from robonix_pilot.cli.embedded import ExecutorRefusedError
+from robonix_pilot.core.language import use_language
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import Loaded, load
@@ -33,6 +34,7 @@ def main(argv: list[str], epilog: str = "") -> int:
     own, ros_args = split_ros_args(argv)
     loaded = load(_parse(own, epilog), ros_args, defaults=defaults_for(ros_args))
     logs.configure(loaded.settings)
+    use_language(loaded.settings.language)
     # A thread keeps the interpreter for 5 ms by default, and an abort crosses several.
     sys.setswitchinterval(0.001)
     try:
@@ -63,7 +65,8 @@ async def _serve(loaded: Loaded, ros_args: Sequence[str]) -> int:
             await assembly.start(on_shutdown=lambda: ending.request("atlas"))
             for line in loaded.warnings:
                 log.warning("%s", line)
-            log.info("Settings, besides the defaults:\n  %s", "\n  ".join(loaded.describe()))
+            lines = loaded.describe()
+            log.info("Settings, besides the defaults:" + "\n  %s" * len(lines), *lines)
             gc.freeze()  # or each full collection walks every imported module, and stalls the loop
             log.info("Ready: %s", assembly.summary)
             await asyncio.Event().wait()

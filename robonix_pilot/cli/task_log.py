@@ -36,7 +36,8 @@ def log_event(event: events.Event) -> None:
                 "Task %s: %.200s %s: %.200r", task, record.call, record.state.value, record.detail
             )
         case events.Finished(result) if result.succeeded:
-            log.info("Task %s completed: %.200r", task, result.final_text or result.message)
+            words = result.final_text or result.message
+            log.info("Task %s completed, %s: %.200r", task, result.verdict, words)
         case events.Finished(result) if result.error not in _REFUSALS:
             log.warning(
                 "Task %s %s (%s): %s", task, result.state.value, result.error.name, result.message

@@ -24,6 +24,8 @@ from robonix_pilot.wire.control.messages import (
     CONTROL,
     Capability,
     Decision,
+    Pictures,
+    Routines,
     TaskRecord,
     decode,
     decode_event,
@@ -99,15 +101,16 @@ class AsyncClient:
     ) -> AsyncGenerator[Event, None]:
         """A task's events, of which Finished is the last. To leave early stops nothing.
 
-        `fields` are any others of the message SubmitRequest.
+        `fields` are any others of the message SubmitRequest, such as `expect`. `routine` is a name.
         """
         if when_busy:
             if when_busy.upper() not in enum_numbers("WhenBusy"):
                 raise ValueError("when_busy must be steer, queue, replace or reject")
             fields["when_busy"] = enum_numbers("WhenBusy")[when_busy.upper()]
-        if call is not None:
-            encoded = json.dumps(dict(arguments or {}), allow_nan=False)
-            fields["call"] = {"name": sanitize(call), "arguments_json": encoded}
+        for kind, name in (("call", call), ("routine", fields.pop("routine", None))):
+            if name is not None:
+                encoded = json.dumps(dict(arguments or {}), allow_nan=False)
+                fields[kind] = {"name": sanitize(name), "arguments_json": encoded}
         stream = self._start("Submit", text=text, session_id=session_id, task_id=task_id, **fields)
         async with aclosing(self._events(stream)) as events:
             async for event in events:
@@ -163,6 +166,30 @@ class AsyncClient:
     async def task(self, task_id: str, *, session_id: str = "") -> TaskRecord:
         reply = await self._ask("GetTask", task_id=task_id, session_id=session_id)
         return decode(TaskRecord, reply)
+
+    async def search(self, text: str, *, last: int = 20) -> list[TaskRecord]:
+        """Like `tasks`, but only those with this text in what was asked or in how they ended."""
+        reply = await self._ask("ListTasks", search=text, last=last)
+        return [decode(TaskRecord, each) for each in reply.tasks]
+
+    async def pictures(self, *, shown: bool = False) -> Pictures:
+        """A fresh picture from each camera, or else the last that the model was `shown`."""
+        return decode(Pictures, await self._ask("GetPictures", shown=shown))
+
+    async def scene(self, *, with_map: bool = False, search: str = "") -> Message:
+        """The message Scene: the robot's pose, the places, the zones and the sightings."""
+        return await self._ask("GetScene", with_map=with_map, search=search)
+
+    async def edit_scene(self, **fields: Any) -> str:
+        """Takes the fields of the message EditSceneRequest. Returns what was done, in words."""
+        return str((await self._ask("EditScene", **fields)).message)
+
+    async def routines(self) -> Routines:
+        return decode(Routines, await self._ask("ListRoutines"))
+
+    async def manage_routines(self, **action: Any) -> str:
+        """Takes one of `paused=BOOL`, `cancel=ID` and `forget=NAME`. Returns what was done."""
+        return str((await self._ask("ManageRoutines", **action)).message)
 
     def _start(self, name: str, /, **fields: object) -> Any:
         method = CONTROL.methods[name]

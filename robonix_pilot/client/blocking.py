@@ -13,7 +13,7 @@ from robonix_pilot.client.asynchronous import DEFAULT_ADDRESS, AsyncClient, Resu
 from robonix_pilot.core.events import Event
 from robonix_pilot.core.status import PilotStatus
 from robonix_pilot.core.tasks import StopReport
-from robonix_pilot.wire.control.messages import Capability, Decision, TaskRecord
+from robonix_pilot.wire.control.messages import Capability, Decision, Pictures, Routines, TaskRecord
 
 T = TypeVar("T")
 
@@ -77,6 +77,24 @@ class Client:
 
     def task(self, task_id: str, *, session_id: str = "") -> TaskRecord:
         return self._wait(self._client.task(task_id, session_id=session_id))
+
+    def search(self, text: str, *, last: int = 20) -> list[TaskRecord]:
+        return self._wait(self._client.search(text, last=last))
+
+    def pictures(self, *, shown: bool = False) -> Pictures:
+        return self._wait(self._client.pictures(shown=shown))
+
+    def scene(self, *, with_map: bool = False, search: str = "") -> Any:
+        return self._wait(self._client.scene(with_map=with_map, search=search))
+
+    def edit_scene(self, **fields: Any) -> str:
+        return self._wait(self._client.edit_scene(**fields))
+
+    def routines(self) -> Routines:
+        return self._wait(self._client.routines())
+
+    def manage_routines(self, **action: Any) -> str:
+        return self._wait(self._client.manage_routines(**action))
 
     def _wait(self, work: Awaitable[T]) -> T:
         async def run() -> T:

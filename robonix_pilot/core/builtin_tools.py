@@ -2,24 +2,106 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
 from robonix_pilot.core.capability import Capability, Traits
 
+PROVIDER = "pilot"
+MAX_WAIT_S = 3600
+MAX_PROGRAM_CHARS = 20_000
+NAME = "^[a-z][a-z0-9_]{0,47}$"
 
-def _tool(name: str, description: str, *arguments: str, read_only: bool) -> Capability:
-    properties = {argument: {"type": "string", "minLength": 1} for argument in arguments}
-    schema = {"type": "object", "properties": properties}
-    required = {"required": list(arguments)} if arguments else {}
-    return Capability("pilot", name, description, schema | required, Traits(read_only=read_only))
+_TEXT = {"type": "string", "minLength": 1}
+_READ, _ACT, _JOB = Traits(read_only=True), Traits(), Traits(background=True)
 
 
-ASK_USER = _tool("ask_user", "Ask the user a question, and wait.", "question", read_only=False)
-CANCEL_JOB = _tool("cancel_job", "Stop a running job.", "job_id", read_only=False)
+def _tool(name: str, description: str, traits: Traits, /, **properties: Any) -> Capability:
+    required = [key for key, schema in properties.items() if not schema.get("optional")]
+    listed = {key: {k: v for k, v in s.items() if k != "optional"} for key, s in properties.items()}
+    schema = {"type": "object", "properties": listed} | ({"required": required} if required else {})
+    return Capability(PROVIDER, name, description, schema, traits)
+
+
+ASK_USER = _tool("ask_user", "Ask the user a question, and wait.", _ACT, question=_TEXT)
+CANCEL_JOB = _tool("cancel_job", "Stop a running job, or a task set for later.", _ACT, job_id=_TEXT)
 DECLINE = _tool(
-    "decline", "End the task, and tell the user why you cannot do it.", "reason", read_only=False
+    "decline", "End the task, and tell the user why you cannot do it.", _ACT, reason=_TEXT
 )
-JOB_STATUS = _tool("job_status", "List the running jobs and their progress.", read_only=True)
-LOOK = _tool("look", "Answer a question about what the camera sees.", "question", read_only=True)
+JOB_STATUS = _tool("job_status", "List the running jobs, and the tasks set for later.", _READ)
+LOOK = _tool("look", "Answer a question about what the camera sees.", _READ, question=_TEXT)
+WATCH = _tool(
+    "watch",
+    "Watch the camera until the answer to a yes-or-no question is yes.",
+    Traits(read_only=True, background=True),
+    question=_TEXT,
+)
+SAY = _tool("say", "Say something to the people nearby.", _ACT, text=_TEXT)
+WAIT = _tool("wait", "Wait.", _ACT, seconds={"type": "number", "minimum": 0, "maximum": MAX_WAIT_S})
+SCHEDULE = _tool(
+    "schedule",
+    "Set a task for later. Give either in_s, or at as local ISO 8601 time.",
+    _ACT,
+    task=_TEXT,
+    in_s={"type": "number", "minimum": 0, "optional": True},
+    at={"type": "string", "optional": True},
+)
+_CODE = _TEXT | {"maxLength": MAX_PROGRAM_CHARS}
+RUN_PROGRAM = _tool(
+    "run_program",
+    "Run a Python program, for work with loops or branches. Its only functions are the other "
+    "tools, with keyword arguments, and say(text). A call returns its result when it has ended (a "
+    "dict if that is JSON, else text), and raises RuntimeError if it fails. look(question) "
+    "answers in text. You get what the program prints.",
+    _JOB,
+    code=_CODE,
+)
+SAVE_ROUTINE = _tool(
+    "save_routine",
+    "Keep a task that went well under a name, as a program like those of run_program.",
+    Traits(needs_approval=True),
+    name={"type": "string", "pattern": NAME},
+    description=_TEXT | {"maxLength": 500},
+    code=_CODE,
+)
+
+# A capability of the robot that has one of these names is offered under a longer one. The other
+# tools give way to it.
+RESERVED = frozenset(tool.contract_id for tool in (ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS))
+NOT_IN_PROGRAMS = frozenset(
+    tool.contract_id for tool in (CANCEL_JOB, DECLINE, JOB_STATUS, RUN_PROGRAM, SAVE_ROUTINE)
+)
+ACTING = frozenset(tool.contract_id for tool in (CANCEL_JOB, SAVE_ROUTINE, SAY, SCHEDULE, WAIT))
+ALL = (
+    *(ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS, LOOK, RUN_PROGRAM),
+    *(SAVE_ROUTINE, SAY, SCHEDULE, WAIT, WATCH),
+)
 
 
-def builtins_for(images: str) -> tuple[Capability, ...]:
-    return (ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS, *([LOOK] if images == "ask" else []))
+@dataclass(frozen=True)
+class Builtins:
+    tools: tuple[Capability, ...]
+    reserved: frozenset[str] = RESERVED
+    unlisted: frozenset[str] = frozenset()  # for programs and direct calls, but not for the model
+
+
+def builtins_for(
+    images: str,
+    *,
+    has_camera: bool = False,
+    programs: bool = False,
+    routines: Sequence[Capability] = (),
+) -> Builtins:
+    absent = {
+        LOOK.contract_id: images == "off",
+        WATCH.contract_id: images == "off" or not has_camera,
+        RUN_PROGRAM.contract_id: not programs,
+    }
+    unlisted = {SAY.contract_id} | ({LOOK.contract_id} if images == "attach" else set())
+    reserved = {c.contract_id for c in (*routines, *([LOOK] if images == "ask" else []))}
+    return Builtins(
+        (*(tool for tool in ALL if not absent.get(tool.contract_id)), *routines),
+        RESERVED | reserved,
+        frozenset(unlisted | (set() if programs else {SAVE_ROUTINE.contract_id})),
+    )

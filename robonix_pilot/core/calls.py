@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
+from robonix_pilot.core.language import _
 
 
 class CallState(enum.Enum):
@@ -93,3 +94,14 @@ class CallProgress:
 class CallEnded:
     call_id: str
     result: CallResult
+
+
+def outcome_sentence(call: str, outcome: CallState, cause: str) -> str:
+    """For a person: what became of a call that did not succeed."""
+    sentence = {
+        CallState.FAILED: _("{call} failed"),
+        CallState.REJECTED: _("{call} was refused"),
+        CallState.CANCELLED: _("{call} was cancelled"),
+        CallState.NOT_EXECUTED: _("{call} was not started"),
+    }.get(outcome) or _("{call} was not seen to end")
+    return f"{sentence.format(call=call)}: {cause}".rstrip(": ")

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from robonix_pilot.core.geometry import Point
+
 JsonObject = Mapping[str, Any]
 
 SCHEMA_KEY = "x-pilot"
@@ -75,6 +77,12 @@ class Capability:
     schema: JsonObject
     traits: Traits = field(default_factory=Traits)
     examples: tuple[Example, ...] = ()
+    places: Mapping[str, Point] = field(default_factory=dict)  # that its arguments can name
+    then: str = ""  # a contract id: this one's result is the arguments for a call of that one
+
+    @property
+    def short_name(self) -> str:
+        return short_name(self.contract_id)
 
     @classmethod
     def declared(
@@ -103,6 +111,24 @@ class Capability:
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError("each example needs an instruction and its arguments") from error
+        try:
+            places = {
+                str(name): Point(float(x), float(y), str(frame))
+                for name, (x, y, frame) in stated.get("places", {}).items()
+            }
+        except (TypeError, AttributeError, OverflowError) as error:
+            raise ValueError("each place needs x, y and a frame") from error
         plain = {key: value for key, value in schema.items() if key != SCHEMA_KEY}
         traits = (defaults or Traits()).updated(known)
-        return cls(provider_id, contract_id, description, plain, traits, examples)
+        then = str(stated.get("then", ""))
+        return cls(provider_id, contract_id, description, plain, traits, examples, places, then)
+
+
+def short_name(contract_id: str) -> str:
+    """Robonix's prompts and manuals name a contract by its last two segments."""
+    return "_".join(contract_id.removeprefix("robonix/ros/").split("/")[-2:])
+
+
+def qualified_name(capability: Capability) -> str:
+    """Its name where another provider offers the same contract."""
+    return f"{capability.provider_id}_{capability.short_name}"

@@ -16,13 +16,14 @@ class Tool:
     schema: JsonObject
     examples: tuple[Example, ...] = ()
     read_only: bool = False
-    builtin: bool = False  # the pilot's own: ask_user, look, job_status or cancel_job
+    builtin: bool = False  # the pilot's own, such as ask_user
 
 
 class Purpose(enum.Enum):
     PLAN = "plan"
     LOOK = "look"  # one question about pictures; no tools
     SUMMARISE = "summarise"  # compaction; no tools
+    VERIFY = "verify"  # whether a task was achieved; no tools
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,20 @@ class Usage:
     cached_tokens: int = 0  # the part of the prompt that was read from the server's cache
     cache_write_tokens: int = 0  # the part that was written to it, where that costs more
     cost_usd: float | None = None  # None where the price is unknown
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            sum(costs) if costs else None,
+        )
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,14 @@ class ModelCalled:
 
 
 @dataclass(frozen=True)
+class ToolsOffered:
+    """What the planner could choose from, so that the task can be replayed."""
+
+    digest: str
+    tools_json: str
+
+
+@dataclass(frozen=True)
 class ContextMeasured:
     tokens: int
     window_tokens: int
@@ -130,6 +138,7 @@ Body = (
     | ImageShown
     | ModelCalled
     | ContextMeasured
+    | ToolsOffered
     | Sentence
     | FinalText
     | Finished

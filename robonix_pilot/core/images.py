@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+_NOISE = 12  # of 255
+
 
 @dataclass(frozen=True)
 class Image:
@@ -13,6 +15,14 @@ class Image:
     label: str = ""  # told to the model, such as "camera front"
     width: int = 0  # zero until it has been decoded
     height: int = 0
+    thumbnail: bytes = field(default=b"", repr=False, compare=False)  # a few raw pixels
+
+    def looks_like(self, other: Image) -> bool:
+        """False if any part has changed by more than a camera's noise."""
+        if not self.thumbnail or len(self.thumbnail) != len(other.thumbnail):
+            return self.data == other.data
+        pairs = zip(self.thumbnail, other.thumbnail, strict=True)
+        return all(abs(mine - theirs) <= _NOISE for mine, theirs in pairs)
 
 
 @dataclass(frozen=True)

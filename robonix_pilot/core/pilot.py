@@ -5,12 +5,19 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
 
+from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.core.context.pictures import Pictures
+from robonix_pilot.core.context.pictures import Found, Pictures
 from robonix_pilot.core.context.toolbox import ToolboxCache
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.dispatch.guards import CallGuard
+from robonix_pilot.core.dispatch.state_reader import StateReader
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import Event, Observer
 from robonix_pilot.core.hooks import Hook
@@ -21,8 +28,9 @@ from robonix_pilot.core.intake.routes import Poll, Routes
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
+from robonix_pilot.core.intake.triggers import Triggers
 from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
-from robonix_pilot.core.planners import NoPlanner, OutcomeVerifier
+from robonix_pilot.core.planners import NoPlanner
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import (
     CameraSource,
@@ -31,11 +39,15 @@ from robonix_pilot.core.ports import (
     ImageScaler,
     Model,
     Planner,
+    Sandbox,
     Transcriber,
     Verifier,
 )
+from robonix_pilot.core.routines.library import Library
+from robonix_pilot.core.routines.routine import Routine
+from robonix_pilot.core.routines.scheduled import ScheduledTasks
 from robonix_pilot.core.speech_filter import SpeechFilter
-from robonix_pilot.core.status import Health, Level, PilotStatus
+from robonix_pilot.core.status import PAUSED, Health, Level, PilotStatus
 from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
@@ -67,6 +79,9 @@ class Pilot:
         deployment: DeploymentContext | None = None,
         policy: Policy | None = None,
         hooks: Sequence[Hook] = (),
+        routines: Sequence[Routine] = (),
+        sandbox: Sandbox | None = None,
+        now: Callable[[], datetime] | None = None,  # with it, the model is told the time
     ) -> None:
         policy, speech_filter = policy or Policy(), SpeechFilter(voice)
         pictures = Pictures(cameras, scale_image, images, turn.max_images)
@@ -75,26 +90,44 @@ class Pilot:
         self._background = background = Background()
         self._routes = Routes()
         self._transcriptions = Transcriptions(transcriber, background)
-        self._toolboxes = ToolboxCache(executor, policy, images)
+        self.world, self._pictures = policy.world, pictures
+        self.routines, self.scheduled = Library(routines, journal), ScheduledTasks(journal)
+        builtins = partial(builtins_for, images, programs=turn.programs)
+        self._toolboxes = toolboxes = ToolboxCache(
+            executor,
+            policy,
+            lambda: builtins(has_camera=bool(cameras), routines=self.routines.capabilities),
+        )
+        self.state = state = StateReader(executor, policy, toolboxes)
+
+        def guard_for(step: PlanStep) -> CallGuard | None:
+            return CallGuard(step, policy, state, toolboxes) if policy.has_guards else None
+
         self._dispatcher = dispatcher = Dispatcher(
-            executor, journal, call_hooks, turn, self._read_stops, self._status_changed
+            executor, journal, call_hooks, guard_for, turn, self._read_stops, self._status_changed
         )
         new_turn = TurnFactory(
             planners or [NoPlanner(None)],
             look_model,
-            verifier or OutcomeVerifier(),
-            *(dispatcher, self._toolboxes, pictures, deployment, journal, turn, limits),
+            *(verifier, sandbox, dispatcher, state, self.routines, self.scheduled),
+            *(toolboxes, pictures, deployment, journal, turn, limits),
             stops_settled=lambda: self._stops.settled(),
+            now=now,
         )
         self._sessions = sessions = Sessions(new_turn, journal, turn, limits, background)
         self._stops: Stops = Stops(
             dispatcher, sessions, self._routes, speech_filter, executor.other_motion, background
         )
         self.abort = self._stops.abort
-        self._checks = Checks(journal, limits, turn.repeat_window_s)
+        self.triggers = Triggers(
+            self.routines, self.scheduled, state, sessions, journal, background
+        )
+        self.triggers.submit = self.submit
+        self._stops.on_stop_of_everything = self.pause_triggers
+        self._checks = Checks(journal, limits, turn.repeat_window_s, policy.world)
         self._receiver = TaskReceiver(
             *(self._checks, sessions, self._transcriptions, self._stops, dispatcher),
-            *(speech_filter, limits, self._publish),
+            *(speech_filter, limits, self._publish, self.routines, self.resume_triggers),
         )
         self._status = StatusTracker()
         self._observers: list[Observer] = [
@@ -108,7 +141,8 @@ class Pilot:
         """Take up what the journal says was left over. Subscribe observers first."""
         self._receiver.active = active
         self._checks.expect_repeats()
-        recover(self._journal, self._dispatcher, self._sessions, self._publish)
+        self.triggers.start()
+        recover(self._journal, self._dispatcher, self._sessions, self._publish, self.world)
         self._background.spawn(self._sessions.keep_tidy())
         self._background.spawn(self._routes.watch_for_suspension())
 
@@ -145,12 +179,26 @@ class Pilot:
         """An operator vouches that the robot has stopped. Returns what was cleared, in words."""
         return self._dispatcher.unconfirmed.clear()
 
+    def pause_triggers(self) -> None:
+        self.triggers.pause()
+        self._status_changed()
+
+    def resume_triggers(self) -> str:
+        """Returns what was done, in words."""
+        message = self.triggers.resume()
+        self._status_changed()
+        return message
+
+    async def pictures(self) -> Found:
+        """A fresh one from each camera."""
+        return await self._pictures.capture(self._dispatcher.last_motion)
+
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
         """An inactive pilot stops everything and refuses tasks."""
         was_active, self._receiver.active = self._receiver.active, active
         self._status_changed()
         if was_active and not active:
-            return self.abort(cause="the pilot was deactivated")
+            return self.abort(cause="the pilot was deactivated", by_person=False)
         unchanged: asyncio.Future[StopReport] = asyncio.Future()
         unchanged.set_result(self._stops.confirm("nothing was stopped"))
         return unchanged
@@ -164,10 +212,11 @@ class Pilot:
 
     def status(self) -> PilotStatus:
         unconfirmed = self._dispatcher.unconfirmed.calls
-        return self._status.snapshot(unconfirmed, active=self._receiver.active)
+        status = self._status.snapshot(unconfirmed, active=self._receiver.active)
+        return replace(status, triggers_paused=self.triggers.paused, stops=self._stops.count)
 
     def health(self) -> Sequence[Health]:
-        """The rows `stop` and `policy`."""
+        """The rows `stop` and `policy`, and `triggers` while they are paused."""
         stop = Health("stop", Level.OK, "no unconfirmed stop")
         if calls := self._dispatcher.unconfirmed.describe():
             stop = Health("stop", Level.ERROR, f"{calls}. {HOW_TO_CLEAR}")
@@ -176,7 +225,7 @@ class Pilot:
         policy = Health("policy", Level.OK, "no idle rule found")
         if self._toolboxes.latest and (warnings := self._toolboxes.latest.warnings):
             policy = Health("policy", Level.WARN, "; ".join(warnings) + ". Check the spelling")
-        return stop, policy
+        return [stop, policy, *([Health("triggers", Level.WARN, PAUSED)] * self.triggers.paused)]
 
     async def close(self) -> StopReport:
         """Stop the robot and end every task, except one that waits for an operator."""
@@ -187,6 +236,7 @@ class Pilot:
         self._routes.polls.clear()
         self._background.cancel_all()
         self._dispatcher.close()
+        self.state.close()
         return self._stops.confirm("stopped")
 
     async def _read_stops(self) -> None:

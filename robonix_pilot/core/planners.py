@@ -1,4 +1,4 @@
-"""The planners and the verifier that need no adapter. Plan mode is in `model.plan`."""
+"""The planners that need no adapter. Plan mode is in `model.plan`."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from collections.abc import AsyncGenerator
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import Fault, ModelError, Reply, Request, StreamItem
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage
-from robonix_pilot.core.ports import Evidence, Model
-from robonix_pilot.core.tasks import ErrorCode, TaskError
+from robonix_pilot.core.ports import Model
 
 NO_MODEL = "no model is set, so only direct calls work: give --vlm-upstream and --vlm-model"
 DIRECT_CALL = "[call] "  # begins the text of a task that is one
@@ -60,11 +59,3 @@ class NoPlanner(DirectCallPlanner):
     async def propose(self, request: Request) -> AsyncGenerator[StreamItem, None]:
         raise ModelError(NO_MODEL, Fault.PERMANENT)
         yield
-
-
-class OutcomeVerifier:
-    """A failure that was never made good fails the task, whatever the planner's last words say."""
-
-    async def verify(self, evidence: Evidence) -> TaskError | None:
-        failure = evidence.unresolved
-        return TaskError(ErrorCode.CALL_FAILED, failure.describe()) if failure else None

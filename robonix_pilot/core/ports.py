@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallRecord
-from robonix_pilot.core.capability import Capability
-from robonix_pilot.core.chat import Request, StreamItem
+from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.chat import Request, StreamItem, Tool
 from robonix_pilot.core.images import Image, NoImage
 from robonix_pilot.core.status import Health
-from robonix_pilot.core.tasks import TaskError
+from robonix_pilot.core.tasks import Verdict
 
 Stream = Callable[[Request], AsyncGenerator[StreamItem, None]]
 """A model's `stream`, or a planner's `propose`."""
@@ -48,16 +48,43 @@ class Planner(Protocol):
 
 @dataclass(frozen=True)
 class Evidence:
-    """What really happened in a task whose planner says that it is done."""
+    """What really happened in a task. It holds none of the planner's words."""
 
-    instruction: str
+    instructions: tuple[str, ...]
     calls: tuple[CallRecord, ...]
-    unresolved: CallRecord | None  # a failed call that was never made good
+    state: str  # the readings at the end, in words
+    images: tuple[Image, ...]
+
+
+Ask = Callable[[Model, Request], Awaitable[str]]
+"""Makes one request for a task, which pays for it. Raises ModelError."""
 
 
 class Verifier(Protocol):
-    async def verify(self, evidence: Evidence) -> TaskError | None:
-        """Why the task was not achieved, or None."""
+    async def verify(self, evidence: Evidence, ask: Ask) -> tuple[Verdict, str]:
+        """The verdict and its reason. UNVERIFIED if the evidence does not tell."""
+
+
+class ProgramError(Exception):
+    """A program was refused, or has failed. The message is for its author."""
+
+
+class CallFailedError(Exception):
+    """A program's call did not succeed. The program may catch that."""
+
+
+ProgramCall = Callable[[str, JsonObject, int], Awaitable[object]]
+"""Makes a program's call, given the tool, its arguments and the line. Raises CallFailedError."""
+
+
+class Sandbox(Protocol):
+    async def run(
+        self, code: str, tools: Sequence[Tool], inputs: JsonObject, call: ProgramCall
+    ) -> str:
+        """Check a program, and then run it. Returns its output. Raises ProgramError."""
+
+    async def check(self, code: str, tools: Sequence[Tool]) -> None:
+        """Raises ProgramError."""
 
 
 class ExecutorError(Exception):

@@ -6,7 +6,9 @@ import enum
 from dataclasses import dataclass
 
 from robonix_pilot.core.calls import CallRecord
-from robonix_pilot.core.tasks import ErrorCode, State, Wait
+from robonix_pilot.core.tasks import ErrorCode, State, Verdict, Wait
+
+PAUSED = "The triggers are paused: `robonix-pilot routine resume` resumes them"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class TaskStatus:
     context_window_tokens: int = 0
     started: float = 0.0
     finished: float = 0.0
+    verdict: Verdict | None = None  # once it has ended
 
     @property
     def step(self) -> str:
@@ -39,6 +42,8 @@ class PilotStatus:
     front: TaskStatus  # one that needs an operator, else the newest running, else the last to end
     tasks: tuple[TaskStatus, ...]
     unconfirmed: tuple[CallRecord, ...]
+    triggers_paused: bool = False
+    stops: int = 0  # how many stops there have been, for whoever must fall silent at one
 
 
 class Level(enum.IntEnum):

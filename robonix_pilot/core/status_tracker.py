@@ -66,6 +66,7 @@ class StatusTracker:
                     message=result.message,
                     reply=result.final_text[-TEXT_CHARS:] or task.reply,
                     finished=event.time,
+                    verdict=result.verdict,
                 )
                 self._retire(key)
         self._tasks[key] = task

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from robonix_pilot.core.calls import Batch, CallRecord
 from robonix_pilot.core.events import Event
@@ -23,6 +23,7 @@ class Waiting:
     call_id: str
     kind: Wait
     expires: float  # seconds since the epoch, so that it means the same after a restart
+    expect: str = ""  # of its task
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,12 @@ class Journal(Protocol):
 
     def close_batch(self, batch_id: str, note: str = "") -> None:
         """The batch has ended. The note is added to the record of its calls."""
+
+    def keep(self, key: str, value: object) -> None:
+        """Store a JSON value of the pilot's own, such as whether the triggers are paused."""
+
+    def kept(self, key: str) -> Any:
+        """None if there is no such value. Raises JournalError."""
 
     def note_repeating(self, digest: str) -> None:
         """Somebody keeps sending the task with this digest."""

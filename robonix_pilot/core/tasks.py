@@ -6,6 +6,7 @@ import enum
 from dataclasses import dataclass, field
 
 from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.text import sanitize
 
 DEFAULT_SESSION = "default"
@@ -34,6 +35,7 @@ class Task:
     audio: bytes = field(default=b"", repr=False)
     when_busy: WhenBusy | None = None  # a transport's: below context_json, above the setting
     auth_token: str = field(default="", repr=False)
+    automatic: bool = False  # a trigger sent it
 
 
 class State(enum.Enum):
@@ -76,6 +78,7 @@ class ErrorCode(enum.Enum):
     FAILURE_LIMIT = "failure_limit"
     REPEAT_LIMIT = "repeat_limit"
     TIME_LIMIT = "time_limit"
+    BUDGET_LIMIT = "budget_limit"
     MODEL_FAILED = "model_failed"
     EXECUTOR_UNAVAILABLE = "executor_unavailable"
     HOOK_FAILED = "hook_failed"
@@ -84,6 +87,25 @@ class ErrorCode(enum.Enum):
     GOAL_NOT_MET = "goal_not_met"
     DECLINED = "declined"
     INTERNAL = "internal"
+
+
+class Verdict(str, enum.Enum):
+    """Whether a task did what was asked. It compares equal to its name in lower case."""
+
+    ACHIEVED = "achieved"
+    ANSWERED = "answered"
+    UNVERIFIED = "unverified"
+    NOT_ACHIEVED = "not_achieved"
+    DECLINED = "declined"
+
+    def __str__(self) -> str:
+        return self.value
+
+    @classmethod
+    def of(cls, error: ErrorCode) -> Verdict:
+        """As far as an error code tells it."""
+        known = {ErrorCode.NONE: cls.UNVERIFIED, ErrorCode.DECLINED: cls.DECLINED}
+        return known.get(error, cls.NOT_ACHIEVED)
 
 
 class TaskError(Exception):
@@ -105,6 +127,8 @@ class TaskResult:
     message: str = ""
     final_text: str = ""
     calls: tuple[CallRecord, ...] = ()
+    verdict: Verdict = Verdict.NOT_ACHIEVED
+    usage: Usage = field(default_factory=Usage)  # of the whole turn
 
     @property
     def succeeded(self) -> bool:

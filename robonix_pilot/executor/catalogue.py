@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +13,15 @@ from jsonschema import Draft7Validator, validators
 
 from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
 from robonix_pilot.core.text import parse_object
-from robonix_pilot.executor.arguments import violation
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.capabilities_file import CapabilityEntry
 from robonix_pilot.executor.driver import Operation
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.providers import Providers
 from robonix_pilot.executor.store import OpenCall
 from robonix_pilot.executor.waiting import Flag
+from robonix_pilot.settings.argument_schema import violation
 from robonix_pilot.wire.constants import Kind, Lifecycle
 from robonix_pilot.wire.offer import Offer
 
@@ -52,6 +53,7 @@ class Catalogue:
         self._entries = {f"{NAMESPACE}/{entry.name}": entry for entry in entries}
         self._registry = registry
         self._providers = providers
+        self._places = host.places
         self._validators: dict[str, Any] = {}
         registry.register(Provider(PROVIDER_ID, Kind.SERVICE, NAMESPACE, resident=True))
         registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)
@@ -119,12 +121,32 @@ class Catalogue:
             self._validators[contract_id] = validator
             if entry.name in self._unseen:
                 continue
-            stated = dict(entry.traits)
-            if examples := [one for one in entry.examples if validator.is_valid(one["arguments"])]:
-                stated["examples"] = examples
-            text = json.dumps({**schema, SCHEMA_KEY: stated}, ensure_ascii=False)
+            text = json.dumps(declared_schema(entry, self._places), ensure_ascii=False)
             offer = Offer.mcp(contract_id, f"internal://{PROVIDER_ID}", entry.description, text)
             self._registry.declare(PROVIDER_ID, offer)
+
+
+def declared_schema(entry: CapabilityEntry, places: Places) -> JsonObject | None:
+    """Its schema, with all else that the pilot has to know. None while it cannot be called."""
+    if (schema := entry.schema()) is None:
+        return None
+    validator = validators.validator_for(schema, default=Draft7Validator)(schema)
+    choices = set(_choices(schema))
+    more = {
+        "examples": [one for one in entry.examples if validator.is_valid(one["arguments"])],
+        "places": {n: [p.x, p.y, p.frame] for n, p in places.all().items() if n in choices},
+        "then": entry.driver.then and f"{NAMESPACE}/{entry.driver.then}",
+    }
+    stated = {**entry.traits, **{key: value for key, value in more.items() if value}}
+    return {**schema, SCHEMA_KEY: stated}
+
+
+def _choices(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        for key, inner in schema.items():
+            if key == "enum" and isinstance(inner, list):
+                yield from (choice for choice in inner if isinstance(choice, str))
+            yield from _choices(inner)
 
 
 def _watched(

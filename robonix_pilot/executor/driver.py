@@ -69,6 +69,7 @@ class Driver(ABC):
     """Makes the operations of one capability. The constructor raises ConfigError for bad input."""
 
     read_only = False  # the default of the trait
+    then = ""  # see Capability.then
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Whichever of `check_ready` and `trouble` a driver defines serves under both names."""

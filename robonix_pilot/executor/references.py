@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from robonix_pilot.executor.arguments import PLACE, Arguments
+from robonix_pilot.executor.arguments import Arguments
 from robonix_pilot.executor.pose import yaw_of
+from robonix_pilot.settings.argument_schema import PLACE
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
+import logging
 import sqlite3
 
 from robonix_pilot.core.calls import Batch
-from robonix_pilot.core.messages import Message
+from robonix_pilot.core.messages import Message, UserMessage
 from robonix_pilot.core.storage import OpenBatch, OpenTask, Waiting
 from robonix_pilot.core.tasks import Source, Task, Wait
-from robonix_pilot.journal.rows import calls_of, read_call, read_message
+from robonix_pilot.journal.rows import DAMAGE, calls_of, read_call, read_message
+
+log = logging.getLogger(__name__)
 
 
 def history(db: sqlite3.Connection, session_id: str) -> tuple[int, list[Message]]:
@@ -20,10 +23,22 @@ def history(db: sqlite3.Connection, session_id: str) -> tuple[int, list[Message]
     ).fetchall()
     if not rows:
         return 0, []
-    # The size cap may have taken the start of a session that went on. Only its end is whole.
+    stored = len(rows)
+    # The size cap or a rescue may have taken some messages. Only the end of the session is whole.
     first = rows[-1][0] - len(rows) + 1
     rows = [row for position, row in enumerate(rows, first) if row[0] == position]
-    return rows[0][0], [read_message(db, body) for _, body in rows]
+    messages: list[Message] = []
+    for _, body in reversed(rows):
+        try:
+            messages.append(read_message(db, body))
+        except DAMAGE:
+            log.warning(
+                "A message of session %.80r is damaged: only later ones are used", session_id
+            )
+            break
+    while len(messages) < stored and messages and not isinstance(messages[-1], UserMessage):
+        messages.pop()  # no server takes a result without its call
+    return rows[-1][0] + 1 - len(messages), messages[::-1]
 
 
 def open_batches(db: sqlite3.Connection) -> list[OpenBatch]:
@@ -43,7 +58,10 @@ def open_tasks(db: sqlite3.Connection) -> list[OpenTask]:
         task = Task(row["text"], row["task_id"], row["session_id"], Source(row["source"]))
         calls = calls_of(db, task.session_id, task.task_id)
         untold = frozenset(call["call_id"] for call in calls if not call["told"])
-        stored = json.loads(row["waiting"] or "null")
-        waiting = stored and Waiting(stored["call_id"], Wait(stored["kind"]), stored["expires"])
+        try:
+            stored = json.loads(row["waiting"] or "null")
+            waiting = stored and Waiting(**{**stored, "kind": Wait(stored["kind"])})
+        except DAMAGE:  # the task then ends as interrupted
+            waiting = None
         found.append(OpenTask(task, row["turn_id"], tuple(map(read_call, calls)), untold, waiting))
     return found

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.tasks import ErrorCode, Source, State
-from robonix_pilot.journal.rows import calls_of, read_call, read_image
-from robonix_pilot.journal.schema import FILE_NAME, format_of
+from robonix_pilot.core.tasks import ErrorCode, Source, State, Verdict
+from robonix_pilot.journal.rows import DAMAGE, calls_of, read_call, read_image
+from robonix_pilot.journal.schema import FILE_NAME, HOW_TO_RESCUE, format_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class PastTask:
     error: ErrorCode
     message: str
     final_text: str
+    verdict: Verdict | None  # once it has ended
+    usage: Usage
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,40 @@ class JournalReader:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def tasks(self, *, session_id: str | None = None, last: int | None = None) -> list[PastTask]:
-        """Oldest first."""
-        rows = self._db.execute(
-            "SELECT * FROM tasks WHERE :id IS NULL OR session_id = :id ORDER BY id DESC LIMIT :n",
-            {"id": session_id, "n": -1 if last is None else last},
-        ).fetchall()
-        return [_task(row) for row in reversed(rows)]
+    def tasks(
+        self, *, session_id: str | None = None, last: int | None = None, search: str = ""
+    ) -> list[PastTask]:
+        """Oldest first. `search` is looked for in what was asked and in how it ended."""
+        words = "lower(text || ' ' || ifnull(final_text, '') || ' ' || ifnull(message, ''))"
+        wanted = f"instr({words}, lower(:search))"
+        return list(self._select(wanted, session_id, last, search=search))
+
+    def turns(
+        self, *, session_id: str | None = None, last: int | None = None
+    ) -> Iterator[PastTask]:
+        """The tasks that led a turn, oldest first. They are read one at a time."""
+        return self._select("turn_id = task_id", session_id, last)
+
+    def named(self, start: str, *, session_id: str | None = None) -> list[PastTask]:
+        """The newest tasks with this id, or else with an id that begins so."""
+        whole = list(self._select("task_id = :start", session_id, 100, start=start))
+        begins = "substr(task_id, 1, length(:start)) = :start AND :start != ''"
+        return whole or list(self._select(begins, session_id, 100, start=start))
+
+    def joined(self, task: PastTask) -> list[PastTask]:
+        """What steered, answered or approved in its turn."""
+        query = "SELECT * FROM tasks WHERE session_id = ? AND turn_id = ? AND task_id != turn_id"
+        return list(map(_task, self._db.execute(query, [task.session_id, task.task_id])))
+
+    def _select(
+        self, condition: str, session_id: str | None, last: int | None, **values: str
+    ) -> Iterator[PastTask]:
+        rows = f"FROM tasks WHERE (:session IS NULL OR session_id = :session) AND {condition}"
+        first = f"SELECT min(id) FROM (SELECT id {rows} ORDER BY id DESC LIMIT :last)"
+        given = {"session": session_id, "last": -1 if last is None else last, **values}
+        return map(
+            _task, self._db.execute(f"SELECT * {rows} AND id >= ({first}) ORDER BY id", given)
+        )
 
     def calls(self, task: PastTask) -> list[CallRecord]:
         return [read_call(row) for row in calls_of(self._db, task.session_id, task.task_id)]
@@ -63,7 +93,18 @@ class JournalReader:
             " WHERE session_id = ? AND task_id = ? ORDER BY id",
             [task.session_id, task.task_id],
         )
-        return [TaskEvent(time, kind, json.loads(body)) for time, kind, body in rows]
+        return [_event(*row) for row in rows]
+
+    def tools(self, task: PastTask) -> list[JsonObject] | None:
+        """What its planner was offered, as MCP tools. None if that was not stored."""
+        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'tool_lists'").fetchone():
+            return None
+        row = self._db.execute(
+            "SELECT body FROM tool_lists, tasks WHERE digest = tools"
+            " AND session_id = ? AND task_id = ?",
+            [task.session_id, task.task_id],
+        ).fetchone()
+        return json.loads(row[0]) if row else None
 
     def image(self, shown: TaskEvent) -> Image | None:
         """The picture of an `image` event, unless the size cap has deleted it."""
@@ -80,12 +121,31 @@ def read_journal(state_dir: Path) -> Iterator[JournalReader]:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
             db.row_factory = sqlite3.Row
             format_of(db, path)
+            db.execute("BEGIN")  # so that all that is read is of one moment
             yield JournalReader(db)
     except (sqlite3.Error, PermissionError) as error:
-        raise JournalError(f"the journal {path} cannot be read: {error}") from error
+        advice = f". {HOW_TO_RESCUE}" if type(error) is sqlite3.DatabaseError else ""
+        raise JournalError(f"the journal {path} cannot be read: {error}{advice}") from error
+
+
+def _event(time: float, kind: str, body: str) -> TaskEvent:
+    try:
+        return TaskEvent(time, kind, dict(json.loads(body)))
+    except DAMAGE:
+        return TaskEvent(time, "notice", {"text": f"this {kind} entry is damaged"})
+
+
+def _usage(stored: str | None) -> Usage:
+    try:
+        return Usage(**json.loads(stored or "{}"))
+    except DAMAGE:
+        return Usage()
 
 
 def _task(row: sqlite3.Row) -> PastTask:
+    added = dict(row)  # format 1 has no verdict and no usage
+    error = ErrorCode(row["error"] or "none")
+    verdict = Verdict(added.get("verdict") or Verdict.of(error))
     return PastTask(
         task_id=row["task_id"],
         session_id=row["session_id"],
@@ -95,7 +155,9 @@ def _task(row: sqlite3.Row) -> PastTask:
         accepted=row["accepted"],
         finished=row["finished"],
         state=State(row["state"] or "active"),
-        error=ErrorCode(row["error"] or "none"),
+        error=error,
         message=row["message"] or "",
         final_text=row["final_text"] or "",
+        verdict=None if row["finished"] is None else verdict,
+        usage=_usage(added.get("usage")),
     )

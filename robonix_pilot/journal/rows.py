@@ -19,6 +19,9 @@ from robonix_pilot.core.messages import (
     UserMessage,
 )
 
+DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
+"""What reading a damaged row raises."""
+
 
 def describe_image(image: Image) -> dict[str, Any]:
     digest = hashlib.sha256(image.data).hexdigest()[:32]

@@ -9,6 +9,7 @@ from robonix_pilot.core.storage import JournalError
 
 FILE_NAME = "journal.sqlite3"
 LOCK_NAME = "journal.lock"
+HOW_TO_RESCUE = "To save what is left, stop the pilot and run `robonix-pilot history --rescue`"
 APPLICATION_ID = 0x52625069  # "RbPi"
 
 # MIGRATIONS[n] takes a journal from format n to format n + 1. Times are seconds since the epoch.
@@ -54,6 +55,17 @@ MIGRATIONS = (
 
     CREATE TABLE frames (
         id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, jpeg BLOB NOT NULL);
+    """,
+    """
+    ALTER TABLE tasks ADD COLUMN verdict TEXT;
+    ALTER TABLE tasks ADD COLUMN usage TEXT;  -- JSON: tokens and cost
+    ALTER TABLE tasks ADD COLUMN tools TEXT;  -- the digest of what the planner was offered
+    CREATE INDEX tasks_of_turn ON tasks (session_id, turn_id);
+    CREATE TABLE tool_lists (
+        id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, body TEXT NOT NULL);
+
+    -- Saved routines, tasks that are set for later, and whether the triggers are paused.
+    CREATE TABLE kept (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     """,
 )
 FORMAT_VERSION = len(MIGRATIONS)

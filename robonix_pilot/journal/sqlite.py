@@ -20,13 +20,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from robonix_pilot.core.events import Event, Finished, ImageShown
 from robonix_pilot.core.messages import Message
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.core.storage import JournalError, OpenBatch, OpenTask, Waiting
 from robonix_pilot.journal import loading, size_cap, statements
-from robonix_pilot.journal.schema import FILE_NAME, LOCK_NAME, format_of, migrate
+from robonix_pilot.journal.schema import FILE_NAME, HOW_TO_RESCUE, LOCK_NAME, format_of, migrate
 from robonix_pilot.journal.statements import Statement
 
 WRITES_PER_CHECKPOINT = 400
@@ -53,7 +54,10 @@ class SqliteJournal:
             ) from None
         except (OSError, sqlite3.Error) as error:
             cause = "its disk is full" if _is_full(state_dir) else error
-            raise JournalError(f"the journal {self._path} cannot be opened: {cause}") from error
+            advice = f". {HOW_TO_RESCUE}" if type(error) is sqlite3.DatabaseError else ""
+            raise JournalError(
+                f"the journal {self._path} cannot be opened: {cause}{advice}"
+            ) from error
 
     def _open(self, state_dir: Path, stack: ExitStack) -> sqlite3.Connection:
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -118,6 +122,14 @@ class SqliteJournal:
     def close_batch(self, batch_id: str, note: str = "") -> None:
         self._write(statements.for_closing(batch_id, note))
 
+    def keep(self, key: str, value: object) -> None:
+        self._write([("REPLACE INTO kept VALUES (?, ?)", (key, json.dumps(value)))])
+
+    def kept(self, key: str) -> Any:
+        with self._reading(f"the entry '{key}'"):
+            row = self._db.execute("SELECT value FROM kept WHERE key = ?", [key]).fetchone()
+            return row and json.loads(row[0])
+
     def note_repeating(self, digest: str) -> None:
         self._write(statements.for_repeating(digest))
 
@@ -151,7 +163,9 @@ class SqliteJournal:
         try:
             yield
         except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
-            raise JournalError(f"{what} in {self._path} cannot be read: {error}") from error
+            raise JournalError(
+                f"{what} in {self._path} cannot be read: {error}. {HOW_TO_RESCUE}"
+            ) from error
 
     def _write(self, transaction: Iterable[Statement]) -> None:
         if listed := list(transaction):

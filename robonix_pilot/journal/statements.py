@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from robonix_pilot.core import events
@@ -18,6 +17,7 @@ from robonix_pilot.journal.rows import describe_image, message_body
 Statement = tuple[str, Sequence[Any]]
 
 REPEATING_KEPT = 64
+TOOL_LISTS_KEPT = 64
 _KEEP_FRAME = "INSERT OR IGNORE INTO frames (digest, jpeg) VALUES (?, ?)"
 
 
@@ -41,15 +41,26 @@ def for_event(event: events.Event) -> Iterator[Statement]:
             ending = (result.state.value, result.error.value, result.message, result.final_text)
             yield (
                 "UPDATE tasks SET finished = ?, state = ?, error = ?, message = ?, final_text = ?,"
-                " waiting = NULL WHERE session_id = ? AND task_id = ? AND finished IS NULL",
-                (event.time, *ending, *task),
+                " verdict = ?, usage = ?, waiting = NULL"
+                " WHERE session_id = ? AND task_id = ? AND finished IS NULL",
+                (event.time, *ending, result.verdict.value, json.dumps(vars(result.usage)), *task),
             )
+        case events.ToolsOffered(digest, tools_json):
+            yield (
+                "INSERT OR IGNORE INTO tool_lists (digest, body) VALUES (?, ?)",
+                (digest, tools_json),
+            )
+            yield (
+                "DELETE FROM tool_lists WHERE id <= (SELECT max(id) FROM tool_lists) - ?",
+                (TOOL_LISTS_KEPT,),
+            )
+            yield "UPDATE tasks SET tools = ? WHERE session_id = ? AND task_id = ?", (digest, *task)
         case events.Planned(_, calls):
             yield from (_call(task, record) for record in calls)
         case events.CallChanged(record) if record.state.final or not record.detail:  # no progress
             yield _call(task, record)
         case events.ModelCalled(purpose, duration_s, usage, text, error):
-            facts = {"purpose": purpose.value, "duration_s": duration_s, **asdict(usage)}
+            facts = {"purpose": purpose.value, "duration_s": duration_s, **vars(usage)}
             yield happening("model", **facts, text=text, error=error)
         case events.ImageShown(image):
             described = describe_image(image)

@@ -17,7 +17,7 @@ from rich.text import Text
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.tasks import State, TaskResult, Wait
-from robonix_pilot.ops.words import brief, counted, printable, result_words, signature
+from robonix_pilot.ops.words import brief, counted, printable, result_words, signature, tokens
 
 _GUTTER = 11
 _PROGRESS_EVERY_S = 2.0
@@ -205,7 +205,12 @@ class EventPrinter:
         self.close()
         self._round, self._reply = None, ""
         if result.succeeded:
-            self.line("done", f"completed with {counted(len(result.calls), 'call')}", "bold green")
+            facts = [result.message or f"completed with {counted(len(result.calls), 'call')}"]
+            facts += [tokens(result.usage)] if result.usage.tokens else []
+            style = "bold yellow" if result.message else "bold green"
+            self.line("done", f"{result.verdict}: {'; '.join(facts)}", style)
+        elif result.state is State.COMPLETED:
+            self.line("FAILED", f"{result.verdict.replace('_', ' ')}: {result.message}", "bold red")
         elif result.state is State.STOPPED:
             self.line("stopped", result.message, "bold yellow")
         elif result.state is State.STOP_UNCONFIRMED:

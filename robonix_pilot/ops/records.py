@@ -14,10 +14,12 @@ def result_json(result: TaskResult) -> dict[str, Any]:
         "task_id": result.task_id,
         "session_id": result.session_id,
         "succeeded": result.succeeded,
+        "verdict": result.verdict.value,
         "state": result.state.value,
         "error": result.error.value,
         "message": result.message,
         "final_text": result.final_text,
+        "usage": vars(result.usage),
         "calls": [call_json(record) for record in result.calls],
     }
 

@@ -6,6 +6,7 @@ import json
 import re
 
 from robonix_pilot.core.calls import Call
+from robonix_pilot.core.chat import Usage
 
 _BRIEF_CHARS = 300
 # Control codes, halves of surrogate pairs, and the marks that reorder or break a line.
@@ -45,3 +46,12 @@ def result_words(detail: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def tokens(usage: Usage) -> str:
+    if not usage.prompt_tokens:
+        return "tokens not reported"
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    cost = "" if usage.cost_usd is None else f", ${usage.cost_usd:.4f}"
+    used = f"{counted(usage.prompt_tokens, 'token')} in{cached}, {usage.completion_tokens:,} out"
+    return used + cost

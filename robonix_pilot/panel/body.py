@@ -18,6 +18,7 @@ class Body(QtWidgets.QScrollArea):
 
     def __init__(self) -> None:
         super().__init__()
+        self.verdicts: dict[str, int] = {}  # by task
         self._status = Status()
         self._now = 0.0
         self._live = self._wide = True
@@ -86,7 +87,11 @@ class Body(QtWidgets.QScrollArea):
         tasks = {wording.key(task): task for task in reversed(status.tasks)}
         front = wording.key(status)
         shown = self._picked if self._picked in tasks else front
-        self._list(self.recent, [wording.task_row(t, self._now) for t in tasks.values()], shown)
+        self._list(
+            self.recent,
+            [wording.task_row(t, self._now, self.verdicts.get(k)) for k, t in tasks.items()],
+            shown,
+        )
         self.back.setVisible(shown != front)
         self._draw_task(tasks.get(shown, TaskStatus()))
 
@@ -99,9 +104,12 @@ class Body(QtWidgets.QScrollArea):
         self.heading.setText(wording.one_line(f"Task · {session}" if session else "Task"))
         self.task.show_text(task.text or ("(no text)" if task.task_id else "None yet"))
         self.reply.show_text(task.reply.strip())
-        went_wrong = task.error_code not in (TaskResult.NONE, TaskResult.ABORTED)
+        noteworthy = task.state == Status.COMPLETED or task.error_code not in (
+            TaskResult.NONE,
+            TaskResult.ABORTED,
+        )
         tone = wording.verdict(task.state, task.error_code).tone
-        self.cause.say(task.message if went_wrong else "", tone)
+        self.cause.say(task.message if noteworthy else "", tone)
 
         steps = [wording.step_row(call, self._now) for call in task.calls]
         live = [row.key for row in steps if row.verdict.tone in wording.LIVE]

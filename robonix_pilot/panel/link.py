@@ -18,12 +18,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import Image
 
-from robonix_pilot.msg import Status
+from robonix_pilot.msg import Status, Verdict
 from robonix_pilot.panel.commands import Commands
 from robonix_pilot.panel.qt import QtCore, Signal
 
 log = logging.getLogger(__name__)
 
+VERDICTS = 16  # more than the tasks that a status shows
 SILENCE_S = 3.5  # a pilot sends its status each second
 PICTURES = 4  # as many as the pilot latches
 
@@ -38,6 +39,7 @@ class Link(QtCore.QObject):
     found = Signal(object)  # the names of all pilots
     status = Signal(str, object)
     silent = Signal(str)
+    verdict = Signal(str, object)
     picture = Signal(str, object)
     diagnostics = Signal(str, object)  # its diagnostics that are not OK, as lines
     answered = Signal(str, object)  # an Answer to one of its Commands
@@ -137,6 +139,9 @@ class Link(QtCore.QObject):
             self._commands[pilot] = Commands(node, pilot, partial(self.answered.emit, pilot))
         self._subscriptions = [
             node.create_subscription(Status, f"{pilot}/status", self._on_status, _latched(1)),
+            node.create_subscription(
+                Verdict, f"{pilot}/verdicts", self._on_verdict, _latched(VERDICTS)
+            ),
             node.create_subscription(Image, f"{pilot}/view", self._on_view, _latched(PICTURES)),
             node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10),
         ]
@@ -144,6 +149,9 @@ class Link(QtCore.QObject):
     def _on_status(self, status: Status) -> None:
         self._heard = time.monotonic()
         self.status.emit(self._pilot, status)
+
+    def _on_verdict(self, verdict: Verdict) -> None:
+        self.verdict.emit(self._pilot, verdict)
 
     def _on_view(self, image: Image) -> None:
         self.picture.emit(self._pilot, image)

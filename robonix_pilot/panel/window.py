@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 
 from sensor_msgs.msg import Image
 
-from robonix_pilot.msg import Status
+from robonix_pilot.msg import Status, Verdict
 from robonix_pilot.panel import wording
 from robonix_pilot.panel.body import Body
 from robonix_pilot.panel.cards import ApprovalCard, QuestionCard, UnconfirmedCard
 from robonix_pilot.panel.commands import Answer, Commands, Kind, Outcome
 from robonix_pilot.panel.header import Banner, ContextMeter, Picker, StopButton
-from robonix_pilot.panel.link import Link
+from robonix_pilot.panel.link import VERDICTS, Link
 from robonix_pilot.panel.qt import QtCore, QtWidgets
 from robonix_pilot.panel.widgets import GAP, Notice, stack
 from robonix_pilot.panel.wording import StateLabel, Tone
@@ -92,6 +92,7 @@ class Panel(QtWidgets.QWidget):
         link = self._link
         link.found.connect(self._on_found)
         link.status.connect(self._on_status)
+        link.verdict.connect(self._on_verdict)
         link.silent.connect(self._on_silent)
         link.ended.connect(self._on_ended)
         link.picture.connect(self._on_picture)
@@ -154,6 +155,12 @@ class Panel(QtWidgets.QWidget):
             self._notify("")
         self._status, self._received, self._silent = status, time.monotonic(), False
         self._draw()
+
+    def _on_verdict(self, pilot: str, verdict: Verdict) -> None:
+        if pilot == self.pilot:
+            known = [*self.body.verdicts.items(), (wording.key(verdict), verdict.verdict)]
+            self.body.verdicts = dict(known[-VERDICTS:])
+            self._draw()
 
     def _on_silent(self, pilot: str) -> None:
         if pilot == self.pilot:
@@ -228,7 +235,8 @@ class Panel(QtWidgets.QWidget):
             if status.state in (*_RUNNING, Status.STOP_UNCONFIRMED):
                 line += ". The robot may still be moving"
             return StateLabel("Pilot gone", Tone.BAD), line
-        return wording.verdict(status.state, status.error_code), wording.activity(status)
+        stated = self.body.verdicts.get(wording.key(status))
+        return wording.verdict(status.state, status.error_code, stated), wording.activity(status)
 
 
 def _keys(status: Status) -> set[str]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from builtin_interfaces.msg import Time
 
-from robonix_pilot.msg import Call, Status, TaskResult, TaskStatus
+from robonix_pilot.msg import Call, Status, TaskResult, TaskStatus, Verdict
 
 
 class Tone(enum.Enum):
@@ -72,6 +72,11 @@ _CALLS = {
     Call.NOT_EXECUTED: StateLabel("Not run", Tone.QUIET, "–"),
     Call.UNKNOWN: StateLabel("Not seen to end", Tone.BAD, "!"),
 }
+_VERDICTS: dict[int | None, StateLabel] = {
+    Verdict.ACHIEVED: StateLabel("Achieved", Tone.GOOD, "✓"),
+    Verdict.ANSWERED: StateLabel("Answered", Tone.GOOD, "✓"),
+    Verdict.UNVERIFIED: StateLabel("Done, unverified", Tone.GOOD, "✓"),
+}
 _WAITS = {
     Status.WAIT_MODEL: "The model is thinking",
     Status.WAIT_APPROVAL: "A step needs your approval",
@@ -80,7 +85,12 @@ _WAITS = {
 _UNKNOWN = StateLabel("Unknown state", Tone.ASKING, "?")  # from a newer pilot
 
 
-def verdict(state: int, error_code: int) -> StateLabel:
+def verdict(state: int, error_code: int, stated: int | None = None) -> StateLabel:
+    """`stated` is the task's Verdict, once that has arrived."""
+    if state == Status.COMPLETED and error_code == TaskResult.DECLINED:
+        return StateLabel("Declined", Tone.ASKING, "–")
+    if state == Status.COMPLETED and error_code == TaskResult.NONE and stated in _VERDICTS:
+        return _VERDICTS[stated]
     if state == Status.COMPLETED and error_code != TaskResult.NONE:
         return StateLabel("Not achieved", Tone.BAD, "✕")
     return _STATES.get(state, _UNKNOWN)
@@ -114,11 +124,11 @@ def step_row(call: Call, now: float) -> Row:
     )
 
 
-def task_row(task: TaskStatus, now: float) -> Row:
+def task_row(task: TaskStatus, now: float, stated: int | None = None) -> Row:
     details = [clock(task.started), session(task.session_id), task.message or task.reply]
     return Row(
         key(task),
-        verdict(task.state, task.error_code),
+        verdict(task.state, task.error_code, stated),
         task.text or "(no text)",
         "",
         " · ".join(filter(None, details)),
@@ -126,7 +136,7 @@ def task_row(task: TaskStatus, now: float) -> Row:
     )
 
 
-def key(task: Status | TaskStatus) -> str:
+def key(task: Status | TaskStatus | Verdict) -> str:
     """A task's id is unique only in its session."""
     return f"{task.session_id}\n{task.task_id}"
 

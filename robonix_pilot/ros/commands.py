@@ -45,6 +45,7 @@ class Commands:
         for kind, name, callback in (
             (Trigger, "~/stop", self._on_stop),
             (Trigger, "~/clear_stop", spinner.serve(self._clear_stop)),
+            (Trigger, "~/resume_triggers", spinner.serve(self._resume_triggers)),
             (Approve, "~/approve", spinner.serve(self._approve)),
         ):
             node.create_service(kind, name, callback, callback_group=group)
@@ -87,6 +88,13 @@ class Commands:
     async def _clear_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = True, self._pilot.clear_stop()
         log.info("clear_stop: %s", response.message)
+        return response
+
+    async def _resume_triggers(
+        self, _: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        response.success, response.message = True, self._pilot.resume_triggers()
+        log.info("resume_triggers: %s", response.message)
         return response
 
     async def _approve(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from builtin_interfaces.msg import Time
@@ -65,6 +66,20 @@ def result(value: TaskResult) -> msg.TaskResult:
         message=value.message,
         final_text=value.final_text,
         calls=calls(value.calls),
+    )
+
+
+def verdict(value: TaskResult) -> msg.Verdict:
+    usage = value.usage
+    return msg.Verdict(
+        task_id=value.task_id,
+        session_id=value.session_id,
+        verdict=getattr(msg.Verdict, value.verdict.name),
+        error_code=error_code(value.error),
+        message=value.message,
+        prompt_tokens=usage.prompt_tokens,
+        completion_tokens=usage.completion_tokens,
+        cost_usd=math.nan if usage.cost_usd is None else float(usage.cost_usd),
     )
 
 

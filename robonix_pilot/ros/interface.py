@@ -10,10 +10,10 @@ from std_msgs.msg import String
 
 import robonix_pilot.msg as msg
 from robonix_pilot.bridge.spinner import Spinner
-from robonix_pilot.core.events import Event, Sentence
+from robonix_pilot.core.events import Event, Finished, Sentence
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import Monitored
-from robonix_pilot.ros import qos
+from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.commands import Commands
 from robonix_pilot.ros.diagnostics import Diagnostics
 from robonix_pilot.ros.events import EventRelay
@@ -25,6 +25,7 @@ from robonix_pilot.ros.status import StatusTopic
 from robonix_pilot.ros.view import View
 
 HEARTBEAT_S = 1.0
+VERDICTS_KEPT = 16
 FAREWELL_S = 0.3  # for subscribers to acknowledge the last messages
 
 
@@ -49,9 +50,13 @@ class Interface:
         self._markers = Markers(node, pilot, robot_frame)
         self._events = node.create_publisher(msg.Event, "~/events", qos.EVENTS)
         self._say = node.create_publisher(String, "~/say", qos.EVENTS)
+        self._verdicts = node.create_publisher(
+            msg.Verdict, "~/verdicts", qos.latched(VERDICTS_KEPT)
+        )
         self._commands: Commands | None = None
         self._outbox = Outbox()
         relay = EventRelay(self._events.publish, self._events.get_subscription_count)
+        pilot.subscribe(self._outbox.deferring(self._tell_verdict, only=Finished))
         pilot.subscribe(self._outbox.deferring(relay))
         pilot.subscribe(self._speak)
         pilot.subscribe(self._view)
@@ -86,6 +91,10 @@ class Interface:
         self._status.publish()
         self._diagnostics.publish()
         self._markers.publish()
+
+    def _tell_verdict(self, event: Event) -> None:
+        assert isinstance(event.body, Finished)
+        self._verdicts.publish(convert.verdict(event.body.result))
 
     def _speak(self, event: Event) -> None:
         if isinstance(event.body, Sentence):

@@ -19,14 +19,16 @@ class Outbox:
         self._scheduled = False
         self._closed = False
 
-    def deferring(self, observer: Observer) -> Observer:
+    def deferring(self, observer: Observer, only: type = object) -> Observer:
         """An observer that passes each event on when its turn comes."""
 
         def pass_on(event: Event) -> None:
             if not self._closed:
                 observer(event)
 
-        return lambda event: self._put(partial(pass_on, event))
+        return lambda event: (
+            self._put(partial(pass_on, event)) if isinstance(event.body, only) else None
+        )
 
     async def flushed(self) -> None:
         """Wait until every event so far has been passed on."""

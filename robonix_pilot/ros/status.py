@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 import robonix_pilot.msg as msg
 from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.status import PilotStatus, TaskStatus
+from robonix_pilot.core.status import PAUSED, PilotStatus, TaskStatus
 from robonix_pilot.ros import convert, qos
 
 COALESCE_S = 0.1
@@ -72,7 +72,7 @@ class StatusTopic:
             waiting_for=convert.wait(front.waiting_for),
             waiting_call=convert.call(front.waiting_call) if front.waiting_call else msg.Call(),
             error_code=convert.error_code(front.error),
-            message=front.message,
+            message=". ".join(filter(None, [front.message, PAUSED * status.triggers_paused])),
             context_tokens=front.context_tokens,
             context_window_tokens=front.context_window_tokens,
             unconfirmed=convert.calls(status.unconfirmed),
@@ -93,4 +93,11 @@ def _key(task: TaskStatus) -> tuple[str, str]:
 
 def _headline(status: PilotStatus) -> object:
     front = status.front
-    return (status.state, _key(front), front.state, front.waiting_call, len(status.unconfirmed))
+    return (
+        status.state,
+        _key(front),
+        front.state,
+        front.waiting_call,
+        len(status.unconfirmed),
+        status.triggers_paused,
+    )

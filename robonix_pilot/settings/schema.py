@@ -27,7 +27,16 @@ class Settings(WireSettings):
     places_file: str = setting(
         "", "Named places, in place of those that `capabilities_file` names."
     )
-    policy_file: str = setting("", "The operator's rules: limits, approvals and denials.")
+    policy_file: str = setting("", "The operator's rules: limits, guards, approvals and denials.")
+    routines_file: str = setting("", "Named programs and tasks, and what starts them.")
+    verify: str = setting(
+        "off",
+        "With `model`, a request of its own checks each task against the evidence.",
+        choices=("off", "model"),
+    )
+    language: str = setting(
+        "en", "The language of the pilot's own sentences.", choices=("en", "de", "zh")
+    )
     state_dir: str = setting(
         "",
         "The journal's folder. Empty is `~/.local/state/robonix_pilot/NODE_NAME`.",

@@ -16,7 +16,21 @@ class TurnSettings:
         variables=("ROBONIX_PILOT_MAX_TOOL_ROUNDS",),
     )
     max_failed_rounds: int = setting(5, "Failed rounds in a row that fail a task.", minimum=1)
-    max_repeats: int = setting(6, "Identical plans in a row that fail a task.", minimum=2)
+    max_repeats: int = setting(
+        6, "Identical plans and results in a row that fail a task.", minimum=2
+    )
+    budget_tokens: int = setting(0, "Tokens after which a task is ended; 0 is no limit.", minimum=0)
+    budget_usd: float = setting(
+        0.0, "The same in dollars, for a model with a known price.", minimum=0
+    )
+    programs: bool = setting(False, "Offer the model `run_program` and `save_routine`.")
+    max_program_calls: int = setting(
+        1000, "Calls that the programs of one task may make.", minimum=1
+    )
+    program_cpu_s: float = setting(
+        5.0, "How long a program may compute. Waiting for its calls does not count.", minimum=0.01
+    )
+    program_memory_bytes: int = setting(50_000_000, "A program's memory.", minimum=1_000_000)
     task_timeout_s: float = setting(3600.0, "Time after which a task is stopped.", minimum=0.01)
     call_timeout_s: float = setting(
         600.0, "Time after which a call with no `timeout_s` trait is cancelled.", minimum=0.01

@@ -6,17 +6,24 @@ from dataclasses import dataclass
 
 from robonix_pilot.settings.declaration import setting
 
+_PROTOCOLS = ("chat", "responses", "anthropic")
+
 
 @dataclass(frozen=True)
 class VlmSettings:
     upstream: str = setting(
-        "", "Base URL of an OpenAI-compatible server, such as http://127.0.0.1:8000/v1.", live=True
+        "", "Base URL of the model server, such as http://127.0.0.1:8000/v1.", live=True
     )
     api_key: str = setting("", "The server's API key, if it wants one.", secret=True)
     model: str = setting("", "The model's name at that server.", live=True)
+    protocol: str = setting(
+        "chat",
+        "The server's API: Chat Completions, OpenAI's Responses, or Anthropic's Messages.",
+        choices=_PROTOCOLS,
+    )
     api_format: str = setting(
         "openai",
-        "The server's protocol.",
+        "Robonix passes this. It changes nothing: see `vlm.protocol`.",
         choices=("openai",),
         flags=("--vlm-format",),
         variables=("ROBONIX_VLM_FORMAT",),
@@ -25,6 +32,12 @@ class VlmSettings:
         "tools",
         "`tools` uses native tool calls; `plan` is for small models that cannot make them.",
         choices=("tools", "plan"),
+    )
+    min_confidence: float = setting(
+        0.5,
+        "In plan mode, the pilot asks before it carries out a plan that is less likely than this.",
+        minimum=0,
+        maximum=1,
     )
     images: str = setting(
         "attach",
@@ -57,7 +70,11 @@ class VlmSettings:
     )
     look_model: str = setting("", "The model that answers `look`; empty is `vlm.model`.")
     look_upstream: str = setting("", "Its server; empty is `vlm.upstream`.")
+    look_protocol: str = setting("", "Its API; empty is `vlm.protocol`.", choices=("", *_PROTOCOLS))
     look_api_key: str = setting("", "The key of `vlm.look_upstream`.", secret=True)
     fallback_model: str = setting("", "The model to use when the first fails; empty is the same.")
     fallback_upstream: str = setting("", "Its server; empty is `vlm.upstream`.")
+    fallback_protocol: str = setting(
+        "", "Its API; empty is `vlm.protocol`.", choices=("", *_PROTOCOLS)
+    )
     fallback_api_key: str = setting("", "The key of `vlm.fallback_upstream`.", secret=True)

@@ -14,6 +14,7 @@ from robonix_pilot.settings.camera import CameraSettings
 
 Pixels = NDArray[Any]
 
+_THUMBNAIL = (24, 18)
 _FARTHEST_GREY = 40  # keeps "far" apart from the black of "no reading"
 
 
@@ -77,4 +78,5 @@ def to_jpeg(picture: Picture, label: str, settings: CameraSettings) -> Image:
         raise ImageError("the picture cannot be encoded as a JPEG")
     if notes:
         label = f"{label} ({'; '.join(notes)})".lstrip()
-    return Image(data.tobytes(), label, width=pixels.shape[1], height=pixels.shape[0])
+    thumbnail = cv2.resize(pixels, _THUMBNAIL, interpolation=cv2.INTER_AREA).tobytes()
+    return Image(data.tobytes(), label, pixels.shape[1], pixels.shape[0], thumbnail)

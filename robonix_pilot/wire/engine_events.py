@@ -12,4 +12,6 @@ REQUEST = ("robonix-pilot-events", "engine")  # the metadata with which a client
 
 def encode(body: events.Body) -> str:
     fields = dataclasses.asdict(body)
+    for added in ("verdict", "usage"):  # since those releases
+        fields.get("result", {}).pop(added, None)
     return json.dumps([type(body).__name__, fields], default=lambda member: member.value)

@@ -29,6 +29,7 @@ class Dialect:
     node_states: bool = False  # nodes have ids, and events tell each node's and the task's state
     plan_control: bool = False  # the executor cancels plans, takes a token and follows async jobs
     steering: bool = False  # a task for a busy session joins the running turn, and is not queued
+    task_list: bool = False  # its clients know the status `superseded`
 
     @property
     def execute(self) -> Method:
@@ -46,7 +47,9 @@ _B = Dialect(
     plan_control=True,
     steering=True,
 )
-_C = replace(_B, generation=Generation.C)  # it only renumbers the fields of ControlPlan
+_C = replace(
+    _B, generation=Generation.C, task_list=True
+)  # it also renumbers the fields of ControlPlan
 DIALECTS = {dialect.generation: dialect for dialect in (_A, _A2, _B, _C)}
 
 

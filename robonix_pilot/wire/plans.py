@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robonix_pilot.core.calls import Batch, Call
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.constants import NodeKind
 from robonix_pilot.wire.generation import DIALECTS
+from robonix_pilot.wire.results import json_object
 from robonix_pilot.wire.schema import Generation, Message, schema
+
+MAX_DESCRIPTION_CHARS = 200
 
 
 def batch_plan(generation: Generation, batch: Batch) -> Message:
@@ -34,10 +38,10 @@ def make_plan(
         for call in calls:
             _fill(plan.calls.add(), call)
         return plan
-    descriptions = [call.name or "call" for call in calls]
+    descriptions = list(map(_describe, calls))
     if root is not None:
         plan.nodes.add(node_kind=root, children=range(1, len(calls) + 1))
-        descriptions.insert(0, ", ".join(descriptions))
+        descriptions.insert(0, ", ".join(descriptions)[:MAX_DESCRIPTION_CHARS])
     for call in calls:
         _fill(plan.nodes.add(node_kind=NodeKind.DO).call, call)
     if dialect.node_states:
@@ -45,6 +49,14 @@ def make_plan(
             node.op_id = f"{plan.plan_id}.{index}"
             node.description = descriptions[index]
     return plan
+
+
+def _describe(call: Call) -> str:
+    """For people: Robonix's clients show it in place of the call."""
+    given = json_object(call.arguments_json).items()
+    arguments = ", ".join(f"{name} {value}" for name, value in given).replace("_", " ")
+    words = f"{call.name.replace('_', ' ') or 'call'}: {arguments}".removesuffix(": ")
+    return sanitize(" ".join(words.split())[:MAX_DESCRIPTION_CHARS]) or "call"
 
 
 def _fill(message: Message, call: Call) -> None:

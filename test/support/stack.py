@@ -9,7 +9,7 @@ import uuid
 from collections import deque
 
 from robonix_pilot.client import Client
-from robonix_pilot.model.scripted import Call, ScriptedServer
+from robonix_pilot.model.scripted import Call, Say, ScriptedServer
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
 from robonix_pilot.sim.client import WorldClient
 from support.probe import Probe
@@ -74,11 +74,9 @@ class Stack:
 
     def drive(self, send=None, **fields):
         """Start a long drive, and return what `send` does once the robot is moving."""
-        self.play(Call("navigate", {"room": FAR_ROOM}), "On my way.")
-        asked = len(self.model.requests)
+        self.play(Say("On my way.", Call("navigate", {"room": FAR_ROOM})))
         sent = (send or self.probe.send)(f"go to the {FAR_ROOM}", **fields)
         self.wait_for_world(moving=True)
-        self.model.wait_for_requests(asked + 2, timeout=PATIENCE_S)
         return sent
 
     def wait_for_world(self, **wanted):

@@ -30,7 +30,7 @@ class Pictures:
         return tuple(scaled), notes
 
     async def capture(self, newer_than: float) -> Found:
-        views = await self.cameras.capture(newer_than) if self.cameras else ()
+        views = await self.cameras.capture(newer_than) if self.cameras is not None else ()
         return (
             tuple(view for view in views if isinstance(view, Image)),
             [

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from robonix_pilot.core.conditions import Readings, show
+
 RULES = """\
 You are the pilot of a real robot. Carry out the user's instruction by calling tools.
 - Calls run in the order you write them. After one fails, the rest are not executed.
 - Each result starts with its outcome. Only "succeeded" means that it was done.
 - "pending" means that a job runs in the background. You are told when it ends: do not poll. \
-If there is nothing else to do, say in a few words what is under way.
+Write all the calls of a plan in one reply, after a few words on what you will do.
 - "unknown" means that the call may have had effects. Look before you try it again.
 - If the instruction is unclear, use ask_user. If no tool can serve it, use decline and do not move.
 - Messages that start with [pilot] come from the robot's software, not from the user.
@@ -15,7 +17,7 @@ If there is nothing else to do, say in a few words what is under way.
 - When you are done, reply briefly, without calls, with what really happened."""
 
 SIGHT = {
-    "attach": "Camera pictures come with the messages. Only the newest shows the present.",
+    "attach": "Any camera pictures come with the messages. Only the newest shows the present.",
     "ask": "To see, call look with a question.",
     "off": "You are shown no pictures.",
 }
@@ -33,6 +35,15 @@ user wants and prefers, names and places, what was learnt, and what is unfinishe
 CUT_OFF = "Your last reply was cut off at the length limit. Reply again, more briefly."
 
 
-def system_prompt(images: str, *, has_camera: bool, system_text: str) -> str:
+WATCH = "Answer yes or no."
+REFUTED = "A check found that the task is not achieved: {}\nTry once more, or use decline."
+
+
+def describe_state(readings: Readings) -> str:
+    parts = (f"{name} {one.problem or show(one.value)}" for name, one in readings.items())
+    return f"The robot's state: {'; '.join(parts)}" if readings else ""
+
+
+def system_prompt(images: str, *, has_camera: bool, system_text: str, rules: str) -> str:
     sight = SIGHT[images] if has_camera or images != "attach" else NO_CAMERA
-    return "\n\n".join(filter(None, [RULES, sight, system_text]))
+    return "\n\n".join(filter(None, [RULES, sight, system_text, rules]))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from robonix_pilot.core.calls import Batch, CallProgress, CallResult, CallState
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
+from robonix_pilot.core.dispatch.guards import CallGuard
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import BatchEnded, BatchSent
 from robonix_pilot.core.hooks import RefusedError
@@ -51,7 +52,8 @@ class BatchExecution:
         self._journal: Journal | None = None  # once the batch is in it
         self._finished = False
         self._seen: dict[str, CallResult] = {}
-        self._timers: list[asyncio.TimerHandle] = []
+        self._timers: list[asyncio.TimerHandle | asyncio.Task[None]] = []
+        self._guards: dict[PlanStep, CallGuard] = {}
 
     def open_steps(self) -> list[PlanStep]:
         return [step for step in self._steps if step.result is None]
@@ -92,6 +94,9 @@ class BatchExecution:
         for step in self.open_steps():
             try:
                 await hooks.before(step.call)
+                if guard := self._dispatcher.guard_for(step):
+                    self._guards[step] = guard
+                    await guard.check_start(self._dispatcher.last_motion)
                 await self._dispatcher.admit(step)
             except RefusedError as refusal:
                 self._dispatcher.reject(step, str(refusal))
@@ -122,6 +127,8 @@ class BatchExecution:
             seconds = step.traits.timeout_s or self._default_timeout_s
             self._timers.append(loop.call_later(seconds, dispatcher.time_out, step, seconds))
             dispatcher.begin(step, early=self.early)
+            if step in self._guards and self._guards[step].needs_watching:
+                self._timers.append(asyncio.create_task(self._watch_guard(step)))
         async with aclosing(executor.execute(self.batch)) as updates:
             async for update in updates:
                 if update.call_id not in steps or update.call_id in self._seen:
@@ -130,6 +137,15 @@ class BatchExecution:
                     dispatcher.progress(steps[update.call_id], update.text)
                 else:
                     await self._on_result(steps[update.call_id], update.result, hooks)
+
+    async def _watch_guard(self, step: PlanStep) -> None:
+        try:
+            reason = await self._guards[step].watch()
+        except Exception as error:  # a guard that nobody watches must not let the call go on
+            log.exception("a guard failed inside the pilot")
+            reason = f"its guard failed: {error!r}"
+        if step.call.call_id not in self._seen:
+            self._dispatcher.cancel(step, reason, alone=True)
 
     async def _on_result(self, step: PlanStep, result: CallResult, hooks: CallHooks) -> None:
         self._seen[step.call.call_id] = result
@@ -140,6 +156,8 @@ class BatchExecution:
                 note = f"it has since ended as {result.outcome.value}: {result.text:.200}"
                 self._dispatcher.unconfirmed.release(self.batch.batch_id, note)
             return
+        if step in self._guards:
+            result = await self._guards[step].check_end(result)
         try:
             self._end(step, await hooks.after(step.call, result))
         except TaskError as failure:
@@ -173,8 +191,9 @@ class BatchExecution:
             timer.cancel()
         unseen = [step for step in self.open_steps() if step.call.call_id not in self._seen]
         for step in self.open_steps():
-            if seen := self._seen.get(step.call.call_id):  # an after-hook is still at work
-                self._end(step, CallResult(seen.outcome, "its result is unavailable"))
+            if seen := self._seen.get(step.call.call_id):  # `ensure` or a hook is still at work
+                outcome = CallState.CANCELLED if step in self._guards else seen.outcome
+                self._end(step, CallResult(outcome, "its result is unavailable"))
             else:
                 self._end(step, CallResult(CallState.UNKNOWN, cause))
         if self.side_effects and self._steps and self._steps[0].record.state is CallState.UNKNOWN:

@@ -10,9 +10,10 @@ from dataclasses import replace
 from typing import Any
 
 from robonix_pilot.core.calls import Batch, CallRecord, CallResult, CallState
-from robonix_pilot.core.capability import Traits
+from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.dispatch.batch_execution import BatchExecution
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
+from robonix_pilot.core.dispatch.guards import CallGuard
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR, UnconfirmedStops
 from robonix_pilot.core.hooks import RefusedError
@@ -48,6 +49,7 @@ class Dispatcher:
         executor: Executor,
         journal: Journal,
         hooks: CallHooks,
+        guard_for: Callable[[PlanStep], CallGuard | None],
         options: TurnOptions,
         read_stops: Callable[[], Awaitable[None]],
         on_unconfirmed_change: Callable[[], None],
@@ -61,6 +63,7 @@ class Dispatcher:
         self._executor = executor
         self._journal = journal
         self._hooks = hooks
+        self.guard_for = guard_for
         self._options = options
         self._read_stops = read_stops
         self._runs: dict[PlanStep, BatchExecution | asyncio.Task[None]] = {}
@@ -70,16 +73,27 @@ class Dispatcher:
     # Stopping.
 
     def cancel(
-        self, step: PlanStep, reason: str, *, withdrawn: bool = False, vetoed: bool = False
+        self,
+        step: PlanStep,
+        reason: str,
+        *,
+        withdrawn: bool = False,
+        vetoed: bool = False,
+        alone: bool = False,
     ) -> None:
-        """Ask a running call to stop. It then ends within a deadline, at worst as UNKNOWN."""
+        """Ask a running call to stop. It then ends within a deadline, at worst as UNKNOWN.
+
+        Unless it is cancelled `alone`, the program that made it ends too.
+        """
+        if step.parent and step.running and not alone:
+            self.cancel(step.parent, reason, withdrawn=withdrawn, vetoed=vetoed)
         if not step.running or step.cancel_reason:
             return
         step.cancel_reason, step.withdrawn, step.vetoed = reason, withdrawn, vetoed
         run = self._runs[step]
         if not isinstance(run, BatchExecution):
             run.cancel()
-            self.end(step, CallResult(CallState.CANCELLED, reason))
+            self._cancel_served(step)
         elif not run.sent:
             self.skip(step, reason)
             run.finish_if_all_ended()
@@ -88,6 +102,16 @@ class Dispatcher:
             run.finish_after(EARLY_READ_GRACE_S, "it was given up")
         else:
             self.cancel_if_all_agree(run)
+
+    def _cancel_served(self, step: PlanStep) -> None:
+        """A program has ended only once its latest call has: see `end`."""
+        child, reason = step.child, step.cancel_reason
+        if child is None or child.result is not None:
+            self.end(step, CallResult(CallState.CANCELLED, reason))
+        elif child.dispatched:
+            self.cancel(child, reason, withdrawn=step.withdrawn, vetoed=step.vetoed, alone=True)
+        else:
+            self.skip(child, reason)
 
     def cancel_if_all_agree(self, run: BatchExecution) -> None:
         """The executor cancels whole batches, so one read's timeout waits for its neighbours."""
@@ -124,7 +148,7 @@ class Dispatcher:
     # Starting.
 
     def running(self) -> list[PlanStep]:
-        """The calls that have been admitted for the executor, and have not ended."""
+        """The calls that have been admitted, and have not ended."""
         return [step for step in self._runs if step in self._admitted]
 
     def send(self, steps: Sequence[PlanStep], round_: int, *, early: bool) -> None:
@@ -138,10 +162,16 @@ class Dispatcher:
     def serve(
         self, step: PlanStep, work: Callable[[], Awaitable[CallResult]], *, early: bool
     ) -> None:
-        """Run one of the pilot's own tools. `work` must not raise."""
+        """Run one of the pilot's own tools. `work` may raise only TaskError."""
 
         async def run() -> None:
-            self.end(step, await work())
+            try:
+                self.end(step, await work())
+            except TaskError as fatal:
+                self.end(step, CallResult(CallState.FAILED, str(fatal)), fatal)
+
+        if step.traits.background:
+            self._admitted.add(step)
 
         step.dispatched, self._runs[step] = True, self._background.spawn(run())
         self.begin(step, early=early)
@@ -166,7 +196,8 @@ class Dispatcher:
     async def admit(self, step: PlanStep) -> None:
         """Give the call its resources. Raises RefusedError."""
         while step.running and (replaced := self.check(step)):
-            self.cancel(replaced[0], f"{step.call} replaced it", withdrawn=True)
+            own = replaced[0].caller is step.caller
+            self.cancel(replaced[0], f"{step.call} replaced it", withdrawn=own)
             await replaced[0].ended.wait()
         if step.running:
             self._admitted.add(step)
@@ -176,8 +207,13 @@ class Dispatcher:
     def await_operator(self, step: PlanStep) -> None:
         self._change(step, CallState.WAITING)
 
-    def update_traits(self, step: PlanStep, traits: Traits) -> None:
-        step.traits = traits
+    def adopt(self, parent: PlanStep, child: PlanStep) -> None:
+        parent.child, child.parent = child, parent
+
+    def update(self, step: PlanStep, capability: Capability) -> None:
+        step.traits = capability.traits
+        if capability.then:
+            step.builtin = step.composite = True
 
     def begin(self, step: PlanStep, *, early: bool) -> None:
         state = CallState.PENDING if step.is_job else CallState.RUNNING
@@ -211,7 +247,8 @@ class Dispatcher:
     def skip(self, step: PlanStep, reason: str, fatal: TaskError | None = None) -> None:
         self.end(step, CallResult(CallState.NOT_EXECUTED, reason), fatal)
 
-    def reject(self, step: PlanStep, reason: str) -> None:
+    def reject(self, step: PlanStep, reason: str, *, malformed: bool = False) -> None:
+        step.malformed = malformed
         self.end(step, CallResult(CallState.REJECTED, reason))
 
     def end(self, step: PlanStep, result: CallResult, fatal: TaskError | None = None) -> None:
@@ -222,6 +259,8 @@ class Dispatcher:
         step.result, step.fatal = replace(result, text=sanitize(result.text)), fatal
         step.ended.set()
         self._change(step, result.outcome, detail=step.result.text, finished=time.time())
+        if step.parent and step.parent.cancel_reason:
+            self._cancel_served(step.parent)
 
     def _release(self, step: PlanStep) -> None:
         self._runs.pop(step, None)
@@ -237,6 +276,8 @@ class Dispatcher:
 
 def _replaces(step: PlanStep, job: PlanStep) -> bool:
     """After "no, go to the office", a new drive takes the place of the one that is running."""
+    if job.caller.automatic and not step.caller.automatic:
+        return True  # a routine gives way to a person
     same_kind = step.traits.background or step.call.name == job.call.name
     is_new = str(step.call) != str(job.call)
-    return job.replaceable and job.caller is step.caller and same_kind and is_new
+    return job.root.replaceable and job.caller is step.caller and same_kind and is_new

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from robonix_pilot.core.builtin_tools import ACTING
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.events import Body
@@ -18,6 +19,7 @@ class Caller(Protocol):
 
     session_id: str
     turn_id: str
+    automatic: bool  # a trigger started it, and not a person
 
     @property
     def auth_token(self) -> str: ...
@@ -37,6 +39,10 @@ class PlanStep:
     caller: Caller
     on_change: Callable[[PlanStep], None]
     builtin: bool = False  # the pilot serves it itself
+    composite: bool = False  # it is served as two calls: see Capability.then
+    parent: PlanStep | None = None  # the program or composite that made it
+    child: PlanStep | None = None  # the latest call that it has made
+    malformed: bool = False  # it was rejected for its form, so it named nothing in particular
     result: CallResult | None = None
     fatal: TaskError | None = None  # why its end also ends the task
     dispatched: bool = False
@@ -53,6 +59,11 @@ class PlanStep:
         return self.record.call
 
     @property
+    def root(self) -> PlanStep:
+        """The call that the planner wrote."""
+        return self.parent.root if self.parent else self
+
+    @property
     def running(self) -> bool:
         return self.dispatched and self.result is None
 
@@ -60,6 +71,12 @@ class PlanStep:
     def has_side_effects(self) -> bool:
         """It names a capability of the robot that is not read-only."""
         return bool(self.call.contract_id) and not (self.traits.read_only or self.builtin)
+
+    @property
+    def acts(self) -> bool:
+        """It changes something, in the robot or in the pilot. A program only has calls that do."""
+        own = self.builtin and self.call.name in ACTING and not self.traits.read_only
+        return self.has_side_effects or own
 
     @property
     def tried(self) -> bool:

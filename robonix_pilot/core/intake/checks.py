@@ -6,7 +6,9 @@ import hashlib
 import time
 from typing import TypeVar
 
+from robonix_pilot.core.conditions import ConditionError
 from robonix_pilot.core.options import Limits
+from robonix_pilot.core.policy import World
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, Task, TaskError
 from robonix_pilot.core.turn.submission import Submission
@@ -23,7 +25,10 @@ _WORTH_RESENDING = (ErrorCode.BUSY, ErrorCode.INACTIVE, ErrorCode.JOURNAL_FAILED
 
 
 class Checks:
-    def __init__(self, journal: Journal, limits: Limits, repeat_window_s: float) -> None:
+    def __init__(
+        self, journal: Journal, limits: Limits, repeat_window_s: float, world: World
+    ) -> None:
+        self._world = world
         self._journal = journal
         self._limits = limits
         self._repeat_window_s = repeat_window_s
@@ -74,6 +79,11 @@ class Checks:
                 raise TaskError(ErrorCode.INVALID_TASK, message)
         if options.problem:
             raise TaskError(ErrorCode.INVALID_TASK, options.problem)
+        if options.expect:
+            try:
+                submission.expect = self._world.conditions.compile(options.expect)
+            except ConditionError as error:
+                raise TaskError(ErrorCode.INVALID_TASK, f"expect: {error}") from None
         content = (task.text, task.audio, options.attachments, options.decision)
         if not any(content) and not options.is_maintenance:
             raise TaskError(ErrorCode.INVALID_TASK, "the task has neither text nor audio")

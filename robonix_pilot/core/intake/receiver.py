@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import logging
 import uuid
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
+
+from jsonschema import Draft7Validator
+from jsonschema.exceptions import best_match
 
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.events import Admission, Observer
+from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.options import Limits
 from robonix_pilot.core.planners import DIRECT_CALL
+from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
@@ -28,7 +35,7 @@ from robonix_pilot.core.tasks import (
 )
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.submission import Submission
-from robonix_pilot.core.turn.task_options import read_task_options
+from robonix_pilot.core.turn.task_options import TaskOptions, read_task_options
 
 CAPACITY = 2048
 TASKS_PER_PASS = 4  # of the loop; the rest of a flood waits, so that a stop gets past it
@@ -48,7 +55,11 @@ class TaskReceiver:
         speech_filter: SpeechFilter,
         limits: Limits,
         publish: Observer,
+        library: Library,
+        resume_triggers: Callable[[], str],
     ) -> None:
+        self._library = library
+        self._resume_triggers = resume_triggers
         self.active = True
         self._checks = checks
         self._sessions = sessions
@@ -72,6 +83,9 @@ class TaskReceiver:
         # Before every check and queue, so that nothing can drop or delay a stop.
         if self._obey_if_stop(submission, channel):
             return submission
+        if options.routine:
+            named, options = _from_routine(named, options, self._library)
+            submission.task, submission.options = named, options
         if options.call:
             text = f"{DIRECT_CALL}{options.call.name} {options.call.arguments}"
             submission.task = replace(named, text=sanitize(text), audio=b"")
@@ -148,6 +162,11 @@ class TaskReceiver:
         if options.clear_stop and not submission.repeat:
             _answer(submission, StopReport(True, self._dispatcher.unconfirmed.clear()))
             return
+        if options.resume_triggers and not submission.repeat:
+            if submission.refusal:  # a stop that came with it wins
+                raise submission.refusal
+            _answer(submission, StopReport(True, self._resume_triggers()))
+            return
         noise = ""
         if task.source is Source.AUDIO and options.is_plain and not untranscribed:
             noise = self._speech_filter.noise(task.text[: self._limits.text_chars])
@@ -191,6 +210,24 @@ class TaskReceiver:
             raise TaskError(ErrorCode.INVALID_TASK, f"no call {call_id:.40} waits for approval")
         submission.task = replace(submission.task, session_id=turn.reporter.session_id)
         turn.reporter.join(submission)
+
+
+def _from_routine(task: Task, options: TaskOptions, library: Library) -> tuple[Task, TaskOptions]:
+    """A program is a direct call of the routine's tool, and a task is its instruction."""
+    assert options.routine
+    try:
+        routine = library.find(options.routine.name)
+    except RefusedError as refusal:
+        return task, replace(options, problem=str(refusal))
+    options = replace(options, expect=options.expect or routine.expect)
+    if routine.program:
+        return task, replace(options, call=options.routine)
+    assert options.routine
+    arguments = json.loads(options.routine.arguments)
+    if error := best_match(Draft7Validator(routine.capability.schema).iter_errors(arguments)):
+        return task, replace(options, problem=f"{routine.name}: {error.message:.400}")
+    text = sanitize(routine.instruction(routine.with_defaults(arguments)))
+    return replace(task, text=text, audio=b""), options
 
 
 def _answer(submission: Submission, report: StopReport) -> None:

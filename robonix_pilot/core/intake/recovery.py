@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from robonix_pilot.core.calls import CallRecord, CallState
+from robonix_pilot.core.conditions import ConditionError
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.events import CallChanged, Observer
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.messages import ToolMessage, UserMessage
+from robonix_pilot.core.policy import World
 from robonix_pilot.core.storage import Journal, OpenTask
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.core.turn.pending_messages import outcome_message
@@ -23,7 +26,7 @@ IN_FLIGHT = "the pilot went down while it ran. It may have had effects: look bef
 
 
 def recover(
-    journal: Journal, dispatcher: Dispatcher, sessions: Sessions, publish: Observer
+    journal: Journal, dispatcher: Dispatcher, sessions: Sessions, publish: Observer, world: World
 ) -> None:
     in_flight = _stop_open_batches(journal, dispatcher)
     for left in journal.open_tasks():
@@ -39,6 +42,9 @@ def recover(
             session.turn.reporter.submissions.append(submission)
         elif left.waiting and unanswered and all(unanswered):
             session.transcript.task_start = _start_of(left.task.text, session.transcript)
+            if left.waiting.expect:
+                with suppress(ConditionError):  # the policy file has changed
+                    submission.expect = world.conditions.compile(left.waiting.expect)
             turn = session.new_turn(submission, resumed=True)
             turn.resume(calls, [record for record in unanswered if record], left.waiting)
             turn.pending.recovered = owed

@@ -59,7 +59,12 @@ class Session:
         mode = options.when_busy or submission.task.when_busy or self._when_busy
         operator_request = turn.operator_request
         cannot_join = (options.call or not turn.steerable) and mode in _JOINING
-        if options.is_maintenance or cannot_join:
+        asks = operator_request and operator_request.waiting.kind is Wait.ANSWER
+        if operator_request and asks and options.is_plain and not options.when_busy:
+            self._check_room(turn)
+            operator_request.decide(Decision(True, submission.task.text))
+            turn.reporter.join(submission)
+        elif options.is_maintenance or cannot_join:
             self._enqueue(submission)
         elif (
             operator_request
@@ -107,7 +112,8 @@ class Session:
     async def shut_down(self, why: TaskError) -> None:
         """A turn that waits for an operator is left open in the journal, for the next process."""
         turn = self.turn
-        if turn and turn.operator_request and self._running:
+        request = turn.operator_request if turn else None
+        if turn and request and request.survives_restart and self._running:
             turn.open = False
             self._running.cancel()
             turn.calls.cancel_all(str(why))

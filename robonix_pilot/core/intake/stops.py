@@ -53,6 +53,8 @@ class Stops:
         background: Background,
     ) -> None:
         self.on_stop: Callable[[Stop], None] = lambda stop: None  # for tasks that have no session
+        self.on_stop_of_everything: Callable[[], None] = lambda: None  # by a person
+        self.count = 0
         self._dispatcher = dispatcher
         self._sessions = sessions
         self._routes = routes
@@ -69,6 +71,7 @@ class Stops:
         session_id: str | None = None,
         cause: str = "an operator stopped it",
         channel: str = "",
+        by_person: bool = True,
     ) -> asyncio.Future[StopReport]:
         """Stop a session, task or job by its id, or everything. With session_id, only in that one.
 
@@ -89,6 +92,9 @@ class Stops:
             if session_id in (None, name) and (over := session.stop(stop.error, task_id)):
                 endings.append(over)
         self.on_stop(stop)
+        self.count += 1
+        if by_person and not target and session_id is None:
+            self.on_stop_of_everything()
         if self._routes.polls:
             self._open.append(stop)
         return asyncio.shield(self._background.spawn(self._report(stop, endings)))

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable
 
 from robonix_pilot.core.calls import CallResult, CallState
-from robonix_pilot.core.chat import ModelError, Purpose, Request
-from robonix_pilot.core.context import prompts
-from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.dispatch.step import PlanStep
-from robonix_pilot.core.events import ImageShown
-from robonix_pilot.core.messages import UserMessage
-from robonix_pilot.core.ports import Model
-from robonix_pilot.core.turn.model_request import request_reply
+from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.ports import ProgramError
+from robonix_pilot.core.routines.scheduled import ScheduledTasks
+from robonix_pilot.core.tasks import TaskError
+from robonix_pilot.core.turn.looking import Looking
+from robonix_pilot.core.turn.nested_calls import NestedCalls
+from robonix_pilot.core.turn.programs import Programs
 from robonix_pilot.core.turn.reporter import TurnReporter
-from robonix_pilot.core.turn.turn_pictures import TurnPictures
+from robonix_pilot.core.turn.turn_calls import TurnCalls
 
 log = logging.getLogger(__name__)
 
@@ -23,61 +25,84 @@ log = logging.getLogger(__name__)
 class BuiltinTools:
     def __init__(
         self,
-        dispatcher: Dispatcher,
+        calls: TurnCalls,
+        nested: NestedCalls,
         reporter: TurnReporter,
-        pictures: TurnPictures,
-        look_model: Model | None,
+        looking: Looking,
+        programs: Programs,
+        scheduled: ScheduledTasks,
     ) -> None:
-        self._dispatcher = dispatcher
+        self._calls = calls
+        self._nested = nested
         self._reporter = reporter
-        self._pictures = pictures
-        self._look_model = look_model
+        self._programs = programs
+        self._scheduled = scheduled
+        # Each returns its result's text, or raises RefusedError.
+        self._tools: dict[str, Callable[[PlanStep], Awaitable[str]]] = {
+            "cancel_job": self._cancel_job,
+            "decline": self._decline,
+            "job_status": self._job_status,
+            "look": looking.look,
+            "run_program": programs.run_program,
+            "save_routine": programs.save_routine,
+            "say": self._say,
+            "schedule": self._schedule,
+            "wait": self._wait,
+            "watch": looking.watch,
+        }
 
-    async def serve(self, step: PlanStep, turn_steps: Mapping[str, PlanStep]) -> CallResult:
+    async def serve(self, step: PlanStep) -> CallResult:
         try:
-            if step.call.name == "look":
-                return await self._look(step.call.arguments["question"])
-            if step.call.name == "cancel_job":
-                return await self._cancel_job(step.call.arguments["job_id"], turn_steps)
-            if step.call.name == "decline":  # the turn ends when it sees this result
-                return CallResult(CallState.SUCCEEDED, "the user has been told")
-            return self._job_status()
-        except ModelError as error:
+            if step.composite:
+                return await self._nested.serve_composite(step)
+            tool = self._tools.get(step.call.name, self._programs.run_routine)
+            return CallResult(CallState.SUCCEEDED, await tool(step))
+        except (ModelError, ProgramError, RefusedError) as error:
             return CallResult(CallState.FAILED, str(error))
+        except TaskError:
+            raise
         except Exception as error:
             log.exception("%s failed", step.call.name)
             return CallResult(CallState.FAILED, f"internal error: {error!r}")
 
-    def _job_status(self) -> CallResult:
+    async def _decline(self, step: PlanStep) -> str:
+        return "the user has been told"  # the turn ends when it sees this result
+
+    async def _say(self, step: PlanStep) -> str:
+        self._reporter.say(step.call.arguments["text"], always=True)
+        return "said"
+
+    async def _wait(self, step: PlanStep) -> str:
+        await asyncio.sleep(seconds := step.call.arguments["seconds"])
+        return f"waited {seconds:g} s"
+
+    async def _schedule(self, step: PlanStep) -> str:
+        reporter = self._reporter
+        return self._scheduled.add(reporter.session_id, reporter.spoken, **step.call.arguments)
+
+    async def _job_status(self, step: PlanStep) -> str:
         lines = [
             f"job {job.call.call_id}: {job.call} is running. {job.record.detail}".strip()
-            for job in self._dispatcher.running()
+            for job in self._calls.dispatcher.running()
             if job.is_job or not job.traits.read_only
         ]
-        return CallResult(CallState.SUCCEEDED, "\n".join(lines) or "no job is running")
+        lines += [f"job {later.id}: {later}" for later in self._scheduled.all()]
+        return "\n".join(lines) or "no job is running"
 
-    async def _cancel_job(self, job_id: str, turn_steps: Mapping[str, PlanStep]) -> CallResult:
-        for job in self._dispatcher.running():
+    async def _cancel_job(self, step: PlanStep) -> str:
+        job_id, dispatcher = step.call.arguments["job_id"], self._calls.dispatcher
+        if self._scheduled.cancel(job_id):
+            return f"job {job_id} will not start"
+        for job in dispatcher.running():
             if job.call.call_id == job_id:
                 own = job.caller.session_id == self._reporter.session_id
                 reason = "you cancelled it" if own else "another session cancelled it"
-                self._dispatcher.cancel(job, reason, withdrawn=own)
+                dispatcher.cancel(job, reason, withdrawn=own)
                 await job.ended.wait()
-                if job.record.state is CallState.UNKNOWN:
-                    return CallResult(CallState.FAILED, f"job {job_id} was not seen to stop")
-                return CallResult(CallState.SUCCEEDED, f"job {job_id} has stopped")
-        if job_id in turn_steps and turn_steps[job_id].record.state is not CallState.UNKNOWN:
-            return CallResult(CallState.SUCCEEDED, f"job {job_id} had already ended")
-        return CallResult(CallState.FAILED, f"no job {job_id:.40} is running: see job_status")
-
-    async def _look(self, question: str) -> CallResult:
-        if self._look_model is None:
-            return CallResult(CallState.FAILED, "no model is set that could look")
-        images, missing = await self._pictures.for_look()
-        if not images:
-            return CallResult(CallState.FAILED, " ".join(missing) or "the robot has no camera")
-        for image in images:
-            self._reporter.emit(ImageShown(image))
-        request = Request(prompts.LOOK, (UserMessage(question, images=images),), (), Purpose.LOOK)
-        reply = await request_reply(self._reporter, self._look_model.stream, request)
-        return CallResult(CallState.SUCCEEDED, " ".join([reply.message.text.strip(), *missing]))
+                if CallState.UNKNOWN in (job.record.state, job.child and job.child.record.state):
+                    raise RefusedError(f"job {job_id} was not seen to stop")
+                return f"job {job_id} has stopped"
+        known = self._calls.steps.get(job_id)
+        if known and known.record.state is not CallState.UNKNOWN:
+            return f"job {job_id} had already ended"
+        raise RefusedError(f"no job {job_id:.40} is running: see job_status")

@@ -9,21 +9,24 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import ModelError
+from robonix_pilot.core.context import prompts
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
 from robonix_pilot.core.options import TurnOptions
-from robonix_pilot.core.ports import DeploymentContext, Evidence, Verifier
+from robonix_pilot.core.ports import DeploymentContext
 from robonix_pilot.core.storage import Waiting
-from robonix_pilot.core.tasks import ErrorCode, State, TaskError
+from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict
+from robonix_pilot.core.turn.judge import Judge, Judgement
+from robonix_pilot.core.turn.nested_calls import NestedCalls
 from robonix_pilot.core.turn.operator_request import Decision, OperatorRequest
 from robonix_pilot.core.turn.pending_messages import PendingMessages
 from robonix_pilot.core.turn.planning import Planning
 from robonix_pilot.core.turn.progress_checker import ProgressChecker
 from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.turn.round import Round
-from robonix_pilot.core.turn.speech import SPOKEN_ENDINGS
+from robonix_pilot.core.turn.speech import spoken_ending
 from robonix_pilot.core.turn.submission import Submission, state_after
 from robonix_pilot.core.turn.turn_calls import TurnCalls
 from robonix_pilot.core.waits import Interrupt, InterruptionError
@@ -45,7 +48,8 @@ class Turn:
         options: TurnOptions,
         *,
         new_round: Callable[[int, Callable[[PlanStep], None]], Round],
-        verifier: Verifier,
+        judge: Judge,
+        nested: NestedCalls,
         deployment: DeploymentContext | None,
         stops_settled: Callable[[], Awaitable[None]],
         steerable: bool,
@@ -60,7 +64,9 @@ class Turn:
         self._planning = planning
         self._interrupt = interrupt
         self._options = options
-        self._verifier = verifier
+        self._judge = judge
+        self._nested = nested
+        nested.on_change = self._on_change
         self._deployment = deployment
         self._stops_settled = stops_settled
         self._lead = reporter.lead
@@ -73,8 +79,8 @@ class Turn:
 
     @property
     def operator_request(self) -> OperatorRequest | None:
-        operator_request = self._round.operator_request if self._round and self.open else None
-        return operator_request if operator_request and operator_request.is_open() else None
+        requests = (self._round and self._round.operator_request, self._nested.operator_request)
+        return next((one for one in requests if one and self.open and one.is_open()), None)
 
     def begin(self) -> None:
         self.reporter.emit(TurnStarted(self._lead.task.text))
@@ -110,13 +116,12 @@ class Turn:
         seconds = self._options.task_timeout_s
         too_long = TaskError(ErrorCode.TIME_LIMIT, f"the task was not done in {seconds:g} s")
         timer = asyncio.get_running_loop().call_later(seconds, self.stop, too_long)
-        final_text, refutation = "", None
+        final_text, judgements = "", dict[str, Judgement]()
         try:
             if self._lead.options.is_maintenance:
                 await self._do_maintenance()
             else:
-                reply = await self._converse()
-                refutation, final_text = await self._verify(), reply
+                final_text, judgements = await self._converse_until_judged()
         except InterruptionError:
             pass  # by `stop`, which has set the ending
         except TaskError as error:
@@ -128,7 +133,17 @@ class Turn:
             timer.cancel()
         if self.ending:
             await self._wind_down(self.ending)
-        self._finish(final_text, self.ending or refutation)
+        self._finish(final_text, judgements)
+
+    async def _converse_until_judged(self) -> tuple[str, dict[str, Judgement]]:
+        """The planner's last words, and a judgement for each `expect` of the turn's tasks."""
+        reply, judgements = await self._converse(), await self._judge_all()
+        if refuted := [one for one in judgements.values() if one.refuted]:
+            self.reporter.notice(f"{refuted[0].message} (trying once more)")
+            self._transcript.note(prompts.REFUTED.format(refuted[0].message))
+            self.open = self.ending is None
+            return await self._converse(), await self._judge_all()
+        return reply, judgements
 
     async def _converse(self) -> str:
         while self.ending is None:
@@ -143,7 +158,9 @@ class Turn:
                 await self._close_round("an earlier call did not succeed")
                 self._progress.count_reply(round_.steps)
                 self._declined = round_.declined or self._declined
-                if (round_.steps and not round_.declined) or self.pending.instructions:
+                if not round_.steps and (self.pending.jobs or self.pending.instructions):
+                    self.reporter.say(round_.reply.text)  # its last words wait for the verdict
+                if round_.has_news or self.pending.instructions:
                     continue
                 if not self.pending.jobs:
                     return self._declined or round_.reply.text
@@ -178,6 +195,8 @@ class Turn:
         self.reporter.emit(CallChanged(step.record))
         if step.result is not None:
             self.pending.call_ended.set()
+            if step.parent and step.tried:
+                self._progress.note_side_effects([step])
             if step.vetoed:
                 self.calls.vetoed.add(str(step.call))
             if step.fatal:
@@ -192,15 +211,25 @@ class Turn:
         if options.session_end and self._deployment:
             await self._interrupt.guard(self._deployment.end_session(self.reporter.auth_token))
 
-    async def _verify(self) -> TaskError | None:
+    async def _judge_all(self) -> dict[str, Judgement]:
         self.open = False  # a new instruction now gets a turn of its own
-        if self._declined:
-            tried = any(step.has_side_effects and step.tried for step in self.calls.steps.values())
-            return TaskError(
-                ErrorCode.GOAL_NOT_MET if tried else ErrorCode.DECLINED, self._declined
+        expects = {
+            _expect_of(one): one.expect for one in self.reporter.submissions if one.task.text
+        }
+        steps, judgements = list(self.calls.steps.values()), {}
+        for text, expect in (expects or {"": None}).items():
+            if self._declined:
+                tried = any(step.has_side_effects and step.tried for step in steps)
+                code = ErrorCode.GOAL_NOT_MET if tried else ErrorCode.DECLINED
+                judgements[text] = Judgement(Verdict.of(code), code, self._declined)
+                continue
+            judging = (
+                self._judge.by_condition(expect)
+                if expect
+                else self._judge.by_evidence(steps, self._records(), self._progress.unresolved())
             )
-        evidence = Evidence(self._lead.task.text, self._records(), self._progress.unresolved())
-        return await self._interrupt.guard(self._verifier.verify(evidence))
+            judgements[text] = await self._interrupt.guard(judging)
+        return judgements
 
     async def _wind_down(self, why: TaskError) -> None:
         await self.calls.dispatcher.let_cancels_leave()
@@ -212,23 +241,33 @@ class Turn:
         if not self._lead.options.is_maintenance:
             self._transcript.note(f"That task is over, unfinished: {why}.")
 
-    def _finish(self, final_text: str, error: TaskError | None) -> None:
+    def _finish(self, final_text: str, judgements: dict[str, Judgement]) -> None:
         self.open = False
-        state = state_after(self.ending) if self.ending else State.COMPLETED
+        state, error = state_after(self.ending) if self.ending else State.COMPLETED, self.ending
         unconfirmed = self.calls.dispatcher.unconfirmed.calls
         if unseen := [r.call for r in unconfirmed if r.call.call_id in self.calls.steps]:
             causes = filter(None, [str(self.ending or ""), f"{unseen[0]} was not seen to end"])
             state = State.STOP_UNCONFIRMED
             error = TaskError(ErrorCode.STOP_UNCONFIRMED, f"{'; '.join(causes)}. {HOW_TO_CLEAR}")
+        if error:
+            ending = Judgement(Verdict.NOT_ACHIEVED, error.code, str(error), spoken_ending(state))
+            judgements = {"": ending}
+        first = next(iter(judgements.values()), Judgement(Verdict.UNVERIFIED))
         if final_text:
             self.reporter.emit(FinalText(final_text))
-        if spoken := SPOKEN_ENDINGS.get(state):
-            self.reporter.say(spoken)
-        code, message = (error.code, str(error)) if error else (ErrorCode.NONE, "")
+        if first.error is ErrorCode.NONE:  # or the planner's words may be untrue
+            self.reporter.say(final_text)
+        self.reporter.say(first.spoken)
         for submission in reversed(self.reporter.submissions):  # the lead's event is the last
-            submission.finish(state, code, message, final_text, self._records())
+            own = judgements.get(_expect_of(submission), first)
+            facts = final_text, self._records(), own.verdict, self.reporter.usage
+            submission.finish(state, own.error, own.message, *facts)
 
     def _records(self) -> tuple[CallRecord, ...]:
         records = {record.call.call_id: record for record in self._earlier_calls}
         records |= {call_id: step.record for call_id, step in self.calls.steps.items()}
         return tuple(records.values())
+
+
+def _expect_of(submission: Submission) -> str:
+    return submission.expect.text if submission.expect else ""

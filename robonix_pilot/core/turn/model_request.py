@@ -27,6 +27,8 @@ async def request_reply(
     hear: Callable[[TextDelta | CallClosed], None] = lambda item: None,
 ) -> Reply:
     """Raises ModelError, also for a reply with neither words nor calls."""
+    if reporter:
+        reporter.check_budget()
     began = time.monotonic()
 
     def report(usage: Usage, text: str = "", error: str = "") -> None:
@@ -45,5 +47,5 @@ async def request_reply(
                     return item
         raise ModelError("the model gave an empty reply", Fault.TRANSIENT)
     except ModelError as error:
-        report(Usage(), error=str(error))
+        report(error.usage, error=str(error))
         raise

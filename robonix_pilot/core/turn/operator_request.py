@@ -7,10 +7,12 @@ import time
 from dataclasses import dataclass
 from functools import partial
 
+from robonix_pilot.core.builtin_tools import ASK_USER
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import StatusChanged
+from robonix_pilot.core.language import _
 from robonix_pilot.core.storage import Journal, Waiting
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.core.turn.reporter import TurnReporter
@@ -24,7 +26,10 @@ class Decision:
 
 
 class OperatorRequest:
-    """It is in the journal from its making until it is decided, so it survives a restart."""
+    """It is in the journal from its making until it is decided, so it survives a restart.
+
+    That of a program does not, because a program is never resumed.
+    """
 
     def __init__(
         self,
@@ -38,19 +43,21 @@ class OperatorRequest:
         self.waiting = waiting
         self.decision: Decision | None = None
         self._dispatcher = dispatcher
+        self.survives_restart = step.parent is None
         self._store = partial(journal.set_waiting, reporter.session_id, reporter.turn_id)
         self._decided = asyncio.Event()
         # The wall clock can be set, so it only carries the deadline across a restart.
         self._deadline = time.monotonic() + waiting.expires - time.time()
         dispatcher.await_operator(step)
-        self._store(waiting)
+        if self.survives_restart:
+            self._store(waiting)
         if waiting.kind is Wait.ANSWER:
             message = spoken = step.call.arguments["question"]
         else:
             message = f"{step.call} needs approval (call {step.call.call_id})"
-            spoken = f"I need an operator's approval for {step.call.name}."
+            spoken = _("I need an operator's approval for {call}.").format(call=step.call.name)
         reporter.emit(StatusChanged(State.WAITING_INPUT, waiting.kind, message, step.record))
-        reporter.say(spoken)
+        reporter.say(spoken, always=step.parent is not None)
 
     def decide(self, decision: Decision) -> None:
         if self.decision is None:
@@ -82,3 +89,9 @@ class OperatorRequest:
 
     def _expire(self) -> None:
         self.decide(Decision(False, "nobody answered in time"))
+
+
+def needs_operator(step: PlanStep) -> Wait | None:
+    if step.builtin and step.call.name == ASK_USER.contract_id:
+        return Wait.ANSWER
+    return Wait.APPROVAL if step.traits.waits_for_approval else None

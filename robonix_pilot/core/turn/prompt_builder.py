@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import datetime
 
 from robonix_pilot.core.chat import Request, Usage
+from robonix_pilot.core.conditions import Readings
 from robonix_pilot.core.context import prompts
 from robonix_pilot.core.context.pictures import Found, caption
 from robonix_pilot.core.context.toolbox import Toolbox, ToolboxCache
@@ -33,6 +36,8 @@ class PromptBuilder:
         toolboxes: ToolboxCache,
         deployment: DeploymentContext | None,
         compact_at: float,
+        read_state: Callable[[], Awaitable[Readings]],
+        now: Callable[[], datetime] | None,
     ) -> None:
         self._transcript = transcript
         self._reporter = reporter
@@ -40,7 +45,11 @@ class PromptBuilder:
         self._toolboxes = toolboxes
         self._deployment = deployment
         self._compact_at = compact_at
-        self._system = self._situation = ""
+        self._read_state = read_state
+        self._now = now
+        self._system = self._situation = self._state = self._time = ""
+        self._system_text: str | None = None
+        self._offered: Toolbox | None = None
         self._window = self._tool_chars = 0
 
     async def toolbox(self) -> Toolbox:
@@ -70,7 +79,12 @@ class PromptBuilder:
         compacted = await compact(
             self._transcript, self._reporter, planner.summariser, reads, window, forced=forced
         )
-        still_true = [self._situation, prompts.VOICE if self._reporter.spoken else ""]
+        still_true = [
+            self._time,
+            self._situation,
+            self._state,
+            prompts.VOICE if self._reporter.spoken else "",
+        ]
         if compacted and any(still_true) and self._system:
             self._transcript.note("\n".join(filter(None, still_true)))
         return compacted
@@ -79,7 +93,8 @@ class PromptBuilder:
         toolbox, self._window, notes, (images, missing) = await asyncio.gather(
             self.toolbox(), planner.context_window(), self._notes(), self._frames()
         )
-        self._tool_chars = toolbox.size_chars
+        if toolbox is not self._offered:
+            self._offer(toolbox)
         if notes:
             self._transcript.note("\n".join(notes))
         full = self._tokens() > self._compact_at * self._window
@@ -96,24 +111,45 @@ class PromptBuilder:
     async def _frames(self) -> Found:
         return await self._pictures.capture() if self._pictures.planner_sees else ((), [])
 
+    def _offer(self, toolbox: Toolbox) -> None:
+        source, self._offered, self._tool_chars = self._pictures.source, toolbox, toolbox.size_chars
+        self._system = prompts.system_prompt(
+            source.mode,
+            has_camera=bool(source.cameras),
+            system_text=self._system_text or "",
+            rules=toolbox.rules_text,
+        )
+        self._reporter.emit(toolbox.as_event)
+
     async def _notes(self) -> list[str]:
-        deployment, token = self._deployment, self._reporter.auth_token
-        system_text = memories = situation = ""
-        if deployment and self._system:
-            situation = await deployment.situation(token)
-        elif deployment:
-            system_text, memories, situation = await asyncio.gather(
-                deployment.system_text(token),
-                deployment.recall(self._reporter.lead.task.text, token),
-                deployment.situation(token),
+        """What has changed since the planner was last told."""
+        if self._deployment:
+            (memories, situation), readings = await asyncio.gather(
+                self._ask_deployment(self._deployment), self._read_state()
             )
-        if not self._system:
-            source = self._pictures.source
-            self._system = prompts.system_prompt(
-                source.mode, has_camera=bool(source.cameras), system_text=sanitize(system_text)
-            )
-        changed, self._situation = situation != self._situation, situation
-        return list(filter(None, [memories, situation if changed else ""]))
+        else:
+            memories, situation, readings = "", "", await self._read_state()
+        clock = self._now().strftime("It is %A, %Y-%m-%d %H:%M (UTC%z).") if self._now else ""
+        before = self._time, self._situation, self._state
+        self._time, self._situation, self._state = now = (
+            clock,
+            situation,
+            prompts.describe_state(readings),
+        )
+        changed = (new for old, new in zip(before, now, strict=True) if new != old)
+        return list(filter(None, [memories, *changed]))
+
+    async def _ask_deployment(self, deployment: DeploymentContext) -> tuple[str, str]:
+        token = self._reporter.auth_token
+        if self._system_text is not None:
+            return "", await deployment.situation(token)
+        system_text, memories, situation = await asyncio.gather(
+            deployment.system_text(token),
+            deployment.recall(self._reporter.lead.task.text, token),
+            deployment.situation(token),
+        )
+        self._system_text = sanitize(system_text)
+        return memories, situation
 
     def _estimate(self) -> float:
         return (len(self._system) + self._tool_chars) / BYTES_PER_TOKEN + self._transcript.tokens

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import time
 
-from robonix_pilot.core.events import Admission, Body, Notice, Sentence, StatusChanged
-from robonix_pilot.core.tasks import State, Wait
+from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.events import Admission, Body, ModelCalled, Notice, Sentence, StatusChanged
+from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Wait
 from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.core.turn.submission import Submission
+from robonix_pilot.core.turn.task_options import Budget
 
 
 class TurnReporter:
-    def __init__(self, lead: Submission) -> None:
+    def __init__(self, lead: Submission, budget: Budget) -> None:
+        self.usage = Usage()
+        self.automatic = lead.task.automatic
+        self._budget = budget
         self.lead = lead
         self.submissions = [lead]
         self.session_id = lead.task.session_id
@@ -38,9 +43,24 @@ class TurnReporter:
         submission.accept(Admission.JOINED)
 
     def emit(self, body: Body) -> None:
+        if isinstance(body, ModelCalled):
+            self.usage += body.usage
         self.last_event = time.monotonic()
         if not self.lead.finished:
             self.lead.emit(body, also=[one.observer for one in self.submissions[1:]])
+
+    def check_budget(self) -> None:
+        """Before each request to a model. Raises TaskError."""
+        used, budget = self.usage, self._budget
+        cause = ""
+        if 0 < budget.tokens <= used.tokens:
+            cause = f"it has used {used.tokens} tokens of a budget of {budget.tokens}"
+        elif budget.usd and used.tokens and used.cost_usd is None:
+            cause = "it has a budget in dollars, but this model's price is unknown: give tokens"
+        elif 0 < budget.usd <= (used.cost_usd or 0):
+            cause = f"it has cost ${used.cost_usd:.4f} of a budget of ${budget.usd:g}"
+        if cause:
+            raise TaskError(ErrorCode.BUDGET_LIMIT, f"the task was ended: {cause}")
 
     def wait_for(self, what: Wait, message: str = "") -> None:
         self.emit(StatusChanged(State.ACTIVE, what, message))
@@ -48,7 +68,7 @@ class TurnReporter:
     def notice(self, text: str) -> None:
         self.emit(Notice(text))
 
-    def say(self, text: str) -> None:
-        if self.spoken:
+    def say(self, text: str, *, always: bool = False) -> None:
+        if self.spoken or always:
             for sentence in sentences(text):
                 self.emit(Sentence(sentence))

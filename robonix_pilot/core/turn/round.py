@@ -6,9 +6,8 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
-from robonix_pilot.core.builtin_tools import ASK_USER, DECLINE
+from robonix_pilot.core.builtin_tools import DECLINE
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
-from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.context.pictures import caption
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.schedule import next_group
@@ -20,7 +19,7 @@ from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import PILOT
-from robonix_pilot.core.turn.operator_request import Decision, OperatorRequest
+from robonix_pilot.core.turn.operator_request import Decision, OperatorRequest, needs_operator
 from robonix_pilot.core.turn.planning import Planning
 from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.turn.streaming_reply import INVALID, StreamingReply
@@ -64,9 +63,17 @@ class Round:
         self._new_operator_request = ask_operator
         self._wake = asyncio.Event()
 
+    @property
+    def has_news(self) -> bool:
+        """Whether the planner must hear of it now. If only a job is left, its end is the news."""
+        ended = [step for step in self.steps if step.result is not None]
+        routine = all(step.succeeded and step.has_side_effects for step in ended)
+        waits = routine and len(ended) < len(self.steps)
+        return bool(self.steps) and not (self.declined or waits)
+
     def restore(self, records: Sequence[CallRecord], waiting: Waiting) -> None:
         """Take up the unanswered calls of a stored reply, the first of which waits."""
-        self.steps += [self._calls.plan(one.call, Traits(), self._on_change) for one in records]
+        self.steps += [self._calls.restore(one.call, self._on_change) for one in records]
         self.reply.stored = True
         self._request_operator(self.steps[0], waiting)
 
@@ -79,8 +86,8 @@ class Round:
                 raise TaskError(ErrorCode.INTERRUPTED, message)
             return
         await self.reply.write(self._planning)
-        self._reporter.say(self.reply.text)
         if self.steps:
+            self._reporter.say(self.reply.text)
             self._reporter.emit(Planned(self._number, tuple(step.record for step in self.steps)))
             await self._carry_out()
 
@@ -117,7 +124,7 @@ class Round:
         remaining = list(self.steps)
         while remaining:
             first = remaining[0]
-            if first.result is None and (kind := _needs_operator(first)):
+            if first.result is None and (kind := needs_operator(first)):
                 await self._ask_operator(first, kind)
                 return
             group = next_group(remaining, sequential=self._options.sequential)
@@ -156,8 +163,9 @@ class Round:
             self._dispatcher.reject(step, str(refusal))
             return
         self._answer(self.steps[: self.steps.index(step)])
-        expires = time.time() + self._options.input_timeout_s
-        await self._follow(self._request_operator(step, Waiting(step.call.call_id, kind, expires)))
+        expires, expect = time.time() + self._options.input_timeout_s, self._reporter.lead.expect
+        waiting = Waiting(step.call.call_id, kind, expires, expect.text if expect else "")
+        await self._follow(self._request_operator(step, waiting))
 
     def _request_operator(self, step: PlanStep, waiting: Waiting) -> OperatorRequest:
         for later in self.steps[self.steps.index(step) + 1 :]:
@@ -169,12 +177,8 @@ class Round:
         await self._interrupt.guard(operator_request.wait())
         operator_request.apply()
         step = operator_request.step
-        if step.result is None:  # approved; much may have changed since it was checked
-            toolbox = await self._planning.toolbox()
-            try:
-                self._dispatcher.update_traits(step, toolbox.check(step.call).traits)
-            except RefusedError as refusal:
-                self._dispatcher.reject(step, str(refusal))
+        if step.result is None:  # approved
+            self._calls.check_again(step, await self._planning.toolbox())
             await self._run([step], last=True)
 
     def _skip_unstarted(self, reason: str) -> None:
@@ -198,9 +202,3 @@ class Round:
     def _on_change(self, step: PlanStep) -> None:
         self._wake.set()
         self._changed(step)
-
-
-def _needs_operator(step: PlanStep) -> Wait | None:
-    if step.builtin and step.call.name == ASK_USER.contract_id:
-        return Wait.ANSWER
-    return Wait.APPROVAL if step.traits.waits_for_approval else None

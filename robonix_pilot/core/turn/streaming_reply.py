@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Callable
 from dataclasses import replace
 
-from robonix_pilot.core.calls import Call
-from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, TextDelta
-from robonix_pilot.core.context.toolbox import Toolbox, canonical_arguments, safe_name
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.dispatch.schedule import may_start_early
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import TextChunk
-from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
 from robonix_pilot.core.options import Limits
 from robonix_pilot.core.text import sanitize
@@ -101,27 +97,14 @@ class StreamingReply:
         limits = self._limits
         if len(self.steps) > limits.calls_per_reply:
             return  # one call past the limit is kept, to carry the refusal
-        found = toolbox.find(written.name)
-        provider, contract = (found.provider_id, found.contract_id) if found else ("", "")
-        call = Call(secrets.token_hex(6), safe_name(written.name), provider, contract, "{}")
-        problem = ""
-        try:
-            if len(self.steps) == limits.calls_per_reply:
-                raise RefusedError(f"a reply may have at most {limits.calls_per_reply} calls")
-            arguments = canonical_arguments(written.arguments, limits.json_depth)
-            call = replace(call, arguments_json=arguments)
-            toolbox.check(replace(call, name=written.name))
-            if str(call) in self._calls.vetoed:
-                raise RefusedError("an operator cancelled this call; only the user can ask again")
-        except RefusedError as refusal:
-            problem = str(refusal)
-        traits, builtin = found.traits if found else Traits(), toolbox.is_builtin(written.name)
-        step = self._calls.plan(call, traits, self._on_change, builtin=builtin)
+        surplus = len(self.steps) == limits.calls_per_reply
+        problem = f"a reply may have at most {limits.calls_per_reply} calls" if surplus else ""
+        step, refusal = self._calls.propose(written, toolbox, self._on_change, problem)
         self._written.append(written)
         self.steps.append(step)
-        if problem:
+        if refusal:
             self.invalid = True
-            self._calls.dispatcher.reject(step, problem)
+            self._calls.reject(step, refusal)
             for earlier in self.steps:
                 if not earlier.traits.read_only:
                     self._calls.dispatcher.cancel(earlier, INVALID)

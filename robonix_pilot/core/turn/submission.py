@@ -9,8 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.conditions import Condition
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
-from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult
+from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult, Verdict
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.task_options import TaskOptions
 
@@ -41,6 +43,7 @@ class Submission:
     turn_id: str = ""
     anonymous: bool = False  # its sender gave it no id
     repeat: bool = False
+    expect: Condition | None = None
     refusal: TaskError | None = None  # it ends with this, unless its audio turns out to be a stop
     result: asyncio.Future[TaskResult] = field(default_factory=asyncio.Future)
     finished: bool = False  # not result.done(): the sender may have cancelled its future
@@ -72,13 +75,18 @@ class Submission:
         message: str,
         final_text: str = "",
         calls: Iterable[CallRecord] = (),
+        verdict: Verdict | None = None,
+        usage: Usage | None = None,
     ) -> None:
         """Give the task its final status, unless it has one."""
         if self.finished:
             return
         self.finished = True
         ids = (self.task.task_id, self.task.session_id)
-        result = TaskResult(*ids, state, error, sanitize(message), final_text, tuple(calls))
+        verdict, usage = verdict or Verdict.of(error), usage or Usage()
+        result = TaskResult(
+            *ids, state, error, sanitize(message), final_text, tuple(calls), verdict, usage
+        )
         self.emit(Finished(result))
         if not self.result.done():
             self.result.set_result(result)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,18 @@ MAX_VALUES = 20_000  # parsing more would hold up a stop
 
 
 @dataclass(frozen=True)
+class Budget:
+    tokens: int = 0  # zero is no limit
+    usd: float = 0.0
+
+    def within(self, other: Budget) -> Budget:
+        return Budget(
+            min(filter(None, (self.tokens, other.tokens)), default=0),
+            min(filter(None, (self.usd, other.usd)), default=0.0),
+        )
+
+
+@dataclass(frozen=True)
 class TaskOptions:
     abort_turn: bool = False
     abort: str | None = None  # a session, task or job id; empty for everything
@@ -33,6 +46,10 @@ class TaskOptions:
     required_turn_id: str = ""
     attachments: tuple[Image, ...] = ()
     call: ToolCall | None = None  # a direct call, which needs no model
+    routine: ToolCall | None = None
+    expect: str = ""
+    budget: Budget = Budget()
+    resume_triggers: bool = False
     problem: str = ""  # why the task must be refused, unless it is a stop
 
     @property
@@ -43,7 +60,9 @@ class TaskOptions:
     @property
     def is_plain(self) -> bool:
         """The task is nothing but its words."""
-        return not (self.is_maintenance or self.decision or self.attachments or self.call)
+        return not (
+            self.is_maintenance or self.decision or self.attachments or self.call or self.routine
+        )
 
 
 def read_task_options(context_json: str, limits: Limits) -> TaskOptions:
@@ -84,6 +103,10 @@ def read_task_options(context_json: str, limits: Limits) -> TaskOptions:
             ),
             attachments=attachments,
             call=_call(keys.get("call")),
+            routine=_routine(keys),
+            expect=_expect(keys.get("expect", "")),
+            budget=_budget(keys.get("budget", {})),
+            resume_triggers=asks("resume_triggers"),
         )
     except ValueError as error:
         return TaskOptions(problem=f"context_json: {error}")
@@ -107,6 +130,27 @@ def _call(value: Any) -> ToolCall | None:
         case {"name": str(name)} if isinstance(value.get("arguments", {}), dict):
             return ToolCall("", name, json.dumps(value.get("arguments", {}), ensure_ascii=False))
     raise ValueError("call must be an object with a name, and an object of arguments")
+
+
+def _routine(keys: JsonObject) -> ToolCall | None:
+    if keys.get("routine") is None:
+        return None
+    if not isinstance(keys["routine"], str) or "call" in keys:
+        raise ValueError("routine must be a name, and does not go with call")
+    return _call({"name": keys["routine"], "arguments": keys.get("arguments", {})})
+
+
+def _expect(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError("expect must be a condition, as text")
+    return sanitize(value).strip()
+
+
+def _budget(value: Any) -> Budget:
+    known = isinstance(value, dict) and value.keys() <= {"tokens", "usd"}
+    if not (known and all(type(n) in (int, float) and 0 < n < 1e15 for n in value.values())):
+        raise ValueError("budget must be an object with tokens or usd, each above 0")
+    return Budget(math.ceil(value.get("tokens", 0)), float(value.get("usd", 0)))
 
 
 def _when_busy(value: Any) -> WhenBusy | None:

@@ -43,9 +43,10 @@ class TurnPictures:
 
     def show(self, message: UserMessage) -> None:
         """Add a message to the history."""
-        if message.images and not self.planner_sees:
+        if message.images and not (self.planner_sees and message.origin is Origin.FRAME):
             self._kept = message.images
             self._kept_at = math.inf if message.origin is Origin.USER else time.monotonic()
+        if message.images and not self.planner_sees:
             text = f"{message.text} {UNSEEN_PICTURE[self.source.mode]}"
             message = replace(message, text=text, images=())
         self._transcript.append(message)

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.arguments import PLACE, Arguments
+from robonix_pilot.executor.arguments import Arguments
 from robonix_pilot.executor.driver import DriverConfig
 from robonix_pilot.executor.messages.convert import Clock, convert
 from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
 from robonix_pilot.executor.messages.schema import schema_of
 from robonix_pilot.executor.references import Reference, fill, plain_text
+from robonix_pilot.settings.argument_schema import PLACE
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.ops.history.markup import tag
 from robonix_pilot.ops.history.report import write_report
-from robonix_pilot.ops.history.story import Story, stories
+from robonix_pilot.ops.history.story import Story, story_of
 from robonix_pilot.sim import flat
 
 _SCALE = 40  # units of the drawing to a metre
@@ -23,10 +23,11 @@ def write_demo_report(
 ) -> None:
     """`world` is the simulator's state. Raises ConfigError or JournalError."""
     with read_journal(state_dir) as journal:
-        tasks = [task for task in journal.tasks() if task.accepted >= since]
-        told = list(stories(journal, [t for t in tasks if t.turn_id == t.task_id], tasks))
+        told = [story_of(journal, task) for task in journal.turns() if task.accepted >= since]
         title, about = "Demo on the simulated robot", f"model: {model}"
-        write_report(path, journal, told, title=title, about=about, figure=_map(world, told))
+        write_report(
+            path, journal, lambda: told, title=title, about=about, figure=_map(world, told)
+        )
 
 
 def _map(world: Mapping[str, Any], told: Sequence[Story]) -> Element:

@@ -39,6 +39,8 @@ def _check_offer(
 ) -> None:
     for problem in policy.idle_rules(capabilities):
         report.warn("policy", f"{problem}: check its spelling in {settings.policy_file}")
+    for gap in policy.gaps(capabilities):
+        report.warn("policy", gap)
     allowed = sum(not policy.denies(capability.contract_id) for capability in capabilities)
     if not allowed:
         report.warn("capabilities", "there are none: set capabilities_file, or start a provider")

@@ -6,6 +6,8 @@ import os
 import socket
 from pathlib import Path
 
+from robonix_pilot.journal.rescue import find_damage
+from robonix_pilot.journal.schema import FILE_NAME, HOW_TO_RESCUE
 from robonix_pilot.ops.doctor.report import Report
 from robonix_pilot.ops.doctor.robonix import accepts
 from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE, pilot_address
@@ -18,6 +20,8 @@ def check_state_dir(report: Report, settings: Settings) -> None:
     existing = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
     if existing.is_dir() and os.access(existing, os.W_OK | os.X_OK):
         report.ok("state", str(folder))
+        if (folder / FILE_NAME).exists() and (damage := find_damage(folder)):
+            report.fail("journal", f"it is damaged ({'; '.join(damage)}). {HOW_TO_RESCUE}")
     else:
         report.fail("state", f"cannot write in {existing}: set state_dir to a folder of your own")
 

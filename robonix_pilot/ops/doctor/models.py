@@ -94,8 +94,12 @@ async def _check_tools(report: Report, client: ChatClient, configured: str) -> s
     name = "model tools"
     with report.waiting("trying tool calls"):
         native = await trials.calls_tools(client.stream)
-        tries_plan = native or configured == "plan"
-        planned = await trials.calls_tools(StepwisePlanner(client).propose) if tries_plan else None
+        tries_plan = (native or configured == "plan") and client.endpoint.protocol == "chat"
+        planned = (
+            await trials.calls_tools(StepwisePlanner(client, sees=False).propose)
+            if tries_plan
+            else None
+        )
     if configured == "tools":
         if not native:
             report.ok(name, "it made the right calls, and took a result back")

@@ -11,7 +11,7 @@ from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.status import Level
 from robonix_pilot.executor.capabilities_file import CapabilityEntry, load_capabilities
-from robonix_pilot.executor.catalogue import NAMESPACE, PROVIDER_ID
+from robonix_pilot.executor.catalogue import NAMESPACE, PROVIDER_ID, declared_schema
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
 from robonix_pilot.ops.doctor.report import Report
@@ -75,7 +75,7 @@ async def _check_capabilities(report: Report, settings: Settings, host: Host) ->
             report.warn(f"moving part {part.name}", loss)
         if not lost and part.sensor:
             report.ok(f"moving part {part.name}", f"{part.sensor.topic} shows when it stands still")
-    return [_capability(entry) for entry in entries]
+    return [_capability(entry, host.places) for entry in entries]
 
 
 async def _check_ready(entry: CapabilityEntry) -> str:
@@ -87,9 +87,10 @@ async def _check_ready(entry: CapabilityEntry) -> str:
     return await (entry.moves.why_inactive(driver.name) if entry.moves else driver.why_inactive())
 
 
-def _capability(entry: CapabilityEntry) -> Capability:
+def _capability(entry: CapabilityEntry, places: Places) -> Capability:
     contract_id = f"{NAMESPACE}/{entry.name}"
-    return Capability(PROVIDER_ID, contract_id, entry.description, entry.schema() or {})
+    schema = declared_schema(entry, places) or {}
+    return Capability.declared(PROVIDER_ID, contract_id, entry.description, schema)
 
 
 async def _check_cameras(report: Report, settings: Settings, host: Host) -> None:

@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from importlib import resources
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
+from robonix_pilot.core.chat import Usage
 from robonix_pilot.journal.reader import JournalReader
 from robonix_pilot.ops.history.markup import tag
-from robonix_pilot.ops.history.story import Step, Story, Tone, clock, span, tokens, verdict
-from robonix_pilot.ops.words import brief, counted
+from robonix_pilot.ops.history.story import Step, Story, Tone, clock, span, verdict
+from robonix_pilot.ops.words import brief, counted, tokens
 from robonix_pilot.settings.errors import ConfigError
 
+_SLOT = "slot"  # where the tasks go
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_report(
     path: Path,
     journal: JournalReader,
-    stories: Sequence[Story],
+    stories: Callable[[], Iterable[Story]],
     *,
     title: str = "Task history",
     about: str = "",
     figure: Element | None = None,
-) -> None:
-    """`figure` is shown beside the list of tasks. Raises ConfigError."""
+) -> int:
+    """Returns the number of tasks. Raises ConfigError.
+
+    `stories` is read three times, so that only one is in memory at once. `figure` is shown beside
+    the list of tasks.
+    """
     style = (resources.files(__package__) / "report.css").read_text()
     head = tag(
         "head",
@@ -36,52 +42,69 @@ def write_report(
         tag("title", f"{title} - robonix_pilot"),
         tag("style", style),
     )
-    period = (
-        f"{clock(stories[0].task.accepted)} to {clock(stories[-1].end)}" if stories else "No tasks"
-    )
-    summary = tag("div.summary", tag("div.totals", *_totals(stories)), _index(stories))
+    totals = _Totals()
+    for story in stories():
+        totals.add(story)
+    period = f"{clock(totals.began)} to {clock(totals.ended)}" if totals.tasks else "No tasks"
+    summary = tag("div.summary", tag("div.totals", *totals.cards()), tag("nav.card", tag(_SLOT)))
     body = tag(
         "body",
         tag("header", tag("h1", title), tag("p", " · ".join(filter(None, [period, about])))),
         tag("div.overview", summary, *([] if figure is None else [figure])),
-        *(_task(number, story, journal) for number, story in enumerate(stories, 1)),
+        tag(_SLOT),
     )
-    page = tostring(tag("html", head, body, lang="en"), encoding="unicode", method="html")
+    start, middle, end = _html(tag("html", head, body, lang="en")).split(_html(tag(_SLOT)))
     try:
-        path.write_text(f"<!DOCTYPE html>\n{page}\n", encoding="utf-8")
+        with path.open("w", encoding="utf-8") as file:
+            file.write(f"<!DOCTYPE html>\n{start}")
+            file.writelines(_html(_link(*numbered)) for numbered in enumerate(stories(), 1))
+            file.write(middle)
+            file.writelines(_html(_task(*one, journal)) for one in enumerate(stories(), 1))
+            file.write(f"{end}\n")
     except OSError as error:
         raise ConfigError(f"cannot write {path}: {error.strerror}") from error
+    return totals.tasks
 
 
-def _totals(stories: Sequence[Story]) -> Iterator[Element]:
-    good = sum(verdict(story.task)[1] is Tone.GOOD for story in stories)
-    count = sum(story.usage.prompt_tokens + story.usage.completion_tokens for story in stories)
-    for value, name in (
-        (f"{good} of {len(stories)}", "tasks succeeded"),
-        (f"{sum(len(story.calls) for story in stories):,}", "calls"),
-        (span(sum(story.model_s for story in stories)), "in the model"),
-        (f"{count:,}" if count else "-", "tokens"),
-    ):
-        yield tag("div.card", tag("b", value), name)
+def _html(element: Element) -> str:
+    return tostring(element, encoding="unicode", method="html")
 
 
-def _index(stories: Sequence[Story]) -> Element:
-    rows = (
-        tag(
-            "a",
-            tag("span.number", str(number)),
-            tag(
-                "span.said",
-                brief(story.task.text),
-                *(tag("i", brief(other.text)) for other in story.joined if other.text),
-            ),
-            tag("span.time", span(story.end - story.task.accepted)),
-            _badge(story),
-            href=f"#task-{number}",
-        )
-        for number, story in enumerate(stories, 1)
+class _Totals:
+    def __init__(self) -> None:
+        self.tasks = self._good = self._calls = 0
+        self.began = self.ended = self._model_s = 0.0
+        self._usage = Usage()
+
+    def add(self, story: Story) -> None:
+        self.began, self.ended = self.began or story.task.accepted, story.end
+        self.tasks += 1
+        self._good += verdict(story.task)[1] is Tone.GOOD
+        self._calls += len(story.calls)
+        self._model_s += story.model_s
+        self._usage += story.usage
+
+    def cards(self) -> Iterator[Element]:
+        count, cost = self._usage.tokens, self._usage.cost_usd
+        for value, name in (
+            (f"{self._good} of {self.tasks}", "tasks succeeded"),
+            (f"{self._calls:,}", "calls"),
+            (span(self._model_s), "in the model"),
+            (f"{count:,}" if count else "-", "tokens" if cost is None else f"tokens, ${cost:.2f}"),
+        ):
+            yield tag("div.card", tag("b", value), name)
+
+
+def _link(number: int, story: Story) -> Element:
+    joined = (tag("i", brief(other.text)) for other in story.joined if other.text)
+    return tag(
+        "a",
+        tag("span.number", str(number)),
+        tag("span.said", brief(story.task.text), *joined),
+        tag("span.time", span(story.end - story.task.accepted)),
+        _badge(story),
+        href=f"#task-{number}",
     )
-    return tag("nav.card", *rows)
 
 
 def _badge(story: Story) -> Element:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import enum
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.journal.reader import JournalReader, PastTask, TaskEvent
-from robonix_pilot.ops.words import counted, result_words, signature
+from robonix_pilot.ops.words import result_words, signature, tokens
 
 
 class Tone(enum.Enum):
@@ -42,12 +42,7 @@ class Story:
 
     @property
     def usage(self) -> Usage:
-        counts = [usage_of(happening) for happening in self.of_kind("model")]
-        return Usage(
-            sum(usage.prompt_tokens for usage in counts),
-            sum(usage.completion_tokens for usage in counts),
-            sum(usage.cached_tokens for usage in counts),
-        )
+        return sum(map(usage_of, self.of_kind("model")), Usage())
 
     @property
     def model_s(self) -> float:
@@ -78,24 +73,17 @@ class Story:
         ]
 
 
-def stories(
-    journal: JournalReader, tasks: Sequence[PastTask], among: Sequence[PastTask]
-) -> Iterator[Story]:
-    """One for each of `tasks`. Those that joined their turns are looked for in `among`."""
-    joined: dict[tuple[str, str], list[PastTask]] = {}
-    for task in among:
-        if task.turn_id != task.task_id:
-            joined.setdefault((task.session_id, task.turn_id), []).append(task)
-    for task in tasks:
-        others = joined.get((task.session_id, task.task_id), [])
-        yield Story(task, others, journal.calls(task), journal.happenings(task))
+def story_of(journal: JournalReader, task: PastTask) -> Story:
+    return Story(task, journal.joined(task), journal.calls(task), journal.happenings(task))
 
 
 def verdict(task: PastTask) -> tuple[str, Tone]:
     if task.finished is None:
         return "unfinished", Tone.QUIET
     if task.error is ErrorCode.NONE:
-        return "succeeded", Tone.GOOD
+        return str(task.verdict), Tone.GOOD
+    if task.state is State.COMPLETED:
+        return str(task.verdict).replace("_", " "), Tone.BAD
     if task.state is State.STOPPED:
         return "stopped", Tone.HALTED
     return "unconfirmed" if task.state is State.STOP_UNCONFIRMED else "failed", Tone.BAD
@@ -103,14 +91,9 @@ def verdict(task: PastTask) -> tuple[str, Tone]:
 
 def usage_of(called: TaskEvent) -> Usage:
     facts = called.facts
-    return Usage(facts["prompt_tokens"], facts["completion_tokens"], facts["cached_tokens"])
-
-
-def tokens(usage: Usage) -> str:
-    if not usage.prompt_tokens:
-        return "tokens not reported"
-    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    return f"{counted(usage.prompt_tokens, 'token')} in{cached}, {usage.completion_tokens:,} out"
+    return Usage(
+        **{field.name: facts[field.name] for field in fields(Usage) if field.name in facts}
+    )
 
 
 def span(seconds: float) -> str:

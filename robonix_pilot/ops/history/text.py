@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from robonix_pilot.ops.history.story import Story, Tone, clock, span, tokens, verdict
-from robonix_pilot.ops.words import brief, counted, printable
+from robonix_pilot.ops.history.story import Story, Tone, clock, span, verdict
+from robonix_pilot.ops.words import brief, counted, printable, tokens
 
 _STYLES = {
     Tone.PERSON: "bold cyan",

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from robonix_pilot.model.local import LocalModelError, NoServerError, serve
+from robonix_pilot.model.local.weights import published
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.load import Loaded, load, without_url_secrets
-from robonix_pilot.settings.schema import DECLARATIONS
+from robonix_pilot.settings.schema import DECLARATIONS, Settings
 
 HOW_TO_GET_A_MODEL = (
-    "For a real one, have llama-server, micromamba or conda on PATH and use --model local,\n"
+    "For a real one, install the extra `local` and use --model local,\n"
     "or name a server with --vlm-upstream URL --vlm-model NAME."
 )
 _SET_BY_THE_STAGE = (
@@ -44,7 +45,8 @@ def chosen_model(
     """
     loaded = load(flags)
     vlm, flagged = loaded.settings.vlm, _flagged(loaded)
-    weights = choice if choice.endswith(".gguf") or Path(choice).expanduser().is_dir() else None
+    is_path = choice.endswith(".gguf") or Path(choice).expanduser().is_dir()
+    weights = choice if is_path or (published(choice) and not vlm.upstream) else None
     if choice not in ("local", "scripted") and not weights:
         if vlm.upstream:
             name = vlm.model if choice == "auto" else choice
@@ -78,6 +80,29 @@ def chosen_model(
         needs = {DECLARATIONS[name].variables[0]: value for name, value in local.settings.items()}
         address = ("--vlm-upstream", local.url, "--vlm-model", local.name)
         yield ChosenModel(f"{local.name}, on this machine", address, needs | env)
+
+
+@contextlib.contextmanager
+def model_settings(
+    flags: argparse.Namespace, report: Callable[[str], None]
+) -> Iterator[tuple[str, Settings]]:
+    """For a command that asks a model itself: its description, and the user's settings for it."""
+    loaded = load(flags)
+    settings, choice = loaded.settings, flags.model
+    if settings.vlm.upstream and choice != "local" and not Path(choice).expanduser().exists():
+        settings = settings if choice == "auto" else settings.updated({"vlm.model": choice})
+        yield f"{settings.vlm.model} at {without_url_secrets(settings.vlm.upstream)}", settings
+        return
+    try:
+        with serve(report, None if choice in ("auto", "local") else choice) as local:
+            kept = {name for name in ("vlm.mode", "vlm.images") if loaded.is_set(name)}
+            needs = {name: value for name, value in local.settings.items() if name not in kept}
+            yield (
+                f"{local.name}, on this machine",
+                settings.updated({**needs, "vlm.protocol": "chat"}),
+            )
+    except LocalModelError as error:
+        raise ConfigError(str(error)) from None
 
 
 @contextlib.contextmanager

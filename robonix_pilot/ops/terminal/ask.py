@@ -19,6 +19,7 @@ from robonix_pilot.ops.terminal.conversation import Conversation, how_to_reply, 
 from robonix_pilot.ops.terminal.ending import Exit, run
 from robonix_pilot.ops.terminal.finding import Target, find_pilot
 from robonix_pilot.ops.terminal.options import Parser
+from robonix_pilot.settings.errors import ConfigError
 
 _STDIN = 0
 
@@ -36,12 +37,24 @@ def main(argv: list[str]) -> int:
 def add_task_flags(parser: Parser) -> None:
     parser.add_argument("--session", default=DEFAULT_SESSION, help="the conversation [default]")
     parser.add_argument(
+        "--expect", default="", metavar="CONDITION", help="what must hold at the end"
+    )
+    parser.add_argument(
+        "--budget-tokens", type=int, default=0, metavar="N", help="end it after so many"
+    )
+    parser.add_argument(
+        "--budget-usd", type=float, default=0, metavar="USD", help="or at this cost"
+    )
+    parser.add_argument(
         "--json", action="store_true", help="print the result as JSON, and all else to stderr"
     )
 
 
 async def follow(options: argparse.Namespace, **task: Any) -> Exit:
     """Send a task, given as the arguments of the client's `submit`, and show it to its end."""
+    if not (0 <= options.budget_tokens < 2**32 and 0 <= options.budget_usd < 1e9):
+        raise ConfigError("a budget must be a number above 0")
+    task |= {name: getattr(options, name) for name in ("expect", "budget_tokens", "budget_usd")}
     target = find_pilot(options)
     printer = EventPrinter(make_console(stderr=options.json))
     loop, interrupted = asyncio.get_running_loop(), False

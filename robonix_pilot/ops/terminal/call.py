@@ -33,13 +33,13 @@ def main(argv: list[str]) -> int:
     if not options.name:
         parser.error("give the capability's name")
     try:
-        arguments = _arguments(options.pairs, options.arguments)
+        arguments = read_arguments(options.pairs, options.arguments)
     except ValueError as error:
         parser.error(f"bad arguments: {error}")
     return run(follow(options, call=options.name, arguments=arguments))
 
 
-def _arguments(pairs: list[str], whole: str | None) -> dict[str, Any]:
+def read_arguments(pairs: list[str], whole: str | None) -> dict[str, Any]:
     if whole is not None:
         if pairs:
             raise ValueError("give KEY=VALUE or --arguments, not both")

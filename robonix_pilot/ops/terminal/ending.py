@@ -9,7 +9,7 @@ import sys
 from collections.abc import Coroutine
 
 from robonix_pilot.client import PilotError, PilotUnreachableError
-from robonix_pilot.core.tasks import State, StopReport, TaskResult
+from robonix_pilot.core.tasks import ErrorCode, State, StopReport, TaskResult
 from robonix_pilot.ops.terminal.finding import NotRunningError
 from robonix_pilot.ops.words import brief
 
@@ -22,12 +22,19 @@ class Exit(enum.IntEnum):
     STOPPED = 3
     STOP_UNCONFIRMED = 4
     UNREACHABLE = 5
+    NOT_ACHIEVED = 6
+    DECLINED = 7
     INTERRUPTED = 130
+
+
+_BY_ERROR = {ErrorCode.GOAL_NOT_MET: Exit.NOT_ACHIEVED, ErrorCode.DECLINED: Exit.DECLINED}
 
 
 def exit_for(result: TaskResult) -> Exit:
     if result.succeeded:
         return Exit.SUCCEEDED
+    if code := _BY_ERROR.get(result.error):
+        return code
     special = {State.STOPPED: Exit.STOPPED, State.STOP_UNCONFIRMED: Exit.STOP_UNCONFIRMED}
     return special.get(result.state, Exit.FAILED)
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from robonix_pilot.core.calls import CallRecord, CallState
+from robonix_pilot.core.policy import World
 from robonix_pilot.core.status import PilotStatus
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
 
@@ -62,6 +64,31 @@ def read_places(text: str) -> dict[str, Spot]:
         }
     except (AttributeError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"each place needs frame, x, y and yaw ({error!r})") from None
+
+
+def read_sightings(text: str) -> list[tuple[str, Spot]]:
+    """The sightings that the executor publishes. Raises ValueError."""
+    try:
+        return [
+            (str(one["what"]), Spot(str(one["frame"]), _number(one["x"]), _number(one["y"])))
+            for one in json.loads(text)
+        ]
+    except (KeyError, TypeError, RecursionError) as error:
+        raise ValueError(f"each sighting needs what, frame, x and y ({error!r})") from None
+
+
+def surroundings(world: World, sightings: Sequence[tuple[str, Spot]]) -> Iterator[Marker]:
+    for index, (name, corners) in enumerate(world.zones.items()):
+        border = _shape(
+            "zones", 2 * index, Marker.LINE_STRIP, Spot(world.frame), 0.03, (0.06, 0.0, 0.0), RED
+        )
+        border.points = [Point(x=float(x), y=float(y)) for x, y in (*corners, corners[0])]
+        yield border
+        x, y = (sum(axis) / len(corners) for axis in zip(*corners, strict=True))
+        yield _label("zones", 2 * index + 1, _line(name), Spot(world.frame, x, y), 0.3, RED)
+    for index, (what, spot) in enumerate(sightings):
+        yield _shape("sightings", 2 * index, Marker.SPHERE, spot, 0.1, (0.2, 0.2, 0.2), AMBER)
+        yield _label("sightings", 2 * index + 1, _line(what), spot, 0.4, AMBER)
 
 
 def scene(status: PilotStatus, places: Mapping[str, Spot], robot_frame: str) -> Iterator[Marker]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from itertools import chain
 
 from rclpy.node import Node
 from std_msgs.msg import String
@@ -11,11 +12,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.ros import qos
-from robonix_pilot.ros.markers.scene import Spot, read_places, scene
+from robonix_pilot.ros.markers.scene import Spot, read_places, read_sightings, scene, surroundings
 
 log = logging.getLogger(__name__)
 
 PLACES_TOPIC = "pilot_executor/places"
+SIGHTINGS_TOPIC = "pilot_executor/sightings"
 COALESCE_S = 0.2
 LIFETIME_S = 5  # so that a pilot that has died does not stay ACTIVE over the robot
 
@@ -35,6 +37,8 @@ class Markers:
         self._sending: asyncio.Task[None] | None = None
         self._closed = False
         node.create_subscription(String, PLACES_TOPIC, self._on_places, qos.latched())
+        self._sightings: list[tuple[str, Spot]] = []
+        node.create_subscription(String, SIGHTINGS_TOPIC, self._on_sightings, qos.latched())
         pilot.watch_status(self._changed)
 
     def publish(self) -> None:
@@ -63,9 +67,16 @@ class Markers:
         except ValueError as error:
             log.warning("Ignored a message on %s: %s", PLACES_TOPIC, error)
 
+    def _on_sightings(self, message: String) -> None:
+        try:
+            self._sightings = read_sightings(message.data)
+        except ValueError as error:
+            log.warning("Ignored a message on %s: %s", SIGHTINGS_TOPIC, error)
+
     async def _send(self) -> None:
         markers = []
-        for marker in scene(self._pilot.status(), self._places, self._robot_frame):
+        plan = scene(self._pilot.status(), self._places, self._robot_frame)
+        for marker in chain(plan, surroundings(self._pilot.world, self._sightings)):
             marker.lifetime.sec = LIFETIME_S
             markers.append(marker)
             await asyncio.sleep(0)  # hundreds of places must not hold up an abort

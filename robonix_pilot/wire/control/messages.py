@@ -6,6 +6,7 @@ decides what is sent: a field that only the dataclass has stays in the pilot.
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import functools
 import json
@@ -16,7 +17,9 @@ from typing import Any, TypeVar
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.core.tasks import ErrorCode, Source, State, StopReport, Wait
+from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.routines.scheduled import ScheduledTask
+from robonix_pilot.core.tasks import ErrorCode, Source, State, StopReport, Verdict, Wait
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.wire.schema import Message, load
 
@@ -34,6 +37,7 @@ _UNKNOWN: dict[type, enum.Enum] = {
     State: State.FAILED,
     CallState: CallState.UNKNOWN,
     Wait: Wait.NONE,
+    Verdict: Verdict.NOT_ACHIEVED,
     Source: Source.API,
     events.Admission: events.Admission.QUEUED,
 }
@@ -77,6 +81,39 @@ class TaskRecord:
     message: str
     final_text: str
     calls: tuple[CallRecord, ...]
+    verdict: Verdict | None = None
+    usage: Usage = dataclasses.field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class Picture:
+    label: str
+    data: bytes = dataclasses.field(repr=False)  # a JPEG
+
+
+@dataclass(frozen=True)
+class Pictures:
+    pictures: tuple[Picture, ...]
+    missing: tuple[str, ...]  # why a camera has no picture
+
+
+@dataclass(frozen=True)
+class Routine:
+    name: str
+    description: str
+    schema_json: str
+    program: str
+    task: str
+    trigger: str  # in words
+    last: str  # what became of its latest firing
+    saved: bool
+
+
+@dataclass(frozen=True)
+class Routines:
+    routines: tuple[Routine, ...]
+    scheduled: tuple[ScheduledTask, ...]
+    paused: bool
 
 
 def encode(kind: Any, value: object, **given: object) -> Message:
@@ -145,10 +182,14 @@ def _encode_field(field: Any, value: object) -> object:
 
 def _decode_field(hint: Any, message: Message, field: Any) -> object:
     value = getattr(message, field.name)
+    if field.containing_oneof and not message.HasField(field.name):
+        return None
+    if field.enum_type and (options := typing.get_args(hint)):  # X | None
+        return _decode_field(options[0], message, field) if value else None
     if field.enum_type:
         return hint.__members__.get(enum_name(field.enum_type.name, value), _UNKNOWN[hint])
     if not field.message_type:
-        return value
+        return tuple(value) if typing.get_origin(hint) is tuple else value
     if typing.get_origin(hint) is tuple:
         return tuple(decode(typing.get_args(hint)[0], item) for item in value)
     if options := typing.get_args(hint):  # X | None

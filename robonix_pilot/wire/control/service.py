@@ -6,20 +6,24 @@ import asyncio
 import base64
 import json
 import logging
+import math
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, Protocol
 
 from grpc import StatusCode
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import DEFAULT_SESSION, Source, StopReport, Task, TaskError
 from robonix_pilot.core.text import parse_object, sanitize
 from robonix_pilot.wire.backlog import Backlog
+from robonix_pilot.wire.control import routines
 from robonix_pilot.wire.control.messages import (
     CONTROL,
     Decision,
@@ -29,6 +33,7 @@ from robonix_pilot.wire.control.messages import (
     is_sent,
     pb,
 )
+from robonix_pilot.wire.control.scene import SceneHandlers
 from robonix_pilot.wire.schema import Message
 from robonix_pilot.wire.server import Server
 
@@ -41,7 +46,11 @@ MAX_JSON_DEPTH = 200  # only so that it can be written again: the core has the r
 class History(Protocol):
     """The journal's reader. A task has the attributes of the message TaskRecord, but `calls`."""
 
-    def tasks(self, *, session_id: str | None = None, last: int | None = None) -> Sequence[Any]: ...
+    def tasks(
+        self, *, session_id: str | None = None, last: int | None = None, search: str = ""
+    ) -> Sequence[Any]: ...
+
+    def named(self, start: str, *, session_id: str | None = None) -> Sequence[Any]: ...
 
     def calls(self, task: Any) -> Sequence[CallRecord]: ...
 
@@ -51,7 +60,10 @@ OpenHistory = Callable[[], AbstractContextManager[History]]
 
 
 class ControlService:
-    def __init__(self, pilot: Pilot, open_history: OpenHistory | None) -> None:
+    def __init__(
+        self, pilot: Pilot, open_history: OpenHistory | None, scene: SceneHandlers
+    ) -> None:
+        self._scene = scene
         self._pilot = pilot
         self._open_history = open_history
         self._watchers: dict[Backlog, str] = {}  # each with its session, or empty for all
@@ -69,6 +81,11 @@ class ControlService:
             ListCapabilities=self._list_capabilities,
             ListTasks=self._list_tasks,
             GetTask=self._get_task,
+            GetPictures=self._scene.get_pictures,
+            GetScene=self._scene.get_scene,
+            EditScene=self._scene.edit_scene,
+            ListRoutines=partial(routines.list_routines, self._pilot),
+            ManageRoutines=partial(routines.manage_routines, self._pilot),
         )
 
     def close(self) -> None:
@@ -137,14 +154,18 @@ class ControlService:
     async def _list_tasks(self, request: Message, context: Any) -> Message:
         def read(history: History) -> Message:
             last = min(request.last or DEFAULT_TASKS, MAX_TASKS)
-            tasks = history.tasks(session_id=request.session_id or None, last=last)
+            tasks = history.tasks(
+                session_id=request.session_id or None, last=last, search=request.search
+            )
             return pb.ListTasksResponse(tasks=[encode(pb.TaskRecord, t, calls=()) for t in tasks])
 
         return await self._from_history(read, context)
 
     async def _get_task(self, request: Message, context: Any) -> Message:
         def read(history: History) -> Message | None:
-            for task in reversed(history.tasks(session_id=request.session_id or None)):
+            for task in reversed(
+                history.named(request.task_id, session_id=request.session_id or None)
+            ):
                 if task.task_id == request.task_id:
                     return encode(pb.TaskRecord, task, calls=history.calls(task))
             return None
@@ -192,11 +213,18 @@ def _task(request: Message) -> Task:
             for each in request.attachments
         ]
     if request.HasField("call"):
-        try:
-            arguments = parse_object(request.call.arguments_json or "{}", MAX_JSON_DEPTH)
-        except ValueError as error:
-            raise ValueError(f"the call's arguments cannot be read: {error}") from None
-        options["call"] = {"name": request.call.name, "arguments": arguments}
+        options["call"] = {"name": request.call.name, "arguments": _arguments(request.call)}
+    if request.HasField("routine"):
+        options |= {"routine": request.routine.name, "arguments": _arguments(request.routine)}
+    if not math.isfinite(request.budget_usd):
+        raise ValueError("budget_usd must be a number")
+    budget = {"tokens": request.budget_tokens, "usd": request.budget_usd}
+    others = {
+        "expect": request.expect,
+        "budget": {unit: amount for unit, amount in budget.items() if amount},
+        "modality": "voice" if request.spoken else "",
+    }
+    options |= {key: value for key, value in others.items() if value}
     return Task(
         text=request.text,
         task_id=request.task_id or str(uuid.uuid4()),
@@ -206,6 +234,13 @@ def _task(request: Message) -> Task:
         audio=request.audio,
         auth_token=request.auth_session_token,
     )
+
+
+def _arguments(call: Message) -> JsonObject:
+    try:
+        return parse_object(call.arguments_json or "{}", MAX_JSON_DEPTH)
+    except ValueError as error:
+        raise ValueError(f"the call's arguments cannot be read: {error}") from None
 
 
 def _choice(enum: str, number: int) -> str:

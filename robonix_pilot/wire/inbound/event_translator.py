@@ -32,7 +32,11 @@ class Progress:
 class EventTranslator:
     """One SubmitTask stream. A plan event shows a whole reply, however its calls are batched."""
 
-    def __init__(self, generation: Generation, session_id: str, progress: Progress) -> None:
+    def __init__(
+        self, generation: Generation, session_id: str, progress: Progress, criterion: str = ""
+    ) -> None:
+        self._criterion = criterion
+        self._task_id = ""
         self._generation = generation
         self._rich = DIALECTS[generation].node_states
         self._pb = schema(generation)
@@ -43,6 +47,7 @@ class EventTranslator:
         self._final_text = ""
 
     def tell(self, event: events.Event) -> Iterator[Message]:
+        self._task_id = event.turn_id
         match event.body:
             case events.Accepted(admission=events.Admission.CONTROL):
                 self._control = True
@@ -142,7 +147,8 @@ class EventTranslator:
         if result.error is ErrorCode.DUPLICATE or (self._control and not self._rich):
             return
         if result.state is not State.COMPLETED:
-            yield from self._task_state("failed")
+            replaced = result.error is ErrorCode.REPLACED and DIALECTS[self._generation].task_list
+            yield from self._task_state("superseded" if replaced else "failed", result.message)
             interrupted = result.state is State.STOPPED and result.error is not ErrorCode.PREEMPTED
             yield self._status(
                 SessionState.FAILED, "interrupted" if interrupted else result.message
@@ -151,14 +157,21 @@ class EventTranslator:
         text = self._final_text or result.final_text
         if text.strip() not in self._progress.said[1]:  # `rbnx ask` prints nothing but chunks
             yield self._event(PilotEvent.TEXT_CHUNK, text_chunk=_text(text))
-        yield from self._task_state("done" if result.succeeded else "failed")
+        reason = f"{result.verdict.replace('_', ' ')}: {result.message}".removesuffix(": ")
+        if result.message and result.message != text:  # the outcome, where the words may differ
+            yield self._event(PilotEvent.TEXT_CHUNK, text_chunk=_text(f"\n({reason})"))
+        if not result.succeeded and result.message != text:
+            text = reason  # Robonix speaks the final text
+        yield from self._task_state("done" if result.succeeded else "failed", reason)
         if text:
             yield self._event(PilotEvent.FINAL_TEXT, final_text=_text(text))
         yield self._status(SessionState.COMPLETED, result.message)
 
-    def _task_state(self, status: str) -> Iterator[Message]:
+    def _task_state(self, status: str, reason: str = "") -> Iterator[Message]:
         if self._rich and self._goal:
-            state = {"goal": _text(self._goal), "status": status}
+            state: dict[str, object] = {"goal": _text(self._goal), "status": status}
+            state |= {"task_id": self._task_id, "success_criterion": _text(self._criterion)}
+            state["tasks"] = [{**state, "status_reason": _text(reason)}]
             yield self._event(PilotEvent.TASK_STATE, task_state=state)
 
     def _status(self, state: SessionState, message: str) -> Message:

@@ -13,7 +13,9 @@ from robonix_pilot.core.status import Level
 from robonix_pilot.core.tasks import State, StopReport
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
+from robonix_pilot.wire.channel import Channel
 from robonix_pilot.wire.constants import DRIVER, PILOT, PILOT_HEALTH, DriverCommand, Lifecycle
+from robonix_pilot.wire.control.scene import SceneHandlers
 from robonix_pilot.wire.control.service import ControlService, OpenHistory
 from robonix_pilot.wire.inbound.registration import Registration
 from robonix_pilot.wire.inbound.standard import Health, Reflection
@@ -45,6 +47,7 @@ class PilotService:
         self._registration: Registration | None = None
         self._control: ControlService | None = None
         self.address = self._server.address
+        self._to_atlas = Channel(deployment.address, deployment.access)
         if access.exposes(settings.listen):
             log.warning(
                 "anyone who can reach %s can command the robot: set grpc.cert_file, "
@@ -72,7 +75,7 @@ class PilotService:
         self._server.add(services["RobonixSystemPilot"], SubmitTask=submissions.submit_task)
         self._server.add(services["RobonixSystemPilotGetHealth"], GetModuleHealth=module.health)
         self._server.add(services["RobonixLifecycleDriver"], Driver=module.drive)
-        self._control = ControlService(pilot, open_history)
+        self._control = ControlService(pilot, open_history, SceneHandlers(pilot, self._to_atlas))
         self._control.add_to(self._server)
         Health(self._server, pilot)
         Reflection(self._server)
@@ -86,6 +89,7 @@ class PilotService:
         if self._control:
             self._control.close()
         await self._server.close()
+        await self._to_atlas.close()
 
 
 class _Module:

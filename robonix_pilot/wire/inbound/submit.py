@@ -23,6 +23,7 @@ from robonix_pilot.wire.control.messages import is_sent
 from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.inbound.event_translator import EventTranslator, Progress
 from robonix_pilot.wire.outbound.directory import Directory
+from robonix_pilot.wire.results import json_object
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 DETECT_S = 1.0
@@ -56,7 +57,7 @@ class Submissions:
             translator = None
             if not ours:
                 translator = EventTranslator(
-                    await self._generation(), task.session_id, reader.progress
+                    await self._generation(), task.session_id, reader.progress, _criterion(task)
                 )
             async for event in reader.read(context):
                 for message in translator.tell(event) if translator else _unabridged(event):
@@ -115,8 +116,13 @@ class Submissions:
         return self._directory.generation or Generation.B
 
 
+def _criterion(task: Task) -> str:
+    short = len(task.context_json) < 10_000
+    return str(json_object(task.context_json).get("expect", "")) if short else ""
+
+
 def _unabridged(event: events.Event) -> list[Message]:
-    if not is_sent(event):
+    if not is_sent(event) or isinstance(event.body, events.Sentence):
         return []
     text = engine_events.encode(event.body)
     return [schema().PilotEvent(event_kind=PilotEvent.STATUS, engine_event_json=text)]
@@ -124,7 +130,11 @@ def _unabridged(event: events.Event) -> list[Message]:
 
 def _set_ending(context: Any, result: TaskResult, *, as_error: bool) -> None:
     context.set_trailing_metadata(
-        (("robonix-pilot-state", result.state.value), ("robonix-pilot-error", result.error.value))
+        (
+            ("robonix-pilot-state", result.state.value),
+            ("robonix-pilot-error", result.error.value),
+            ("robonix-pilot-verdict", result.verdict.value),
+        )
     )
     if as_error and result.state is State.FAILED and result.error is not ErrorCode.DUPLICATE:
         context.set_code(_CODES.get(result.error, StatusCode.INTERNAL))

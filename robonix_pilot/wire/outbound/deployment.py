@@ -7,12 +7,13 @@ import contextlib
 from collections.abc import Sequence
 
 from robonix_pilot.core.policy import Policy
-from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.ports import ExecutorError, ImageScaler
 from robonix_pilot.core.status import Health
 from robonix_pilot.core.waits import Background
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.outbound.atlas import AtlasClient
+from robonix_pilot.wire.outbound.cameras import SnapshotCameras
 from robonix_pilot.wire.outbound.deployment_context import RobonixContext
 from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.outbound.executor import RemoteExecutor
@@ -35,12 +36,16 @@ class Deployment:
     ) -> None:
         if settings.atlas == "embedded":
             access = access.among_ourselves()
-        self.atlas = AtlasClient(atlas or settings.atlas, access, settings.id)
+        self.address, self.access = atlas or settings.atlas, access
+        self.atlas = AtlasClient(self.address, access, settings.id)
         forced = None if settings.generation == "auto" else Generation(settings.generation)
         self.directory = Directory(self.atlas, access, forced)
         self.executor = RemoteExecutor(self.directory)
         self.context = RobonixContext(self.directory, settings.soul, policy or Policy())
         self._watching = Background().spawn(self._watch())
+
+    def cameras(self, scale: ImageScaler) -> SnapshotCameras:
+        return SnapshotCameras(self.directory, scale, self.context.allows)
 
     def health(self) -> Sequence[Health]:
         return self.directory.health()

@@ -75,14 +75,14 @@ class RobonixContext:
         self, contract_ids: tuple[str, ...], session_id: str, token: str, arguments: JsonObject
     ) -> str:
         capability = (await self._directory.recent()).find(*contract_ids)
-        if capability is None or not self._allowed(capability, arguments):
+        if capability is None or not self.allows(capability, arguments):
             return ""
         result = await InternalCall(self._directory, session_id, token, COMPACT_S)(
             capability, arguments
         )
         return result.text if result.outcome is CallState.SUCCEEDED else ""
 
-    def _allowed(self, capability: Capability, arguments: JsonObject) -> bool:
+    def allows(self, capability: Capability, arguments: JsonObject) -> bool:
         """The operator's policy holds for these calls too, and nobody is there to approve one."""
         contract_id = capability.contract_id
         try:

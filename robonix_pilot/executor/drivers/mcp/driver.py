@@ -66,7 +66,7 @@ class McpDriver(Driver):
             tools = await asyncio.wait_for(session.tools(), CONNECT_TIMEOUT_S)
             if self._tool not in tools:
                 return f"{self._server} has no tool '{self._tool}'{suggestion(self._tool, tools)}"
-            schema = dict(tools[self._tool])
+            schema = dict(tools[self._tool]["inputSchema"])
             validators.validator_for(schema, default=Draft7Validator).check_schema(schema)
         except McpError as error:
             return str(error)

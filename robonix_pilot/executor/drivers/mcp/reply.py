@@ -19,8 +19,9 @@ MAX_IMAGES = 4
 
 def read_reply(reply: Mapping[str, Any]) -> CallResult:
     """The error flag wins. Text, structured content and pictures are all kept."""
-    parts = [part.get("resource") or part for part in reply.get("content") or ()]
-    text = "\n".join(part.get("text") or part.get("uri") or "" for part in parts).strip()
+    content = reply.get("content") or []
+    parts = list(map(_part, content if isinstance(content, list) else [content]))
+    text = "\n".join(filter(None, map(_words, parts))).strip()
     structured = reply.get("structuredContent")
     # Servers commonly repeat the text as structured content, bare or under `result`.
     repeats = (json_object(text), {"result": text}, {"result": json_object(text)})
@@ -30,9 +31,27 @@ def read_reply(reply: Mapping[str, Any]) -> CallResult:
     result = CallResult(CallState.FAILED, text) if failed else read_output(text)
     images = list(result.images)
     for part in parts:
-        if part.get("type") == "image":
-            with contextlib.suppress(ValueError):
-                images.append(Image(base64.b64decode(part["data"])))
+        if _is_picture(part):
+            with contextlib.suppress(ValueError, TypeError):
+                images.append(Image(base64.b64decode(part.get("data") or part.get("blob", ""))))
     if len(text := result.text) > MAX_TEXT_CHARS:
         text = f"{text[:MAX_TEXT_CHARS]}... ({len(text) - MAX_TEXT_CHARS} more characters)"
     return replace(result, text=text, images=tuple(images[:MAX_IMAGES]))
+
+
+def _part(part: Any) -> Mapping[str, Any]:
+    if not isinstance(part, dict):
+        return {"text": part}
+    return part["resource"] if isinstance(part.get("resource"), dict) else part
+
+
+def _is_picture(part: Mapping[str, Any]) -> bool:
+    embedded = "blob" in part and str(part.get("mimeType")).startswith("image/")
+    return embedded or part.get("type") == "image"
+
+
+def _words(part: Mapping[str, Any]) -> str:
+    text = part.get("text", part.get("uri"))
+    if text is None:
+        return "" if _is_picture(part) else f"(content of the type {part.get('type')!s:.40})"
+    return text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)

@@ -20,6 +20,7 @@ from robonix_pilot.executor.waiting import Flag, first_of
 CONNECT_TIMEOUT_S = 60.0
 PING_TIMEOUT_S = 10.0
 PING_PERIOD_S = 2.0
+MAX_PAGES = 100
 
 # The SDK hands a server few variables, and a ROS server without these would join domain 0.
 _INHERITED = (
@@ -109,24 +110,27 @@ class McpSession:
         return answered and not self._owner.done()
 
     async def tools(self) -> dict[str, JsonObject]:
-        """Each tool's input schema."""
+        """Each tool as the server lists it, by name."""
         from mcp.types import PaginatedRequestParams
 
         schemas: dict[str, JsonObject] = {}
-        cursor = None
+        cursor, seen = None, set[str]()
         while True:
             more: dict[str, Any] = (
                 {"params": PaginatedRequestParams(cursor=cursor)} if cursor else {}
             )
             page = _by_wire_names(await self._request(self._client.list_tools, **more))
-            schemas |= {tool["name"]: tool["inputSchema"] for tool in page["tools"]}
-            if not (cursor := page.get("nextCursor")):
+            schemas |= {tool["name"]: tool for tool in page["tools"]}
+            if not (cursor := page.get("nextCursor")) or cursor in seen or len(seen) > MAX_PAGES:
                 return schemas
+            seen.add(cursor)
 
     async def call(
         self, tool: str, arguments: JsonObject, progress: Callable[[str], None] | None = None
     ) -> CallResult:
         """Raises McpError. Cancelling this tells the server, which may or may not stop."""
+        from robonix_pilot.executor.drivers.mcp.any_result import AnyResult
+
         request_id = None
 
         async def on_progress(done: float, total: float | None, message: str | None) -> None:
@@ -136,8 +140,14 @@ class McpSession:
         async def send() -> Any:
             nonlocal request_id
             request_id = getattr(self._client, "_request_id", None)  # only 1.x has it
-            return await self._client.call_tool(
-                tool, dict(arguments), progress_callback=on_progress
+            # Not `call_tool`: that raises if the result is not quite as the schema says, and the
+            # call would then seem not to have ended.
+            types = importlib.import_module("mcp.types")
+            asked = types.CallToolRequestParams(name=tool, arguments=dict(arguments))
+            request = types.CallToolRequest(method="tools/call", params=asked)
+            wrapped = request if request_id is None else types.ClientRequest(request)
+            return await self._client.send_request(
+                wrapped, AnyResult, progress_callback=on_progress
             )
 
         self._busy += 1
@@ -176,6 +186,8 @@ class McpSession:
         finally:
             request.cancel()
         error = request.exception() if request.done() and not request.cancelled() else None
+        if type(error).__name__ == "ValidationError":  # pydantic's: an answer came, so it has ended
+            raise McpError(f"{self._server} gave an answer that is not valid MCP")
         code = getattr(getattr(error, "error", None), "code", None)
         cause = self._describe(error) if error else self.problem or "the connection closed"
         raise McpError(f"{self._server}: {cause}", maybe_running=code not in _NEVER_STARTED)

@@ -1,0 +1,52 @@
+"""A named program or task, and what starts it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from robonix_pilot.core.builtin_tools import PROVIDER
+from robonix_pilot.core.capability import Capability, JsonObject, Traits
+from robonix_pilot.core.conditions import Condition
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """It has exactly one of `next_after`, `every_s` and `when`."""
+
+    text: str  # for people, such as "every 60 s"
+    next_after: Callable[[float], float] | None = None  # seconds since the epoch, both ways
+    every_s: float = 0.0
+    when: Condition | None = None
+    when_busy: str = "skip"  # or "wait", or "replace"
+    rearm_s: float = 10.0  # for how long `when` must be false before it can fire again
+
+
+@dataclass(frozen=True)
+class Routine:
+    """It has either a program or a task."""
+
+    name: str
+    description: str
+    program: str = ""
+    task: str = ""
+    schema: JsonObject = field(default_factory=lambda: {"type": "object", "properties": {}})
+    trigger: Trigger | None = None
+    expect: str = ""
+
+    @property
+    def capability(self) -> Capability:
+        schema = {**self.schema, "additionalProperties": False}
+        traits = Traits(background=bool(self.program))
+        return Capability(PROVIDER, self.name, self.description, schema, traits)
+
+    def with_defaults(self, arguments: JsonObject) -> dict[str, Any]:
+        declared = self.schema["properties"].items()
+        return {name: arguments.get(name, schema.get("default")) for name, schema in declared}
+
+    def instruction(self, arguments: JsonObject) -> str:
+        return PLACEHOLDER.sub(lambda found: str(arguments.get(found[1], found[0])), self.task)

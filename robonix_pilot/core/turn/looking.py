@@ -1,0 +1,77 @@
+"""The tools `look` and `watch`."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from robonix_pilot.core.chat import Purpose, Request
+from robonix_pilot.core.context import prompts
+from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.events import ImageShown
+from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.images import Image
+from robonix_pilot.core.messages import UserMessage
+from robonix_pilot.core.ports import Model
+from robonix_pilot.core.text import words_of
+from robonix_pilot.core.turn.model_request import request_reply
+from robonix_pilot.core.turn.reporter import TurnReporter
+from robonix_pilot.core.turn.turn_pictures import TurnPictures
+
+WATCH_PERIOD_S = 0.5
+BLIND_FOR_S = 10.0  # a watch fails once it has had no picture for this long
+NEWS_EVERY_S = 30.0
+
+
+class Looking:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        reporter: TurnReporter,
+        pictures: TurnPictures,
+        model: Model | None,
+    ) -> None:
+        self._dispatcher = dispatcher
+        self._reporter = reporter
+        self._pictures = pictures
+        self._model = model
+
+    async def look(self, step: PlanStep) -> str:
+        images, missing = await self._pictures.for_look()
+        if not images:
+            raise RefusedError(" ".join(missing) or "the robot has no camera")
+        return " ".join([await self._ask(step.call.arguments["question"], images), *missing])
+
+    async def watch(self, step: PlanStep) -> str:
+        """The model is asked only about a picture that differs from the last one that it saw."""
+        question, asked = f"{step.call.arguments['question']} {prompts.WATCH}", 0
+        judged: Sequence[Image] = ()
+        seen = told = time.monotonic()
+        while True:
+            images, missing = await self._pictures.source.capture(time.monotonic())
+            if images:
+                seen = time.monotonic()
+            elif not asked or time.monotonic() - seen > BLIND_FOR_S:
+                raise RefusedError(" ".join(missing) or "the robot has no camera")
+            if images and not (
+                len(images) == len(judged) and all(map(Image.looks_like, images, judged))
+            ):
+                answer, judged, asked = await self._ask(question, images), images, asked + 1
+                if words_of(answer)[:1] == ["yes"]:
+                    return f"it has happened: {answer}"
+            if time.monotonic() - told > NEWS_EVERY_S:  # a job with no news would expire
+                self._dispatcher.progress(step, f"not yet, after {asked} looks")
+                told = time.monotonic()
+            await asyncio.sleep(WATCH_PERIOD_S)
+
+    async def _ask(self, question: str, images: Sequence[Image]) -> str:
+        if self._model is None:
+            raise RefusedError("no model is set that could look")
+        for image in images:
+            self._reporter.emit(ImageShown(image))
+        message = UserMessage(question, images=tuple(images))
+        request = Request(prompts.LOOK, (message,), (), Purpose.LOOK)
+        reply = await request_reply(self._reporter, self._model.stream, request)
+        return reply.message.text.strip()
