@@ -23,5 +23,13 @@ def pytest_pyfunc_call(pyfuncitem):
     if not inspect.iscoroutinefunction(pyfuncitem.obj):
         return None
     names = inspect.signature(pyfuncitem.obj).parameters
-    asyncio.run(pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names}))
+    marker = pyfuncitem.get_closest_marker("timeout")
+    seconds = marker.args[0] if marker else pyfuncitem.config.getoption("timeout") or 120
+
+    async def run():
+        # A cancel shows where the test hangs, which a signal to the loop does not.
+        asyncio.get_running_loop().call_later(0.8 * seconds, asyncio.current_task().cancel)
+        await pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names})
+
+    asyncio.run(run())
     return True

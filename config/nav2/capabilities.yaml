@@ -201,7 +201,7 @@ capabilities:
     resources: [base]  # so that it waits for a drive to end
 
   - name: where_am_i
-    description: Tell the robot's coordinates on the map in metres, and its heading.
+    description: Tell the robot's coordinates on the map in metres, its heading, and the nearest place.
     tf: *pose
     examples:
       - {instruction: report your position}
@@ -222,3 +222,15 @@ capabilities:
     resources: [base]
     examples:
       - {instruction: remember this place as the mail room, arguments: {name: mail room}}
+
+  - name: list_places
+    description: List the named places, with their coordinates.
+    places: list
+
+  - name: rename_place
+    description: Give another name to a place that was remembered.
+    places: rename
+
+  - name: forget_place
+    description: Forget a place that was remembered.
+    places: forget

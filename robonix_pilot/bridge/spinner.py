@@ -11,6 +11,7 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any, TypeVar
 
+from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -148,3 +149,16 @@ class Spinner:
                 # One bad message must not leave the node deaf to the next abort.
                 if self._context.ok():
                     log.exception("A ROS callback failed")
+
+
+class NeverSpun(CallbackGroup):  # type: ignore[misc]
+    """Keeps an entity out of the wait set of the executor that spins its node."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+    def beginning_execution(self, entity: Any) -> bool:
+        return False
+
+    def ending_execution(self, entity: Any) -> None:
+        pass

@@ -15,8 +15,9 @@ from robonix_pilot.core.capability import TRAIT_NAMES, JsonObject
 from robonix_pilot.executor.arguments import Arguments
 from robonix_pilot.executor.driver import Driver, DriverConfig
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.importer import Importer
+from robonix_pilot.executor.includes import read_with_includes
 from robonix_pilot.policy_file import read_traits
-from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.argument_schema import read_value, violation
 from robonix_pilot.settings.errors import MissingTypeError
 from robonix_pilot.settings.yaml_file import Node
@@ -33,6 +34,10 @@ BUILT_IN = {
     "tf": "TfDriver",
     "remember": "RememberDriver",
     "mcp": "McpDriver",
+    "places": "PlacesDriver",
+    "locate": "LocateDriver",
+    "recall": "RecallDriver",
+    "approach": "ApproachDriver",
 }
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
@@ -57,6 +62,21 @@ class CapabilityEntry:
         """Of its arguments. None while it cannot be called yet."""
         return self.arguments.schema() if self.arguments else self.driver.schema()
 
+    def expanded(self) -> list[CapabilityEntry]:
+        """Itself, or one entry for each tool that it imports."""
+        if not isinstance(self.driver, Importer) or not self.driver.imports:
+            return [self]
+        return [
+            replace(
+                self,
+                name=re.sub(r"[^a-z0-9_]", "_", f"{self.name}_{tool.name}".lower())[:48],
+                description=tool.description or self.description,
+                traits={**tool.traits, **self.traits},
+                driver=tool.driver,
+            )
+            for tool in self.driver.imported()
+        ]
+
 
 def load_capabilities(
     path: Path,
@@ -68,14 +88,12 @@ def load_capabilities(
 
     `left_out` is told of each optional entry whose ROS type is not installed.
     """
-    top = yaml_file.load(path).mapping(["places_file", "moving_parts"], required=["capabilities"])
-    if places_file is None and "places_file" in top:
-        places_file = path.expanduser().parent / Path(top["places_file"].text()).expanduser()
-    if places_file is not None:
+    merged = read_with_includes(path)
+    if places_file := places_file or merged.places_file:
         host.places.load(places_file)
     entries: dict[str, tuple[Node, CapabilityEntry]] = {}
     plugins: dict[str, Any] = {}
-    for node in top["capabilities"].sequence():
+    for node in merged.capabilities:
         # Looking for entry points takes long, so do it only for a key that is not known yet.
         if node.mapping().keys() - {*_KEYS, *BUILT_IN, *plugins}:
             plugins = _plugins()
@@ -89,7 +107,18 @@ def load_capabilities(
         if entry.name in entries:
             raise node.error(f"there is already a capability named '{entry.name}'")
         entries[entry.name] = node, entry
-    return _with_parts(list(entries.values()), top.get("moving_parts"), host)
+    for node, entry in entries.values():
+        if entry.driver.then:
+            _check_next(node, entry.driver.then, entries.get(entry.driver.then, (None, None))[1])
+    return _with_parts(list(entries.values()), merged.moving_parts, host)
+
+
+def _check_next(node: Node, name: str, entry: CapabilityEntry | None) -> None:
+    taken = set((entry.schema() or {}).get("properties", ())) if entry else set()
+    if not taken >= {"x", "y", "yaw_deg"}:
+        raise node.error(
+            f"drive must name a capability that takes x, y and yaw_deg; '{name}' is none"
+        )
 
 
 def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> CapabilityEntry:
@@ -124,11 +153,11 @@ def _is_optional(node: Node) -> bool:
 
 
 def _with_parts(
-    entries: list[tuple[Node, CapabilityEntry]], described: Node | None, host: Host
+    entries: list[tuple[Node, CapabilityEntry]], described: dict[str, Node], host: Host
 ) -> list[CapabilityEntry]:
     """Say which part each entry moves. A file that has no use for that needs no ROS."""
     keys = {key for node, _ in entries for key in node.mapping()}
-    if described is None and keys.isdisjoint({"action", "moves"}):
+    if not described and keys.isdisjoint({"action", "moves"}):
         return [entry for _, entry in entries]
     ros = host.ros  # first: it says so plainly if ROS is missing
     from robonix_pilot.executor.motion.parts import MovingParts

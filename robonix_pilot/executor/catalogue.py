@@ -50,7 +50,8 @@ class Catalogue:
         registry: Registry,
         providers: Providers,
     ) -> None:
-        self._entries = {f"{NAMESPACE}/{entry.name}": entry for entry in entries}
+        self._written = entries
+        self._entries: dict[str, CapabilityEntry] = {}
         self._registry = registry
         self._providers = providers
         self._places = host.places
@@ -113,6 +114,12 @@ class Catalogue:
         # Nothing is awaited here, so no query sees the list half made.
         self._registry.providers[PROVIDER_ID].offers.clear()
         self._validators.clear()
+        self._entries = {
+            f"{NAMESPACE}/{one.name}": one for entry in self._written for one in entry.expanded()
+        }
+        self._entries |= {
+            f"{NAMESPACE}/{entry.name}": entry for entry in self._written
+        }  # these win
         for contract_id, entry in self._entries.items():
             schema = entry.schema()
             if schema is None:

@@ -6,21 +6,24 @@ import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from robonix_pilot.core.waits import Background
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.pose import Frames
 from robonix_pilot.settings.errors import ConfigError
 
 if TYPE_CHECKING:
     from robonix_pilot.executor.drivers.mcp.session import McpSessions
     from robonix_pilot.executor.ros.link import RosLink
+    from robonix_pilot.executor.seeing.sightings import Sightings
 
 CLOSE_TIMEOUT_S = 5.0
 
 
 class Host:
     def __init__(self, places: Places, ros_arguments: Sequence[str] = ()) -> None:
+        self.robot_frames: Frames | None = None  # of the first `tf` entry for a base
         self.places = places
         self._ros_arguments = ros_arguments
         self._resources = ExitStack()
@@ -39,6 +42,18 @@ class Host:
         link = self._resources.enter_context(open_link(self._ros_arguments))
         link.share(self.places)
         return link
+
+    @cached_property
+    def sightings(self) -> Sightings:
+        from robonix_pilot.executor.seeing.sightings import FILE_NAME, Sightings
+
+        sightings = Sightings(self.places.folder / FILE_NAME)
+        self._resources.callback(sightings.close)
+        return sightings
+
+    def has(self, part: Literal["ros", "sightings"]) -> bool:
+        """Whether a driver has needed it."""
+        return part in vars(self)
 
     @cached_property
     def mcp(self) -> McpSessions:

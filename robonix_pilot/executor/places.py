@@ -6,12 +6,15 @@ import math
 import os
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import yaml
 
+from robonix_pilot.executor.pose import Pose
 from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.errors import suggestion
 
 MAX_PLACES = 500
 MAX_NAME_CHARS = 60
@@ -27,11 +30,19 @@ class Place:
     yaw: float  # radians
     frame: str
 
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.x, self.y, self.yaw, self.frame)
+
+    def __str__(self) -> str:
+        return f"x {self.x:g}, y {self.y:g}, heading {math.degrees(self.yaw):.0f} in {self.frame}"
+
 
 class Places:
     """Remembered places have a file of their own, so that the user's is never rewritten."""
 
     def __init__(self, remembered_file: Path) -> None:
+        self.folder = remembered_file.parent
         self._file = remembered_file
         self._written: dict[str, Place] = {}
         self._remembered = _read(remembered_file) if remembered_file.exists() else {}
@@ -47,7 +58,7 @@ class Places:
     def on_change(self, listener: Callable[[], None]) -> None:
         self._listeners.append(listener)
 
-    def free_name(self, name: str) -> str:
+    def free_name(self, name: str, *, replacing: bool = False) -> str:
         """The name under which a place would be remembered. Raises ValueError."""
         name = unicodedata.normalize("NFC", " ".join(name.split()))
         if len(name) > MAX_NAME_CHARS or not name.isprintable():
@@ -57,13 +68,59 @@ class Places:
         name = next((known for known in self.all() if known.casefold() == name.casefold()), name)
         if name in self._written:
             raise ValueError(f"'{name}' is set in the places file; choose another name")
-        if name not in self._remembered and len(self._remembered) >= MAX_PLACES:
+        if not replacing and name not in self._remembered and len(self._remembered) >= MAX_PLACES:
             raise ValueError(f"no more than {MAX_PLACES} places can be remembered")
         return name
 
+    def is_remembered(self, name: str) -> bool:
+        return name in self._remembered and name not in self._written
+
+    def nearest(self, x: float, y: float, frame: str) -> dict[str, Any]:
+        """As the model is shown it. Empty if there is no place in that frame."""
+        here = Pose(x, y, 0.0, frame)
+        ranked = [
+            (here.distance_to(p.pose), name) for name, p in self.all().items() if p.frame == frame
+        ]
+        return (
+            {"nearest_place": min(ranked)[1], "metres_from_it": round(min(ranked)[0], 1)}
+            if ranked
+            else {}
+        )
+
     def remember(self, place: Place) -> None:
         """Raises OSError, and then nothing has changed."""
-        remembered = self._remembered | {place.name: place}
+        self._store(self._remembered | {place.name: place})
+
+    def rename(self, name: str, new_name: str) -> str:
+        """Returns what was done, in words. Raises ValueError."""
+        old, free = self._changeable(name), self.free_name(new_name, replacing=True)
+        if free in self._remembered and free != old.name:
+            raise ValueError(f"there is already a place named '{free}'")
+        free = " ".join(new_name.split()) if free == old.name else free  # a change of case
+        self._replace(old, {free: replace(old, name=free)})
+        return f"'{old.name}' is now named '{free}'"
+
+    def forget(self, name: str) -> str:
+        """Returns what was done, in words. Raises ValueError."""
+        self._replace(old := self._changeable(name), {})
+        return f"forgot '{old.name}', which was at {old}"
+
+    def _changeable(self, name: str) -> Place:
+        wanted = unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+        place = next((p for known, p in self.all().items() if known.casefold() == wanted), None)
+        if place is None:
+            raise ValueError(f"there is no place named {name!r:.70}{suggestion(name, self.all())}")
+        if not self.is_remembered(place.name):
+            raise ValueError(f"'{place.name}' is set in the places file; change it there")
+        return place
+
+    def _replace(self, old: Place, new: dict[str, Place]) -> None:
+        try:
+            self._store({n: p for n, p in self._remembered.items() if n != old.name} | new)
+        except OSError as error:
+            raise ValueError(f"the places cannot be saved: {error.strerror}") from None
+
+    def _store(self, remembered: dict[str, Place]) -> None:
         entries = {
             name: {"x": p.x, "y": p.y, "yaw_deg": round(math.degrees(p.yaw), 3), "frame": p.frame}
             for name, p in remembered.items()

@@ -16,6 +16,7 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.plans import Plans
 from robonix_pilot.executor.providers import Providers
+from robonix_pilot.executor.scene import SceneService
 from robonix_pilot.executor.service import ExecutorService
 from robonix_pilot.executor.store import Store
 from robonix_pilot.wire.access import Access
@@ -54,6 +55,7 @@ async def running_executor(
         atlas = Atlas(server, registry)
         stack.callback(atlas.close)
         ExecutorService(server, registry, plans, atlas.digest, catalogue.other_motion)
+        SceneService(server, host)
         plans.recover()
         await catalogue.discover()
         await server.start()

@@ -18,7 +18,7 @@ from robonix_pilot.sandbox.signatures import Signatures
 
 _MAX_OUTPUT_BYTES = 100_000
 _MAX_SUSPENSIONS = 1_000_000  # the core counts the calls
-_BARRIER = "_checked_"  # the first call of each program: by then its types have been checked
+_BARRIER = "Checked"  # the first call of each program: by then its types have been checked
 
 
 class MontySandbox:

@@ -17,6 +17,11 @@ class CameraSettings:
         "The subscriptions' reliability. `auto` follows the publisher.",
         choices=("auto", "reliable", "best_effort"),
     )
+    frame: str = setting(
+        "map",
+        "With a `camera_info` topic, a picture's label gives the camera's pose in this frame. "
+        "Empty turns that off.",
+    )
     max_age_s: float = setting(1.0, "A frame that arrived longer ago is stale.", minimum=0.01)
     wait_s: float = setting(2.0, "How long to wait for a fresh frame.", minimum=0.01)
     size_px: int = setting(

@@ -12,6 +12,7 @@ from robonix_pilot.settings import scalars
 from robonix_pilot.settings.errors import ConfigError
 
 MAX_VALUES = 100_000  # with every alias expanded
+MAX_CHARS = 2_000_000  # likewise
 MAX_DEPTH = 64
 
 
@@ -26,7 +27,7 @@ class _Loader(yaml.BaseLoader):
 def compose(content: str | bytes, source: str) -> yaml.Node | None:
     """The document's root, if any. No message quotes a line: it might hold a secret."""
     try:
-        root: yaml.Node | None = yaml.compose(content, _Loader)
+        root = _compose(content, source)
     except yaml.MarkedYAMLError as error:
         raise ConfigError(_explain(error, source)) from None
     except yaml.reader.ReaderError as error:
@@ -39,6 +40,23 @@ def compose(content: str | bytes, source: str) -> yaml.Node | None:
         raise ConfigError(f"{source}: nested more than {MAX_DEPTH} deep") from None
     if root is not None:
         _check(root, source)
+    return root
+
+
+def _compose(content: str | bytes, source: str) -> yaml.Node | None:
+    """libyaml is twenty times as quick. PyYAML's own parser names a fault more exactly."""
+    try:
+        depth = 0
+        for values, event in enumerate(yaml.parse(content, yaml.CBaseLoader)):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > 2 * MAX_DEPTH:  # libyaml's composer would overflow the stack
+                raise RecursionError
+            if values > 2 * MAX_VALUES:
+                raise ConfigError(f"{source}: more than {MAX_VALUES} values")
+        root: yaml.Node | None = yaml.compose(content, yaml.CBaseLoader)
+    except (yaml.YAMLError, UnicodeError):
+        root = yaml.compose(content, _Loader)
     return root
 
 
@@ -75,7 +93,7 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
 def _check(root: yaml.Node, source: str) -> None:
     """Walk the tree as its readers will, so that an alias bomb or cycle ends here."""
     pending = [(root, 0)]
-    values = 1
+    values, chars = 1, 0
     while pending:
         node, depth = pending.pop()
         children: list[yaml.Node] = []
@@ -83,7 +101,11 @@ def _check(root: yaml.Node, source: str) -> None:
             children = [child for pair in node.value for child in pair]
         elif isinstance(node, yaml.SequenceNode):
             children = node.value
+        else:
+            chars += len(node.value)
         values += len(children)
+        if chars > MAX_CHARS:
+            raise _at(node, source, f"more than {MAX_CHARS} characters once aliases are expanded")
         if values > MAX_VALUES:
             raise _at(node, source, f"more than {MAX_VALUES} values once aliases are expanded")
         if depth > MAX_DEPTH:

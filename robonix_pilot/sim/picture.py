@@ -16,8 +16,9 @@ from robonix_pilot.sim.flat import OBJECTS, ROOMS, WALLS, Colour, Point, Thing, 
 WIDTH, HEIGHT = 512, 384
 _FOCAL = 360.0
 _HORIZON = 150
-_EYE_M, _TABLE_M, _CEILING_M = 0.75, 0.42, 2.3
+EYE_M, _TABLE_M, _CEILING_M = 0.75, 0.42, 2.3
 _NEAREST_M = 0.2
+CAMERA_MATRIX = (_FOCAL, 0.0, WIDTH / 2 - 0.5, 0.0, _FOCAL, _HORIZON - 0.5, 0.0, 0.0, 1.0)
 _WALL, _SKIRTING, _HALL_FLOOR = (238, 235, 228), (120, 115, 110), (175, 170, 160)
 _WHITE, _INK = (250, 250, 250), (50, 50, 55)
 
@@ -30,7 +31,7 @@ class _Pen:
     def __init__(self, pixels: Pixels, depth: float, left: float, lift: float) -> None:
         self._pixels = pixels
         self._scale = _FOCAL / depth
-        self._origin = (WIDTH / 2 - left * self._scale, _HORIZON + (_EYE_M - lift) * self._scale)
+        self._origin = (WIDTH / 2 - left * self._scale, _HORIZON + (EYE_M - lift) * self._scale)
 
     def polygon(self, colour: Colour, *corners: Point) -> None:
         points = np.array([self._at(corner) for corner in corners], np.int32)
@@ -57,10 +58,16 @@ class _Pen:
         return round(x + point[0] * self._scale), round(y - point[1] * self._scale)
 
 
-def draw(position: Point, yaw: float, spots: Mapping[str, Point]) -> Pixels:
-    """The view as RGB rows. `spots` says where each object stands."""
+def draw(
+    position: Point, yaw: float, spots: Mapping[str, Point], metres: Pixels | None = None
+) -> Pixels:
+    """The view as RGB rows. `spots` says where each object stands. `metres` gets its depth."""
     walls = _wall_depths(position, yaw)
     pixels = _background(walls, room_at(position))
+    if metres is not None:
+        below = np.arange(HEIGHT)[:, None] + 0.5 - _HORIZON
+        flat = np.where(below > 0, EYE_M, EYE_M - _CEILING_M) * _FOCAL / below
+        metres[:] = np.minimum(walls, flat)
     sprites: list[tuple[Point, float, Callable[[_Pen], None]]] = []
     for name, room in ROOMS.items():
         sprites.append((room.ahead(1.5), 1.1, partial(_sign, name)))
@@ -72,9 +79,11 @@ def draw(position: Point, yaw: float, spots: Mapping[str, Point]) -> Pixels:
         depth = east * math.cos(yaw) + north * math.sin(yaw)
         in_front = walls > depth
         if depth > _NEAREST_M and in_front.any():
-            hidden = pixels[:, ~in_front]
+            hidden, before = pixels[:, ~in_front], None if metres is None else pixels.copy()
             paint(_Pen(pixels, depth, north * math.cos(yaw) - east * math.sin(yaw), lift))
             pixels[:, ~in_front] = hidden
+            if metres is not None:
+                metres[(pixels != before).any(axis=2)] = depth
     return pixels
 
 
@@ -99,7 +108,7 @@ def _background(walls: Pixels, room: str) -> Pixels:
     pixels[:_HORIZON] = _WHITE
     pixels[_HORIZON:] = ROOMS[room].floor if room in ROOMS else _HALL_FLOOR
     heights = np.array([[_CEILING_M], [0.08], [0.0]])
-    rows = (_HORIZON + (_EYE_M - heights) * _FOCAL / walls).clip(0, HEIGHT).astype(int)
+    rows = (_HORIZON + (EYE_M - heights) * _FOCAL / walls).clip(0, HEIGHT).astype(int)
     shades = np.outer(1 / (1 + 0.045 * walls), _WALL).astype(np.uint8)
     for column, (top, skirting, foot) in enumerate(rows.T.tolist()):
         pixels[top:skirting, column] = shades[column]

@@ -29,9 +29,7 @@ def decode(data: bytes, label: str, settings: CameraSettings) -> Picture:
     original, _, transport = (part.strip() for part in label.lower().partition(";"))
     has_depth_header = data.startswith(PNG_MAGIC, _DEPTH_HEADER.size)
     if has_depth_header or "compresseddepth" in transport or original in ("16uc1", "32fc1"):
-        if "rvl" in transport:
-            raise ImageError("RVL depth is not supported; set the publisher's format to png")
-        return from_depth(_metres(data, original, has_depth_header, settings), settings)
+        return from_depth(decode_depth(data, label, settings), settings)
     pixels, mosaic = _pixels(data, settings), BAYER.get(original.rstrip("168"))
     pixels = eight_bit(pixels, grey=pixels.ndim == 2 and not mosaic)
     if pixels.ndim == 2 and mosaic:
@@ -42,7 +40,13 @@ def decode(data: bytes, label: str, settings: CameraSettings) -> Picture:
     return Picture(pixels)
 
 
-def _metres(data: bytes, original: str, has_header: bool, settings: CameraSettings) -> Pixels:
+def decode_depth(data: bytes, label: str, settings: CameraSettings) -> Pixels:
+    """In metres."""
+    check_bytes(len(data), settings)
+    original, _, transport = (part.strip() for part in label.lower().partition(";"))
+    if "rvl" in transport:
+        raise ImageError("RVL depth is not supported; set the publisher's format to png")
+    has_header = data.startswith(PNG_MAGIC, _DEPTH_HEADER.size)
     values = _pixels(data[_DEPTH_HEADER.size :] if has_header else data, settings)
     if values.dtype != np.uint16 or values.ndim != 2 or (original == "32fc1" and not has_header):
         raise ImageError(

@@ -65,6 +65,25 @@ ENCODINGS = tuple(_ENCODINGS)
 
 
 def decode(frame: Any, settings: CameraSettings) -> Picture:
+    encoding = _checked_encoding(frame, settings)
+    if encoding.metres:
+        return from_depth(decode_depth(frame, settings), settings)
+    samples, grey = _samples(frame, encoding), encoding.channels == 1 and encoding.to_bgr is None
+    pixels = eight_bit(samples[..., :3] if encoding.channels == 4 else samples, grey=grey)
+    return Picture(pixels if encoding.to_bgr is None else cv2.cvtColor(pixels, encoding.to_bgr))
+
+
+def decode_depth(frame: Any, settings: CameraSettings) -> Pixels:
+    """In metres."""
+    encoding = _checked_encoding(frame, settings)
+    unit = _ENCODINGS["16UC1"].metres if frame.encoding == "mono16" else encoding.metres
+    if not unit:
+        raise ImageError(f"depth must be 16UC1 or 32FC1, not {frame.encoding}")
+    with np.errstate(invalid="ignore"):
+        return _samples(frame, encoding) * np.float32(unit)
+
+
+def _checked_encoding(frame: Any, settings: CameraSettings) -> _Encoding:
     encoding = _ENCODINGS.get(frame.encoding) or _ENCODINGS.get(frame.encoding.lower())
     if encoding is None:
         raise ImageError(
@@ -73,13 +92,7 @@ def decode(frame: Any, settings: CameraSettings) -> Picture:
     check_bytes(len(frame.data), settings)
     check_pixels(frame.width, frame.height, settings)
     _check_shape(frame, encoding)
-    samples = _samples(frame, encoding)
-    if encoding.metres:
-        with np.errstate(invalid="ignore"):
-            return from_depth(samples * np.float32(encoding.metres), settings)
-    grey = encoding.channels == 1 and encoding.to_bgr is None
-    pixels = eight_bit(samples[..., :3] if encoding.channels == 4 else samples, grey=grey)
-    return Picture(pixels if encoding.to_bgr is None else cv2.cvtColor(pixels, encoding.to_bgr))
+    return encoding
 
 
 def _check_shape(frame: Any, encoding: _Encoding) -> None:

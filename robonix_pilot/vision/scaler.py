@@ -8,10 +8,13 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from robonix_pilot.core.images import Image, ImageError
 from robonix_pilot.settings.camera import CameraSettings
+
+if TYPE_CHECKING:
+    from robonix_pilot.vision.picture import Picture, Pixels
 
 _DEFAULTS = CameraSettings()
 
@@ -37,13 +40,28 @@ def from_file(data: bytes, label: str, settings: CameraSettings = _DEFAULTS) -> 
 def from_message(message: Any, label: str, settings: CameraSettings = _DEFAULTS) -> Image:
     """A JPEG of the set size from a `sensor_msgs` Image or CompressedImage."""
     with _opencv():
-        from robonix_pilot.vision import compressed, picture, raw
+        from robonix_pilot.vision import picture
+
+        return picture.to_jpeg(decode_message(message, settings), label, settings)
+
+
+def decode_message(message: Any, settings: CameraSettings = _DEFAULTS) -> Picture:
+    with _opencv():
+        from robonix_pilot.vision import compressed, raw
 
         if hasattr(message, "encoding"):
-            decoded = raw.decode(message, settings)
-        else:
-            decoded = compressed.decode(bytes(message.data), message.format, settings)
-        return picture.to_jpeg(decoded, label, settings)
+            return raw.decode(message, settings)
+        return compressed.decode(bytes(message.data), message.format, settings)
+
+
+def decode_depth(message: Any, settings: CameraSettings = _DEFAULTS) -> Pixels:
+    """In metres."""
+    with _opencv():
+        from robonix_pilot.vision import compressed, raw
+
+        if hasattr(message, "encoding"):
+            return raw.decode_depth(message, settings)
+        return compressed.decode_depth(bytes(message.data), message.format, settings)
 
 
 def to_bgr8(image: Image) -> tuple[int, int, bytes]:

@@ -22,15 +22,15 @@ async def driving(b):
 
 @pytest.mark.parametrize("outcome", [CallState.SUCCEEDED, CallState.FAILED, CallState.CANCELLED])
 async def test_a_job_is_pending_and_its_outcome_wakes_the_planner_once(tmp_path, outcome):
-    async with bench(tmp_path, call("drive"), "On my way.", "Over.") as b:
+    async with bench(tmp_path, call("drive"), "Over.") as b:
         result, job = await driving(b)
-        assert (result.done(), len(b.model.requests)) == (False, 2)
+        assert (result.done(), len(b.model.requests)) == (False, 1)
         assert b.outcomes() == [("drive", "pending")]
         b.robot.finish("drive", outcome)
         assert (await result).succeeded is (outcome is CallState.SUCCEEDED)
         (told,) = b.told(Origin.OUTCOME)
         assert (told.call_id, told.outcome) == (job.call.call_id, outcome)
-        assert b.model.requests[2].messages[-1] == told
+        assert b.model.requests[1].messages[-1] == told
 
 
 async def test_a_call_waits_for_the_real_success_of_a_background_one_before_it(tmp_path):
@@ -45,7 +45,7 @@ async def test_a_call_waits_for_the_real_success_of_a_background_one_before_it(t
 
 
 async def test_a_held_resource_names_its_holder_which_the_model_may_cancel(tmp_path):
-    replies = [call("drive"), "On my way.", call("move"), cancel_the_job]
+    replies = [call("drive"), call("move"), cancel_the_job]
     async with bench(tmp_path, *replies) as b:
         _, job = await driving(b)
         result = await b.submit(session="other")
@@ -57,13 +57,15 @@ async def test_a_held_resource_names_its_holder_which_the_model_may_cancel(tmp_p
 async def test_the_model_can_query_and_cancel_its_own_job(tmp_path):
     async with bench(tmp_path, call("drive", to="hall"), call("job_status"), cancel_the_job) as b:
         b.robot.slow.add("drive")
-        result = await b.submit()
+        b.submit()
+        await b.waits_for(Wait.BACKGROUND)
+        result = await b.submit("what are you doing?")
         assert "hall" in result.calls[1].detail
         assert result.succeeded and result.calls[0].state is CallState.CANCELLED
 
 
 async def test_an_operator_can_cancel_a_job_and_the_task_goes_on(tmp_path):
-    async with bench(tmp_path, call("drive"), "On my way.", call("drive"), "I was stopped.") as b:
+    async with bench(tmp_path, call("drive"), call("drive"), "I was stopped.") as b:
         result, job = await driving(b)
         assert (await b.pilot.abort(job.call.call_id)).confirmed
         assert (await result).final_text == "I was stopped."
@@ -71,7 +73,7 @@ async def test_an_operator_can_cancel_a_job_and_the_task_goes_on(tmp_path):
 
 
 async def test_cancel_wins_a_race_with_completion_which_is_still_recorded(tmp_path):
-    async with bench(tmp_path, call("drive"), "On my way.") as b:
+    async with bench(tmp_path, call("drive")) as b:
         result, _ = await driving(b)
         b.robot.finish("drive", text="arrived")
         b.pilot.abort()
@@ -81,7 +83,7 @@ async def test_cancel_wins_a_race_with_completion_which_is_still_recorded(tmp_pa
 
 
 async def test_shutdown_cancels_a_job(tmp_path):
-    async with bench(tmp_path, call("drive"), "On my way.") as b:
+    async with bench(tmp_path, call("drive")) as b:
         result, _ = await driving(b)
         assert (await b.pilot.close()).confirmed
         assert (result.result().error, b.robot.cancels) == (ErrorCode.INTERRUPTED, [["drive"]])
@@ -89,7 +91,7 @@ async def test_shutdown_cancels_a_job(tmp_path):
 
 @pytest.mark.parametrize("limit", ["session_idle_s", "task_timeout_s"])
 async def test_expiry_cancels_a_job(tmp_path, limit):
-    async with bench(tmp_path, call("drive"), "On my way.", turn={limit: 0.3}) as b:
+    async with bench(tmp_path, call("drive"), turn={limit: 0.3}) as b:
         b.robot.slow.add("drive")
         result = await b.submit()
         assert (result.state, result.error) == (State.FAILED, ErrorCode.TIME_LIMIT)
@@ -97,7 +99,7 @@ async def test_expiry_cancels_a_job(tmp_path, limit):
 
 
 async def test_a_goal_that_another_client_takes_over_ends_the_task(tmp_path):
-    async with bench(tmp_path, call("drive"), "On my way.", call("drive")) as b:
+    async with bench(tmp_path, call("drive"), call("drive")) as b:
         result, _ = await driving(b)
         queued = b.submit(when_busy="queue")
         b.robot.finish("drive", CallState.CANCELLED, preempted=True)

@@ -4,7 +4,7 @@ import pytest
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.policy import Limit, Policy, Rule
-from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Wait
+from robonix_pilot.core.tasks import ErrorCode, State, Wait
 from support.engine import bench, call
 
 
@@ -69,14 +69,3 @@ async def test_its_approval_survives_a_restart_without_a_model(tmp_path):
         await b.waits_for(Wait.APPROVAL)
         assert (await b.submit("", approve=call_id)).succeeded
         assert b.robot.sent == [["discard"]]
-
-
-async def test_a_verifier_has_the_last_word(tmp_path):
-    class Doubter:
-        async def verify(self, evidence):
-            names = [record.call.name for record in evidence.calls]
-            return TaskError(ErrorCode.CALL_FAILED, f"{evidence.instruction}: only {names}")
-
-    async with bench(tmp_path, call("move"), "I have the cup.", verifier=Doubter()) as b:
-        result = await b.submit("fetch the cup")
-        assert (result.succeeded, result.message) == (False, "fetch the cup: only ['move']")

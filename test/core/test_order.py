@@ -96,7 +96,7 @@ async def test_other_data_stops_nothing_and_an_operator_is_warned(tmp_path, capl
 
 
 async def test_a_correction_replaces_the_drive_that_it_corrects(tmp_path):
-    replies = call("drive", to="kitchen"), "On my way.", call("drive", to="office")
+    replies = call("drive", to="kitchen"), call("drive", to="office")
     async with bench(tmp_path, *replies) as b:
         result = await driving(b, "drive")
         await b.waits_for(Wait.BACKGROUND)
@@ -111,7 +111,9 @@ async def test_a_correction_replaces_the_drive_that_it_corrects(tmp_path):
 
 
 async def test_without_a_new_instruction_a_second_drive_is_refused(tmp_path):
-    async with bench(tmp_path, call("drive", to="kitchen"), call("drive", to="office")) as b:
+    async with bench(
+        tmp_path, [call("battery"), call("drive", to="kitchen")], call("drive", to="office")
+    ) as b:
         await driving(b, "drive")
         await b.reaches("drive", CallState.REJECTED)
         assert b.robot.cancels == []

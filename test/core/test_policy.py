@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from robonix_pilot.core import events
+from robonix_pilot.core.builtin_tools import Builtins
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.context.toolbox import Toolbox
@@ -97,18 +98,18 @@ def test_tool_names_are_safe_and_never_collide():
     offered = [Capability("p", name, "", {}) for name in ids] + [
         Capability("q", "arm_home", "", {})
     ]
-    toolbox = Toolbox(offered, [], Policy())
+    toolbox = Toolbox(offered, Builtins(()), Policy())
     names = [tool.name for tool in toolbox.tools]
     assert len(names) == len(offered) and "camera_snapshot" in names
     assert all(len(name) <= 64 and name.replace("_", "").isalnum() for name in names)
-    assert Toolbox(offered[::-1], [], Policy()).tools == toolbox.tools
+    assert Toolbox(offered[::-1], Builtins(()), Policy()).tools == toolbox.tools
 
 
 @pytest.mark.parametrize(
     "schema", [{"$ref": "file:///nowhere.json"}, {"type": 5}, {"$ref": "#/no"}]
 )
 def test_a_schema_that_cannot_be_used_refuses_its_calls(schema):
-    toolbox = Toolbox([replace(capability("move"), schema=schema)], [], Policy())
+    toolbox = Toolbox([replace(capability("move"), schema=schema)], Builtins(()), Policy())
     with pytest.raises(RefusedError, match="cannot be used"):
         toolbox.check(Call("1", "move", "robot", "robonix/ros/move", "{}"))
 

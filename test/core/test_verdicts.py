@@ -31,7 +31,7 @@ async def test_decline_ends_the_task_with_its_reason(tmp_path, replies, error, s
 
 
 async def test_to_decline_a_second_instruction_leaves_the_drive_running(tmp_path):
-    async with bench(tmp_path, call("drive"), "Driving.", NO, "Arrived.") as b:
+    async with bench(tmp_path, call("drive"), NO, "Arrived.") as b:
         b.robot.slow.add("drive")
         b.submit("drive")
         await b.waits_for(Wait.BACKGROUND)

@@ -14,6 +14,7 @@ from robonix_pilot.core.status import Level
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult
 from robonix_pilot.journal.reader import read_journal
+from robonix_pilot.journal.rescue import find_damage, rescue
 from robonix_pilot.journal.schema import FILE_NAME
 from robonix_pilot.journal.size_cap import used_bytes
 from robonix_pilot.journal.sqlite import SqliteJournal
@@ -70,14 +71,31 @@ def test_a_damaged_file_gives_one_line(tmp_path):
         SqliteJournal(tmp_path, 10**9)
 
 
-async def test_a_damaged_history_fails_its_session_and_no_other(tmp_path):
+async def test_a_damaged_history_is_named_and_its_session_goes_on(tmp_path, caplog):
     async with bench(tmp_path) as b:
         await b.submit()
     with connect(tmp_path) as db:
         db.execute("UPDATE messages SET body = '{'")
     async with bench(tmp_path) as b:
-        assert "session default" in (await b.submit()).message
-        assert (await b.submit(session="other")).succeeded
+        assert (await b.submit()).succeeded
+        assert "default" in caplog.text
+    assert find_damage(tmp_path)
+    assert "saved 2 tasks" in rescue(tmp_path)
+    assert find_damage(tmp_path) == []
+
+
+async def test_what_lies_beside_a_damaged_page_is_rescued(tmp_path):
+    async with bench(tmp_path) as b:
+        for number in range(60):
+            await b.submit("x" * 500, session=str(number))
+    data = bytearray((tmp_path / FILE_NAME).read_bytes())
+    page = data.index(b"-30" + b"x" * 100) // 4096 * 4096
+    data[page : page + 4096] = b"\xff" * 4096
+    (tmp_path / FILE_NAME).write_bytes(data)
+    assert find_damage(tmp_path)
+    rescue(tmp_path)
+    with read_journal(tmp_path) as journal:
+        assert 50 <= len(journal.tasks()) < 60
 
 
 async def test_the_journal_is_private_and_holds_no_auth_token(tmp_path):

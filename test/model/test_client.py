@@ -85,7 +85,7 @@ async def test_only_what_the_user_set_is_sent(monkeypatch):
 async def test_raw_bodies():
     body = {"messages": [{"role": "user", "content": "Hi"}], "grammar": "g", "max_tokens": 9}
     async with connected("B", options='{"max_tokens": 1}') as (client, server):
-        answer = await client.complete(body)
+        answer, _ = await client.complete(body)
     assert answer["choices"][0]["message"]["content"] == "B"
     assert all(body.items() <= request.body.items() for request in server.requests)
 

@@ -3,6 +3,8 @@
 import argparse
 import re
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -15,8 +17,10 @@ from robonix_pilot.core.tasks import ErrorCode, State, Wait
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.seeing.sightings import Sightings
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.schema import FILE_NAME, FORMAT_VERSION
+from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
@@ -25,6 +29,13 @@ from support.executor import Executor, do, plan_of
 
 HERE = Path(__file__).parent
 STORED = HERE / "format-1"
+KILLED_MIGRATION = """
+import os, sqlite3, sys
+from robonix_pilot.journal.schema import migrate
+db = sqlite3.connect(sys.argv[1])
+db.set_trace_callback(lambda statement: "TABLE kept" in statement and os.kill(os.getpid(), 9))
+migrate(db, 1)
+"""
 
 
 @pytest.fixture
@@ -61,6 +72,37 @@ async def test_a_pilot_carries_on_from_it(state_dir):
         messages = b.model.requests[-1].messages
         assert [message.origin for message in messages[:2]] == [Origin.SUMMARY, Origin.LEDGER]
         assert any(getattr(message, "images", ()) for message in messages)
+
+
+def test_a_migration_that_is_killed_halfway_loses_nothing(state_dir):
+    def dump():
+        with closing(sqlite3.connect(state_dir / FILE_NAME)) as db:
+            return list(db.iterdump()), db.execute("PRAGMA user_version").fetchone()
+
+    before = dump()
+    killed = subprocess.run([sys.executable, "-c", KILLED_MIGRATION, state_dir / FILE_NAME])
+    assert killed.returncode == -9 and dump() == before
+    SqliteJournal(state_dir, 10**9).close()
+    assert dump()[1] == (FORMAT_VERSION,)
+
+
+async def test_format_2_keeps_verdicts_routines_and_the_pause(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
+        db.executescript((HERE / "format-2" / "journal.sql").read_text())
+    async with bench(tmp_path) as b:
+        assert b.pilot.routines.find("nudge").program == "move(metres=1)"
+        assert [task.text for task in b.pilot.scheduled.all()] == ["go to the door"]
+        assert b.pilot.status().triggers_paused
+    with read_journal(tmp_path) as journal:
+        assert [task.verdict for task in journal.tasks()] == ["answered", "declined"]
+
+
+async def test_format_2_keeps_sightings(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "s")) as db:
+        db.executescript((HERE / "format-2" / "sightings.sql").read_text())
+    with closing(Sightings(tmp_path / "s")) as store:
+        (bag,) = await store.find("bag")
+        assert (bag.x, await store.pictures([bag])) == (3, {bag.id: b"jpeg"})
 
 
 def test_its_settings_policy_and_places_load():

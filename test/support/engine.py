@@ -37,7 +37,7 @@ CAPABILITIES = (
 )
 
 
-def call(name, id="", **arguments):
+def call(name, /, id="", **arguments):
     return ToolCall(id, name, json.dumps(arguments))
 
 

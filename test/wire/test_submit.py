@@ -129,17 +129,17 @@ async def test_a_steer_takes_the_turns_events_over(tmp_path):
         with pytest.raises(grpc.aio.AioRpcError) as refusal:
             await served.events("no", {"expected_turn_id": "t0", "strict_expected_turn": True})
         assert refusal.value.code() is grpc.StatusCode.FAILED_PRECONDITION
-        second = await served.events("sing instead", {"expected_turn_id": "t0"})
+        second = await served.events("can you sing?", {"expected_turn_id": "t0"})
         assert outline(await first) == "ACTIVE in_progress ACTIVE text_chunk"
         assert outline(second) == "in_progress ACTIVE text_chunk done final_text COMPLETED"
-        assert second[0].task_state.goal == "sing instead"
+        assert second[0].task_state.goal == "can you sing?"
 
 
 @pytest.mark.parametrize("generation", ["a", "a2"])
 async def test_before_b_a_task_for_a_busy_session_queues(generation, tmp_path):
     async with running(generation) as robonix, serving(robonix, tmp_path) as served:
         go_on, first = await thinking(served)
-        second = asyncio.create_task(served.events("then sing"))
+        second = asyncio.create_task(served.events("and can you sing?"))
         await until(lambda: len(served.pilot.status().tasks) == 2)
         go_on.set()
         assert of_kind(await first, PilotEvent.FINAL_TEXT) == ["Hm."]
@@ -199,7 +199,7 @@ async def test_an_approval_is_asked_for_by_its_call_id(tmp_path):
 async def test_a_reader_that_stalls_or_leaves_holds_nothing_up(tmp_path):
     async with running("b") as robonix, serving(robonix, tmp_path) as served:
         served.model.replies.append(["word "] * 6000)
-        stalled = served.submit("talk")
+        stalled = served.submit("any news?")
         await until(lambda: served.pilot.status().state is State.COMPLETED)
         events = await rest_of(stalled)
         assert "".join(of_kind(events, PilotEvent.TEXT_CHUNK)) == "word " * 6000

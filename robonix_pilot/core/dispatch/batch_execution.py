@@ -96,7 +96,7 @@ class BatchExecution:
                 await hooks.before(step.call)
                 if guard := self._dispatcher.guard_for(step):
                     self._guards[step] = guard
-                    await guard.check_start(self._dispatcher.last_motion)
+                    await guard.check_start()
                 await self._dispatcher.admit(step)
             except RefusedError as refusal:
                 self._dispatcher.reject(step, str(refusal))

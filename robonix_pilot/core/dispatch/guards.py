@@ -47,9 +47,9 @@ class CallGuard:
         self._at_start: Readings = {}
         self.needs_watching = bool(self._while or (self._on_the_way and self._has_pose))
 
-    async def check_start(self, newer_than: float) -> None:
+    async def check_start(self) -> None:
         """Raises RefusedError, or TaskError if the executor is away."""
-        guards = self._require + self._while
+        guards, newer_than = self._require + self._while, time.monotonic()
         if any(guard.uses_goal for guard in guards + self._ensure):
             self._goals = await self._find_goals(newer_than)
         names = _reads(guards) | ({POSE} if self._on_the_way and self._has_pose else set())

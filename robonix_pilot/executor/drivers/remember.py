@@ -46,11 +46,13 @@ class RememberDriver(Driver):
         x, y = round(pose.x, 3), round(pose.y, 3)
         if not pose.frame or not math.isfinite(x + y + pose.yaw):
             return failed("the robot's pose is not valid")
+        old = self.host.places.all().get(name)
         try:
             self.host.places.remember(Place(name, x, y, pose.yaw, pose.frame))
         except OSError as error:
             return failed("the place cannot be saved", str(error.strerror))
-        return succeeded(f"remembered '{name}' at x {x:g}, y {y:g} in {pose.frame}")
+        moved = f". That replaces the old '{name}', which was at {old}" if old else ""
+        return succeeded(f"remembered '{name}' at x {x:g}, y {y:g} in {pose.frame}{moved}")
 
 
 def _source_of_pose(node: Node, host: Host) -> Callable[[], Awaitable[Pose]]:

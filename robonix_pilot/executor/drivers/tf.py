@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from robonix_pilot.bridge.tf_buffer import TransformError
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
@@ -12,7 +13,6 @@ from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S
-from robonix_pilot.executor.ros.transforms import TransformError
 
 
 class TfDriver(Driver):
@@ -22,6 +22,8 @@ class TfDriver(Driver):
         super().__init__(entry, host)
         self._frames = Frames.read(entry.options)
         self._transforms = host.ros.transforms
+        if host.robot_frames is None and self._frames.child.rpartition("/")[2].startswith("base_"):
+            host.robot_frames = self._frames
 
     def prepare(self, arguments: JsonObject) -> Operation:
         return Lookup(self._answer)
@@ -37,4 +39,6 @@ class TfDriver(Driver):
             raise LookupFailedError(str(error)) from None
 
     async def _answer(self) -> CallResult:
-        return succeeded(json.dumps((await self.pose()).rounded(), ensure_ascii=False))
+        pose = await self.pose()
+        near = self.host.places.nearest(pose.x, pose.y, pose.frame)
+        return succeeded(json.dumps(pose.rounded() | near, ensure_ascii=False))

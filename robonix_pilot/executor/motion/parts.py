@@ -18,8 +18,7 @@ BASE = "base"
 
 
 class MovingParts:
-    def __init__(self, node: Node | None, ros: RosLink) -> None:
-        described = node.mapping() if node else {}
+    def __init__(self, described: dict[str, Node], ros: RosLink) -> None:
         self._ros = ros
         self._parts = {name: MovingPart(name, item, ros) for name, item in described.items()}
         self._nav2_bases: dict[str, MovingPart] = {}  # by namespace

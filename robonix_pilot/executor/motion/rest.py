@@ -14,9 +14,9 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
+from robonix_pilot.bridge.tf_buffer import TransformError
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.executor.ros.link import RosLink
-from robonix_pilot.executor.ros.transforms import TransformError
 from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.settings.yaml_file import Node
 

@@ -15,29 +15,17 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from rclpy.callback_groups import CallbackGroup, ReentrantCallbackGroup
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
 from robonix_pilot.bridge.futures import hand_over, settle
+from robonix_pilot.bridge.spinner import NeverSpun
 
 log = logging.getLogger(__name__)
 
 JOIN_TIMEOUT_S = 5.0
 _FOREVER = -1
-
-
-class _NeverSpun(CallbackGroup):  # type: ignore[misc]
-    """Keeps an entity out of the wait set of the executor that spins its node."""
-
-    def can_execute(self, entity: Any) -> bool:
-        return False
-
-    def beginning_execution(self, entity: Any) -> bool:
-        return False
-
-    def ending_execution(self, entity: Any) -> None:
-        pass
 
 
 class Inbox:
@@ -46,7 +34,7 @@ class Inbox:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._loop = asyncio.get_running_loop()
-        self._group = _NeverSpun()
+        self._group = NeverSpun()
         self._subscriptions: list[Any] = []
         self._changed = node.create_guard_condition(lambda: None, self._group)
         self._lock = threading.Lock()  # so that nothing is destroyed on its way into the wait set

@@ -1,4 +1,4 @@
-"""The pilot's eyes: the named cameras of `camera.topics`."""
+"""The named cameras of `camera.topics`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from robonix_pilot.bridge.context import one_line
 from robonix_pilot.core.images import Image, NoImage
 from robonix_pilot.core.status import Health
 from robonix_pilot.ros.cameras.feed import Feed
+from robonix_pilot.ros.cameras.viewpoint import Viewpoint
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.settings.errors import ConfigError
 
@@ -20,10 +21,12 @@ class Cameras:
 
     def __init__(self, node: Node, settings: CameraSettings) -> None:
         topics = _named_topics(node, settings.topics)
-        self._feeds = [
-            Feed(name, topic, _companion(node, index), settings)
-            for index, (name, topic) in enumerate(topics.items())
-        ]
+        tf_topics = node.resolve_topic_name("tf"), node.resolve_topic_name("tf_static")
+        self._feeds = []
+        for index, (name, topic) in enumerate(topics.items()):
+            own = _companion(node, index)
+            viewpoint = Viewpoint(own, topic, tf_topics, settings.frame)
+            self._feeds.append(Feed(name, topic, own, settings, viewpoint))
 
     async def capture(self, newer_than: float) -> Sequence[Image | NoImage]:
         # Every camera is asked before any is awaited, so that their waits overlap.

@@ -7,6 +7,7 @@ subscribing again would cost more.
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import math
 import queue
@@ -22,6 +23,7 @@ from rclpy.node import Node
 from robonix_pilot.core.images import Image, ImageError, NoImage
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.ros.cameras.graph import Problem, Source, find_source
+from robonix_pilot.ros.cameras.viewpoint import Viewpoint
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.vision.scaler import from_message
 
@@ -31,7 +33,9 @@ FAST_ROUND_S = 0.3  # requests this close together share a subscription
 _SLOW_START_S = 0.5  # a subscription whose first frame took longer is kept for a while,
 _KEEP_FACTOR = 10  # namely this many times as long
 _GRAPH_POLL_S = 0.05  # rclpy has no event for a change of the graph
+_POSE_WAIT_S, _POSE_POLL_S, _POSE_TRIES = 0.2, 0.01, 3
 _BAD_FRAMES = 3
+_EARLY_LOOKS = 10  # for camera_info, so that TF already has a past when the first picture is taken
 _JOIN_S = 5.0
 
 
@@ -45,7 +49,11 @@ class _Request:
 class Feed:
     """The public methods are for any thread; the rest runs on the camera's. It owns the node."""
 
-    def __init__(self, name: str, topic: str, node: Node, settings: CameraSettings) -> None:
+    def __init__(
+        self, name: str, topic: str, node: Node, settings: CameraSettings, viewpoint: Viewpoint
+    ) -> None:
+        self._viewpoint = viewpoint
+        self._pose_misses = 0  # in a row
         self._name, self._topic, self._node, self._settings = name, topic, node, settings
         self._discovered_by = 0.0  # only the first request waits for a publisher to show
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
@@ -120,7 +128,12 @@ class Feed:
             return self._requests.get(timeout=max(0.0, self._keep_until - time.monotonic()))
         except queue.Empty:
             self._unsubscribe()
-            return self._requests.get()
+        for _ in range(_EARLY_LOOKS if self._arrived is None else 0):
+            with contextlib.suppress(queue.Empty):
+                return self._requests.get(timeout=1.0)
+            if self._node.context.ok():
+                self._viewpoint.listen()
+        return self._requests.get()
 
     def _capture(self, request: _Request) -> Image | Problem:
         self._discovered_by = self._discovered_by or request.deadline
@@ -131,6 +144,7 @@ class Feed:
                 self._unsubscribe()
                 return found
             found = self._find_source()
+        self._viewpoint.listen()
         deadline = request.deadline
         if found != self._source:
             self._subscribe(found)
@@ -150,7 +164,9 @@ class Feed:
             assert self._arrived is not None
             frame, self._frame = self._frame, None
             try:
-                image = from_message(frame, f"camera {self._name}", self._settings)
+                image = from_message(
+                    frame, f"camera {self._name}{self._describe(frame)}", self._settings
+                )
             except ImageError as error:
                 bad = Problem(f"bad frame: {error}", "check the driver's output format")
             else:
@@ -158,6 +174,15 @@ class Feed:
                 return image
         assert bad is not None
         return bad
+
+    def _describe(self, frame: Any) -> str:
+        """TF comes a moment after the frame. A robot that never gives it is not waited for."""
+        deadline = time.monotonic() + (_POSE_WAIT_S if self._pose_misses < _POSE_TRIES else 0)
+        words, whole = self._viewpoint.describe(frame.header)
+        while not whole and time.monotonic() < deadline and not self._closing.wait(_POSE_POLL_S):
+            words, whole = self._viewpoint.describe(frame.header)
+        self._pose_misses = 0 if whole else self._pose_misses + 1
+        return words
 
     def _await_frame(self, newer_than: float, deadline: float) -> bool:
         if self._arrived is None or not self._is_fresh(self._arrived, newer_than):

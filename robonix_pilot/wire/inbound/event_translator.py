@@ -158,7 +158,9 @@ class EventTranslator:
         if text.strip() not in self._progress.said[1]:  # `rbnx ask` prints nothing but chunks
             yield self._event(PilotEvent.TEXT_CHUNK, text_chunk=_text(text))
         reason = f"{result.verdict.replace('_', ' ')}: {result.message}".removesuffix(": ")
-        if result.message and result.message != text:  # the outcome, where the words may differ
+        if (
+            result.message and result.message != text and text
+        ):  # the outcome, where the words may differ
             yield self._event(PilotEvent.TEXT_CHUNK, text_chunk=_text(f"\n({reason})"))
         if not result.succeeded and result.message != text:
             text = reason  # Robonix speaks the final text

@@ -47,7 +47,7 @@ class PilotService:
         self._registration: Registration | None = None
         self._control: ControlService | None = None
         self.address = self._server.address
-        self._to_atlas = Channel(deployment.address, deployment.access)
+        self._to_atlas: Channel | None = None
         if access.exposes(settings.listen):
             log.warning(
                 "anyone who can reach %s can command the robot: set grpc.cert_file, "
@@ -75,6 +75,7 @@ class PilotService:
         self._server.add(services["RobonixSystemPilot"], SubmitTask=submissions.submit_task)
         self._server.add(services["RobonixSystemPilotGetHealth"], GetModuleHealth=module.health)
         self._server.add(services["RobonixLifecycleDriver"], Driver=module.drive)
+        self._to_atlas = Channel(self._deployment.address, self._deployment.access)
         self._control = ControlService(pilot, open_history, SceneHandlers(pilot, self._to_atlas))
         self._control.add_to(self._server)
         Health(self._server, pilot)
@@ -89,7 +90,8 @@ class PilotService:
         if self._control:
             self._control.close()
         await self._server.close()
-        await self._to_atlas.close()
+        if self._to_atlas:
+            await self._to_atlas.close()
 
 
 class _Module:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import asyncio
+import copy
 import importlib.util
 import json
 import logging
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from jsonschema import Draft7Validator, SchemaError, validators
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
+from robonix_pilot.executor.driver import DriverConfig, Operation, Report
 from robonix_pilot.executor.drivers.mcp.session import (
     CONNECT_TIMEOUT_S,
     McpError,
@@ -23,6 +26,7 @@ from robonix_pilot.executor.drivers.mcp.session import (
 )
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.importer import ImportedTool, Importer
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
@@ -32,7 +36,7 @@ log = logging.getLogger(__name__)
 RETRY_S = 2.0
 
 
-class McpDriver(Driver):
+class McpDriver(Importer):
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["url", "command", "env", "halt"], ["tool"])
@@ -41,11 +45,29 @@ class McpDriver(Driver):
         self._server = _server(options, entry.options)
         self._tool = options["tool"].text().strip()
         self._notify = "halt" not in options or options["halt"].choice(["notify", "wait"]) != "wait"
-        self._schema: JsonObject | None = None
+        self.imports = "*" in self._tool
+        if self.imports and entry.arguments:
+            raise entry.options.error("`arguments` goes with one tool, not with a pattern")
+        self._tools: dict[str, JsonObject] = {}
         host.spawn(self._learn_schema())
 
     def schema(self) -> JsonObject | None:
-        return self._schema
+        return None if self.imports else self._tools.get(self._tool, {}).get("inputSchema")
+
+    def imported(self) -> list[ImportedTool]:
+        found = []
+        for name, tool in sorted(self._tools.items()):
+            driver, hints = copy.copy(self), tool.get("annotations") or {}
+            driver.imports, driver._tool = False, name
+            # By MCP's defaults, a tool that says nothing may destroy something.
+            reads, harmless = (
+                hints.get("readOnlyHint") is True,
+                hints.get("destructiveHint") is False,
+            )
+            traits = {"read_only": reads, "destructive": not (reads or harmless)}
+            description = " ".join(str(tool.get("description") or "").split())
+            found.append(ImportedTool(name, description, traits, driver))
+        return found
 
     def prepare(self, arguments: JsonObject) -> Operation:
         plain = json.loads(json.dumps(arguments, default=lambda place: place.name))
@@ -64,18 +86,27 @@ class McpDriver(Driver):
         try:
             session = await self.host.mcp.open(self._server)
             tools = await asyncio.wait_for(session.tools(), CONNECT_TIMEOUT_S)
-            if self._tool not in tools:
-                return f"{self._server} has no tool '{self._tool}'{suggestion(self._tool, tools)}"
-            schema = dict(tools[self._tool]["inputSchema"])
-            validators.validator_for(schema, default=Draft7Validator).check_schema(schema)
         except McpError as error:
             return str(error)
         except asyncio.TimeoutError:
             return f"{self._server} does not list its tools"
-        except SchemaError:
-            return f"the schema of '{self._tool}' is not valid"
-        self._schema = schema
-        return ""
+        if not (names := [name for name in tools if fnmatchcase(name, self._tool)]):
+            return f"{self._server} has no tool '{self._tool}'{suggestion(self._tool, tools)}"
+        self._tools = {name: tools[name] for name in names if _is_valid(tools[name]["inputSchema"])}
+        invalid = "; ".join(
+            f"the schema of '{n}' is not valid" for n in names if n not in self._tools
+        )
+        if invalid and self._tools:
+            log.warning("%s: %s", self.entry.options.where, invalid)
+        return "" if self._tools else invalid
+
+
+def _is_valid(schema: Any) -> bool:
+    try:
+        validators.validator_for(schema, default=Draft7Validator).check_schema(schema)
+    except SchemaError:
+        return False
+    return True
 
 
 class ToolCall(Operation):

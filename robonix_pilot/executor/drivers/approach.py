@@ -1,0 +1,93 @@
+"""The `approach` driver: choose a spot in front of a thing that was seen.
+
+It does not drive. The pilot passes its answer to the capability that `drive` names, so that the
+policy, the guards and a stop apply as to any other drive.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import math
+
+from nav_msgs.msg import OccupancyGrid
+
+from robonix_pilot.core.calls import CallResult
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
+from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError
+from robonix_pilot.executor.drivers.outcomes import failed, succeeded
+from robonix_pilot.executor.drivers.tf import TfDriver
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.pose import Pose
+from robonix_pilot.executor.ros.link import discovered
+from robonix_pilot.executor.ros.stream import Stream
+from robonix_pilot.executor.seeing.grid import Grid
+from robonix_pilot.executor.seeing.sightings import Sighting
+from robonix_pilot.executor.waiting import Flag
+
+
+class ApproachDriver(Driver):
+    def __init__(self, entry: DriverConfig, host: Host) -> None:
+        super().__init__(entry, host)
+        options = entry.options.mapping(["distance_m", "radius_m"], ["drive", "map", "tf"])
+        self.then = options["drive"].text().strip()
+        self._map = Stream(host.ros, options["map"], (OccupancyGrid,), latched=True)
+        self._pose = TfDriver(DriverConfig(options["tf"], None), host).pose
+        self._distance_m = options["distance_m"].number(0.1, 10) if "distance_m" in options else 0.8
+        self._radius_m = options["radius_m"].number(0.01, 5) if "radius_m" in options else 0.3
+        self._sightings = host.sightings
+
+    def schema(self) -> JsonObject:
+        what = {"type": "string", "minLength": 1, "maxLength": 100, "description": "a noun"}
+        return {
+            "type": "object",
+            "properties": {"what": what},
+            "required": ["what"],
+            "additionalProperties": False,
+        }
+
+    def prepare(self, arguments: JsonObject) -> Operation:
+        return Lookup(lambda: self._choose(arguments["what"]))
+
+    async def _choose(self, what: str) -> CallResult:
+        found = await self._sightings.find(what)
+        if not (there := [one for one in found if not one.gone]):
+            return failed(
+                f"the {what} is gone from where it was seen"
+                if found
+                else f"no {what} has been seen; locate it first"
+            )
+        # One look can find several, and then the surest is the one that `locate` answered with.
+        thing = max(
+            (one for one in there if there[0].seen - one.seen < 1), key=lambda one: one.score
+        )
+        spot = await self._spot(thing, await self._pose())
+        if spot is None:
+            return failed(
+                f"no free spot near the {thing.what} at x {thing.x:g}, y {thing.y:g} can be reached"
+            )
+        goal = {
+            "x": round(spot.x, 3),
+            "y": round(spot.y, 3),
+            "yaw_deg": round(math.degrees(spot.yaw), 1),
+        }
+        message = f"The {thing.what} was last seen at x {thing.x:g}, y {thing.y:g}."
+        return succeeded(json.dumps({"arguments": goal, "message": message}, ensure_ascii=False))
+
+    async def _spot(self, thing: Sighting, robot: Pose) -> Pose | None:
+        with self._map.listening():
+            if not await discovered(lambda: not self._map.why_empty(), Flag()):
+                raise LookupFailedError(self._map.why_empty())
+            latest = self._map.recent[-1]
+
+        def search() -> Pose | None:
+            grid = Grid(latest.read())
+            if len(frames := {grid.origin.frame, thing.frame, robot.frame}) > 1:
+                raise ValueError(f"the map, the thing and the robot are in {sorted(frames)}")
+            return grid.reachable_spot(thing, self._distance_m, self._radius_m, robot)
+
+        try:
+            return await asyncio.to_thread(search)
+        except ValueError as error:
+            raise LookupFailedError(str(error)) from None

@@ -1,0 +1,70 @@
+"""A capabilities file together with the files that it includes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.yaml_file import Node
+
+MAX_FILES = 50
+_PACKAGE = "package://"
+
+
+@dataclass
+class Merged:
+    capabilities: list[Node] = field(default_factory=list)
+    moving_parts: dict[str, Node] = field(default_factory=dict)
+    places_file: Path | None = None
+    files: set[Path] = field(default_factory=set)
+
+
+def read_with_includes(path: Path) -> Merged:
+    """What a file says itself replaces what it includes under the same name."""
+    merged = Merged()
+    _read(path.expanduser(), merged, ())
+    return merged
+
+
+def _read(path: Path, merged: Merged, including: tuple[Path, ...]) -> None:
+    file = yaml_file.load(path)
+    keys = ["places_file", "moving_parts", "include", "capabilities"]
+    top = file.mapping(keys, required=[] if "include" in file.mapping() else ["capabilities"])
+    merged.files.add(path.resolve())
+    including += (path.resolve(),)
+    for name in top["include"].texts() if "include" in top else ():
+        other = _resolve(name, path, top["include"])
+        if other.resolve() in including or len(merged.files) >= MAX_FILES:
+            raise top["include"].error(
+                f"{name} includes itself, or there are over {MAX_FILES} files"
+            )
+        if other.resolve() not in merged.files:
+            _read(other, merged, including)
+    if "places_file" in top:
+        merged.places_file = path.parent / Path(top["places_file"].text()).expanduser()
+    if "moving_parts" in top:
+        merged.moving_parts |= top["moving_parts"].mapping()
+    own = top["capabilities"].sequence() if "capabilities" in top else []
+    names = {_name(node) for node in own}
+    merged.capabilities = [node for node in merged.capabilities if _name(node) not in names] + own
+
+
+def _name(entry: Node) -> str:
+    return entry.mapping(required=["name"])["name"].text().strip()
+
+
+def _resolve(name: str, beside: Path, node: Node) -> Path:
+    try:
+        if name.startswith(_PACKAGE):
+            from ament_index_python import get_package_share_directory
+
+            package, _, name = name.removeprefix(_PACKAGE).partition("/")
+            beside = Path(get_package_share_directory(package), "package.xml")
+        path = beside.parent / Path(name).expanduser()
+        path.stat()
+    except (ImportError, KeyError, OSError, RuntimeError, ValueError) as error:
+        raise node.error(
+            f"cannot include {name!r:.200}: {getattr(error, 'strerror', error)}"
+        ) from None
+    return path

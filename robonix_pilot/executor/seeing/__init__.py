@@ -1,0 +1,1 @@
+"""From pictures to points on the map, and the memory of what was seen."""

@@ -1,0 +1,133 @@
+"""Takes a picture, its depth and its pose, all of the same moment."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from robonix_pilot.bridge.tf_buffer import Matrix, TransformError
+from robonix_pilot.core.images import ImageError
+from robonix_pilot.executor.drivers.lookup import LookupFailedError
+from robonix_pilot.executor.messages.fields import load_interface
+from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S, RosLink
+from robonix_pilot.executor.ros.stream import Stamped, Stream
+from robonix_pilot.executor.seeing.view import View, aligned
+from robonix_pilot.settings.yaml_file import Node
+from robonix_pilot.vision.camera_model import Box, CameraModel, is_rectified
+from robonix_pilot.vision.scaler import decode_depth, decode_message
+
+SAME_MOMENT_S = 0.06
+MAX_AGE_S = 2.0
+_POLL_S = 0.02
+_KEPT = 60  # frames, since detections and TF come later than the picture
+
+
+class Camera:
+    def __init__(self, options: Mapping[str, Node], ros: RosLink) -> None:
+        self.frame = options["frame"].text().strip().lstrip("/") if "frame" in options else "map"
+        self._max_age_s = options["max_age_s"].number(0.01) if "max_age_s" in options else MAX_AGE_S
+        self._transforms = ros.transforms
+        self._streams: dict[str, Stream] = {}
+        for key in options.keys() & {"image", "depth"}:
+            self._streams[key] = Stream(ros, options[key], (Image, CompressedImage), _KEPT)
+        for key in options.keys() & {"camera_info", "depth_info"}:
+            self._streams[key] = Stream(ros, options[key], (CameraInfo,), latched=True)
+        if "detections" in options:
+            given = options["detections"].mapping((), ["name", "type"])
+            kind = load_interface(given["type"], "msg")
+            if kind.__name__ != "Detection2DArray":
+                raise given["type"].error("detections must be vision_msgs/msg/Detection2DArray")
+            self._streams["detections"] = Stream(ros, given["name"], (kind,), 5)
+
+    async def view(self, *, detections: bool = False) -> View:
+        """Of a moment after this call began. Raises LookupFailedError."""
+        streams = {k: s for k, s in self._streams.items() if detections or k != "detections"}
+        lead = streams.get("detections", streams["image"])
+        earlier, deadline = list(lead.recent), time.monotonic() + DISCOVERY_WAIT_S
+        with ExitStack() as listeners:
+            listeners.enter_context(self._transforms.listening())
+            for stream in streams.values():
+                listeners.enter_context(stream.listening())
+            while True:
+                causes = [stream.why_empty() for _, stream in sorted(streams.items())]
+                cause = next(filter(None, causes), "")
+                fresh = [one for one in lead.recent if not any(one is old for old in earlier)]
+                for moment in [] if cause else fresh[::-1][:10]:
+                    try:
+                        matched, poses = self._match(moment, streams)
+                    except (LookupFailedError, TransformError) as error:
+                        cause = str(error)
+                        continue
+                    return await asyncio.to_thread(self._decode, matched, *poses)
+                if time.monotonic() > deadline:
+                    raise LookupFailedError(cause or f"{lead.name} has fallen silent")
+                await asyncio.sleep(_POLL_S)
+
+    def _match(
+        self, moment: Stamped, streams: Mapping[str, Stream]
+    ) -> tuple[dict[str, Stamped], tuple[Matrix, Matrix | None]]:
+        if not moment.stamp:
+            raise LookupFailedError("the picture has no stamp, so its pose cannot be known")
+        matched = {key: stream.nearest(moment.stamp) for key, stream in streams.items()}
+        for key in matched.keys() & {"image", "depth"}:
+            if (apart := abs(matched[key].stamp - moment.stamp)) > SAME_MOMENT_S:
+                raise LookupFailedError(
+                    f"{streams[key].name} has no frame of the same moment; "
+                    f"the nearest is {apart:.2f} s away, so one of the topics is stale"
+                )
+        tf, optical = self._transforms.buffer, _frame_of(matched["camera_info"])
+        try:
+            if (
+                age := (tf.newest_stamp(self.frame, optical) or 0) - moment.stamp
+            ) > self._max_age_s:
+                raise LookupFailedError(f"the picture is stale: its stamp is {age:.1f} s old")
+            pose, info = tf.at(self.frame, optical, moment.stamp), matched.get("depth_info")
+            return matched, (pose, tf.at(optical, _frame_of(info), moment.stamp) if info else None)
+        except TransformError as error:
+            raise self._transforms.explained(error) from None
+
+    def _decode(
+        self, matched: Mapping[str, Stamped], pose: Matrix, depth_pose: Matrix | None
+    ) -> View:
+        try:
+            read = {key: stamped.read() for key, stamped in matched.items()}
+            rectified = is_rectified(self._streams["image"].name)
+            camera = CameraModel(read["camera_info"], rectified=rectified)
+            pixels = decode_message(read["image"]).pixels
+            depth = decode_depth(read["depth"]) if "depth" in read else None
+            if depth is not None and depth_pose is not None:
+                own = CameraModel(
+                    read["depth_info"], rectified=is_rectified(self._streams["depth"].name)
+                )
+                depth = aligned(depth, own, camera, depth_pose)
+            elif depth is not None and read["depth"].header.frame_id.lstrip("/") not in (
+                "",
+                camera.frame,
+            ):
+                raise ImageError(
+                    "the depth is in another frame: use an aligned topic, or add depth_info"
+                )
+        except ImageError as error:
+            raise LookupFailedError(str(error)) from None
+        found = read["detections"].detections if "detections" in read else ()
+        height, width = pixels.shape[:2]
+        boxes = []
+        for detection in found:
+            at, x, y = (
+                detection.bbox.center.position,
+                detection.bbox.size_x / 2,
+                detection.bbox.size_y / 2,
+            )
+            edges = (at.x - x) / width, (at.y - y) / height, (at.x + x) / width, (at.y + y) / height
+            if detection.results and all(-1 < edge < 2 for edge in edges):
+                best = max((one.hypothesis for one in detection.results), key=lambda one: one.score)
+                boxes.append(Box(best.class_id, best.score, *edges))
+        return View(pixels, camera, pose, depth, tuple(boxes))
+
+
+def _frame_of(info: Stamped) -> str:
+    return str(info.read().header.frame_id.lstrip("/"))

@@ -1,0 +1,95 @@
+"""The detector port: from words to boxes in a picture."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import importlib.util
+import json
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import cv2
+
+from robonix_pilot.executor.drivers.lookup import LookupFailedError
+from robonix_pilot.executor.seeing.sightings import names_match
+from robonix_pilot.executor.seeing.view import View
+from robonix_pilot.vision.camera_model import Box
+
+DEFAULT_MODEL = "google/owlvit-base-patch32"
+NO_DETECTOR = "no detector is installed. Give u and v, or install the extra `detector`"
+_PROGRAM = Path(__file__).with_name("detector_program.py")
+_MAX_SIDE_PX = 1024
+
+
+class Detector(Protocol):
+    min_score: float  # the default
+
+    async def detect(self, view: View, words: Sequence[str]) -> list[Box]:
+        """With no words, all that it knows. Raises LookupFailedError."""
+
+
+class TopicDetector:
+    """The robot's own detector, whose boxes came with the view."""
+
+    min_score = 0.3
+
+    def __init__(self, classes: Sequence[str]) -> None:
+        self._names = {str(number): name for number, name in enumerate(classes)}
+
+    async def detect(self, view: View, words: Sequence[str]) -> list[Box]:
+        boxes = [replace(box, what=self._names.get(box.what, box.what)) for box in view.boxes]
+        return [b for b in boxes if not words or any(names_match(b.what, one) for one in words)]
+
+
+class ModelDetector:
+    """An open-vocabulary model in a process of its own, which starts on first use."""
+
+    min_score = 0.1
+
+    def __init__(self, model: str, python: str = "") -> None:
+        self._command = (python or sys.executable, "-I", str(_PROGRAM), model)
+        self._installed = bool(python or importlib.util.find_spec("transformers"))
+        self._child: Process | None = None
+        self._one_at_a_time = asyncio.Lock()
+
+    async def detect(self, view: View, words: Sequence[str]) -> list[Box]:
+        if not self._installed:
+            raise LookupFailedError(NO_DETECTOR)
+        request = await asyncio.to_thread(_request, view, words)
+        # A call that is given up must not leave its answer for the next one.
+        answer = await asyncio.shield(self._exchange(request))
+        if "error" in answer:
+            raise LookupFailedError(f"the detector failed: {answer['error']:.300}")
+        return [Box(*found) for found in answer["boxes"]]
+
+    async def _exchange(self, request: bytes) -> dict[str, Any]:
+        async with self._one_at_a_time:
+            try:
+                if self._child is None or self._child.returncode is not None:
+                    self._child = await asyncio.create_subprocess_exec(
+                        *self._command, stdin=PIPE, stdout=PIPE
+                    )
+            except OSError as error:
+                return {"error": f"{self._command[0]}: {error.strerror}"}
+            assert self._child.stdin and self._child.stdout
+            with suppress(ConnectionError):  # it has ended, and may have said why
+                self._child.stdin.write(request)
+                await self._child.stdin.drain()
+            line = await self._child.stdout.readline()
+            answer: dict[str, Any] = json.loads(line) if line else {"error": "its process ended"}
+            if "error" in answer:
+                await self._child.wait()
+            return answer
+
+
+def _request(view: View, words: Sequence[str]) -> bytes:
+    scale = min(1.0, _MAX_SIDE_PX / max(view.pixels.shape))
+    pixels = cv2.resize(view.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    jpeg = base64.b64encode(bytes(cv2.imencode(".jpg", pixels)[1])).decode()
+    return json.dumps({"jpeg": jpeg, "words": list(words)}).encode() + b"\n"
