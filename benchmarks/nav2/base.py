@@ -12,10 +12,11 @@ from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import BatteryState, LaserScan
 from std_msgs.msg import Header
 
 from benchmarks.nav2 import room
+from benchmarks.nav2.camera import DepthCamera
 from robonix_pilot.tf_message import TFMessage
 
 TRUTH = "true_pose"  # the same as `odom`, but it cannot be switched off
@@ -35,6 +36,9 @@ class Base(Node):
         self._truth = self.create_publisher(Odometry, TRUTH, 10)
         self._transforms = self.create_publisher(TFMessage, "tf", 10)
         self._laser = self.create_publisher(LaserScan, "scan", 10)
+        self.declare_parameter("battery", 0.9)
+        self._battery = self.create_publisher(BatteryState, "battery_state", 1)
+        self._camera = DepthCamera(self)
         self.create_timer(0.03, self._step)
         self.create_timer(0.2, self._scan)
 
@@ -59,6 +63,7 @@ class Base(Node):
             turn.z, turn.w = math.sin(self._yaw / 2), math.cos(self._yaw / 2)
         self._transforms.publish(TFMessage(transforms=[link]))
         self._truth.publish(odometry)
+        self._battery.publish(BatteryState(percentage=self.get_parameter("battery").value))
         if self.get_parameter("publish_odometry").value:
             self._odometry.publish(odometry)
         return header
@@ -69,6 +74,7 @@ class Base(Node):
         scan.angle_increment, scan.range_min, scan.range_max = math.tau / len(BEAMS), 0.05, 12.0
         scan.ranges = room.ranges(self._x, self._y, BEAMS + self._yaw).tolist()
         self._laser.publish(scan)
+        self._camera.publish(scan.header.stamp, self._x, self._y, self._yaw)
 
 
 if __name__ == "__main__":

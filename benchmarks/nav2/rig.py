@@ -18,7 +18,9 @@ from ament_index_python import get_package_share_directory
 from geometry_msgs.msg import Twist
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionClient
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_action_status_default
 from std_srvs.srv import Trigger
 
@@ -28,9 +30,11 @@ from benchmarks.nav2.stack import Nav2
 from benchmarks.rig.child import Child, environment
 from benchmarks.rig.operator import Operator
 from robonix_pilot.action import RunTask
+from robonix_pilot.client import Client
 from robonix_pilot.executor.pose import Pose
 from robonix_pilot.model.scripted import Call, Received, Say, ScriptedServer
 from robonix_pilot.msg import Status, Task
+from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
 
 CAPABILITIES = Path(get_package_share_directory("robonix_pilot"), "config/nav2/capabilities.yaml")
 
@@ -67,9 +71,9 @@ class Rig:
         self.start_pilot()
         exits.callback(lambda: self.pilot.close())
 
-    def start_pilot(self, capabilities: Path = CAPABILITIES) -> None:
+    def start_pilot(self, capabilities: Path = CAPABILITIES, *flags: str) -> None:
         command = [sys.executable, "-m", "robonix_pilot", "--ros=on", *self.flags]
-        command += [f"--capabilities-file={capabilities}"]
+        command += [f"--capabilities-file={capabilities}", *flags]
         self.pilot = Child(command, self.folder / "pilot.log", environment())
         self.pilot.wait_for_log("Ready:")
         self.status = None
@@ -84,6 +88,13 @@ class Rig:
     def do(self, name: str, /, **arguments: Any) -> Any:
         """Make one call, and return its record."""
         return self.answer(self.send((name, arguments))).result.calls[0]
+
+    def client(self) -> Client:
+        return Client((self.folder / "state" / PILOT_ADDRESS_FILE).read_text().strip())
+
+    def set_battery(self, share: float) -> None:
+        value = Parameter("battery", value=share).to_parameter_msg()
+        self.call("base/set_parameters", SetParameters, parameters=[value])
 
     def far_away(self) -> dict[str, float]:
         return {"x": 3.5 if self.pose.x < 1.5 else -0.5, "y": 0.0}

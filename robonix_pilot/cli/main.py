@@ -24,6 +24,10 @@ SUBCOMMANDS = {
     "stop": ("ops.terminal.stop", "stop the robot, or clear an unconfirmed stop"),
     "approve": ("ops.terminal.approve", "allow or refuse a call that waits"),
     "panel": ("panel.command", "open the operator's panel"),
+    "web": ("web.command", "serve the console for a browser"),
+    "mcp": ("ops.mcp_server", "let other agents use the robot, over MCP"),
+    "voice": ("ops.voice", "say the pilot's sentences aloud"),
+    "init": ("ops.drafting.command", "draft a capabilities file from the live ROS graph"),
     "doctor": ("cli.doctor", "check the settings, the model and the robot"),
     "history": ("ops.history.command", "list, show and export past tasks"),
     "eval": (
@@ -67,6 +71,8 @@ def _run(arguments: list[str]) -> int:
         cause = str(error).partition("\n")[0]
         if ROS_MODULE.match(error.name or ""):
             cause += "; source ROS and the pilot's workspace, or with no ROS install the ros extra"
+        elif name in ("mcp", "voice", "web"):
+            cause += f"; install the extra `{name}`"
         raise ConfigError(f"{name} needs something that is not installed: {cause}") from error
     status: int = command.main(rest)
     return status

@@ -5,3 +5,4 @@ from pathlib import Path
 CAPABILITIES_FILE = Path(__file__).with_name("capabilities.yaml")
 CAMERA_TOPIC = "camera/image_raw"
 STATE_SERVICE = "sim/state"
+SEEING_FILE = CAPABILITIES_FILE.with_name("seeing.yaml")

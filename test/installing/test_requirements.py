@@ -31,7 +31,8 @@ def test_the_locks_hold_a_claimed_version_of_everything(claimed):
     locked = {}
     for pin in listed("dev.txt") + listed("ros-jazzy.txt"):
         locked.setdefault(canonicalize_name(pin.name), []).append(next(iter(pin.specifier)).version)
-    for wanted in (requirement for extra in claimed.values() for requirement in extra):
+    # PyTorch is too large for every developer's environment.
+    for wanted in (one for extra in claimed.keys() - {"detector"} for one in claimed[extra]):
         versions = locked.get(canonicalize_name(wanted.name), [])
         allowed = list(wanted.specifier.filter(versions, prereleases=True))
         assert versions and allowed == versions, f"{wanted}: run ./run exec tools/lock"

@@ -46,7 +46,7 @@ def test_piped_output_is_plain_and_says_each_thing_once():
         ["start", 'go(to="a")'],
         ["ok", "go:", "hi"],
         ["pilot", "hi"],
-        ["done", "completed", "with", "0", "calls"],
+        ["done", "unverified:", "hi"],
     ]
 
 

@@ -47,11 +47,13 @@ def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer(tmp_path):
         "you  How is your battery?",
         "ok  get_battery",
         "ok  navigate: Arrived in the kitchen",
+        "It is 1.0 m away",
         "approval  pick",
         "ok  pick",
         "you  No, the bedroom instead.",
         "cancelled  navigate",
         "ok  place",
+        "Near the kitchen",
         "robot: dock",
         "red cup: bedroom",
     ]
@@ -60,7 +62,7 @@ def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer(tmp_path):
     report = tmp_path / "robonix_pilot" / "demo.html"
     assert ended.stdout.split()[-2:] == ["report", report.as_uri()]
     page = report.read_text()
-    assert all(part in page for part in ("SCRIPTED", "4 of 4", "data:image/jpeg"))
+    assert all(part in page for part in ("SCRIPTED", "6 of 6", "data:image/jpeg"))
     path = re.search(r'class="path" points="([^"]*)"', page)[1].split()
     assert {"80.0,72.0", "240.0,248.0"} <= set(path)  # the kitchen and the bedroom
 
@@ -93,7 +95,7 @@ def test_it_takes_the_configured_model_and_nothing_else_of_a_real_robot():
 def test_a_signal_in_mid_drive_leaves_no_process(number):
     arguments = [*DEMO, "--model", "scripted", "--speed", "0.05", "go to the kitchen"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
-        assert any("On my way" in line or "start  navigate" in line for line in process.stdout)
+        assert any("start  navigate" in line for line in process.stdout)
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
         rest = process.stdout.read()

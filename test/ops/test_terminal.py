@@ -37,7 +37,7 @@ async def test_ask_prints_plain_lines(tmp_path):
         ["start", 'move(to="dock")'],
         ["ok", "move:"],
         ["pilot", "There.[2J"],
-        ["done", "completed"],
+        ["done", "unverified:"],
     ]
 
 

@@ -115,3 +115,13 @@ PIECES = [*"a1 \n\t:-,[]{}&*!|>'\"#?%\\", ": ", "- ", "<<", "&a ", "*a", "---", 
 def test_any_text_is_read_or_refused(pieces):
     with contextlib.suppress(ConfigError):
         assert yaml_file.parse("".join(pieces), "f").data() != ...
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a: &a " + "x" * 400_000 + "\nb: [" + "*a, " * 5000 + "]", "[" + "1, " * 300_000 + "]"],
+    ids=["aliases", "list"],
+)
+def test_a_huge_file_is_refused(text):
+    with pytest.raises(ConfigError, match="more than"):
+        yaml_file.parse(text, "huge")

@@ -28,7 +28,7 @@ def test_no_kill_repeats_a_motion_or_loses_a_task(tmp_path):
     with Stack(tmp_path, *flags, env={"PYTHONPATH": path}, speed=30) as stack:
         for write in itertools.count(1, STRIDE):
             stack.reset()
-            stack.play(FETCH, Call("navigate", {"room": "office"}), "On my way.", "Done.")
+            stack.play(FETCH, Call("navigate", {"room": "office"}), "Done.")
             try:
                 assert stack.grpc("fetch the cup", task_id=f"kill-{write}").succeeded
                 break  # the task has fewer writes than this

@@ -25,7 +25,7 @@ def paused(tmp_path_factory):
 
 
 def test_deadlines_pass_while_ros_time_stands_still(paused):
-    paused.play(Call("navigate", {"room": FAR_ROOM}), "On my way.", Say(Gate()))
+    paused.play(Call("navigate", {"room": FAR_ROOM}), Say(Gate()))
     result = paused.probe.run("go")
     assert "timed out" in result.calls[0].detail and not paused.world.read()["moving"]
     assert result.error_code == TaskResult.MODEL_FAILED

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import importlib.util
+import os
 import signal
+import threading
 import time
+import webbrowser
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,12 +24,14 @@ from robonix_pilot.ops.demo.report import write_demo_report
 from robonix_pilot.ops.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, Scene
 from robonix_pilot.ops.stage.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
 from robonix_pilot.ops.stage.processes import Stage, StageError
-from robonix_pilot.ops.terminal.finding import state_home
+from robonix_pilot.ops.terminal.finding import Target, state_home
 from robonix_pilot.ops.words import printable
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, flag_layer, parse_flags
 from robonix_pilot.settings.schema import Settings
+from robonix_pilot.sim import SEEING_FILE
 from robonix_pilot.sim.command import speed
+from robonix_pilot.wire.access import Access, Address
 
 TASK_FAILED = 1
 
@@ -33,6 +39,8 @@ TASK_FAILED = 1
 def main(argv: list[str]) -> int:
     options = parse_flags(_parser(), argv)
     scenes = _scenes(options.instruction)
+    if options.web and (scenes or not importlib.util.find_spec("aiohttp")):
+        raise ConfigError("--web takes no instruction, and needs the extra `web`")
     report = _report_path(options)
     is_stop = SpeechFilter(Settings().updated(flag_layer(options).values).voice).is_stop
     printer = EventPrinter()
@@ -66,6 +74,7 @@ def _parser() -> argparse.ArgumentParser:
         help="local, scripted, a folder of weights, a .gguf file, or a model's name at the "
         "endpoint [auto: the configured endpoint, else local, else scripted]",
     )
+    parser.add_argument("--web", action="store_true", help="give the tasks yourself, in a browser")
     parser.add_argument("--speed", type=speed, default=1.5, help="the robot's pace [1.5]")
     parser.add_argument(
         "--report", type=Path, metavar="FILE", help="[~/.local/state/robonix_pilot/demo.html]"
@@ -115,9 +124,14 @@ def _perform(
     folder = Path(str(flags["state_dir"])).expanduser() if flags.get("state_dir") else None
     printer.line("setup", "Starting the simulated robot and the pilot")
     printer.busy("starting")
-    with Stage(arguments, speed=options.speed, env=model.env, folder=folder) as stage:
+    with Stage(
+        arguments, speed=options.speed, env=model.env, folder=folder, capabilities=SEEING_FILE
+    ) as stage:
         where = f"namespace {stage.namespace}, ROS_DOMAIN_ID={stage.domain_id}, this machine only"
         printer.line("ready", where)
+        if options.web:
+            _serve_console(stage, printer, script.KNOWN if model.scripted else "")
+            return 0
         director = Director(
             stage, printer, speed=options.speed, approves=own_policy, is_stop=is_stop
         )
@@ -136,6 +150,25 @@ def _perform(
         except ConfigError as error:
             printer.line("report", f"{error}; name another file with --report", "yellow")
     return 0 if succeeded else TASK_FAILED
+
+
+def _serve_console(stage: Stage, printer: EventPrinter, known: str) -> None:
+    from robonix_pilot.web.command import serve
+    from robonix_pilot.web.guard import Guard
+
+    def announce(url: str) -> None:
+        printer.line("console", f"{url}  (Ctrl-C ends the demo)", "bold")
+        if known:
+            printer.line("", f"The script knows only {known}", style="dim")
+        printer.close()
+        if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    serve(
+        [Target("Simulated robot", stage.address, Access())],
+        Guard(Address("127.0.0.1", 0)),
+        announce,
+    )
 
 
 def _play(scene: Scene, director: Director, printer: EventPrinter) -> bool:

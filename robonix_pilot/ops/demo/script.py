@@ -14,13 +14,19 @@ from robonix_pilot.model.scripted import Call, Say
 from robonix_pilot.model.scripted.received import Received, text_of
 from robonix_pilot.sim.flat import OBJECTS, ROOMS
 
-KNOWN = '"go to the ROOM", "pick up the OBJECT", "put it down" and "how is your battery?"'
+KNOWN = (
+    '"go to the ROOM", "pick up the OBJECT", "put it down", "how is your battery?", '
+    '"locate the OBJECT" and "where did you see the OBJECT?"'
+)
+_ON_THE_TABLE = {"u": 0.5, "v": 0.59}  # where a lone object shows in the picture
 
 _TOKENS_PER_S = 60.0
 _CANCEL_DRIVE = Call("cancel_job")  # its job id is filled in from the history
 _PLANS: Mapping[str, tuple[Call, ...]] = {
     **{f"go to the {r.replace('_', ' ')}": (Call("navigate", {"room": r}),) for r in ROOMS},
     **{f"pick up the {name}": (Call("pick", {"object": name}),) for name in OBJECTS},
+    **{f"locate the {n}": (Call("locate", {"what": n, **_ON_THE_TABLE}),) for n in OBJECTS},
+    **{f"where did you see the {name}": (Call("recall", {"what": name}),) for name in OBJECTS},
     "put it down": (Call("place"),),
     "how is your battery": (Call("get_battery"),),
     "no the bedroom instead": (_CANCEL_DRIVE, Call("navigate", {"room": "bedroom"})),
@@ -77,6 +83,7 @@ def _report(messages: Sequence[Message]) -> str:
         return f"That did not work: {failure[1]}"
     said = re.findall(r"(?:Arrived|Picked|Put) [^.]*\.", news)
     said += [f"I have {float(n):.0f}% left." for n in re.findall(r"percent\D*([\d.]+)", news)]
-    if "pending: " in news:
-        said.append("On my way.")
+    said += [f"It is {metres} m away." for metres in re.findall(r'"distance_m": ([\d.]+)', news)]
+    said += [f"Near the {place}." for place in re.findall(r'"nearest_place": "(\w+)"', news)[:1]]
+    said += ["I have not seen it."] * ("other_things_seen" in news)
     return " ".join(said) or "Still going."

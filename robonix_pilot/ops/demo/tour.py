@@ -19,9 +19,11 @@ _APPROVAL = Scene("Pick up the red cup.", "An approval: the policy makes pick wa
 
 SCRIPTED_TOUR = (
     Scene("Go to the kitchen.", "Talking while driving", "How is your battery?"),
+    Scene("Locate the red cup.", "Seeing: from a pixel to a point on the map"),
     _APPROVAL,
     Scene("Go to the office.", "A steer: a change of mind on the way", "No, the bedroom instead."),
     Scene("Put it down and go back to the dock.", "A plan of two steps, in order"),
+    Scene("Where did you see the red cup?", "Remembering"),
 )
 
 # Short enough for the smallest local model.

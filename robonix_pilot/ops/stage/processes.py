@@ -57,6 +57,7 @@ class Stage:
     pilot: Client
     world: WorldClient
     state_dir: Path
+    address: str  # the pilot's
 
     def __init__(
         self,
@@ -65,7 +66,9 @@ class Stage:
         speed: float = 1.0,
         env: Mapping[str, str] | None = None,
         folder: Path | None = None,
+        capabilities: Path = CAPABILITIES_FILE,
     ) -> None:
+        self._capabilities = capabilities
         self.namespace = f"/sim_{secrets.token_hex(4)}"
         self.domain_id = secrets.choice(
             [domain for domain in _DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
@@ -119,7 +122,7 @@ class Stage:
         pilot = [
             *self._pilot_args,
             *("--atlas", "embedded", "--listen", "127.0.0.1:0", "--ros", "on"),
-            *("--capabilities-file", str(CAPABILITIES_FILE), "--state-dir", str(self.state_dir)),
+            *("--capabilities-file", str(self._capabilities), "--state-dir", str(self.state_dir)),
             *("--camera-topics", f"front={CAMERA_TOPIC}", "--soul", ""),
         ]
         address_before = self._noted_address()
@@ -142,6 +145,7 @@ class Stage:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the pilot was not ready after {_START_S:g} s")
             time.sleep(_LOOK_EVERY_S)
+        self.address = noted[0]
         return Client(noted[0])
 
     def _noted_address(self) -> tuple[str, int]:

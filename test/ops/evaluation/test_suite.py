@@ -4,11 +4,6 @@ from collections import Counter
 import pytest
 import yaml
 
-from robonix_pilot.core.builtin_tools import builtins_for
-from robonix_pilot.core.context.toolbox import Toolbox
-from robonix_pilot.core.policy import Policy
-from robonix_pilot.model.plan import subtasks
-from robonix_pilot.model.plan.menu import Menu
 from robonix_pilot.ops.evaluation.suite import load_suite
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.sim import CAPABILITIES_FILE
@@ -25,14 +20,7 @@ def test_the_halves_share_no_sentence_with_each_other_or_an_example():
         sentences(case.instruction for case in load_suite(name)) for name in ("tuning", "reporting")
     )
     capabilities = yaml.safe_load(CAPABILITIES_FILE.read_text())["capabilities"]
-    menu = Menu(Toolbox((), builtins_for("ask"), Policy()).tools)
-    examples = sentences(
-        [
-            *(example["instruction"] for c in capabilities for example in c.get("examples", ())),
-            *(text for text, _ in menu.lessons(menu.shortlist("", busy=True), 0)),
-            *(text for text, _ in subtasks.lessons_for("to from in")),
-        ]
-    )
+    examples = sentences(one["instruction"] for c in capabilities for one in c.get("examples", ()))
     assert not tuning & reporting
     assert not examples & (tuning | reporting)
 

@@ -1,0 +1,1 @@
+"""`robonix-pilot init`: a first capabilities file, from what a robot offers."""

@@ -1,0 +1,1 @@
+"""The console in the browser. It reaches pilots only through the Control API."""

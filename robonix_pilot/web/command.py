@@ -1,0 +1,113 @@
+"""`robonix-pilot web`: serve the console."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import os
+import signal
+import ssl
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from aiohttp import web
+
+from robonix_pilot.ops.terminal.finding import NotRunningError, Target, find_pilots
+from robonix_pilot.ops.terminal.options import Parser
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.web.guard import Guard
+from robonix_pilot.web.server import Console
+from robonix_pilot.wire.access import Address
+
+PORT = 8471
+TOKEN_VARIABLE = "ROBONIX_PILOT_WEB_TOKEN"
+MIN_TOKEN_CHARS = 16
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser(
+        "web",
+        f"Serve the console. Beyond loopback it needs a token in {TOKEN_VARIABLE}.",
+        several=True,
+    )
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on [127.0.0.1]")
+    parser.add_argument("--port", type=int, default=PORT, help=f"0 takes a free one [{PORT}]")
+    parser.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a further name of this machine",
+    )
+    parser.add_argument("--cert-file", type=Path, help="a PEM certificate, for HTTPS")
+    parser.add_argument("--key-file", type=Path, help="its key")
+    options = parser.read(argv)
+    try:
+        found = [
+            target
+            for name in options.pilot or [""]
+            for target in find_pilots(argparse.Namespace(**{**vars(options), "pilot": name}))
+        ]
+    except NotRunningError as error:
+        raise ConfigError(str(error)) from None
+    targets = list({target.address: target for target in found}.values())
+    address, token = Address(options.host, options.port), os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise ConfigError(f"{TOKEN_VARIABLE} must be printable ASCII")
+    # A console without a token would be a way around the pilot's own.
+    token = token or targets[0].access.token
+    if not address.loopback and len(token) < MIN_TOKEN_CHARS:
+        raise ConfigError(
+            f"anyone who reaches {address} could drive the robot; "
+            f"set {TOKEN_VARIABLE} to a secret of {MIN_TOKEN_CHARS} characters or more"
+        )
+    guard, tls = (
+        Guard(address, token, options.allow_host),
+        _tls(options.cert_file, options.key_file),
+    )
+    serve(targets, guard, lambda url: print(f"ready {url}", flush=True), tls)
+    return 0
+
+
+def serve(
+    targets: Sequence[Target],
+    guard: Guard,
+    on_ready: Callable[[str], object],
+    tls: ssl.SSLContext | None = None,
+) -> None:
+    """Until SIGINT or SIGTERM. Raises ConfigError."""
+
+    async def run() -> None:
+        leaving = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, leaving.set)
+        runner = web.AppRunner(
+            Console(targets, guard).application(), access_log=None, shutdown_timeout=1
+        )
+        await runner.setup()
+        try:
+            await web.TCPSite(
+                runner, guard.address.host, guard.address.port, ssl_context=tls
+            ).start()
+            bound = Address(guard.address.host, runner.addresses[0][1]).dialable
+            on_ready(f"{'https' if tls else 'http'}://{bound}/")
+            await leaving.wait()
+        except (OSError, OverflowError) as error:
+            raise ConfigError(f"cannot listen on {guard.address}: {error}") from None
+        finally:
+            await runner.cleanup()
+
+    asyncio.run(run())
+
+
+def _tls(certificate: Path | None, key: Path | None) -> ssl.SSLContext | None:
+    if not (certificate or key):
+        return None
+    if not (certificate and key):
+        raise ConfigError("--cert-file and --key-file go together")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise ConfigError(f"cannot use {certificate} and {key} as a PEM pair: {error}") from None
+    return context

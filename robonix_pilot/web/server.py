@@ -1,0 +1,106 @@
+"""The console's routes: its files, a socket with the pilots' state, and the Control API as JSON."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from aiohttp import WSMsgType, web
+from google.protobuf.json_format import ParseError
+
+from robonix_pilot.client.connection import PilotError, PilotUnreachableError
+from robonix_pilot.ops.terminal.finding import Target
+from robonix_pilot.web.guard import Guard, add_headers
+from robonix_pilot.web.link import Link
+from robonix_pilot.wire.control.messages import CONTROL
+
+STATIC = Path(__file__).with_name("static")
+HEARTBEAT_S = 0.4
+MAX_REQUEST_BYTES = 4_000_000
+TOKEN_WAIT_S = 10.0
+WRONG_TOKEN = 4401  # the code with which the socket is closed
+_METHODS = CONTROL.methods.keys() - {"WatchEvents"}
+
+
+class Console:
+    """While no browser is open, it asks the pilots nothing."""
+
+    def __init__(self, targets: Sequence[Target], guard: Guard) -> None:
+        self._guard = guard
+        self._links = [Link(number, target, self._wake) for number, target in enumerate(targets)]
+        self._browsers: set[asyncio.Event] = set()
+        self._following: list[asyncio.Task[None]] = []
+        self._files = {path.name: path for path in STATIC.iterdir()} | {"": STATIC / "index.html"}
+
+    def application(self) -> web.Application:
+        app = web.Application(middlewares=[self._guard.check], client_max_size=MAX_REQUEST_BYTES)
+        app.router.add_get("/live", self._live)
+        app.router.add_post(r"/api/{pilot:\d{1,4}}/{method}", self._call)
+        app.router.add_get("/{name:[^/]*}", self._file)
+        app.on_response_prepare.append(add_headers)
+        app.on_cleanup.append(self._close)
+        return app
+
+    async def _file(self, request: web.Request) -> web.StreamResponse:
+        if request.match_info["name"] not in self._files:
+            raise web.HTTPNotFound
+        return web.FileResponse(self._files[request.match_info["name"]])
+
+    async def _call(self, request: web.Request) -> web.Response:
+        number, method = int(request.match_info["pilot"]), request.match_info["method"]
+        if number >= len(self._links) or method not in _METHODS:
+            raise web.HTTPNotFound
+        try:
+            return web.json_response(
+                await self._links[number].ask(method, (await request.read()).decode())
+            )
+        except PilotUnreachableError as error:
+            raise web.HTTPBadGateway(text=str(error)) from None
+        except (PilotError, ParseError, UnicodeError) as error:
+            raise web.HTTPBadRequest(text=f"{error!s:.500}") from None
+
+    async def _live(self, request: web.Request) -> web.WebSocketResponse:
+        """The browser sends its token. It then gets lists of the pilots that have changed."""
+        socket = web.WebSocketResponse(max_msg_size=4096, heartbeat=10, compress=False)
+        await socket.prepare(request)
+        with suppress(asyncio.TimeoutError):
+            first = await socket.receive(TOKEN_WAIT_S)
+            if first.type is WSMsgType.TEXT and self._guard.admits(first.data):
+                sending = asyncio.create_task(self._send_changes(socket))
+                try:
+                    await socket.receive()  # until it closes
+                finally:
+                    sending.cancel()
+                return socket
+        await socket.close(code=WRONG_TOKEN)
+        return socket
+
+    async def _send_changes(self, socket: web.WebSocketResponse) -> None:
+        changed, sent = asyncio.Event(), dict[Link, str]()
+        self._browsers.add(changed)
+        self._following = self._following or [
+            asyncio.create_task(one.follow()) for one in self._links
+        ]
+        try:
+            while True:
+                changed.clear()
+                news = {one: one.latest for one in self._links if one.latest != sent.get(one, "")}
+                sent |= news
+                await socket.send_str(f"[{','.join(filter(None, news.values()))}]")
+                with suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(changed.wait(), HEARTBEAT_S)
+        except ConnectionError:
+            pass
+        finally:
+            self._browsers.remove(changed)
+            while self._following and not self._browsers:
+                self._following.pop().cancel()
+
+    def _wake(self) -> None:
+        for changed in self._browsers:
+            changed.set()
+
+    async def _close(self, _app: web.Application) -> None:
+        await asyncio.gather(*(link.close() for link in self._links))

@@ -1,0 +1,140 @@
+// The views of capabilities, routines and past tasks.
+
+import { askTwice, button, byId, dateOf, drawList, empty, html, row, setText } from "./dom.js";
+import { argumentsForm } from "./form.js";
+import { act, ask, state } from "./link.js";
+import { drawCalls } from "./talk.js";
+import { badge, outcomeOf } from "./words.js";
+
+/** @typedef {import("./dom.js").Json} Json */
+
+const SESSION = "console"; // so that a call does not have to wait for the conversation
+/** @type {Json[]} */
+let capabilities = [];
+let paused = false;
+
+/** @param {"call" | "routine"} kind @param {Json} what @param {string} verb */
+const formFor = (kind, { name, schema_json }, verb) =>
+  argumentsForm(schema_json, verb, (arguments_json) =>
+    act("Submit", {
+      [kind]: { name, arguments_json },
+      session_id: SESSION,
+      when_busy: "WHEN_BUSY_REJECT",
+    }),
+  );
+
+function drawCallForm() {
+  const picked = capabilities.filter(({ name }) => name === byId("capability").value);
+  const draw = (/** @type {Json} */ one) =>
+    html(
+      "div",
+      {},
+      html("label", {}, html("small", {}, one.description)),
+      formFor("call", one, "Call"),
+    );
+  drawList(byId("call-form"), picked, draw, empty("This pilot offers no capability.", "p"));
+}
+
+export async function refreshCapabilities() {
+  capabilities = (await ask("ListCapabilities")).capabilities ?? [];
+  capabilities.sort((one, other) => Number(Boolean(one.builtin)) - Number(Boolean(other.builtin)));
+  drawList(
+    byId("capability"),
+    capabilities.map(({ name }) => name),
+    (name) => html("option", {}, name),
+  );
+  drawCallForm();
+}
+
+/** @param {Json} one */
+function drawRoutine(one) {
+  if (one.due) {
+    return html(
+      "li",
+      {},
+      row(
+        one.text,
+        dateOf(one.due),
+        button("Cancel", () => act("ManageRoutines", { cancel: one.id })),
+      ),
+    );
+  }
+  const details = html(
+    "details",
+    {},
+    html(
+      "summary",
+      {},
+      html("strong", {}, one.name),
+      " ",
+      html("small", {}, [one.trigger, one.last].filter(Boolean).join(" · ")),
+    ),
+    html("p", {}, one.description),
+    html("pre", {}, one.program ?? one.task),
+    formFor("routine", one, "Run"),
+    one.saved &&
+      askTwice(html("button", {}, "Forget"), () => act("ManageRoutines", { forget: one.name })),
+  );
+  return html("li", {}, details);
+}
+
+export async function refreshRoutines() {
+  const listed = await ask("ListRoutines");
+  const all = [...(listed.routines ?? []), ...(listed.scheduled ?? [])];
+  paused = Boolean(listed.paused);
+  setText(byId("pause"), paused ? "Resume triggers" : "Pause triggers");
+  byId("pause").hidden = !all.some((one) => one.trigger || one.due);
+  drawList(
+    byId("routine-list"),
+    all,
+    drawRoutine,
+    empty("There are no routines. The setting routines_file adds them."),
+  );
+}
+
+/** @param {Json} task */
+function drawPastTask(task) {
+  const more = html("div");
+  const ontoggle = async () => {
+    try {
+      const { calls = [] } = await ask("GetTask", {
+        task_id: task.turn_id,
+        session_id: task.session_id,
+      });
+      more.replaceChildren(
+        drawCalls(calls),
+        html("p", {}, task.final_text),
+        html("small", {}, task.message),
+      );
+    } catch (error) {
+      more.replaceChildren(/** @type {Error} */ (error).message);
+    }
+  };
+  const summary = html(
+    "summary",
+    { class: "row" },
+    ...row(task.text ?? "A direct call", dateOf(task.accepted), badge(outcomeOf(task))).children,
+  );
+  return html("li", {}, html("details", { ontoggle }, summary, more));
+}
+
+export async function refreshHistory() {
+  const [search, pilot] = [byId("search").value.trim(), state.chosen];
+  const { tasks = [] } = await ask("ListTasks", { search, last: 50 });
+  if (pilot !== state.chosen || search !== byId("search").value.trim()) return;
+  drawList(
+    byId("past"),
+    tasks.reverse(),
+    drawPastTask,
+    empty(search ? "No task has these words." : "There is no task yet."),
+  );
+}
+
+/** @param {() => void} refresh */
+export function startLists(refresh) {
+  byId("capability").addEventListener("change", drawCallForm);
+  byId("search").addEventListener("input", refresh);
+  byId("pause").addEventListener("click", () =>
+    act("ManageRoutines", { paused: !paused }).then(refresh),
+  );
+}

@@ -1,0 +1,48 @@
+"""MCP servers as they are found in the field, and one entry that imports all of a server's tools."""
+
+import sys
+
+import pytest
+
+pytest.importorskip("mcp")
+
+from robonix_pilot.core.calls import CallState
+from support.executor import Executor, until
+
+# It ignores its own outputSchema, and gives the same cursor for ever.
+SERVER = """
+import json, sys
+SHAPES = {
+    "text": {"content": [{"type": "text", "text": "shelf 4"}]},
+    "Only-Structured": {"structuredContent": {"shelf": 4}},
+    "new_kind": {"content": [{"type": "hologram"}, {"type": "text", "text": "shelf 4"}]},
+}
+TOOLS = [
+    {"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": name == "text"},
+     "outputSchema": {"type": "object", "required": ["x"]}}
+    for name in SHAPES
+]
+for request in map(json.loads, sys.stdin):
+    given = request.get("params") or {}
+    results = {
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
+                       "serverInfo": {"name": "a", "version": "1"}},
+        "tools/list": {"tools": TOOLS, "nextCursor": "again"},
+        "tools/call": SHAPES.get(given.get("name")),
+    }
+    result = results.get(request["method"])
+    reply = {"result": result} if result else {"error": {"code": -32601, "message": "no"}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+"""
+
+
+def test_each_tool_is_imported_and_each_shape_of_result_ends_its_call(tmp_path):
+    (tmp_path / "server.py").write_text(SERVER)
+    entry = f"{{name: store, description: x, mcp: {{tool: '*', command: [{sys.executable}, server.py]}}}}"
+    with Executor(tmp_path, f"capabilities: [{entry}]") as executor:
+        until(lambda: "store_text" in executor.schemas())
+        for name in ("store_text", "store_only_structured", "store_new_kind"):
+            traits, result = executor.schemas()[name]["x-pilot"], executor.call(name)
+            assert traits["read_only"] != traits["destructive"] == (name != "store_text")
+            assert result.outcome is CallState.SUCCEEDED and "4" in result.text

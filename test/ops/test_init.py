@@ -1,0 +1,47 @@
+import pytest
+import yaml
+
+pytest.importorskip("robonix_pilot.msg")
+
+from robonix_pilot.ops.drafting.draft import draft
+from robonix_pilot.ops.drafting.survey import TRAJECTORY, Graph
+from support.commands import ROOT
+from support.executor import Executor
+from support.process import Process
+from support.stack import Stack
+
+
+def test_a_draft_of_the_simulated_robot_loads_and_nothing_was_called(tmp_path):
+    with Stack(tmp_path) as stack:
+        init = Process("init", "--ros-args", "-r", f"__ns:={stack.namespace}")
+        assert init.wait() == 0 and stack.motions() == []
+        text = init.log[init.log.index("# Drafted") :]
+        (tmp_path / "own").mkdir()
+        with Executor(tmp_path / "own", text, namespace=stack.namespace) as executor:
+            assert "percent" in executor.call("battery").text
+    entries = {entry["name"]: entry for entry in yaml.safe_load(text)["capabilities"]}
+    assert {"navigate", "pick", "battery", "locate"} <= entries.keys()
+    assert (
+        entries["pick"]["needs_approval"] and entries["locate"]["locate"]["depth"] == "camera/depth"
+    )
+    assert not [name for name in entries if "pilot" in name or "parameter" in name]
+    assert "--camera-topics camera/image_raw" in text
+
+
+def test_an_empty_graph_is_an_error():
+    init = Process("init", "--wait", 0.1, "--ros-args", "-r", "__ns:=/nobody")
+    assert init.wait() == 1 and "found nothing" in init.log
+
+
+def test_ros2_control_gets_narrow_arguments_and_needs_approval():
+    arm = "arm_controller/follow_joint_trajectory"
+    graph = Graph(
+        actions={arm: TRAJECTORY, "hand/gripper_cmd": "control_msgs/action/GripperCommand"},
+        published={"joint_states": "sensor_msgs/msg/JointState"},
+        joints={arm: ["Shoulder-1", "on"]},
+    )
+    file = yaml.safe_load(draft(graph, ROOT / "config" / "nav2"))
+    moving, gripping, _ = file["capabilities"]
+    assert list(moving["arguments"]) == ["shoulder_1", "on", "seconds"]
+    assert file["moving_parts"][moving["moves"]]["joints"] == ["Shoulder-1", "on"]
+    assert moving["needs_approval"] and gripping["needs_approval"]
