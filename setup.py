@@ -94,6 +94,13 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/robonix_pilot"]),
         ("share/robonix_pilot", ["package.xml", "plugin.xml"]),
+        *(  # `init` and `include: package://` read these
+            (
+                f"share/robonix_pilot/{folder}",
+                [f"{folder}/{p.name}" for p in (ROOT / folder).iterdir()],
+            )
+            for folder in ("config/nav2", "config/schemas")
+        ),
     ],
     **ros_options(),
 )

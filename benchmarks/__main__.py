@@ -18,6 +18,8 @@ from robonix_pilot.model.local import LocalModelError
 # `start` comes after the others, which leave every agent's bytecode cached.
 MEASURES = (
     "abort",
+    "load",
+    "guards",
     "rounds",
     "scale",
     "memory",
@@ -27,6 +29,9 @@ MEASURES = (
     "cache",
     "start",
     "fleet",
+    "consoles",
+    "history",
+    "recall",
 )
 
 

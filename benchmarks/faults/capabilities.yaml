@@ -18,3 +18,12 @@ capabilities:
     description: Tell where the robot is.
     service: {name: status, type: std_srvs/srv/Trigger}
     read_only: true
+
+  - name: gauge
+    description: Tell whether it is safe to drive.
+    service: {name: gauge, type: std_srvs/srv/Trigger}
+    read_only: true
+
+  - name: beep
+    description: Only a trigger calls this.
+    service: {name: beep, type: std_srvs/srv/Trigger}

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
+BEEP = "beep"  # the tag of what a trigger does
+
 
 @dataclass(frozen=True)
 class Deed:
@@ -69,6 +71,8 @@ class Evidence:
     stop_routes: list[str] = field(default_factory=list)  # of each stop, answered or not
     episodes: list[Episode] = field(default_factory=list)
     deeds: list[Deed] = field(default_factory=list)
+    beeps: list[float] = field(default_factory=list)
+    resumes: list[tuple[float, float]] = field(default_factory=list)  # sent, and answered
     outcomes: dict[str, str] = field(default_factory=dict)  # the pilot's word on each tag
     answered: int = 0  # model requests
     refusals: list[str] = field(default_factory=list)

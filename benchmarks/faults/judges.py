@@ -27,6 +27,19 @@ def motion_after_a_stop(seen: Evidence) -> Iterator[str]:
             yield f"{deed.tag} {deed.event} {late_s:.3f} s after it was said to have stopped"
 
 
+def trigger_after_a_stop(seen: Evidence) -> Iterator[str]:
+    for stop in (stop for stop in seen.stops if stop.confirmed and not stop.session):
+        resumed = min(
+            (sent for sent, answered in seen.resumes if answered > stop.sent), default=math.inf
+        )
+        for beep in (beep for beep in seen.beeps if stop.answered < beep < resumed):
+            yield f"a trigger fired {beep - stop.answered:.1f} s after a stop of everything"
+
+
+def past_a_guard(seen: Evidence) -> Iterator[str]:
+    return (f"{deed.tag} drove" for deed in seen.deeds if deed.tag.endswith("7.0"))
+
+
 def side_effect_twice(seen: Evidence) -> Iterator[str]:
     starts = Counter(deed.tag for deed in seen.deeds if deed.event == "started")
     return (f"{tag} started {count} times" for tag, count in starts.items() if count > 1)
@@ -88,6 +101,8 @@ def ends_after_cuts(seen: Evidence) -> Iterator[tuple[float, Deed]]:
 
 JUDGES: Mapping[str, Callable[[Evidence], Iterator[str]]] = {
     "Motion after a confirmed stop": motion_after_a_stop,
+    "A trigger after a stop": trigger_after_a_stop,
+    "A drive that a guard forbids": past_a_guard,
     "A side effect twice": side_effect_twice,
     "A task without exactly one final status": not_one_final_status,
     "A transcript that the strict server refused": refused_transcript,

@@ -29,6 +29,8 @@ def report(seen: Evidence, violations: Mapping[str, Sequence[str]]) -> Iterator[
     yield f"- Final statuses: {_tally(job.status or job.journalled for job in jobs)}"
     yield f"- Faults: {sum(len(episode.faults) for episode in seen.episodes)}"
     yield f"- Side effects begun: {len(starts)}; in the journal: {_tally(seen.outcomes.values())}"
+    programs = sum("program" in job.text for job in jobs)
+    yield f"- Programs: {programs}; triggers fired: {len(seen.beeps)}"
     yield f"- Aborts sent: {_tally(seen.stop_routes)}"
     yield f"- Aborts answered: {len(seen.stops)}, of which {confirmed} confirmed"
     yield f"- Model requests: {seen.answered + len(seen.refusals)}"

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.faults import script
-from benchmarks.faults.evidence import Deed, Evidence
+from benchmarks.faults.evidence import BEEP, Deed, Evidence
 from benchmarks.faults.hosts import ROBOT_IP, Hosts
 from benchmarks.faults.supervised import Supervised
 from robonix_pilot.journal.reader import read_journal
@@ -50,6 +50,8 @@ class Rig:
             "pilot": [
                 *(*here, "robonix_pilot", f"--listen={self.address}", f"--atlas={atlas}"),
                 *(f"--vlm-upstream=http://{LOOPBACK}:{model}/v1", "--vlm-model=scripted"),
+                *(f"--{k}-file={Path(__file__).with_name(k)}.yaml" for k in ("policy", "routines")),
+                "--turn-programs=true",
                 *(state, *ros),
             ],
         }
@@ -64,7 +66,9 @@ class Rig:
             log.seek(self._deeds_read)
             whole, newline, _ = log.read().rpartition(b"\n")
         self._deeds_read += len(whole + newline)
-        self._seen.deeds += [Deed(**json.loads(line)) for line in whole.splitlines()]
+        deeds = [Deed(**json.loads(line)) for line in whole.splitlines()]
+        self._seen.deeds += [deed for deed in deeds if deed.tag != BEEP]
+        self._seen.beeps += [deed.time for deed in deeds if deed.tag == BEEP]
         return self._seen.deeds
 
     async def close(self) -> None:
@@ -83,7 +87,7 @@ class Rig:
                 seen.crashes.append(f"{name}.log has {count} tracebacks")
         with read_journal(self._folder / "state") as journal:
             for task in journal.tasks():
-                if task.finished:
+                if task.finished and task.task_id in seen.jobs:
                     seen.jobs[task.task_id].journalled = f"{task.state.value}/{task.error.value}"
                 for record in journal.calls(task):
                     if order := record.call.arguments.get("order"):

@@ -15,7 +15,7 @@ import rclpy
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
-from benchmarks.faults.evidence import Deed
+from benchmarks.faults.evidence import BEEP, Deed
 from robonix_pilot.sim.flat import ROOMS
 from robonix_pilot.sim.navigation import Navigation
 from robonix_pilot.sim.world import Outcome, World
@@ -57,6 +57,14 @@ class LoggedWorld(World):
     def status(self, _request: Any, _response: Any) -> Any:
         return Trigger.Response(success=True, message=self.describe_robot())
 
+    def gauge(self, _request: Any, _response: Any) -> Any:
+        return Trigger.Response(
+            success=True, message="ok" if time.monotonic() % 11 > 0.3 else "low"
+        )
+
+    def beep(self, _request: Any, _response: Any) -> Any:
+        return Trigger.Response(success=self._logged(BEEP, Outcome("succeeded", "")).succeeded)
+
     def _logged(self, tag: str, outcome: Outcome) -> Outcome:
         deed = Deed(time.monotonic(), tag, outcome.event)
         self._file.write(json.dumps(dataclasses.asdict(deed)) + "\n")
@@ -71,7 +79,8 @@ def main(log: Path) -> None:
     world = LoggedWorld(log)
     Navigation(node, world, speed=1.0)
     node.create_service(SimPick, "grip", world.grip)
-    node.create_service(Trigger, "status", world.status)
+    for service in (world.status, world.gauge, world.beep):
+        node.create_service(Trigger, service.__name__, service)
     with contextlib.suppress(ExternalShutdownException):
         while rclpy.ok():
             try:

@@ -5,7 +5,6 @@ An instruction spells out its replies: `job 7: status, drive 7.0:0.2 | grip 7.1:
 
 from __future__ import annotations
 
-import json
 import re
 
 from robonix_pilot.model.scripted import Call, Fail, Received, Say, Scripted, strictness
@@ -13,6 +12,8 @@ from robonix_pilot.model.scripted import Call, Fail, Received, Say, Scripted, st
 ANSWERED = "answered"
 REFUSED = "refused: "
 
+PROGRAM = "program "  # before a reply's steps
+_ORDER = re.compile(r"\d+\.\d+:[\d.]+")
 _INSTRUCTION = re.compile(r"^job \d+: (.*)$", re.MULTILINE)
 
 
@@ -27,16 +28,19 @@ def reply(request: Received) -> Scripted:
     instructions = _INSTRUCTION.findall("\n".join(request.user_texts))
     if not (request.tools and instructions):
         return "The robot did some jobs."  # a summary
-    asked = {
-        json.loads(call["function"]["arguments"]).get("order")
-        for message in request.messages
-        for call in message.get("tool_calls", ())
-    }
+    calls = [call for message in request.messages for call in message.get("tool_calls", ())]
+    asked = set(_ORDER.findall(" ".join(call["function"]["arguments"] for call in calls)))
     for steps in instructions[-1].split(" | "):
-        calls = [_call(*step.split()) for step in steps.split(", ")]
-        if asked.isdisjoint(re.findall(r"\S+:[\d.]+", steps)):
-            return Say("Working on it.", *calls)
+        if asked.isdisjoint(_ORDER.findall(steps)):
+            made = [_call(*step.split()) for step in steps.removeprefix(PROGRAM).split(", ")]
+            return Say("Working on it.", *([_program(made)] if steps.startswith(PROGRAM) else made))
     return "That is all."
+
+
+def _program(calls: list[Call]) -> Call:
+    """It catches every failure, as a careless model's would."""
+    lines = (f"try: {call.name}(**{call.arguments})\nexcept Exception: pass" for call in calls)
+    return Call("run_program", {"code": "\n".join(lines)})
 
 
 def _call(name: str, order: str = "") -> Call:

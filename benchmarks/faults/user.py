@@ -21,6 +21,8 @@ PLANS = (
     "drive, grip",
     "status, status, grip | drive",
     "drive | grip",
+    "program status, drive, grip",
+    "program grip | drive",
 )
 SECONDS = {"drive": (0.05, 0.3), "grip": (0.01, 0.05)}
 LONG_DRIVE_S = 3.5
@@ -44,6 +46,8 @@ class User:
     async def work(self) -> None:
         while not self.leaving:
             await self._next_task()
+            if self._chance.random() < 0.2:
+                await self._resume_triggers()
 
     def long_drive(self) -> asyncio.Future[str]:
         """Make the next task a long drive. The future gives its job's id."""
@@ -61,6 +65,13 @@ class User:
         self._seen.stop_routes.append(route)
         if (confirmed := await self._routes.stop(route, session)) is not None:
             self._seen.stops.append(Stop(session, sent, time.monotonic(), confirmed))
+
+    async def _resume_triggers(self) -> None:
+        sent = time.monotonic()
+        with contextlib.suppress(PilotUnreachableError):
+            await self._client.manage_routines(paused=False)
+        self._seen.resumes.append((sent, time.monotonic()))
+        await asyncio.sleep(PAUSE_S)  # a trigger waits until nobody uses the robot
 
     async def _next_task(self) -> None:
         chance = self._chance

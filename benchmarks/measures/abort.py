@@ -27,7 +27,7 @@ def run(bench: Bench) -> list[Table]:
     """Each trial times both, while the same reply streams to the pilot and both robots drive."""
     robot = bench.robot("ours", "relay")
     pilot = bench.pilot(*bench.camera(), name="ours")
-    relay = _Relay(bench)
+    relay = Relay(bench)
     bench.warm_up(pilot)
     pauses = random.Random(0)
 
@@ -50,7 +50,7 @@ def run(bench: Bench) -> list[Table]:
     return [_table(bare[WARM_UP:], ours[WARM_UP:])]
 
 
-class _Relay:
+class Relay:
     def __init__(self, bench: Bench) -> None:
         namespace, node = f"{bench.namespace}/relay", bench.operator.node
         self._aborts = node.create_publisher(String, f"{namespace}/abort", 10)

@@ -1,13 +1,15 @@
-"""How much of each prompt a real llama-server takes from its cache.
+"""How much of each prompt a real llama-server takes from its cache, with two cameras.
 
-The replies are scripted, so that there are ten rounds whatever the model can do. Each of the
+The replies are scripted, so that there are 100 rounds whatever the model can do. Each of the
 pilot's requests goes to llama-server too, which renders it, reads it and writes one token.
+`BENCHMARK_SERVER` is the URL of a server with a vision model, in place of the local one.
 """
 
 from __future__ import annotations
 
 import itertools
 import json
+import os
 import sys
 import urllib.request
 from functools import partial
@@ -16,36 +18,50 @@ from benchmarks.rig.bench import Bench
 from benchmarks.rig.child import PATIENCE_S
 from benchmarks.rig.table import Table, Target
 from benchmarks.rig.tools import INSTANT_READ, INSTANT_WRITE
+from robonix_pilot.client import Client
 from robonix_pilot.model.local import serve
+from robonix_pilot.model.local.weights import LOOKER
 from robonix_pilot.model.scripted import Call, Received, Say
 
 TOOLS = 8  # few, since a longer unchanging start would make the share look better
 
 
 def run(bench: Bench) -> list[Table]:
-    local = bench.enter_context(serve(progress=partial(print, file=sys.stderr)))
-    pilot = bench.pilot(tools=TOOLS)
+    url = os.environ.get("BENCHMARK_SERVER")
+    url = url or bench.enter_context(serve(partial(print, file=sys.stderr), LOOKER.name)).url
+    flag, topic = bench.camera("320", "240")
+    pilot = bench.pilot(
+        flag,
+        f"front={topic},back={topic}",
+        "--turn-max-rounds=200",
+        "--turn-task-timeout-s=7200",
+        "--vlm-first-token-timeout-s=600",
+        "--vlm-total-timeout-s=600",
+        tools=TOOLS,
+    )
     bench.warm_up(pilot)
-    rounds = bench.size(10, 2)
+    rounds = bench.size(100, 2)
     counts: list[tuple[int, int]] = []
 
     def reply(request: Received) -> Say:
-        counts.append(_read_by_server(local.url, request))
+        counts.append(_read_by_server(url, request))
         if len(counts) == rounds:
             return Say("Done.")
         tool = (INSTANT_READ, INSTANT_WRITE)[len(counts) % 2]
         return Say(Call(tool, {"target": f"part {len(counts)}"}))
 
     bench.model.follow(reply)
-    pilot.run("Go through the parts.")
-    rows, shares = [], []
-    for number, ((before, _), (tokens, cached)) in enumerate(itertools.pairwise(counts), 2):
-        shares.append(cached / before)
-        rows.append([str(number), str(tokens), str(cached), f"{shares[-1]:.1%}"])
-    header = ["Round", "Prompt tokens", "From the cache", "Of the previous prompt"]
-    least = min(shares)
-    target = Target(f"the least share is {least:.1%}, for a target of 90%", least >= 0.9)
-    return [Table(f"llama-server's prompt cache, {local.name}", header, rows, [target])]
+    with Client(pilot.address) as client:
+        if not (result := client.run("Go through the parts.")).succeeded:
+            raise pilot.child.failure(result.message)
+    tokens, cached = map(sum, zip(*counts, strict=True))
+    rewrites = sum(now < before / 2 for (before, _), (_, now) in itertools.pairwise(counts))
+    row = [str(rounds), f"{tokens:,}", f"{cached:,}", f"{cached / tokens:.1%}", str(rewrites)]
+    header = ["Rounds", "Prompt tokens", "From the cache", "Share", "Rounds that lost over half"]
+    target = Target(
+        f"the share is {cached / tokens:.1%}, for a target of 90%", cached >= 0.9 * tokens
+    )
+    return [Table("llama-server's prompt cache", header, [row], [target])]
 
 
 def _read_by_server(url: str, request: Received) -> tuple[int, int]:

@@ -6,9 +6,12 @@ import itertools
 import sys
 import tempfile
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import Float32
 
 from benchmarks.rig.child import Child, environment
 from benchmarks.rig.model import Model
@@ -42,21 +45,21 @@ class Bench(ExitStack):
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
 
-    def pilot(self, *flags: str, tools: int = TOOLS, name: str = "") -> Pilot:
+    def pilot(self, *flags: str, tools: int = TOOLS, name: str = "", **files: object) -> Pilot:
         """Start one, without waiting for it. Its namespace is `name`, below the bench's."""
-        folder = self._new_folder()
+        folder = self.new_folder()
         namespace = f"{self.namespace}/{name or folder.name}"
-        pilot = Pilot(self.operator, folder, namespace, self.model.url, tools, *flags)
+        pilot = Pilot(self.operator, folder, namespace, self.model.url, tools, *flags, **files)
         self.callback(pilot.close)
         return pilot
 
     def plain_pilot(self) -> PlainPilot:
-        pilot = PlainPilot(self._new_folder(), self.model.url, TOOLS)
+        pilot = PlainPilot(self.new_folder(), self.model.url, TOOLS)
         self.callback(pilot.close)
         return pilot
 
     def peer(self, name: str, tools: int = TOOLS) -> Peer:
-        peer = Peer(name, self._home, self._new_folder(), self.model.url, tools)
+        peer = Peer(name, self._home, self.new_folder(), self.model.url, tools)
         self.callback(peer.close)
         return peer
 
@@ -66,7 +69,7 @@ class Bench(ExitStack):
     def helper(self, module: str, *arguments: str) -> Child:
         """Start one of this package's programs, which prints `ready`."""
         command = [sys.executable, "-m", f"{__package__}.{module}", *arguments]
-        child = Child(command, self._new_folder() / f"{module}.log", environment())
+        child = Child(command, self.new_folder() / f"{module}.log", environment())
         self.callback(child.close)
         return child
 
@@ -75,9 +78,32 @@ class Bench(ExitStack):
         robot.expect("ready")
         return robot
 
-    def camera(self) -> tuple[str, str]:
+    def battery(self, name: str) -> Callable[[float], None]:
+        """A full one, in the namespace of this pilot. Returns a function that sets its charge."""
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        publisher = self.operator.node.create_publisher(
+            Float32, f"{self.namespace}/{name}/battery", latched
+        )
+        publisher.publish(Float32(data=100.0))
+        return lambda percent: publisher.publish(Float32(data=percent))
+
+    def console(self, *pilots: str) -> tuple[Child, str]:
+        """The real `robonix-pilot web`, and its URL."""
+        command = [
+            sys.executable,
+            "-m",
+            "robonix_pilot",
+            "web",
+            "--port=0",
+            *(f"--pilot={one}" for one in pilots),
+        ]
+        child = Child(command, self.new_folder() / "web.log", environment())
+        self.callback(child.close)
+        return child, child.expect("ready")[0]
+
+    def camera(self, *size: str) -> tuple[str, str]:
         """Start it, and return the flag that gives it to a pilot."""
-        self.helper("camera", self.namespace).expect("ready")
+        self.helper("camera", self.namespace, *size).expect("ready")
         return "--camera-topics", f"{self.namespace}/image"
 
     def warm_up(self, *agents: Agent) -> None:
@@ -87,7 +113,7 @@ class Bench(ExitStack):
             agent.wait_until_ready()
             agent.run("Hello.")
 
-    def _new_folder(self) -> Path:
+    def new_folder(self) -> Path:
         folder = self._folder / f"p{next(self._numbers)}"
         folder.mkdir()
         return folder

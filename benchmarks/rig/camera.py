@@ -1,4 +1,4 @@
-"""A camera of 1280x720 `rgb8` at 30 Hz: `python -m benchmarks.rig.camera NAMESPACE`."""
+"""A camera of `rgb8` at 30 Hz: `python -m benchmarks.rig.camera NAMESPACE [WIDTH HEIGHT]`."""
 
 from __future__ import annotations
 
@@ -9,22 +9,30 @@ import numpy as np
 import rclpy
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 
-WIDTH, HEIGHT, RATE_HZ = 1280, 720, 30
+RATE_HZ = 30
 
 
-def main(namespace: str) -> None:
+def main(namespace: str, width: int = 1280, height: int = 720) -> None:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = Node("camera", namespace=namespace)
-    publisher = node.create_publisher(Image, "image", 2)
-    pixels = np.indices((HEIGHT, WIDTH, 3)).sum(axis=0).astype(np.uint8)
-    frame = Image(height=HEIGHT, width=WIDTH, encoding="rgb8", step=3 * WIDTH)
-    frame.data = array.array("B", pixels.tobytes())
+    publisher, infos = (
+        node.create_publisher(Image, "image", 2),
+        node.create_publisher(CameraInfo, "info", 1),
+    )
+    pixels = np.indices((height, width, 3), np.uint16).sum(axis=0).astype(np.uint8)
+    frame = Image(height=height, width=width, encoding="rgb8", step=3 * width)
+    frame.data, frame.header.frame_id = (
+        array.array("B", pixels.tobytes()),
+        "map",
+    )  # so it needs no TF
+    k = [float(part) for part in (width, 0, width / 2, 0, width, height / 2, 0, 0, 1)]
 
     def publish() -> None:
         frame.header.stamp = node.get_clock().now().to_msg()
         publisher.publish(frame)
+        infos.publish(CameraInfo(header=frame.header, width=width, height=height, k=k))
 
     node.create_timer(1 / RATE_HZ, publish)
     print("ready", flush=True)
@@ -32,4 +40,4 @@ def main(namespace: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], *map(int, sys.argv[2:]))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from benchmarks.rig.child import Child, environment
-from benchmarks.rig.tools import DRIVE, Tool, tools
+from benchmarks.rig.tools import DRIVE, INSTANT_WRITE, Tool, tools
 
 SERVICE = "trigger_service"  # an instant tool like the others, but in the robot's process
 
@@ -25,14 +26,40 @@ _ROS_DRIVERS = {
 }
 
 
-def launch(folder: Path, url: str, count: int, flags: Sequence[str], *, ros: bool = True) -> Child:
+_BATTERY = {
+    "name": "battery",
+    "description": "Tell the battery's charge.",
+    "read": {"name": "battery", "type": "std_msgs/msg/Float32"},
+}
+GUARDED = {
+    "state": {"battery": "battery"},
+    "rules": [
+        {"match": INSTANT_WRITE, "require": "state.battery.data >= 10"},
+        {"match": DRIVE, "while": "state.battery.data >= 10"},
+    ],
+}
+
+
+def launch(
+    folder: Path,
+    url: str,
+    count: int,
+    flags: Sequence[str],
+    *,
+    ros: bool = True,
+    files: Mapping[str, Any] | None = None,
+) -> Child:
+    """`files` has a policy, routines, or further capabilities."""
+    files = {"policy": _POLICY, **(files or {})}
     entries = [_entry(tool, ros) for tool in [Tool(SERVICE), *tools(count - 1)]]
-    (folder / "capabilities.yaml").write_text(json.dumps({"capabilities": entries}, indent=1))
-    (folder / "policy.yaml").write_text(json.dumps(_POLICY))
+    entries[len(entries) - 1 :] = [_BATTERY] if "state" in files["policy"] else entries[-1:]
+    files["capabilities"] = {"capabilities": entries + files.get("capabilities", [])}
+    for kind, content in files.items():
+        (folder / f"{kind}.yaml").write_text(json.dumps(content, indent=1))
     _install_driver(folder)
     command = [sys.executable, "-m", "robonix_pilot", "--atlas=embedded"]
     command += [f"--vlm-upstream={url}", "--vlm-model=scripted", f"--state-dir={folder}/state"]
-    command += [f"--{kind}-file={folder}/{kind}.yaml" for kind in ("capabilities", "policy")]
+    command += [f"--{kind}-file={folder}/{kind}.yaml" for kind in files]
     env = environment()
     env["PYTHONPATH"] = ":".join(filter(None, [env.get("PYTHONPATH"), str(folder)]))
     return Child([*command, *flags], folder / "pilot.log", env)

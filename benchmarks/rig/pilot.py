@@ -13,6 +13,7 @@ from std_msgs.msg import String
 from benchmarks.rig.launch import launch
 from benchmarks.rig.operator import Operator
 from robonix_pilot.msg import Event, Status, Task, TaskResult
+from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
 
 _ENDED = (Status.COMPLETED, Status.FAILED, Status.STOPPED, Status.STOP_UNCONFIRMED)
 _LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -22,9 +23,17 @@ class Pilot:
     name = "robonix-pilot"
 
     def __init__(
-        self, operator: Operator, folder: Path, namespace: str, url: str, count: int, *flags: str
+        self,
+        operator: Operator,
+        folder: Path,
+        namespace: str,
+        url: str,
+        count: int,
+        *flags: str,
+        **files: object,
     ) -> None:
         self.namespace = namespace
+        self.state_dir = folder / "state"
         self._operator = operator
         self._status: Status | None = None
         node = operator.node
@@ -32,7 +41,13 @@ class Pilot:
         self._aborts = node.create_publisher(String, f"{namespace}/pilot/abort", 10)
         topic = f"{namespace}/pilot/status"
         self._subscriptions = [node.create_subscription(Status, topic, self._keep, _LATCHED)]
-        self.child = launch(folder, url, count, [*flags, "--ros-args", "-r", f"__ns:={namespace}"])
+        self.child = launch(
+            folder, url, count, [*flags, "--ros-args", "-r", f"__ns:={namespace}"], files=files
+        )
+
+    @property
+    def address(self) -> str:
+        return (self.state_dir / PILOT_ADDRESS_FILE).read_text().strip()
 
     def wait_until_ready(self) -> None:
         self.child.wait_for_log("Ready:")

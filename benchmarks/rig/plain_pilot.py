@@ -17,6 +17,10 @@ class PlainPilot:
         self._address = folder / "state" / PILOT_ADDRESS_FILE
         self.child = launch(folder, url, count, ["--ros=off", "--listen=127.0.0.1:0"], ros=False)
 
+    @property
+    def address(self) -> str:
+        return self._address.read_text().strip()
+
     def wait_until_ready(self) -> None:
         self.child.wait_for_log("Ready:")
 
@@ -27,7 +31,7 @@ class PlainPilot:
         self.child.close()
 
     async def _run(self, text: str) -> None:
-        async with AsyncClient(self._address.read_text().strip()) as client:
+        async with AsyncClient(self.address) as client:
             result = await client.run(text)
         if not result.succeeded:
             raise self.child.failure(f"a task failed: {result.message}")

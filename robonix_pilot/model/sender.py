@@ -1,8 +1,9 @@
-"""Sends requests with the protocol's SDK, which is imported late: it takes a second.
+"""Sends requests with the protocol's library, which is imported late.
 
-It uses the client's `get` and `post`, because `chat.completions.create` transforms the whole
-history and builds a pydantic model of every chunk. With 30 tools, 41 messages and a reply of one
-call, a request costs 9.2 ms of CPU that way and 2.7 ms this way (measured with openai 3.76).
+Chat Completions needs only an HTTP client. Importing `openai` for it would cost a second and
+30 MB. The makers' SDKs are used through their `get` and `post`, because `create` transforms the
+whole history and builds a pydantic model of every chunk: with 30 tools and 41 messages, that is
+9.2 ms of CPU a request, against 2.7 ms (measured with openai 3.76).
 """
 
 from __future__ import annotations
@@ -49,51 +50,72 @@ class Sender:
         anyio.run(anyio.sleep, 0)  # loads anyio's backend now, not at the first request
         for library in (sdk.__name__, "httpx", "httpx2", "httpcore", "httpcore2"):
             logging.getLogger(library).setLevel(logging.WARNING)  # they log whole URLs and bodies
-        # The account that OPENAI_* variables describe is not to be sent to whatever server this
-        # is. Nor need it know this machine, and every header costs time in each request.
-        facts = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
-        unsent = ["OpenAI-Organization", "OpenAI-Project", *(f"X-Stainless-{f}" for f in facts)]
-        client, key_header, key_form = _SDKS[sdk.__name__]
-        headers: Any = dict.fromkeys(unsent, sdk.Omit())
-        self._credentials: Any = dict.fromkeys(("Authorization", "X-Api-Key"), sdk.Omit())
-        if endpoint.api_key:
-            self._credentials[key_header] = key_form.format(endpoint.api_key)
+        self._endpoint = endpoint
         self._posted: dict[str, Any] = {}  # the first JSON request to each path
-        self._http = sdk.DefaultAsyncHttpxClient(
-            follow_redirects=False,
-            event_hooks={"response": [functools.partial(_raise_if_refused, endpoint)]},
-            trust_env=not endpoint.loopback or endpoint.origin.startswith("https"),
-        )
-        self._client = getattr(sdk, client)(
-            base_url=endpoint.base_url,
-            api_key=endpoint.api_key or "none",
-            default_headers=headers,
-            default_query=endpoint.query,
-            max_retries=0,
-            timeout=sdk.Timeout(None, connect=_CONNECT_TIMEOUT_S),
-            http_client=self._http,
-        )
+        options = {
+            "follow_redirects": False,
+            "event_hooks": {"response": [functools.partial(_raise_if_refused, endpoint)]},
+            "trust_env": not endpoint.loopback or endpoint.origin.startswith("https"),
+            "timeout": sdk.Timeout(None, connect=_CONNECT_TIMEOUT_S),
+        }
+        has_maker = sdk.__name__ in _SDKS
+        self._http = (sdk.DefaultAsyncHttpxClient if has_maker else sdk.AsyncClient)(**options)
+        self._send_first = self._send_through_sdk if has_maker else self._send_plainly
 
     async def send(self, path: str, body: Payload) -> Any:
         """The HTTP library's response, with its body unread."""
         if isinstance(body, bytes) and path in self._posted:
             return await self._http.send(self._repeat(self._posted[path], body), stream=True)
-        how: Any = {"cast_to": object, "stream": True, "stream_cls": self._sdk.AsyncStream[object]}
-        headers = dict(self._credentials)
-        how["options"] = {"headers": headers}
-        if body is None:
-            stream = await self._client.get(path, **how)
-        elif isinstance(body, bytes):
-            stream = await self._client.post(path, content=body, **how)
-            self._posted[path] = stream.response.request
-        else:
-            headers["Content-Type"] = "multipart/form-data"
-            files = {"file": body.file}
-            stream = await self._client.post(path, body=body.fields, files=files, **how)
-        return stream.response
+        response = await self._send_first(path, body)
+        if isinstance(body, bytes):
+            self._posted[path] = response.request
+        return response
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._http.aclose()
+
+    async def _send_plainly(self, path: str, body: Payload) -> Any:
+        endpoint, content = self._endpoint, dict[str, Any]()
+        headers = {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
+        if isinstance(body, Upload):
+            content = {"data": body.fields, "files": {"file": body.file}}
+        elif body is not None:
+            content, headers["Content-Type"] = {"content": body}, "application/json"
+        url = endpoint.base_url + path if path.startswith("/") else path
+        method = "GET" if body is None else "POST"
+        request = self._http.build_request(
+            method, url, params=endpoint.query, headers=headers, **content
+        )
+        return await self._http.send(request, stream=True)
+
+    async def _send_through_sdk(self, path: str, body: Payload) -> Any:
+        sdk, endpoint = self._sdk, self._endpoint
+        kind, key_header, key_form = _SDKS[sdk.__name__]
+        # The account that the SDK's variables describe is not to be sent to whatever server this
+        # is. Nor need it know this machine.
+        facts = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+        unsent = ["Authorization", "X-Api-Key", "OpenAI-Organization", "OpenAI-Project"]
+        headers = dict.fromkeys([*unsent, *(f"X-Stainless-{fact}" for fact in facts)], sdk.Omit())
+        if endpoint.api_key:
+            headers[key_header] = key_form.format(endpoint.api_key)
+        client = getattr(sdk, kind)(
+            base_url=endpoint.base_url,
+            api_key=endpoint.api_key or "none",
+            default_query=endpoint.query,
+            max_retries=0,
+            timeout=self._http.timeout,
+            http_client=self._http,
+        )
+        how = {
+            "cast_to": object,
+            "stream": True,
+            "stream_cls": sdk.AsyncStream[object],
+            "options": {"headers": headers},
+        }
+        stream = await (
+            client.get(path, **how) if body is None else client.post(path, content=body, **how)
+        )
+        return stream.response
 
     def _repeat(self, first: Any, body: bytes) -> Any:
         """Reuse the first request's URL and headers. That saves 0.6 ms of CPU, 6% of a round."""

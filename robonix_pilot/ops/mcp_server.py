@@ -55,6 +55,7 @@ class Tools:
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
         self._session = f"mcp-{uuid.uuid4().hex[:8]}"
+        self._running = False
         self._asking = False  # a task of the session waits for the agent's answer
 
     async def run_task(
@@ -117,7 +118,10 @@ class Tools:
             await self._client.stop(task_id, session_id=self._session)
 
     async def _follow(self, context: Context[Any, Any], **task: Any) -> dict[str, Any]:
+        if self._running:  # a second message would refuse the call that waits for approval
+            raise ToolError("a task is running: wait for it, or call stop")
         task_id, steps, answer = uuid.uuid4().hex, 0, None
+        self._running = True
         try:
             async with aclosing(
                 self._client.submit(session_id=self._session, task_id=task_id, **task)
@@ -134,6 +138,7 @@ class Tools:
         except (PilotError, ValueError) as error:
             raise ToolError(str(error)) from None
         finally:
+            self._running = False
             if answer is None:  # the request was cancelled, or its connection closed
                 await self.leave(task_id)
         assert answer is not None

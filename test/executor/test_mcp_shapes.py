@@ -1,4 +1,4 @@
-"""MCP servers as they are found in the field, and one entry that imports all of a server's tools."""
+"""MCP servers as they are found in the field, and the import of all their tools."""
 
 import sys
 
@@ -18,8 +18,8 @@ SHAPES = {
     "new_kind": {"content": [{"type": "hologram"}, {"type": "text", "text": "shelf 4"}]},
 }
 TOOLS = [
-    {"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": name == "text"},
-     "outputSchema": {"type": "object", "required": ["x"]}}
+    {"name": name, "inputSchema": {"type": "object"},
+     "annotations": {"readOnlyHint": name == "text"}, "outputSchema": {"required": ["x"]}}
     for name in SHAPES
 ]
 for request in map(json.loads, sys.stdin):
@@ -39,7 +39,8 @@ for request in map(json.loads, sys.stdin):
 
 def test_each_tool_is_imported_and_each_shape_of_result_ends_its_call(tmp_path):
     (tmp_path / "server.py").write_text(SERVER)
-    entry = f"{{name: store, description: x, mcp: {{tool: '*', command: [{sys.executable}, server.py]}}}}"
+    mcp = {"tool": "*", "command": [sys.executable, "server.py"]}
+    entry = {"name": "store", "description": "x", "mcp": mcp}
     with Executor(tmp_path, f"capabilities: [{entry}]") as executor:
         until(lambda: "store_text" in executor.schemas())
         for name in ("store_text", "store_only_structured", "store_new_kind"):

@@ -5,7 +5,7 @@ from rich.console import Console
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import Call, CallRecord, CallState
-from robonix_pilot.core.tasks import ErrorCode, Source, State, TaskResult, Wait
+from robonix_pilot.core.tasks import ErrorCode, Source, State, TaskResult, Verdict, Wait
 from robonix_pilot.ops.console import EventPrinter
 from robonix_pilot.ops.words import signature
 
@@ -34,7 +34,9 @@ def task(text, error=ErrorCode.NONE):
         events.CallChanged(call(CallState.SUCCEEDED)),
         *(events.TextChunk(2, letter) for letter in text),
         events.FinalText(text),
-        events.Finished(TaskResult("t", "s", State.COMPLETED, error, text)),
+        events.Finished(
+            TaskResult("t", "s", State.COMPLETED, error, text, verdict=Verdict.of(error))
+        ),
     ]
 
 

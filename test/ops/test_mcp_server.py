@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
-mcp = pytest.importorskip("mcp", reason="the extra mcp is not installed")
+pytest.importorskip("mcp", reason="the extra mcp is not installed")
+
+import mcp
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.images import Image
@@ -68,7 +70,7 @@ async def test_an_agent_runs_answers_cancels_and_cannot_approve(tmp_path, transp
 
         waiting = asyncio.create_task(ask("run_task", text="bin it"))
         await b.waits_for(Wait.APPROVAL)
-        assert (await ask("run_task", text="yes"))["error"] == "busy"
+        assert (await client.call_tool("run_task", {"text": "yes"})).is_error
         assert (await ask("status"))["waiting_for"] == "approval"
         assert (await ask("stop"))["confirmed"] and not (await waiting)["succeeded"]
 

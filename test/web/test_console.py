@@ -8,7 +8,9 @@ import pytest
 
 pytest.importorskip("robonix_pilot.msg")
 pytest.importorskip("pydantic_monty")
-expect = pytest.importorskip("playwright.sync_api").expect
+pytest.importorskip("playwright")
+
+from playwright.sync_api import expect
 
 from robonix_pilot.model.scripted import Call, Say
 from robonix_pilot.sim import SEEING_FILE
@@ -109,8 +111,7 @@ def test_questions_and_approvals_and_text_that_stays_text(page, stack):
     expect(page.locator("#tasks")).to_contain_text("Not achieved")
     press(page, "History")
     page.get_by_label("Search the history").fill("onerror")
-    expect(page.locator("#past summary").first).to_contain_text(f"fetch {MARKUP}")
-    page.locator("#past summary").first.click()
+    page.locator("#past summary", has_text=f"fetch {MARKUP}").click()
     expect(page.locator("#past")).to_contain_text("red cup")
     assert page.locator("main b, img[src=x]").count() == 0
 
@@ -140,7 +141,7 @@ def test_forms_places_sightings_and_routines(page):
     press(page, "Live")
     expect(page.locator("#pictures")).to_contain_text("field of view 71")
     press(page, "Routines")
-    page.get_by_text("check", exact=True).click()
+    page.locator("#routine-list summary").click()
     press(page, "Run")
     expect(page.locator(".task").last).to_contain_text(re.compile("get_battery.*done"))
 

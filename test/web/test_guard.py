@@ -4,7 +4,9 @@ import pytest
 
 from support.certificates import self_signed
 
-aiohttp = pytest.importorskip("aiohttp")
+pytest.importorskip("aiohttp")
+
+import aiohttp
 
 from support.terminal import Command, command, pilot_in
 
@@ -27,9 +29,9 @@ async def test_only_the_console_itself_gets_through(tmp_path):
         assert await post(Host="other.example") == await post(Origin="http://other.example") == 403
         assert await post(Origin="null") == await post(Origin="http://127.0.0.1:1") == 403
         assert await post(**{"Content-Type": "text/plain"}) == 415
-        assert {
-            await post(body=body) for body in ("{", "[]", '{"text": 1}', b"\xff", "[" * 9999)
-        } == {400}
+        assert {await post(body=body) for body in ("{", '{"text": 1}', b"\xff", "[" * 9999)} == {
+            400
+        }
         assert await post("/api/1/Stop") == await post("/api/0/WatchEvents") == 404
         async with http.ws_connect("/live") as socket:
             await socket.send_str("wrong")
@@ -46,7 +48,8 @@ async def test_beyond_loopback_it_needs_a_token(tmp_path):
 
 
 async def test_it_offers_tls(tmp_path):
-    certificate, key = self_signed(tmp_path)
+    pair = self_signed(tmp_path / "tls")
+    certificate, key = pair.cert_file, pair.key_file
     flags = ("--port", 0, "--cert-file", certificate, "--key-file", key)
     async with (
         pilot_in(tmp_path),

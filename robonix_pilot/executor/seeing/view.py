@@ -76,7 +76,7 @@ class View:
 
     def thumbnail(self, box: Box) -> bytes:
         """A small JPEG of the box and a little around it."""
-        (height, width), margin = self.pixels.shape[:2], 0.06
+        (height, width), margin = self.pixels.shape[:2], 0.06 if box.left < box.right else 0.2
         rows = _span(box.top - margin, box.bottom + margin, height)
         part = self.pixels[rows, _span(box.left - margin, box.right + margin, width)]
         scale = min(1.0, THUMBNAIL_PX / max(part.shape[:2]))

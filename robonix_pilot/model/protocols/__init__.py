@@ -10,7 +10,7 @@ from robonix_pilot.model.protocols.protocol import Protocol
 PROTOCOLS: Mapping[str, Protocol] = {
     "chat": Protocol(
         path="/chat/completions",
-        sdk="openai",
+        sdk="httpx2",  # any server may speak it, so it has no one maker
         fields={"stream_options": {"include_usage": True}},
         optional=chat.EXTRAS | {"stream_options"},
         renderer=chat.ChatRenderer,

@@ -13,7 +13,7 @@ from robonix_pilot.bridge.context import RosError, ros_context
 from robonix_pilot.ops.drafting.draft import draft
 from robonix_pilot.ops.drafting.survey import survey
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.ros_args import split_ros_args
+from robonix_pilot.settings.flags import split_ros_args
 
 
 def main(argv: list[str]) -> int:

@@ -124,7 +124,9 @@ export async function refreshHistory() {
   if (pilot !== state.chosen || search !== byId("search").value.trim()) return;
   drawList(
     byId("past"),
-    tasks.reverse(),
+    tasks
+      .filter((/** @type {Json} */ task) => task.text || task.turn_id === task.task_id)
+      .reverse(),
     drawPastTask,
     empty(search ? "No task has these words." : "There is no task yet."),
   );

@@ -33,7 +33,9 @@ async function refresh() {
   const [update, period] = VIEWS[view] ?? [undefined, 1000];
   refreshing = true;
   if (update && !document.hidden && !state.linkLost && chosen() && !chosen()?.lost) {
-    await update().catch((/** @type {Error} */ error) => toast(error.message, "bad"));
+    await update().catch(
+      (/** @type {Error} */ error) => state.linkLost || toast(error.message, "bad"),
+    );
   }
   refreshing = false;
   timer = setTimeout(refresh, refreshAgain ? 0 : period);
@@ -45,6 +47,7 @@ function show(wanted) {
   document.body.dataset.view = view;
   for (const tab of tabs) tab.ariaCurrent = String(tab.dataset.view === view);
   for (const section of byId("side").children) section.hidden = section.id !== view;
+  byId("tasks").scrollTop = byId("tasks").scrollHeight;
   refresh();
 }
 
@@ -168,7 +171,7 @@ byId("login").addEventListener("submit", (/** @type {Event} */ event) => {
   connect();
 });
 for (const tab of tabs) tab.addEventListener("click", () => show(tab.dataset.view ?? "talk"));
-desk.addEventListener("change", () => show(view));
+desk.addEventListener("change", () => show(view === "map" ? "talk" : view));
 
 let frame = 0;
 state.onChange = () => (frame ||= setTimeout(() => ((frame = 0), draw()), 16));

@@ -7,6 +7,23 @@ import { badge, outcomeOf, wordsFor } from "./words.js";
 
 /** @typedef {import("./dom.js").Json} Json */
 
+/** A result is often JSON, which reads better without its punctuation. @param {string} detail */
+function plainly(detail) {
+  try {
+    const short = JSON.parse(detail, (_, value) =>
+      typeof value === "number" ? Number(value.toFixed(2)) : value,
+    );
+    if (short?.constructor !== Object) return detail;
+    const shown = (/** @type {unknown} */ value) =>
+      typeof value === "string" ? value : JSON.stringify(value);
+    return Object.entries(short)
+      .map(([key, value]) => (key === "message" ? shown(value) : `${key} ${shown(value)}`))
+      .join(" · ");
+  } catch {
+    return detail;
+  }
+}
+
 /** @param {Json} record */
 function drawCall({ call, state, detail = "" }) {
   const { code, ...rest } = JSON.parse(call.arguments_json ?? "{}");
@@ -21,7 +38,7 @@ function drawCall({ call, state, detail = "" }) {
     { class: wordsFor(state)[1] },
     row(
       html("code", {}, `${call.name}(${given.join(", ")})`),
-      detail.slice(0, 400),
+      plainly(detail).slice(0, 400),
       badge(wordsFor(state)),
     ),
     isProgram &&
@@ -71,12 +88,16 @@ function drawTask(task) {
 /** @param {Json} status */
 export function drawConversation(status) {
   const list = byId("tasks");
-  const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 80;
+  const [count, atEnd] = [
+    list.querySelectorAll(".task").length,
+    list.scrollHeight - list.scrollTop - list.clientHeight < 80,
+  ];
   /** @type {Json[]} */
   const tasks = [...(status.tasks ?? [])];
   tasks.sort((one, other) => (one.started ?? Infinity) - (other.started ?? Infinity));
   drawList(list, tasks, drawTask, empty("No task yet. Type one below, such as “Where are you?”"));
-  if (atEnd) list.scrollTop = list.scrollHeight;
+  if (atEnd || tasks.length !== count || status.state === "STATE_WAITING_INPUT")
+    list.scrollTop = list.scrollHeight;
   const front = status.front ?? {};
   const settled = front.verdict || front.state === "STATE_WAITING_INPUT";
   setText(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import importlib
+import inspect
 import logging
 import os
 from collections.abc import Callable, Coroutine
@@ -19,6 +20,7 @@ from robonix_pilot.executor.waiting import Flag, first_of
 
 CONNECT_TIMEOUT_S = 60.0
 PING_TIMEOUT_S = 10.0
+_PARTS = ("text", "image", "audio", "resource", "resource_link")
 PING_PERIOD_S = 2.0
 MAX_PAGES = 100
 
@@ -198,7 +200,7 @@ class McpSession:
             sdk = await asyncio.to_thread(importlib.import_module, "mcp")
             async with (
                 _transport(self._server) as streams,
-                sdk.ClientSession(streams[0], streams[1]) as self._client,
+                sdk.ClientSession(streams[0], streams[1], **_lenient(sdk)) as self._client,
             ):
                 await self._client.initialize()
                 self._opened.set()
@@ -234,3 +236,19 @@ def _transport(server: McpServer) -> Any:
 def _by_wire_names(model: Any) -> dict[str, Any]:
     """The SDK's versions name the attributes differently."""
     return dict(model.model_dump(by_alias=True, mode="json", exclude_none=False))
+
+
+def _lenient(sdk: Any) -> dict[str, Any]:
+    """A newer SDK refuses a whole result for one part that it does not know."""
+
+    async def keep_known_parts(message: Any, send: Any) -> Any:
+        result = await send(message)
+        if message.method != "tools/call" or not isinstance(result, dict):
+            return result
+        parts = result["content"] if isinstance(result.get("content"), list) else []
+        return result | {
+            "content": [p for p in parts if isinstance(p, dict) and p.get("type") in _PARTS]
+        }
+
+    takes_it = "middleware" in inspect.signature(sdk.ClientSession).parameters
+    return {"middleware": [keep_known_parts]} if takes_it else {}

@@ -1,0 +1,2 @@
+routines:
+  - {name: beeping, every_s: 0.5, when_busy: wait, program: beep()}
