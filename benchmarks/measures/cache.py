@@ -33,6 +33,7 @@ def run(bench: Bench) -> list[Table]:
     pilot = bench.pilot(
         flag,
         f"front={topic},back={topic}",
+        "--vlm-context-window-tokens=8192",
         "--turn-max-rounds=200",
         "--turn-task-timeout-s=7200",
         "--vlm-first-token-timeout-s=600",
@@ -45,7 +46,9 @@ def run(bench: Bench) -> list[Table]:
 
     def reply(request: Received) -> Say:
         counts.append(_read_by_server(url, request))
-        if len(counts) == rounds:
+        if not request.tools:
+            return Say("I have gone through some of the parts.")  # a summary
+        if len(counts) >= rounds:
             return Say("Done.")
         tool = (INSTANT_READ, INSTANT_WRITE)[len(counts) % 2]
         return Say(Call(tool, {"target": f"part {len(counts)}"}))

@@ -192,4 +192,4 @@ def _play_the_task(request: Received) -> Say:
     if any(message["role"] == "assistant" for message in request.messages):
         return Say("Done.")
     calls = json.JSONDecoder().raw_decode(request.messages[1]["content"])[0]
-    return Say(*(Call(name, arguments) for name, arguments in calls))
+    return Say(*(Call(name, arguments) for name, arguments in calls)) if calls else Say("Done.")

@@ -101,3 +101,9 @@ async def test_a_saved_routine_needs_approval_and_outlasts_a_restart(tmp_path):
     async with bench(tmp_path, model=ScriptedModel(), planners=[], **parts(tmp_path)) as b:
         assert (await b.submit("", routine="nudge")).succeeded
         assert b.robot.moves == [("move", {"metres": 1})]
+
+
+async def test_a_result_of_false_is_false(tmp_path):
+    async with running(tmp_path, "if scan():\n move()") as b:
+        b.robot.results["scan"] = CallResult(CallState.SUCCEEDED, "false")
+        assert (await b.submit()).succeeded and b.robot.moves == []

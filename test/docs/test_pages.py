@@ -7,18 +7,24 @@ import shlex
 
 import pytest
 
+from robonix_pilot.client import Client
 from robonix_pilot.core.calls import Call, CallState
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
+from robonix_pilot.ops.evaluation.sentences import load_sentences
 from robonix_pilot.ops.evaluation.suite import load_suite
 from robonix_pilot.policy_file import load_policy
+from robonix_pilot.routines_file import load_routines
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
 from robonix_pilot.settings.schema import DECLARATIONS
 from support.commands import ROOT, launch_arguments, unknown_arguments
+from support.engine import call
+from support.guarded import parts
+from support.terminal import pilot_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
@@ -76,7 +82,7 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("arguments", commands(["robonix-pilot"]))
 def test_our_commands_parse(arguments):
-    if arguments[:1] in (["demo"], ["eval"], ["sim"], ["panel"]):
+    if arguments[:1] in (["demo"], ["eval"], ["sim"], ["panel"], ["init"]):
         pytest.importorskip("robonix_pilot.msg")
     if "--help" not in arguments:
         assert unknown_arguments(arguments) == []
@@ -105,15 +111,20 @@ async def test_yaml_loads_as_the_file_that_it_shows(text, tmp_path):
     places = Places(tmp_path / "remembered.yaml")
     top = yaml_file.load(path)
     if top.is_sequence:
-        assert load_suite(str(path))
+        assert (load_sentences if "calls:" in text else load_suite)(str(path))
     elif "rules" in top.mapping():
         assert load_policy(str(path)).idle_rules([])
+    elif "routines" in top.mapping():
+        pytest.importorskip("pydantic_monty")
+        assert load_routines(path, load_policy(ROOT / "config/nav2/policy.yaml").world)
     elif "places" in top.mapping():
         places.load(path)
         assert places.all()
     elif "capabilities" in top.mapping():
         for package in ["rclpy", *re.findall(r"type: (\w+)/", text), *re.findall(r"(mcp):", text)]:
             pytest.importorskip(package)
+        if "nav2/" in text:
+            pytest.importorskip("nav2_msgs")
         host = Host(places)
         try:
             assert load_capabilities(path, host)
@@ -145,3 +156,24 @@ async def test_the_example_driver_halts():
 
     operation = example("Wait")(60)
     assert (await operation.run(Report())).outcome is CallState.CANCELLED
+
+
+async def test_the_example_tree_branches_on_the_verdict_and_stops_its_task(tmp_path):
+    py_trees = pytest.importorskip("py_trees")
+    task = example("PilotTask")
+
+    def tick_to_the_end(tree):
+        while tree.tick_once() or tree.status is py_trees.common.Status.RUNNING:
+            pass
+        return [child.status.name for child in tree.children]
+
+    async with pilot_in(tmp_path, "I am there.", "Done.", call("move"), **parts(tmp_path)) as b:
+        with Client(b.address) as pilot:
+            tries = [task(pilot, "go", "state.pose.x > 1"), task(pilot, "stay", "state.pose.x < 1")]
+            tree = py_trees.composites.Selector("either", memory=True, children=tries)
+            assert await asyncio.to_thread(tick_to_the_end, tree) == ["FAILURE", "SUCCESS"]
+            b.robot.slow.add("move")
+            await asyncio.to_thread(tree.tick_once)
+            await b.reaches("move", CallState.RUNNING)
+            await asyncio.to_thread(tree.stop)
+            assert b.robot.cancels == [["move"]]

@@ -9,7 +9,7 @@ pytest.importorskip("robonix_pilot.msg")
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.ros.cameras import Cameras
 from robonix_pilot.settings.camera import CameraSettings
-from support.depth_camera import BALL, DepthCamera
+from support.depth_camera import BALL, HEIGHT, WIDTH, DepthCamera
 from support.executor import Executor, until
 
 AT_THE_BALL = {"what": "ball", "u": DepthCamera.U, "v": DepthCamera.V}
@@ -155,3 +155,25 @@ async def test_a_picture_is_labelled_with_its_viewpoint(camera):
     finally:
         cameras.close()
     assert label.endswith("at x 1.00, y 2.00 in map, facing 0 degrees, field of view 77 degrees")
+
+
+def test_the_robots_own_detector_is_heard_in_passing(camera, tmp_path):
+    messages = pytest.importorskip("vision_msgs.msg")
+    found = messages.Detection2D(results=[messages.ObjectHypothesisWithPose()])
+    found.results[0].hypothesis.class_id, found.results[0].hypothesis.score = "1", 0.8
+    at, found.bbox.size_x, found.bbox.size_y = found.bbox.center.position, 12.0, 12.0
+    at.x, at.y = camera.U * WIDTH, camera.V * HEIGHT
+    camera.on_spin_thread(lambda: camera.detect(messages.Detection2DArray(detections=[found])))
+    topic = {"name": "detections", "type": "vision_msgs/msg/Detection2DArray"}
+    locate = {"image": "image", "camera_info": "camera_info", "depth": "mm", "detections": topic}
+    locate |= {"classes": ["cat", "sports ball"], "keep_looking": {"every_s": 0.1}}
+    entries = [
+        {"name": key, "description": "x", key: value}
+        for key, value in {"locate": locate, "recall": {}}.items()
+    ]
+    with Executor(
+        tmp_path, json.dumps({"capabilities": entries}), namespace=camera.namespace
+    ) as own:
+        (seen,) = until(lambda: answer(own, "recall", what="ball")["sightings"])
+        assert [seen[axis] for axis in "xyz"] == pytest.approx(BALL, abs=0.01)
+        assert answer(own, "locate", what="ball")["what"] == "sports ball"

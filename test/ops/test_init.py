@@ -6,7 +6,7 @@ pytest.importorskip("robonix_pilot.msg")
 from robonix_pilot.ops.drafting.draft import draft
 from robonix_pilot.ops.drafting.survey import TRAJECTORY, Graph
 from support.commands import ROOT
-from support.executor import Executor
+from support.executor import Executor, Peer
 from support.process import Process
 from support.stack import Stack
 
@@ -45,3 +45,32 @@ def test_ros2_control_gets_narrow_arguments_and_needs_approval():
     assert list(moving["arguments"]) == ["shoulder_1", "on", "seconds"]
     assert file["moving_parts"][moving["moves"]]["joints"] == ["Shoulder-1", "on"]
     assert moving["needs_approval"] and gripping["needs_approval"]
+
+
+def test_the_draft_for_a_trajectory_controller_moves_its_joints(tmp_path):
+    pytest.importorskip("control_msgs")
+    from control_msgs.action import FollowJointTrajectory, GripperCommand
+    from control_msgs.msg import JointTrajectoryControllerState as State
+    from rclpy.action import ActionServer
+
+    goals = []
+
+    def serving(kind):
+        return lambda goal: goals.append(goal.request) or goal.succeed() or kind.Result()
+
+    with Peer() as robot:
+        for kind, name in ((FollowJointTrajectory, "arm/follow"), (GripperCommand, "hand/cmd")):
+            robot.on_spin_thread(lambda k=kind, n=name: ActionServer(robot.node, k, n, serving(k)))
+        states = robot.node.create_publisher(State, "arm/controller_state", 1)
+        robot.node.create_timer(0.05, lambda: states.publish(State(joint_names=["a", "b"])))
+        init = Process("init", "--ros-args", "-r", f"__ns:={robot.namespace}")
+        assert init.wait() == 0
+        with Executor(
+            tmp_path, init.log[init.log.index("# Drafted") :], namespace=robot.namespace
+        ) as executor:
+            executor.call("move_arm", a=0.5, b=-1)
+            executor.call("move_hand", position=0.02, max_effort=5)
+    assert (list(goals[0].trajectory.points[0].positions), goals[1].command.position) == (
+        [0.5, -1],
+        0.02,
+    )

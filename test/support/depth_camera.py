@@ -29,6 +29,7 @@ class DepthCamera(Peer):
     def __init__(self):
         super().__init__()
         self.reset()
+        self._more = {}
         create = self.node.create_publisher
         kinds = {
             "image": Image,
@@ -65,9 +66,14 @@ class DepthCamera(Peer):
             self._taken.append(now)
         elif yaw > 0 and len(self._taken) > 1:
             stamp = (self._taken.pop(0) - Duration(seconds=self.age_s)).to_msg()
-            for name, message in self._frames().items():
+            for name, message in (self._frames() | self._more).items():
                 message.header = Header(frame_id="optical", stamp=stamp)
                 self._publishers[name].publish(message)
+
+    def detect(self, message):
+        """Publish this with each picture from now on, as a detector of the robot's would."""
+        self._publishers["detections"] = self.node.create_publisher(type(message), "detections", 10)
+        self._more["detections"] = message
 
     def _frames(self):
         depth = np.full((HEIGHT // 2, WIDTH // 2), 6.0, "<f4")

@@ -104,6 +104,8 @@ def _depth(step: PlanStep) -> int:
 
 def _value(text: str) -> object:
     try:
-        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else text
+        # As text, "false" would count as true in an `if`.
+        is_json = text.lstrip()[:1] in ("{", "[") or text in ("true", "false")
+        return json.loads(text) if is_json else text
     except (ValueError, RecursionError):
         return text

@@ -1,0 +1,17 @@
+site_name: robonix_pilot
+strict: true
+validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
+theme:
+  name: material
+  font: false
+  features: [navigation.sections]
+markdown_extensions: [tables, pymdownx.superfences]
+nav:
+  - index.md
+  - concepts.md
+  - How to:
+      [install.md, your-robot.md, models.md, small-models.md, guards.md, routines.md, cameras.md,
+       seeing.md, voice.md, console.md, operating.md, control-api.md, robonix.md]
+  - Reference: [safety.md, capabilities.md, tasks.md, interfaces.md, settings.md]
+  - Figures: [evidence.md, performance.md, faults.md]
+  - The code: [architecture.md, contributing.md]

@@ -1,0 +1,40 @@
+"""`eval` on the user's own robot, and `replay`. The model is scripted, and nothing moves."""
+
+import json
+
+from robonix_pilot.model.scripted import Call, ScriptedServer
+from support.engine import bench, call
+from support.terminal import command
+
+SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}}}
+SENTENCES = """
+- {instruction: go home, calls: [[move, {to: home}]]}
+- {instruction: go out, calls: [[move, {to: out}]]}
+- {instruction: sing, calls: []}
+"""
+
+
+async def with_model(home, replies, *arguments):
+    with ScriptedServer(replies) as server:
+        flags = "--vlm-upstream", server.url, "--vlm-model", server.model, "--json"
+        ran = await command(home, *arguments, *flags)
+    assert ran.status == 0, ran.errors
+    return json.loads(ran.output)
+
+
+async def test_each_sentence_is_scored_by_its_calls(tmp_path):
+    robot, sentences = tmp_path / "robot.json", tmp_path / "sentences.yaml"
+    robot.write_text(json.dumps([{"name": "move", "description": "x", "input_schema": SCHEMA}]))
+    sentences.write_text(SENTENCES)
+    replies = [Call("move", {"to": "my home"}), "Done.", "No.", Call("move"), "Done."]
+    report = await with_model(
+        tmp_path, replies, "eval", "--capabilities-file", robot, "--suite", sentences
+    )
+    assert [task["score"] for task in report["tasks"]] == ["right", "nothing", "wrong motion"]
+
+
+async def test_a_replay_shows_what_another_model_would_have_done(tmp_path):
+    async with bench(tmp_path / "robonix_pilot" / "pilot", call("move", to="hall")) as b:
+        await b.submit("go to the hall")
+    report = await with_model(tmp_path, [Call("drive", {"to": "hall"}), "Done."], "replay", "last")
+    assert (report["before"], report["after"]) == (['move(to="hall")'], ['drive(to="hall")'])
