@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import asyncio
 import json
 import math
 import signal
 import sys
 
 from robonix_pilot.ops.evaluation import sentences
+from robonix_pilot.ops.evaluation.dry_run import run_interruptibly
 from robonix_pilot.ops.evaluation.suite import load_suite
 from robonix_pilot.ops.stage.models import (
     HOW_TO_GET_A_MODEL,
@@ -54,7 +54,7 @@ def _measure_sentences(options: argparse.Namespace) -> int:
     listed = sentences.load_sentences(options.suite)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with model_settings(options, _progress) as (description, settings):
-        measured = asyncio.run(sentences.measure(settings, listed, _progress))
+        measured = run_interruptibly(sentences.measure(settings, listed, _progress))
     totals = "right {right}, nothing {nothing}, wrong motion {wrong_motion}, of {total}"
     text = f"model: {printable(description)}\n{totals.format(**measured)}"
     print(json.dumps({"model": description, **measured}, indent=2) if options.json else text)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import signal
 import tempfile
 import time
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallResult, CallState
@@ -32,6 +34,7 @@ from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.vision.scaler import Scaler
 
+T = TypeVar("T")
 DONE = CallResult(CallState.SUCCEEDED, "done")
 _JOURNAL_BYTES = 100_000_000
 
@@ -68,7 +71,8 @@ class DryRun:
                     question = message
                     asyncio.get_running_loop().call_soon(self.pilot.abort)
 
-        result = await self.pilot.submit(Task(text, uuid.uuid4().hex, uuid.uuid4().hex), operate)
+        task = Task(text, uuid.uuid4().hex, uuid.uuid4().hex)
+        result = await asyncio.shield(self.pilot.submit(task, operate))
         first = self._sent[0][0] - began if self._sent else None
         return DryResult(result, tuple(call for _, call in self._sent), question, first)
 
@@ -88,6 +92,21 @@ class DryRun:
 
     async def other_motion(self) -> str:
         return ""
+
+
+def run_interruptibly(work: Awaitable[T]) -> T:
+    """A KeyboardInterrupt in the loop would end the turn's task, for which the pilot waits."""
+
+    async def run() -> T:
+        task = asyncio.ensure_future(work)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        return await task
+
+    try:
+        return asyncio.run(run())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
 
 
 @asynccontextmanager

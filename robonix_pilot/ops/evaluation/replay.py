@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import asyncio
 import difflib
 import signal
 import sys
@@ -18,7 +17,14 @@ from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.journal.reader import PastTask, read_journal
 from robonix_pilot.ops.console import make_console
-from robonix_pilot.ops.evaluation.dry_run import DONE, DryResult, dry_run, from_tools, read_robot
+from robonix_pilot.ops.evaluation.dry_run import (
+    DONE,
+    DryResult,
+    dry_run,
+    from_tools,
+    read_robot,
+    run_interruptibly,
+)
 from robonix_pilot.ops.history.command import find_task
 from robonix_pilot.ops.records import json_line, result_json
 from robonix_pilot.ops.stage.models import model_settings
@@ -66,7 +72,7 @@ def main(argv: list[str]) -> int:
     before = [signature(record.call) for record in recording.records]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with model_settings(options, lambda line: print(line, file=sys.stderr)) as (model, settings):
-        ran = asyncio.run(_replay(settings, recording))
+        ran = run_interruptibly(_replay(settings, recording))
     if ran.result.error is ErrorCode.MODEL_FAILED:
         raise ConfigError(ran.result.message)
     after, console = list(map(signature, ran.calls)), make_console()

@@ -1,10 +1,12 @@
 """`eval` on the user's own robot, and `replay`. The model is scripted, and nothing moves."""
 
+import asyncio
 import json
+import threading
 
-from robonix_pilot.model.scripted import Call, ScriptedServer
+from robonix_pilot.model.scripted import Call, Gate, Say, ScriptedServer
 from support.engine import bench, call
-from support.terminal import command
+from support.terminal import Command, command
 
 SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}}}
 SENTENCES = """
@@ -38,3 +40,16 @@ async def test_a_replay_shows_what_another_model_would_have_done(tmp_path):
         await b.submit("go to the hall")
     report = await with_model(tmp_path, [Call("drive", {"to": "hall"}), "Done."], "replay", "last")
     assert (report["before"], report["after"]) == (['move(to="hall")'], ['drive(to="hall")'])
+
+
+async def test_a_signal_ends_it_while_the_model_writes(tmp_path):
+    async with bench(tmp_path / "robonix_pilot" / "pilot") as b:
+        await b.submit()
+    asked = threading.Event()
+    with ScriptedServer(lambda _: asked.set() or Say(Gate())) as server:
+        async with Command(
+            tmp_path, "replay", "last", "--vlm-upstream", server.url, "--vlm-model", "m"
+        ) as replay:
+            await asyncio.to_thread(asked.wait, 60)
+            replay.process.terminate()
+            assert await replay.ends() == 130
