@@ -16,6 +16,7 @@ from rclpy.serialization import deserialize_message
 from robonix_pilot.tf_message import TFMessage
 
 MAX_AGE_S = 2.0  # of a link's latest transform; also the longest gap that is interpolated
+MAX_POSTDATED_S = 5.0
 QUEUE = 200
 SAMPLES_KEPT = 500  # for each link
 # Relative names, as Nav2 has them under a namespace.
@@ -71,11 +72,11 @@ class TfBuffer:
         return min((link.stamp for link in links if link.arrived < math.inf), default=None)
 
     def _between(self, frame: str, child: str, stamp: float | None, oldest: float) -> Matrix:
-        poses = []
+        poses, now = [], None if stamp is None else self.newest_stamp(frame, child)
         for path in self._paths(frame, child, oldest):
             pose: Matrix = np.eye(4)
             for name in path:
-                pose = self._link(name, stamp) @ pose
+                pose = self._link(name, stamp, now) @ pose
             if not np.isfinite(pose).all():
                 raise TransformError(f"the transform from '{frame}' to '{child}' is not a number")
             poses.append(pose)
@@ -109,11 +110,15 @@ class TfBuffer:
             names.append(samples[-1].parent)
         return names
 
-    def _link(self, child: str, stamp: float | None) -> Matrix:
+    def _link(self, child: str, stamp: float | None, now: float | None) -> Matrix:
         samples = self._links[child]
         after = samples[-1]
         if stamp is None or after.arrived == math.inf:
             return _matrix(*_parts(after))
+        # AMCL stamps a transform with the time until which it holds. A listener that has just
+        # begun has no earlier one to interpolate from.
+        if now is not None and stamp <= now < samples[0].stamp <= stamp + MAX_POSTDATED_S:
+            return _matrix(*_parts(samples[0]))
         for before in reversed(samples):
             if before.stamp == stamp:
                 return _matrix(*_parts(before))

@@ -77,7 +77,7 @@ class Tools:
 
     async def stop(self) -> dict[str, Any]:
         """Stop everything that the robot does. Unless `confirmed` is true, it may still move."""
-        return vars(await _told(self._client.stop()))
+        return dict(vars(await _told(self._client.stop())))
 
     async def status(self) -> dict[str, Any]:
         """What the robot is doing."""

@@ -62,7 +62,7 @@ def load_voice(name: str) -> Callable[[str], bytes]:
                 hf_hub_download(REPOSITORY, f"{folder}/{name}{end}")
                 for end in (".onnx", ".onnx.json")
             ]
-        voice = PiperVoice.load(*files)
+        voice = PiperVoice.load(files[0], files[1])
     except ImportError as error:
         raise ConfigError(f"voice needs the extra `voice`: {error}") from None
     except Exception as error:  # noqa: BLE001 - the hub and ONNX have no common base class
