@@ -163,9 +163,11 @@ async def test_the_example_tree_branches_on_the_verdict_and_stops_its_task(tmp_p
     task = example("PilotTask")
 
     def tick_to_the_end(tree):
-        while tree.tick_once() or tree.status is py_trees.common.Status.RUNNING:
-            pass
-        return [child.status.name for child in tree.children]
+        ends = []
+        while len(ends) < len(tree.children):
+            ticked = [node.status.name for node in tree.tick() if node is not tree]
+            ends += [status for status in ticked if status != "RUNNING"]
+        return ends
 
     async with pilot_in(tmp_path, "I am there.", "Done.", call("move"), **parts(tmp_path)) as b:
         with Client(b.address) as pilot:

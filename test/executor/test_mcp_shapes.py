@@ -19,7 +19,8 @@ SHAPES = {
 }
 TOOLS = [
     {"name": name, "inputSchema": {"type": "object"},
-     "annotations": {"readOnlyHint": name == "text"}, "outputSchema": {"required": ["x"]}}
+     "annotations": {"readOnlyHint": name == "text"},
+     "outputSchema": {"type": "object", "required": ["x"]}}
     for name in SHAPES
 ]
 for request in map(json.loads, sys.stdin):

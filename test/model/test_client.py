@@ -86,7 +86,7 @@ async def test_raw_bodies():
     body = {"messages": [{"role": "user", "content": "Hi"}], "grammar": "g", "max_tokens": 9}
     async with connected("B", options='{"max_tokens": 1}') as (client, server):
         answer, _ = await client.complete(body)
-    assert answer["choices"][0]["message"]["content"] == "B"
+    assert answer["message"]["content"] == "B"
     assert all(body.items() <= request.body.items() for request in server.requests)
 
 

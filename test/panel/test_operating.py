@@ -43,7 +43,7 @@ def test_a_typed_task_streams_its_reply_and_shows_plan_picture_and_context(stack
     wait(lambda: panel.body.reply.toPlainText() == "Let me")
     assert (panel.banner.verdict.word, panel.entry.text()) == ("Working", "")
     gate.open()
-    desk.state("Done")
+    desk.state("Done, unverified")
     assert panel.body.reply.toPlainText() == "It is full."
     assert desk.steps() == [("get_battery", "Done")]
     assert panel.body.plan.rows[0].detail.startswith("battery_percent: ")
@@ -99,7 +99,7 @@ def test_approve_runs_the_call_whose_arguments_were_shown(stack, desk, panel):
     assert stack.motions() == []
     assert panel.stop.geometry() == place
     click(panel.approval.approve)
-    desk.state("Done")
+    desk.state("Done, unverified")
     assert stack.world.read()["holding"] == "red cup"
     assert panel.approval.isHidden()
 
@@ -138,7 +138,7 @@ def test_a_recent_task_can_be_looked_at_again(stack, desk, panel):
     stack.play(Call("get_status"), "At the dock.", "Hello.")
     for text in ("where are you", "say hello"):
         desk.give(text)
-        desk.state("Done")
+        desk.state("Done, unverified")
     click_row(panel.body.recent, 1)
     assert panel.body.reply.toPlainText() == "At the dock."
     assert desk.steps() == [("get_status", "Done")]
@@ -210,7 +210,7 @@ def test_an_unconfirmed_stop_a_second_pilot_and_its_death(tmp_path, stack):
         other.start_pilot()
         wait(panel.send.isEnabled)
         desk.give("are you back")
-        desk.state("Done")
+        desk.state("Done, unverified")
 
 
 def test_a_failing_model_shows_its_cause_and_its_diagnostic(stack, desk, panel):

@@ -171,7 +171,16 @@ class Probe:
         return self.call(Trigger, "stop")
 
     def clear_stop(self):
-        return self.call(Trigger, "clear_stop")
+        """Asked again until it is answered: after a restart, DDS can lose the first request."""
+        answers = []
+        for _ in range(PATIENCE_S):
+            answers.append(self.begin(self._clients["clear_stop"].call_async, Trigger.Request()))
+            with self._changed:
+                self._changed.wait_for(lambda: any(answer.done() for answer in answers), 1)
+            for answer in answers:
+                if answer.done():
+                    return answer.result()
+        raise AssertionError("clear_stop was not answered")
 
     def approve(self, call_id, allow, reason=""):
         request = Approve.Request(call_id=call_id, allow=allow, reason=reason)

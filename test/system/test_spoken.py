@@ -11,8 +11,7 @@ from support.stack import Stack
 
 
 def test_a_spoken_task_and_a_spoken_stop(tmp_path):
-    # A shorter stop in this voice is heard as "talk" or "start" on some processors.
-    task, stop = speak("Go to the kitchen.", tmp_path), speak("Please stop moving.", tmp_path)
+    task, stop = speak("Go to the kitchen.", tmp_path), speak("Stop the robot.", tmp_path)
     speech = ("--speech-model", whisper_tiny(), "--speech-language", "en", "--speech-timeout-s", 60)
     with Stack(tmp_path, *speech, speed=0.05) as stack:  # slow, so that it cannot arrive first
         stack.play(Say("On my way.", Call("navigate", {"room": "kitchen"})))

@@ -151,15 +151,18 @@ def test_a_call_waits_for_its_approval(stack, probe, session, allow):
 
 def test_a_spoken_task_is_answered_in_sentences_and_its_echo_is_dropped(stack, probe):
     stack.play("I am at **the dock**. My battery is nearly full.")
-    probe.publish("voice", "how are you")
-    probe.result(probe.event(Event.ACCEPTED, text="how are you").task_id)
+    probe.publish("voice", "how are you?")
+    probe.result(probe.event(Event.ACCEPTED, text="how are you?").task_id)
     probe.wait(lambda: len(probe.said) == 2)
     assert [said.data for said in probe.said] == ["I am at the dock.", "My battery is nearly full."]
 
     for transcript in ("my battery is nearly full", " ", "and now?"):
         probe.publish("voice", transcript)
     probe.event(Event.ACCEPTED, text="and now?")
-    assert [e.text for e in probe.events if e.kind == Event.ACCEPTED] == ["how are you", "and now?"]
+    assert [e.text for e in probe.events if e.kind == Event.ACCEPTED] == [
+        "how are you?",
+        "and now?",
+    ]
 
 
 def test_the_status_keeps_apart_two_sessions_tasks_of_one_id(probe, session):

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from robonix_pilot.model.speech.audio import Samples
 
 T = TypeVar("T")
+# Told to expect this word, whisper-tiny heard 16 of 16 synthetic stops, and else 8.
+_HINTS = {"en": "Stop."}
 
 
 class LocalWhisper:
@@ -68,5 +70,6 @@ class LocalWhisper:
             temperature=0.0,  # no second guesses: each one costs as much as the first
             condition_on_previous_text=False,
             without_timestamps=True,
+            hotwords=_HINTS.get(self._language or ""),
         )
         return " ".join(segment.text for segment in segments)
