@@ -127,14 +127,11 @@ class Pilot:
         self._checks = Checks(journal, limits, turn.repeat_window_s, policy.world)
         self._receiver = TaskReceiver(
             *(self._checks, sessions, self._transcriptions, self._stops, dispatcher),
-            *(speech_filter, limits, self._publish, self.routines, self.resume_triggers),
+            *(speech_filter, limits, self._publish, self._publish_unrecorded),
+            *(self.routines, self.resume_triggers),
         )
         self._status = StatusTracker()
-        self._observers: list[Observer] = [
-            journal.record,
-            self._status.observe,
-            speech_filter.observe,
-        ]
+        self._observers: list[Observer] = [self._status.observe, speech_filter.observe]
         self._watchers: list[Callable[[], None]] = []
 
     async def start(self, *, active: bool = True) -> None:
@@ -246,6 +243,10 @@ class Pilot:
             await self._routes.drain_if_busy()
 
     def _publish(self, event: Event) -> None:
+        tell([self._journal.record], event)
+        self._publish_unrecorded(event)
+
+    def _publish_unrecorded(self, event: Event) -> None:
         tell(self._observers, event)
         self._status_changed()
 

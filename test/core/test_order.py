@@ -76,6 +76,18 @@ async def test_a_stop_gets_past_a_flood_that_was_read_before_it(tmp_path):
         assert b.robot.sent == []
 
 
+async def test_a_flooded_topic_is_refused_but_for_its_stop_and_blocks_no_other(tmp_path):
+    async with bench(tmp_path, call("move")) as b:
+        driven = await driving(b)
+        flood = [b.pilot.submit(Task("go", f"t{n}", "flood"), channel="task") for n in range(300)]
+        other = b.pilot.submit(Task("go", "other", "other"), channel="text")
+        stop = b.pilot.submit(Task("stop"), channel="task")
+        assert "within a second" in (await flood[-1]).message
+        assert not b.journal.knows("flood", "t299")
+        assert (await stop).succeeded
+        assert {(await one).error for one in (driven, other)} == {ErrorCode.ABORTED}
+
+
 @pytest.mark.parametrize("data", ["stop", "Stop it!", "0123abcd", "0123"])
 async def test_an_aborts_data_may_be_a_stop_phrase_or_the_start_of_an_id(tmp_path, data):
     async with bench(tmp_path, call("move")) as b:

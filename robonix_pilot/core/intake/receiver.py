@@ -16,6 +16,7 @@ from jsonschema.exceptions import best_match
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.events import Admission, Observer
 from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.intake import floods
 from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stop, Stops
@@ -55,6 +56,7 @@ class TaskReceiver:
         speech_filter: SpeechFilter,
         limits: Limits,
         publish: Observer,
+        publish_unrecorded: Observer,
         library: Library,
         resume_triggers: Callable[[], str],
     ) -> None:
@@ -69,6 +71,8 @@ class TaskReceiver:
         self._speech_filter = speech_filter
         self._limits = limits
         self._publish = publish
+        self._publish_unrecorded = publish_unrecorded
+        self._floods = floods.Floods()
         self._queue: deque[tuple[Task, Submission]] = deque()
         self._taken_in_this_pass = 0
         stops.on_stop = self._on_stop
@@ -90,8 +94,10 @@ class TaskReceiver:
             text = f"{DIRECT_CALL}{options.call.name} {options.call.arguments}"
             submission.task = replace(named, text=sanitize(text), audio=b"")
         submission.refusal = self._stops.covering(named, channel)
-        if len(self._queue) >= CAPACITY:
-            submission.refusal = TaskError(ErrorCode.BUSY, "too many tasks have arrived at once")
+        submission.flooding = bool(channel) and self._floods.is_flooded(channel)
+        if submission.flooding or len(self._queue) >= CAPACITY:
+            cause = floods.MESSAGE if submission.flooding else "too many tasks have arrived at once"
+            submission.refusal = TaskError(ErrorCode.BUSY, cause)
             self._take(task, submission)
         else:
             self._queue.append((task, submission))
@@ -172,7 +178,8 @@ class TaskReceiver:
             noise = self._speech_filter.noise(task.text[: self._limits.text_chars])
         # Noise from a microphone is not worth a status, unless its sender waits for one.
         quiet = submission.repeat or (noise and submission.anonymous)
-        submission.publish = None if quiet else self._publish
+        publish = self._publish_unrecorded if submission.flooding else self._publish
+        submission.publish = None if quiet else publish
         if noise:
             raise TaskError(ErrorCode.INVALID_TASK, noise)
         self._checks.check(submission)

@@ -43,6 +43,7 @@ class Submission:
     turn_id: str = ""
     anonymous: bool = False  # its sender gave it no id
     repeat: bool = False
+    flooding: bool = False  # it is refused, and left out of the journal
     expect: Condition | None = None
     refusal: TaskError | None = None  # it ends with this, unless its audio turns out to be a stop
     result: asyncio.Future[TaskResult] = field(default_factory=asyncio.Future)
