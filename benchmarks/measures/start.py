@@ -15,8 +15,10 @@ from benchmarks.rig.plain_pilot import PlainPilot
 from benchmarks.rig.rounds import Series, time_task
 from benchmarks.rig.table import Table, at_most
 from benchmarks.rig.tools import INSTANT_WRITE
+from robonix_pilot.client import Client
 
 RIVAL = "rai-core"
+NO_DISCOVERY = "the same, with the task sent over gRPC"
 
 
 class Start(NamedTuple):
@@ -30,12 +32,13 @@ class Start(NamedTuple):
 def run(bench: Bench) -> list[Table]:
     starters: dict[str, Callable[[], Agent]] = {
         Pilot.name: bench.pilot,
+        NO_DISCOVERY: bench.pilot,
         PlainPilot.name: bench.plain_pilot,
     }
     starters |= {name: partial(bench.peer, name) for name in bench.peer_names}
     runs: dict[str, list[Start]] = {name: [] for name in starters}
-    for _, name in itertools.product(range(bench.size(3, 1)), starters):
-        runs[name].append(_start(bench, starters[name]()))
+    for _, name in itertools.product(range(bench.size(7, 1)), starters):
+        runs[name].append(_start(bench, starters[name](), over_grpc=name == NO_DISCOVERY))
     medians = {name: Start(*map(median, zip(*one, strict=True))) for name, one in runs.items()}
     header = ["Agent", "Ready", "First call done", "Resident", "Proportional", "Largest process"]
     rows = [
@@ -52,10 +55,14 @@ def run(bench: Bench) -> list[Table]:
     return [Table("Start and memory", header, rows, targets)]
 
 
-def _start(bench: Bench, agent: Agent) -> Start:
+def _start(bench: Bench, agent: Agent, *, over_grpc: bool) -> Start:
     agent.wait_until_ready()
     ready = time.monotonic()
-    time_task(bench.model, Series(agent.run, INSTANT_WRITE), 1)
+    if over_grpc and isinstance(agent, Pilot):  # a sender on a topic waits for DDS discovery
+        with Client(agent.address) as client:
+            time_task(bench.model, Series(client.run, INSTANT_WRITE), 1)
+    else:
+        time_task(bench.model, Series(agent.run, INSTANT_WRITE), 1)
     child = agent.child
     sizes = sum(child.megabytes()), sum(child.megabytes("pss")), max(child.megabytes())
     agent.close()
