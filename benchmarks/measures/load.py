@@ -93,7 +93,7 @@ def _trials(
 
     bench.model.follow(reply)
     with Client(pilot.address) as client:
-        for number in range(WARM_UP + bench.size(60, 2)):
+        for number in range(WARM_UP + bench.size(30, 2)):
             session = f"{pilot.namespace}-{time.monotonic()}-{number}"
             events = client.submit("Drive far.", session_id=session)
             next(events)

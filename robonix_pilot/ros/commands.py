@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -24,6 +25,10 @@ from robonix_pilot.srv import Approve
 log = logging.getLogger(__name__)
 
 STAND_BACK_S = 0.001
+# Of tasks that the loop has not yet taken. Without a limit, a flood that is read faster than it is
+# refused would pile up in front of every stop.
+MAX_HANDED_OVER = 2
+MAX_WAIT_FOR_LOOP_S = 0.05  # the loop may itself be waiting for this thread to end
 
 
 class Commands:
@@ -33,6 +38,7 @@ class Commands:
         self.open = True  # false once the pilot's journal is about to close
         self._spinner = spinner
         self._pilot = pilot
+        self._room = threading.Semaphore(MAX_HANDED_OVER)
         pilot.add_route(spinner.poll)
         self._listen(node, TaskMessage, "~/task", convert.to_task)
         self._listen(node, String, "~/text", lambda said: Task(said.data))
@@ -51,12 +57,16 @@ class Commands:
             node.create_service(kind, name, callback, callback_group=group)
 
     def _listen(self, node: Node, kind: type, topic: str, read: Callable[[Any], Task]) -> None:
-        def submit(message: object) -> None:
-            if self.open:
-                self._pilot.submit(read(message), channel=topic)
+        def submit(message: object, counted: bool) -> None:
+            try:
+                if self.open:
+                    self._pilot.submit(read(message), channel=topic)
+            finally:
+                if counted:
+                    self._room.release()
 
         def on_message(message: object) -> None:
-            self._spinner.to_loop(submit, message)
+            self._spinner.to_loop(submit, message, self._room.acquire(timeout=MAX_WAIT_FOR_LOOP_S))
 
         node.create_subscription(kind, topic, on_message, qos.COMMANDS)
 

@@ -11,6 +11,7 @@ from rclpy.node import Node
 import robonix_pilot.msg as msg
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.status import PAUSED, PilotStatus, TaskStatus
+from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.ros import convert, qos
 
 COALESCE_S = 0.1
@@ -95,7 +96,7 @@ def _headline(status: PilotStatus) -> object:
     front = status.front
     return (
         status.state,
-        _key(front),
+        front.error is ErrorCode.BUSY or _key(front),  # a flood's refusals are one change
         front.state,
         front.waiting_call,
         len(status.unconfirmed),

@@ -1,7 +1,9 @@
 """Commands that reach the pilot while its loop is busy keep their order. The model is scripted."""
 
+import time
 import uuid
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -17,6 +19,7 @@ from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.events import Finished
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.msg import Task
+from robonix_pilot.ros import commands
 from robonix_pilot.ros.commands import Commands
 from robonix_pilot.ros.outbox import Outbox
 from robonix_pilot.ros.run_task import RunTaskServer
@@ -70,3 +73,28 @@ async def test_an_abort_covers_a_task_that_was_read_just_before_it(tmp_path, mon
 
         (finished,) = await b.until(lambda: b.bodies(Finished))
         assert (finished.result.error, b.robot.sent) == (ErrorCode.ABORTED, [])
+
+
+async def test_a_flood_does_not_pile_up_on_a_slow_loop(tmp_path, monkeypatch):
+    monkeypatch.setattr(commands, "MAX_WAIT_FOR_LOOP_S", 30)
+    async with listening(tmp_path) as (b, node, spinner):
+        handed, waiting, to_loop, submit = [], [], spinner.to_loop, b.pilot.submit
+
+        def noting(function, *arguments):
+            handed.append(function.__name__)
+            to_loop(function, *arguments)
+
+        def slowly(task, **route):
+            time.sleep(0.01)  # as on a slow computer
+            waiting.append(handed.count("submit") - len(waiting))
+            submit(replace(task, text="", task_id=task.text), **route)  # refused at once
+
+        monkeypatch.setattr(spinner, "to_loop", noting)
+        monkeypatch.setattr(b.pilot, "submit", slowly)
+        flood = node.create_publisher(String, "~/text", 50)
+        until(flood.get_subscription_count)
+        for number in range(50):
+            flood.publish(String(data=f"task {number}"))
+
+        await b.until(lambda: len(waiting) == 50)
+        assert max(waiting) <= commands.MAX_HANDED_OVER
