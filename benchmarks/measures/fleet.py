@@ -70,7 +70,8 @@ def _work_at_once(bench: Bench, pilots: Sequence[Pilot]) -> tuple[float, float]:
 def _kept_apart(bench: Bench, robot: Child, pilots: Sequence[Pilot]) -> list[Target]:
     """All drive at once, each told its own name by the model. Then they are stopped one by one."""
     heard = [pilot.listen() for pilot in pilots]
-    bench.model.follow(lambda request: Say(request.instruction, Call(DRIVE, {"target": FAR})))
+    drive = Call(DRIVE, {"target": FAR})
+    bench.model.follow(lambda request: Say(request.instruction.split()[0], drive))
     for pilot in pilots:
         pilot.send(pilot.namespace, SHARED_ID, SHARED_ID)
     for _ in pilots:

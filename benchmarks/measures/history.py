@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import subprocess
 import sys
@@ -14,6 +13,13 @@ from benchmarks.rig.rounds import Series, time_task
 from benchmarks.rig.table import Table, at_most
 from benchmarks.rig.tools import INSTANT_WRITE
 from robonix_pilot.journal.schema import FILE_NAME
+
+# A child's peak starts at its parent's size, so a small parent stands between.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def run(bench: Bench) -> list[Table]:
@@ -27,14 +33,13 @@ def run(bench: Bench) -> list[Table]:
             for table in ("tasks", "calls", "happenings"):
                 _copy(db, table, range(made, count))
         made, began = count, time.monotonic()
-        report = subprocess.Popen(
-            [*command, f"--last={count}", f"--html={pilot.state_dir}/r.html"],
-            stdout=subprocess.DEVNULL,
+        report = [*command, f"--last={count}", f"--html={pilot.state_dir}/r.html"]
+        ran = subprocess.run(
+            [sys.executable, "-c", PEAK, *report], stdout=subprocess.PIPE, check=False
         )
-        _, status, usage = os.wait4(report.pid, 0)
-        if status:
+        if ran.returncode:
             raise RuntimeError("the report failed")
-        sizes.append(usage.ru_maxrss / 1000)
+        sizes.append(int(ran.stdout) / 1000)
         rows.append([f"{count:,}", f"{time.monotonic() - began:.1f} s", f"{sizes[-1]:.0f} MB"])
     target = at_most("the memory for ten times the tasks", sizes[1] / sizes[0], 1.2)
     return [Table("The history report", ["Tasks", "Time", "Peak memory"], rows, [target])]
