@@ -1,4 +1,6 @@
 import asyncio
+import sqlite3
+from contextlib import closing
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -10,6 +12,7 @@ from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.intake import triggers
 from robonix_pilot.core.tasks import ErrorCode
+from robonix_pilot.journal.schema import FILE_NAME
 from robonix_pilot.settings.errors import ConfigError
 from support.engine import bench, call
 from support.guarded import parts
@@ -74,6 +77,17 @@ async def test_a_stop_pauses_the_triggers_across_a_restart(tmp_path):
         assert b.pilot.status().triggers_paused and b.robot.moves == []
         b.pilot.resume_triggers()
         assert (await b.until(lambda: finished(b)))[0].succeeded
+
+
+async def test_a_pause_that_cannot_be_stored_yet_holds_and_is_stored_later(tmp_path, caplog):
+    async with bench(tmp_path, **parts(tmp_path, routines=PATROL)) as b:
+        with closing(sqlite3.connect(next(tmp_path.rglob(FILE_NAME)))) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await b.pilot.abort()
+            await skipped(b, "paused")
+        assert "A restart now would resume" in caplog.text and "Traceback" not in caplog.text
+    async with bench(tmp_path, **parts(tmp_path, routines=PATROL)) as b:
+        assert b.pilot.status().triggers_paused
 
 
 async def test_a_clock_skips_while_a_person_uses_the_robot(tmp_path):

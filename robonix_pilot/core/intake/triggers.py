@@ -15,7 +15,7 @@ from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.routines.routine import Routine, Trigger
 from robonix_pilot.core.routines.scheduled import ScheduledTask, ScheduledTasks
 from robonix_pilot.core.status import PAUSED
-from robonix_pilot.core.storage import Journal
+from robonix_pilot.core.storage import Journal, JournalError
 from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
 from robonix_pilot.core.waits import Background
 
@@ -76,7 +76,7 @@ class Triggers:
         self._pauses += 1
         if not self._paused and (self._routines or self._scheduled.all()):
             self._set_paused(True)
-            self._background.spawn(self._journal.sync())
+            self._background.spawn(self._store_pause())
             log.warning("%s", PAUSED)
 
     def resume(self) -> str:
@@ -87,6 +87,12 @@ class Triggers:
     def _set_paused(self, paused: bool) -> None:
         self._paused = paused
         self._journal.keep(_KEY, paused)
+
+    async def _store_pause(self) -> None:
+        try:
+            await self._journal.sync()
+        except JournalError as error:  # the journal writes it as soon as it can
+            log.warning("A restart now would resume the triggers: %s", error)
 
     async def _watch_clock(self, routine: Routine, trigger: Trigger) -> None:
         due = time.time()
