@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -238,3 +240,31 @@ def test_an_inner_server_that_was_never_discovered_may_still_hold_a_goal(tmp_pat
                 lambda: ActionServer(robot.node, SimNavigate, "follow_path", print)
             )
             assert executor.cancel(run.id).completed
+
+
+def test_a_goal_that_dds_sends_again_after_a_stall_is_cancelled(tmp_path):
+    """The controller answers again before the goal that it lost has been sent a second time."""
+    capabilities = CAPABILITIES.replace("navigate", "go").replace("odometry: odom", "")
+    with (
+        Robot() as navigator,
+        Robot(navigator.namespace, "follow_path") as controller,
+        Executor(tmp_path, capabilities, namespace=navigator.namespace) as executor,
+    ):
+        path = navigator.on_spin_thread(
+            lambda: ActionClient(navigator.node, SimNavigate, "follow_path")
+        )
+        assert path.wait_for_server(60)
+        assert executor.call("steer", room="near").outcome is CallState.SUCCEEDED
+        run = executor.start("go", room="far")
+        navigator.saw("asked far")
+
+        def stall_and_resend():
+            navigator.saw("cancel")
+            time.sleep(1)
+            threading.Timer(1, path.send_goal_async, [SimNavigate.Goal(room="far")]).start()
+
+        stalled = threading.Event()
+        controller.executor.create_task(lambda: (stalled.set(), stall_and_resend()))
+        assert stalled.wait(60)
+        until(lambda: executor.cancel(run.id).completed)
+        assert controller.log.index("asked far") < controller.log.index("cancel")

@@ -24,7 +24,7 @@ def turned_deg(before, after):
     return math.degrees(math.remainder(after.yaw - before.yaw, math.tau))
 
 
-def test_what_the_robot_lacks_is_not_offered_and_the_doctor_passes(rig):
+def test_the_optional_capabilities_are_offered_and_the_doctor_passes(rig):
     from benchmarks.nav2.rig import CAPABILITIES
 
     def offered():
@@ -32,8 +32,7 @@ def test_what_the_robot_lacks_is_not_offered_and_the_doctor_passes(rig):
         return set(rig.model.requests[-1].tools)
 
     wanted = {"go_to_place", "visit_places", "drive_forward", "dock", "undock", "limit_speed"}
-    rig.wait(lambda: wanted <= offered(), "the optional capabilities")
-    assert "battery" not in offered()
+    rig.wait(lambda: {*wanted, "battery"} <= offered(), "the optional capabilities")
     command = [sys.executable, "-m", "robonix_pilot", "doctor", *rig.flags[:4]]
     command += [f"--capabilities-file={CAPABILITIES}"]
     lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()

@@ -53,7 +53,7 @@ capabilities:
 class Robot(Peer):
     """The goal's room picks the behaviour. Most goals run until they are cancelled."""
 
-    def __init__(self, namespace=None):
+    def __init__(self, namespace=None, action="go"):
         super().__init__(namespace)
         self.release = threading.Event()
         self.log = []
@@ -68,7 +68,7 @@ class Robot(Peer):
         self.server = ActionServer(
             self.node,
             SimNavigate,
-            "go",
+            action,
             self._execute,
             goal_callback=self._goal,
             cancel_callback=self._cancel,

@@ -24,6 +24,7 @@ from robonix_pilot.executor.drivers.action.nav2 import poses_of
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
 from robonix_pilot.executor.motion.ending import with_pose
 from robonix_pilot.executor.motion.goals import GoalOwners
+from robonix_pilot.executor.motion.late_goals import wait_for_late_goals
 from robonix_pilot.executor.motion.part import MovingPart
 from robonix_pilot.executor.waiting import Flag, Notifier, first_of
 
@@ -58,6 +59,7 @@ class Motion(Operation, Report):
         self._cut_short = False  # an inner goal was cancelled while the work went on
         self._unanswered: set[str] = set()  # inner actions
         self._inner_ended = False
+        self._late_goals: asyncio.Task[None] | None = None
         self._cancelled: dict[bytes, float] = {}  # when each inner goal last got a cancel
         noted = self._work_note.get("motion", {})
         if noted.get("inner_ended"):
@@ -130,6 +132,9 @@ class Motion(Operation, Report):
         try:
             while True:
                 ours, rivals = self._yield_to_a_rival()
+                if self._stopping_since is not None and self._late_goals is None:
+                    late_goals = wait_for_late_goals(part, self._owners.inner_actions)
+                    self._late_goals = asyncio.create_task(late_goals)
                 if ours or rivals or not self._work_ended:
                     if settling is not None:
                         settling.cancel()
@@ -151,8 +156,8 @@ class Motion(Operation, Report):
         finally:
             for monitor in watched:
                 monitor.on_each_list.remove(self._yield_to_a_rival)
-            if settling is not None:
-                settling.cancel()
+            for task in filter(None, [settling, self._late_goals]):
+                task.cancel()
 
     def _yield_to_a_rival(self) -> tuple[list[ListedGoal], list[ListedGoal]]:
         """Returns our inner goals, and the rivals' goals."""
@@ -196,6 +201,8 @@ class Motion(Operation, Report):
             await asyncio.sleep(self._began + REDISCOVERY_S - since)
         if self._owners.inner_actions:
             await self._inner_idle(self._owners.inner_actions)
+            if self._late_goals:
+                await asyncio.shield(self._late_goals)
             if not self._owners.sort()[0]:
                 self._end_inner()
                 self.save_state(self._work_note)
@@ -229,6 +236,8 @@ class Motion(Operation, Report):
             return f"its inner action {ours[0].action} has not ended"
         if self._unanswered:
             return f"its inner action {min(self._unanswered)} does not answer, and may yet start"
+        if self._late_goals and not self._late_goals.done():
+            return "an inner action was slow to answer, and may yet start"
         silence = part.sensor and not part.sensor.is_moving() and await part.sensor.silence()
         return silence or f"{part} is still moving"
 
