@@ -117,7 +117,13 @@ def main() -> int:
         rig.pilot.close()
         rig.start_pilot(CAPABILITIES, *flags)
         for way, fault in chance.sample(episodes, len(episodes)):
-            start_driving(rig, way)
+            try:
+                start_driving(rig, way)
+            except RuntimeError as error:  # a freeze can leave Nav2 itself hung or shut down
+                print(f"Nav2 is restarted, because {error}", flush=True)
+                rig.nav2.restart_navigation()
+                violations += bool(stop_and_judge(rig))
+                start_driving(rig, way)
             strike(rig, fault, chance.uniform(0.1, 2.5), flags)
             violations += bool(violation := stop_and_judge(rig))
             print(f"{way}, {fault}: {violation or 'no violation'}", flush=True)
