@@ -43,7 +43,7 @@ def test_a_typed_task_streams_its_reply_and_shows_plan_picture_and_context(stack
     wait(lambda: panel.body.reply.toPlainText() == "Let me")
     assert (panel.banner.verdict.word, panel.entry.text()) == ("Working", "")
     gate.open()
-    desk.state("Done, unverified")
+    desk.state("Answered")
     assert panel.body.reply.toPlainText() == "It is full."
     assert desk.steps() == [("get_battery", "Done")]
     assert panel.body.plan.rows[0].detail.startswith("battery_percent: ")
@@ -136,9 +136,9 @@ def test_completed_with_a_failed_call_is_no_success(stack, desk, panel):
 
 def test_a_recent_task_can_be_looked_at_again(stack, desk, panel):
     stack.play(Call("get_status"), "At the dock.", "Hello.")
-    for text in ("where are you", "say hello"):
+    for text, verdict in (("where are you", "Answered"), ("say hello", "Done, unverified")):
         desk.give(text)
-        desk.state("Done, unverified")
+        desk.state(verdict)
     click_row(panel.body.recent, 1)
     assert panel.body.reply.toPlainText() == "At the dock."
     assert desk.steps() == [("get_status", "Done")]
