@@ -64,6 +64,8 @@ class Inbox:
         return subscription
 
     def unsubscribe(self, subscription: Any) -> None:
+        if not self._open:  # a timer may outlast the node, which took its subscriptions with it
+            return
         with self._lock:
             self._subscriptions = [one for one in self._subscriptions if one[0] is not subscription]
             self._node.destroy_subscription(subscription)  # put off while the wait set holds it
