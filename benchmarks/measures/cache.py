@@ -45,7 +45,8 @@ def run(bench: Bench) -> list[Table]:
     counts: list[tuple[int, int]] = []
 
     def reply(request: Received) -> Say:
-        counts.append(_read_by_server(url, request))
+        counts.append(count := _read_by_server(url, request))
+        print(f"request {len(counts)}: {count[1]} of {count[0]} tokens cached", file=sys.stderr)
         if not request.tools:
             return Say("I have gone through some of the parts.")  # a summary
         if len(counts) >= rounds:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import os
 import sys
 
 import numpy as np
@@ -31,6 +32,7 @@ def main(namespace: str, width: int = 1280, height: int = 720) -> None:
 
     def publish() -> None:
         frame.header.stamp = node.get_clock().now().to_msg()
+        frame.data[: 8 * frame.step] = array.array("B", os.urandom(24) * width)  # no two alike
         publisher.publish(frame)
         infos.publish(CameraInfo(header=frame.header, width=width, height=height, k=k))
 

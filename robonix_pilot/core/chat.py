@@ -49,6 +49,13 @@ class CallClosed:
 
 
 @dataclass(frozen=True)
+class Delay:
+    """The reply will take much longer than usual."""
+
+    cause: str  # for the operator
+
+
+@dataclass(frozen=True)
 class Usage:
     prompt_tokens: int = 0  # all zero where the server does not say
     completion_tokens: int = 0
@@ -79,7 +86,7 @@ class Reply:
     usage: Usage = Usage()
 
 
-StreamItem = TextDelta | CallClosed | Reply
+StreamItem = TextDelta | CallClosed | Delay | Reply
 
 
 class Fault(enum.Enum):

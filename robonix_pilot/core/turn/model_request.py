@@ -8,6 +8,7 @@ from contextlib import aclosing
 
 from robonix_pilot.core.chat import (
     CallClosed,
+    Delay,
     Fault,
     ModelError,
     Reply,
@@ -17,6 +18,7 @@ from robonix_pilot.core.chat import (
 )
 from robonix_pilot.core.events import ModelCalled
 from robonix_pilot.core.ports import Stream
+from robonix_pilot.core.tasks import Wait
 from robonix_pilot.core.turn.reporter import TurnReporter
 
 
@@ -40,7 +42,10 @@ async def request_reply(
     try:
         async with aclosing(ask(request)) as stream:
             async for item in stream:
-                if not isinstance(item, Reply):
+                if isinstance(item, Delay):
+                    if reporter:
+                        reporter.wait_for(Wait.MODEL, item.cause)
+                elif not isinstance(item, Reply):
                     hear(item)
                 elif item.message.calls or item.message.text.strip():
                     report(item.usage, item.message.text)

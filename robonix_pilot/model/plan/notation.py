@@ -33,6 +33,7 @@ class WrittenCall:
     name: str
     arguments: dict[str, Any]
     spans: dict[str, tuple[int, int]]  # where each value stands in the text
+    labels: dict[str, tuple[int, int]]  # where the name of each required argument stands
 
 
 class Notation:
@@ -116,13 +117,16 @@ class Notation:
         return f'{_literal(f"{tool}(")} {rule} ")"'
 
     def _read_arguments(self, tool: str, text: str, at: int) -> tuple[WrittenCall, int]:
-        unnamed, call = iter(self._parameters(tool)[0]), WrittenCall(tool, {}, {})
+        required = self._parameters(tool)[0]
+        unnamed, call = iter(required), WrittenCall(tool, {}, {}, {})
         while (key := re.compile(r"[\s,]*(?:(\))|([\w-]+)=|)").match(text, at)) and not key[1]:
             name = key[2] or next(unnamed, "")
             if not name or name in call.arguments:
                 raise ValueError(f"the arguments of {tool} do not fit")
             call.arguments[name], at = json.JSONDecoder().raw_decode(text, key.end())
             call.spans[name] = key.end(), at
+            if key[2] in required:
+                call.labels[name] = key.start(2) - 1, key.end(2)  # with the space before it
         assert key
         return call, key.end()
 

@@ -12,13 +12,14 @@ from typing import Protocol
 from robonix_pilot.core.builtin_tools import CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import Example
-from robonix_pilot.core.chat import Purpose, Reply, Request, StreamItem, TextDelta, Tool
+from robonix_pilot.core.chat import Delay, Purpose, Reply, Request, StreamItem, TextDelta, Tool
 from robonix_pilot.core.language import _
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, UserMessage
 from robonix_pilot.core.ports import Model
 from robonix_pilot.model.plan import prompt
 from robonix_pilot.model.plan.agenda import ASK_USER, Agenda, Setback
 from robonix_pilot.model.plan.notation import Notation
+from robonix_pilot.model.plan.questions import AGREEMENT, ORDER
 from robonix_pilot.model.plan.reader import Completer, Reader
 from robonix_pilot.model.plan.steps import DeclinedError, Step, in_order
 
@@ -67,15 +68,23 @@ class StepwisePlanner:
         self._server = server
         self._min_confidence = min_confidence
         self._tools: tuple[Tool, ...] | None = None
+        self._tools_read: tuple[Tool, ...] | None = None  # whose prompt the server has cached
 
     async def warm_up(self, tools: tuple[Tool, ...]) -> None:
         await self._reader(tools, busy=False).warm_up()
+        self._tools_read = tools
 
     async def context_window(self) -> int:
         return _WINDOW_TOKENS
 
     async def propose(self, request: Request) -> AsyncGenerator[StreamItem, None]:
-        reply = await self._plan(request)
+        agenda = Agenda.after(request.messages)
+        first = bool(agenda.instructions) and request.tools != self._tools_read
+        if first:
+            yield Delay(_("The model first reads what I can do. On a CPU, this can take minutes."))
+        reply = await self._plan(agenda, request.tools)
+        if first and reply.usage.tokens:
+            self._tools_read = request.tools
         if reply.message.text:
             yield TextDelta(reply.message.text)
         yield reply
@@ -93,9 +102,8 @@ class StepwisePlanner:
         ]
         return Reader(self._server, self._notation, self._prefix, usable)
 
-    async def _plan(self, request: Request) -> Reply:
-        agenda = Agenda.after(request.messages)
-        reader = self._reader(request.tools, busy=bool(agenda.jobs))
+    async def _plan(self, agenda: Agenda, tools: tuple[Tool, ...]) -> Reply:
+        reader = self._reader(tools, busy=bool(agenda.jobs))
         try:
             await self._bring_up_to_date(agenda, reader)
         except DeclinedError as declined:
@@ -134,18 +142,14 @@ class StepwisePlanner:
         if steps and sureness < self._min_confidence:
             question = _("Do you mean: {steps}?").format(steps=in_order(steps))
             steps.insert(0, Step(ASK_USER, {"question": question}))
-        if agenda.jobs and not cancels and await _comes_afterwards(agenda, reader, command):
+        if agenda.jobs and not cancels and (await reader.choose(ORDER, command))[0] == "Later":
             agenda.todo += steps
             return
         stops = [Step("cancel_job", {"job_id": id_}, str(job)) for id_, job in agenda.jobs.items()]
         agenda.todo, agenda.jobs = stops + steps, {}
 
     async def _take_answer(self, agenda: Agenda, reader: Reader, answer: str) -> None:
-        question = (
-            f'A robot asked "Shall I do this now?". The person replied, in any language: "{answer}"'
-            "\nDoes the person agree? If the reply gives another command, answer Other."
-        )
-        choice, sureness = await reader.choose(question, ("Yes", "No", "Other"))
+        choice, sureness = await reader.choose(AGREEMENT, answer)
         if choice == "Yes" and sureness >= self._min_confidence:
             return
         agenda.todo = []
@@ -164,12 +168,3 @@ class StepwisePlanner:
                     agenda.todo[:0] = [replace(s, may_repair=False) for s in (steps[0], failed)]
                     return
         agenda.give_up(setback)
-
-
-async def _comes_afterwards(agenda: Agenda, reader: Reader, command: str) -> bool:
-    doing = next(iter(agenda.jobs.values())).clause
-    question = (
-        f'A robot is carrying out "{doing}". Then the person says "{command}".'
-        "\nIs the second command to be done instead of the first, or after it?"
-    )
-    return (await reader.choose(question, ("Instead", "After")))[0] == "After"

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from robonix_pilot.core.chat import Tool
 from robonix_pilot.model.plan.notation import CANNOT, THEN, Notation
 
 _TASK = """\
@@ -33,7 +34,7 @@ _DETAIL = "can you {} from the cloakroom"
 _TWO = ("{} and {}", "would you {} and then {}", "{}, {}")
 _IMPOSSIBLE = ("paint the fence", "could you unscrew the lid of the jar", "it rained in the garden")
 
-Turn = tuple[str, str]  # what the person says, and the calls
+Turn = tuple[str, str]  # what the person says, and what the model writes
 
 
 def failure(call: str, cause: str) -> str:
@@ -43,18 +44,41 @@ def failure(call: str, cause: str) -> str:
 
 def messages(notation: Notation) -> list[dict[str, str]]:
     functions = "\n".join(map(notation.describe, notation.tools))
-    written = [{"role": "system", "content": _TASK.format(functions=functions, cannot=CANNOT)}]
-    for said, calls in _turns(notation):
-        written += [{"role": "user", "content": said}, {"role": "assistant", "content": calls}]
+    return conversation(_TASK.format(functions=functions, cannot=CANNOT), _turns(notation))
+
+
+def remedies(notation: Notation) -> list[dict[str, str]]:
+    """Examples of how to answer a `failure`."""
+    actions = [t for t in notation.tools.values() if t.examples and not t.read_only]
+    if len(actions) < 2:
+        return []
+    (said, first), (_, call) = (_examples(notation, tool)[0] for tool in (actions[0], actions[-1]))
+    return _exchanges(
+        [
+            (failure(call, "A motor is too hot."), f"{CANNOT}()"),
+            (failure(call, f"It is too early for that: {said} first."), first),
+        ]
+    )
+
+
+def conversation(task: str, turns: Iterable[Turn]) -> list[dict[str, str]]:
+    return [{"role": "system", "content": task}, *_exchanges(turns)]
+
+
+def _exchanges(turns: Iterable[Turn]) -> list[dict[str, str]]:
+    written = []
+    for said, answer in turns:
+        written += [{"role": "user", "content": said}, {"role": "assistant", "content": answer}]
     return written
+
+
+def _examples(notation: Notation, tool: Tool) -> list[Turn]:
+    return [(e.instruction, notation.write(tool.name, e.arguments)) for e in tool.examples]
 
 
 def _turns(notation: Notation) -> list[Turn]:
     each = max(1, min(_EXAMPLES_A_TOOL, _MAX_EXAMPLES // max(1, len(notation.tools))))
-    by_tool = [
-        [(e.instruction, notation.write(tool.name, e.arguments)) for e in tool.examples[:each]]
-        for tool in notation.tools.values()
-    ]
+    by_tool = [_examples(notation, tool)[:each] for tool in notation.tools.values()]
     turns = [turn for examples in by_tool for turn in examples]
     actions = [
         examples

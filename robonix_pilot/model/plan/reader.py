@@ -14,6 +14,7 @@ from robonix_pilot.core.chat import Fault, ModelError, Usage
 from robonix_pilot.core.language import _
 from robonix_pilot.model.plan import prompt
 from robonix_pilot.model.plan.notation import CANNOT, THEN, Notation, WrittenCall
+from robonix_pilot.model.plan.questions import Question
 from robonix_pilot.model.plan.steps import DeclinedError, Step
 
 MAX_COMMAND_CHARS = 1000
@@ -76,13 +77,12 @@ class Reader:
         """What to do before the failed step is tried again. Raises DeclinedError."""
         call = self._notation.write(failed.tool, failed.arguments)
         question = prompt.failure(call, cause[:_MAX_CAUSE_CHARS])
-        return await self._plan(question, [], failed.clause, without=failed.tool)
+        examples = prompt.remedies(self._notation)
+        return await self._plan(question, examples, failed.clause, without=failed.tool)
 
-    async def choose(self, question: str, choices: Sequence[str]) -> tuple[str, float]:
-        """One of a few words, and its probability."""
-        grammar = 'root ::= " "? (' + " | ".join(f'"{choice}"' for choice in choices) + ")"
-        asked = f"{question}\nAnswer with one word: {', '.join(choices)}."
-        answer = await self._ask([{"role": "user", "content": asked}], grammar, 8)
+    async def choose(self, question: Question, text: str) -> tuple[str, float]:
+        """One of the question's words, and its probability."""
+        answer = await self._ask(question.messages(text), question.grammar(), 8)
         first = answer.tokens[0][2] if answer.tokens else 0.0
         return answer.text.strip(" .\n").capitalize(), math.exp(first)
 
@@ -125,7 +125,9 @@ class Reader:
             for name, span in call.spans.items()
             if self._notation.is_free_text(call.name, name)
         ]
-        sureness = answer.probability(without=free) / weight
+        # Nor does doubt about a required argument's name, where the grammar leaves no choice.
+        labels = [span for call in calls for span in call.labels.values()]
+        sureness = answer.probability(without=[*free, *labels]) / weight
         if declines and sureness < _WORTH_ASKING:
             raise DeclinedError(_("I cannot do that."))
         return [self._step(call, clause) for call in calls], sureness

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.messages import Origin
 from robonix_pilot.core.tasks import ErrorCode, Wait
 from robonix_pilot.model.plan import PictureReader, StepwisePlanner
@@ -135,7 +136,7 @@ async def test_a_question_is_answered_while_the_plan_goes_on(tmp_path):
     assert sent(made) == ["irrigate basil", "read_temperature", "harvest lettuce"]
 
 
-@pytest.mark.parametrize("change", [[CUT, "Instead"], [f"cancel() + {CUT}"]])
+@pytest.mark.parametrize("change", [[CUT, "Now"], [f"cancel() + {CUT}"]])
 async def test_a_change_of_mind_cancels_the_job(tmp_path, change):
     async with greenhouse(tmp_path, WATER, *change, slow=["irrigate"]) as made:
         ticket = await watering(made)
@@ -148,7 +149,7 @@ async def test_a_change_of_mind_cancels_the_job(tmp_path, change):
 
 
 async def test_a_further_step_waits_for_the_job(tmp_path):
-    async with greenhouse(tmp_path, WATER, CUT, "After", slow=["irrigate"]) as made:
+    async with greenhouse(tmp_path, WATER, CUT, "Later", slow=["irrigate"]) as made:
         ticket = await watering(made)
         made.submit("Then the lettuce")
         await made.until(lambda: "harvest" in str(made.history()[-1]))
@@ -185,3 +186,11 @@ async def test_a_summary_needs_no_model(tmp_path):
         assert (await made.submit("", compact=True)).succeeded
         (summary,) = made.told(Origin.SUMMARY)
         assert "User: Sing a song" in summary.text
+
+
+async def test_only_a_task_that_waits_for_a_new_prompt_says_so(tmp_path):
+    async with greenhouse(tmp_path, CUT, CUT) as made:
+        await made.submit()
+        await made.submit()
+        told = [s.message for s in made.bodies(StatusChanged) if s.waiting_for is Wait.MODEL]
+    assert [index for index, text in enumerate(told) if "can take minutes" in text] == [1]

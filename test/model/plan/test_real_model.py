@@ -1,0 +1,57 @@
+"""What a scripted model cannot show: that a real one understands what plan mode asks it.
+
+Run `robonix-pilot model serve`, and set ROBONIX_TEST_PLANNER to the URL that it prints.
+"""
+
+import os
+from contextlib import asynccontextmanager
+
+import pytest
+
+from robonix_pilot.model.factory import Models
+from robonix_pilot.model.plan.notation import Notation
+from robonix_pilot.model.plan.planner import MIN_CONFIDENCE
+from robonix_pilot.model.plan.questions import AGREEMENT, ORDER
+from robonix_pilot.model.plan.reader import Reader
+from robonix_pilot.settings.schema import Settings
+
+URL = os.environ.get("ROBONIX_TEST_PLANNER")
+pytestmark = pytest.mark.skipif(not URL, reason="ROBONIX_TEST_PLANNER names no model server")
+
+AGREE = ["yes", "Yes.", "y", "ok", "yeah", "sure", "yes please", "go ahead", "that's right"]
+AGREE += ["correct", "yep", "do it", "ja, bitte", "oui", "sí", "是的", "好", "はい"]
+REFUSE = ["no", "No!", "n", "nope", "not now", "never mind", "that's wrong", "i don't know"]
+REFUSE += ["maybe", "what?", "wait", "don't", "nein", "non", "不", "不要", "いいえ"]
+REDIRECT = ["go to the kitchen", "no, go to the office", "i meant the bedroom", "turn left"]
+REDIRECT += ["bring me the cup", "fahr ins Büro", "去厨房"]
+LATER = ["then go to the office", "after that, dock", "and afterwards pick up the cup"]
+LATER += ["when you get there, turn left", "danach ins Büro", "然后去办公室"]
+NOW = ["go to the office", "no, go to the office", "go to the hall instead", "come back"]
+NOW += ["actually, the bedroom", "lieber ins Büro", "改去办公室"]
+
+
+async def choose(question, text):
+    async with connected_to_planner() as server:
+        return await Reader(server, Notation([]), [], []).choose(question, text)
+
+
+@asynccontextmanager
+async def connected_to_planner():
+    models = Models(Settings().updated({"vlm.upstream": URL, "vlm.model": "planner"}).vlm)
+    try:
+        yield models.planner
+    finally:
+        await models.close()
+
+
+@pytest.mark.parametrize("reply", [*AGREE, *REFUSE, *REDIRECT])
+async def test_only_an_agreement_counts_as_one(reply):
+    word, sureness = await choose(AGREEMENT, reply)
+    assert (word == "Yes" and sureness >= MIN_CONFIDENCE) is (reply in AGREE)
+    assert word == "Other" or reply not in REDIRECT
+
+
+@pytest.mark.parametrize("command", [*LATER, *NOW])
+async def test_a_command_follows_the_running_one_only_if_it_says_so(command):
+    word, _ = await choose(ORDER, command)
+    assert word == ("Later" if command in LATER else "Now")
