@@ -164,7 +164,8 @@ class StepwisePlanner:
         if setback.outcome is CallState.FAILED and repairable:
             with suppress(DeclinedError):
                 steps, sureness = await reader.remedy(failed, setback.cause)
-                if sureness >= self._min_confidence and not steps[0].read_only:
+                helps = steps[0].tool != failed.tool and not steps[0].read_only
+                if helps and sureness >= self._min_confidence:
                     agenda.todo[:0] = [replace(s, may_repair=False) for s in (steps[0], failed)]
                     return
         agenda.give_up(setback)

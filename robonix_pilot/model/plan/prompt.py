@@ -39,7 +39,7 @@ Turn = tuple[str, str]  # what the person says, and what the model writes
 
 def failure(call: str, cause: str) -> str:
     """What the model is told when a call has failed."""
-    return f"{call} failed: {cause}\nWhich calls come first, so that it will work?"
+    return f"{call} failed: {cause}\nWhich calls will make it work?"
 
 
 def messages(notation: Notation) -> list[dict[str, str]]:
@@ -56,7 +56,7 @@ def remedies(notation: Notation) -> list[dict[str, str]]:
     return _exchanges(
         [
             (failure(call, "A motor is too hot."), f"{CANNOT}()"),
-            (failure(call, f"It is too early for that: {said} first."), first),
+            (failure(call, f"It is too early for that: {said} first."), first + THEN + call),
         ]
     )
 

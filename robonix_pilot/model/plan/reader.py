@@ -74,11 +74,11 @@ class Reader:
         return await self._plan(command, self._exchange(earlier), command)
 
     async def remedy(self, failed: Step, cause: str) -> tuple[list[Step], float]:
-        """What to do before the failed step is tried again. Raises DeclinedError."""
+        """Steps that end with another try at the failed one. Raises DeclinedError."""
         call = self._notation.write(failed.tool, failed.arguments)
         question = prompt.failure(call, cause[:_MAX_CAUSE_CHARS])
         examples = prompt.remedies(self._notation)
-        return await self._plan(question, examples, failed.clause, without=failed.tool)
+        return await self._plan(question, examples, failed.clause)
 
     async def choose(self, question: Question, text: str) -> tuple[str, float]:
         """One of the question's words, and its probability."""
@@ -101,10 +101,10 @@ class Reader:
         ]
 
     async def _plan(
-        self, said: str, context: Sequence[Mapping[str, str]], clause: str, without: str = ""
+        self, said: str, context: Sequence[Mapping[str, str]], clause: str
     ) -> tuple[list[Step], float]:
         words = [said, *(turn["content"] for turn in context if turn["role"] == "user")]
-        tools = [name for name in self._tools if name != without]
+        tools = self._tools
         messages = [*self._prefix, *context, {"role": "user", "content": said}]
         answer = await self._ask(messages, self._notation.grammar(words, [*tools, CANNOT]))
         weight = 1.0

@@ -1,15 +1,19 @@
 """Plan mode in the real engine, with a scripted model."""
 
 import base64
+import math
 from contextlib import asynccontextmanager
 
 import pytest
 
 from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.chat import Tool, Usage
 from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.messages import Origin
 from robonix_pilot.core.tasks import ErrorCode, Wait
 from robonix_pilot.model.plan import PictureReader, StepwisePlanner
+from robonix_pilot.model.plan.notation import Notation
+from robonix_pilot.model.plan.reader import Reader
 from support.engine import Robot, bench
 from support.greenhouse import CAPABILITIES
 from support.small import ScriptedWriter
@@ -194,3 +198,32 @@ async def test_only_a_task_that_waits_for_a_new_prompt_says_so(tmp_path):
         await made.submit()
         told = [s.message for s in made.bodies(StatusChanged) if s.waiting_for is Wait.MODEL]
     assert [index for index, text in enumerate(told) if "can take minutes" in text] == [1]
+
+
+@pytest.mark.parametrize(
+    ("remedy", "calls"),
+    [
+        (f"{WATER} + {CUT}", ["harvest lettuce", "irrigate basil", "harvest lettuce"]),
+        ('harvest("basil")', ["harvest lettuce"]),  # not what was asked for
+    ],
+)
+async def test_a_repair_is_one_other_call(tmp_path, remedy, calls):
+    async with greenhouse(tmp_path, CUT, remedy, results={"harvest": DRY}) as made:
+        await made.submit()
+    assert sent(made) == calls
+
+
+async def test_doubt_about_a_name_that_the_grammar_forces_asks_nothing():
+    both = {"type": "object", "properties": {"x": {}, "y": {}}, "required": ["x", "y"]}
+    tokens = [("go(1,", 0), (" ", -1), ("y", -9), ("=-", -0.1), ("2)", 0)]
+
+    class Server:
+        async def complete(self, body):
+            content = [{"token": token, "logprob": logprob} for token, logprob in tokens]
+            text = "".join(token for token, _ in tokens)
+            return {"message": {"content": text}, "logprobs": {"content": content}}, Usage()
+
+    reader = Reader(Server(), Notation([Tool("go", "Go.", both)]), [], ["go"])
+    (step,), sureness = await reader.read("go to 1, -2")
+    assert step.arguments == {"x": 1, "y": -2}
+    assert sureness == pytest.approx(math.exp(-0.1))  # the sign still counts
