@@ -23,7 +23,6 @@ from robonix_pilot.model.local.weights import LOOKER, PLANNER, Weights, find_wei
 from robonix_pilot.stdio import tied_to_stdin
 
 _HOST = "127.0.0.1"
-_WINDOW_TOKENS = 8192
 _START_TIMEOUT_S = 300
 _STOP_TIMEOUT_S = 10
 _MAX_THREADS = 8  # past this, memory sets the pace
@@ -43,6 +42,7 @@ def serve(
     weights: str | None = None,
     threads: int | None = None,
     port: int = 0,
+    window_tokens: int = 8192,
 ) -> Iterator[LocalModel]:
     """Get whatever is missing, and serve the model until the block ends. Raises LocalModelError.
 
@@ -58,7 +58,7 @@ def serve(
 
         def start(model: Weights, port: int) -> Callable[[], dict[str, Any]]:
             log = stack.enter_context(tempfile.TemporaryFile())
-            command = [*program, *_arguments(model, port, threads, cache)]
+            command = [*program, *_arguments(model, port, threads, window_tokens, cache)]
             return partial(
                 _wait_until_ready, stack.enter_context(_running(command, log)), port, log
             )
@@ -73,7 +73,7 @@ def serve(
             "vlm.mode": "tools" if calls_tools and not chosen.template else "plan",
             # A picture costs a CPU many seconds, so the model looks only when it needs to.
             "vlm.images": "ask" if chosen.vision or lookers else "off",
-            "vlm.context_window_tokens": str(_WINDOW_TOKENS),
+            "vlm.context_window_tokens": str(window_tokens),
         }
         if chosen.template and not chosen.vision:
             # A CPU takes a minute to read plan mode's prompt, so it is kept from run to run.
@@ -98,10 +98,12 @@ def _threads_from_environment() -> int | None:
     return int(text) if text else None
 
 
-def _arguments(weights: Weights, port: int, threads: int, cache: Path) -> list[str]:
+def _arguments(
+    weights: Weights, port: int, threads: int, window_tokens: int, cache: Path
+) -> list[str]:
     arguments = ["--model", str(weights.language), "--alias", weights.name, "--jinja"]
     arguments += ["--host", _HOST, "--port", str(port), "--offline", "--no-webui"]
-    arguments += ["--ctx-size", str(_WINDOW_TOKENS), "--parallel", "1", "--no-warmup"]
+    arguments += ["--ctx-size", str(window_tokens), "--parallel", "1", "--no-warmup"]
     arguments += ["--threads", str(threads), "--slot-save-path", f"{cache}/"]
     arguments += ["--batch-size", "128"]  # a closed request ends only between batches
     arguments += ["--cache-ram", "512"]  # MB: a look must not cost the planner its cached prompt
