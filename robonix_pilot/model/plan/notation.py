@@ -54,6 +54,20 @@ class Notation:
         schema = self._schemas[tool]["properties"].get(argument, {})
         return schema.get("type") == "string" and "enum" not in schema
 
+    def near_values(self, call: WrittenCall) -> dict[str, str]:
+        """For each argument that is not in its enum, the one value that it may stand for.
+
+        All the words of one must be in the other: "coke can" may be "coke", but not "oil can".
+        """
+        found = {}
+        for name, said in call.arguments.items():
+            known = self._schemas[call.name]["properties"].get(name, {}).get("enum", ())
+            if isinstance(said, str) and said not in known:
+                near = [value for value in known if isinstance(value, str) and _nests(said, value)]
+                if len(near) == 1:
+                    found[name] = near[0]
+        return found
+
     def describe(self, tool: str) -> str:
         required, optional = self._parameters(tool)
         listed = [
@@ -129,6 +143,12 @@ class Notation:
                 call.labels[name] = key.start(2) - 1, key.end(2)  # with the space before it
         assert key
         return call, key.end()
+
+
+def _nests(one: str, other: str) -> bool:
+    words = (set(_WORD.findall(text.casefold().replace("_", " "))) for text in (one, other))
+    fewer, more = sorted(words, key=len)
+    return bool(fewer) and fewer <= more
 
 
 def _label(name: str, required: Mapping[str, Any]) -> str:

@@ -130,6 +130,10 @@ class Reader:
         sureness = answer.probability(without=[*free, *labels]) / weight
         if declines and sureness < _WORTH_ASKING:
             raise DeclinedError(_("I cannot do that."))
+        for call in calls:
+            if near := self._notation.near_values(call):
+                call.arguments.update(near)
+                sureness = 0.0  # "the guest bedroom" may not be the bedroom, so a person decides
         return [self._step(call, clause) for call in calls], sureness
 
     def _step(self, call: WrittenCall, clause: str) -> Step:

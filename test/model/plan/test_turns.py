@@ -87,6 +87,8 @@ async def test_a_refusal_is_not_worked_around(tmp_path):
         ([f"{CUT} + cannot()"], "I cannot do that."),
         ([("cannot()", 0.8), (CUT, 0.05)], "I cannot do that."),
         (['irrigate("roses")'], "I do not know 'roses'."),
+        (['irrigate("basil or lettuce")'], "I do not know 'basil or lettuce'."),
+        (['irrigate("")'], "I do not know ''."),
         (["Sure! I will water it."], "I cannot do that."),  # a server that ignores the grammar
         (['burn("basil")'], "I cannot do that."),
         (["cancel()"], "I cannot do that."),
@@ -115,6 +117,17 @@ async def test_a_doubtful_plan_waits_for_a_yes(tmp_path, then, calls):
         made.submit("ja, bitte")
         await ticket
     assert sent(made) == calls
+
+
+@pytest.mark.parametrize("said", ["young basil", "Basil", "basil_bed"])
+async def test_other_words_for_a_known_value_wait_for_a_yes(tmp_path, said):
+    async with greenhouse(tmp_path, f'irrigate("{said}")', "Yes") as made:
+        ticket = made.submit()
+        assert (await made.waits_for(Wait.ANSWER)).message == "Do you mean: irrigate (basil)?"
+        assert sent(made) == []
+        made.submit("yes")
+        await ticket
+    assert sent(made) == ["irrigate basil"]
 
 
 async def test_doubt_that_moves_nothing_asks_nothing(tmp_path):
