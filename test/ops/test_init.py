@@ -3,6 +3,9 @@ import yaml
 
 pytest.importorskip("robonix_pilot.msg")
 
+from sensor_msgs.msg import Image
+from std_srvs.srv import Trigger
+
 from robonix_pilot.ops.drafting.draft import draft
 from robonix_pilot.ops.drafting.survey import TRAJECTORY, Graph
 from support.commands import ROOT
@@ -26,6 +29,27 @@ def test_a_draft_of_the_simulated_robot_loads_and_nothing_was_called(tmp_path):
     )
     assert not [name for name in entries if "pilot" in name or "parameter" in name]
     assert "--camera-topics camera/image_raw" in text
+
+
+def test_init_and_doctor_wait_for_what_dds_shows_late(tmp_path):
+    with Peer() as robot:
+        where = ("--ros-args", "-r", f"__ns:={robot.namespace}")
+        init = Process("init", *where)
+        doctor = Process(
+            *("doctor", "--state-dir", tmp_path, "--camera-topics", "image"),
+            *("--camera-wait-s", 2.5, *where),
+        )
+
+        def appear():
+            late.cancel()
+            frames = robot.node.create_publisher(Image, "image", 1)
+            frame = Image(width=16, height=16, step=16, encoding="mono8", data=bytes(256))
+            robot.node.create_timer(0.05, lambda: frames.publish(frame))
+            robot.node.create_service(Trigger, "ring", lambda _, response: response)
+
+        late = robot.node.create_timer(4.0, appear)  # Fast DDS announces a node every 3 s
+        assert (init.wait(), doctor.wait()) == (0, 1)  # doctor was given no model
+    assert "name: ring" in init.log and "a fresh frame, sent as 16x16" in doctor.log
 
 
 def test_an_empty_graph_is_an_error():

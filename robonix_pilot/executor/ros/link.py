@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-DISCOVERY_WAIT_S = 5.0
+DISCOVERY_WAIT_S = 5.0  # a new node that Fast DDS misses is found at its next announcement, in 3 s
 
 _DISCOVERY_POLL_S = 0.02  # rclpy has no event for a change of the graph
 

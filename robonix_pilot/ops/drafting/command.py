@@ -10,6 +10,7 @@ from ament_index_python import get_package_share_directory
 from rclpy.node import Node
 
 from robonix_pilot.bridge.context import RosError, ros_context
+from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S
 from robonix_pilot.ops.drafting.draft import draft
 from robonix_pilot.ops.drafting.survey import survey
 from robonix_pilot.settings.errors import ConfigError
@@ -24,7 +25,11 @@ def main(argv: list[str]) -> int:
         epilog="For a robot in a namespace, add: --ros-args -r __ns:=/robot1",
     )
     parser.add_argument(
-        "--wait", type=float, default=3.0, metavar="SECONDS", help="for discovery, at least [3]"
+        "--wait",
+        type=float,
+        default=DISCOVERY_WAIT_S,
+        metavar="SECONDS",
+        help="for discovery, at least [%(default)g]",
     )
     options = parser.parse_args(own)
     try:
