@@ -70,8 +70,11 @@ def test_it_sees_a_bag_in_passing_and_drives_to_it_after_a_restart(rig, restart,
     detector.write_text(f"#!/bin/sh\ncd {ROOT} && exec {sys.executable} -m benchmarks.nav2.camera")
     detector.chmod(0o700)
     (tmp_path / "looking.yaml").write_text(LOOKING.replace("DETECTOR", str(detector)))
-    assert rig.do("go_to_pose", x=0, y=0).detail
+    assert rig.do("go_to_pose", x=0, y=0, yaw_deg=180).detail
     client = restart(capabilities=tmp_path / "looking.yaml")
+    # The camera and the detector are ready after this. The robot has its back to the bag.
+    assert "in view" in client.call("locate", what="red bag").calls[0].detail
+    assert client.call("go_to_pose", x=2.0, y=0.3, yaw_deg=-90).succeeded
     assert client.call("go_to_pose", x=2.0, y=-1.5, yaw_deg=180).succeeded
 
     client = restart(GUARDED, capabilities=NAV2 / "seeing.yaml")
