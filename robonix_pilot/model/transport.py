@@ -18,6 +18,7 @@ from robonix_pilot.model.protocols import PROTOCOLS
 from robonix_pilot.model.sender import Payload, Sender, read_body
 
 _MAX_JSON_BYTES = 16_000_000
+_HANG_UPS = {"RemoteProtocolError", "ReadError", "WriteError"}  # in httpx, and in httpx2
 
 
 class Transport:
@@ -46,7 +47,7 @@ class Transport:
         """POST the body, or GET without one, and give the response's bytes as they come."""
         client = await self.ready()
         with self._translating("cannot reach"):
-            response = await client.send(path, body)
+            response = await _send(client, path, body)
         with self._translating("lost"):
             try:
                 async with aclosing(response.aiter_bytes()) as chunks:
@@ -93,6 +94,20 @@ class Transport:
             f"({endpoint.quote(_describe(cause))}): {fix}",
             Fault.TRANSIENT if fix.startswith("check") else Fault.PERMANENT,
         )
+
+
+async def _send(client: Sender, path: str, body: Payload) -> Any:
+    """Send once more if the server hangs up before it answers.
+
+    A server can close a kept connection just as a request uses it. llama.cpp's does so after
+    every stream, although it announces keep-alive.
+    """
+    try:
+        return await client.send(path, body)
+    except Exception as error:
+        if _HANG_UPS.isdisjoint(type(one).__name__ for one in (error, error.__cause__)):
+            raise
+    return await client.send(path, body)
 
 
 def _root_cause(error: BaseException) -> BaseException:
