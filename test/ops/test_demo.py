@@ -17,6 +17,7 @@ from robonix_pilot.model.scripted import Call, Received, ScriptedServer
 from robonix_pilot.ops.demo import script
 from robonix_pilot.ops.stage import models
 from robonix_pilot.settings.errors import ConfigError
+from support.process import alive
 from support.sim import eventually
 
 DEMO = [sys.executable, "-m", "robonix_pilot", "demo"]
@@ -104,13 +105,6 @@ def test_a_signal_in_mid_drive_leaves_no_process(number):
         assert process.returncode == 130
         assert "stopped" in rest
     eventually(lambda: not any(map(alive, children)), 60)
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_the_script_says_what_it_cannot_serve():

@@ -29,11 +29,11 @@ async def test_piper_says_a_sentence_and_a_stop_silences_it(tmp_path):
         for round_ in range(2):
             for text in ("I am in the kitchen.", "This is never said, because of the stop."):
                 await b.submit("", call={"name": "say", "arguments": {"text": text}})
-            pid = int((await voice.shows(r"playing (\d+)\n"))[1])
+            playing = psutil.Process(int((await voice.shows(r"playing (\d+)\n"))[1]))
             with wave.open(str(tmp_path / "said.wav")) as sound:
                 assert 0.5 < sound.getnframes() / sound.getframerate() < 2, round_
             await b.pilot.abort()
-            await asyncio.to_thread(psutil.wait_procs, [psutil.Process(pid)])
+            await asyncio.to_thread(psutil.wait_procs, [playing])
 
 
 async def test_a_missing_player_is_named(tmp_path):

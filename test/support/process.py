@@ -18,6 +18,13 @@ def connections():
     return (getattr(me, "net_connections", None) or me.connections)()
 
 
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Process:
     """In a process group of its own, as a terminal or Robonix would start it."""
 

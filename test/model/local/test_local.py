@@ -13,7 +13,7 @@ import pytest
 from robonix_pilot.model.local import LocalModelError, serve
 from robonix_pilot.model.local.weights import check_download
 from robonix_pilot.settings.schema import DECLARATIONS
-from support.process import Process
+from support.process import Process, alive
 
 SCRIPTED_SERVER = """\
 import http.server, json, os, sys
@@ -82,7 +82,7 @@ def test_the_server_dies_with_a_killed_owner(installed):
         process = server_process(owner.stdout.readline().decode().strip())
         owner.kill()
     for _ in range(300):
-        if not psutil.wait_procs([process], 0.1)[1] or process.status() == psutil.STATUS_ZOMBIE:
+        if not psutil.wait_procs([process], 0.1)[1] or not alive(process):
             return
     process.kill()
     pytest.fail("the server outlived its owner")
