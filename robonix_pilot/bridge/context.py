@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 from rclpy.context import Context
 
+DISCOVERY_WAIT_S = 5.0  # a new node that Fast DDS misses is found at its next announcement, in 3 s
+
 
 class RosError(Exception):
     """ROS cannot start; the message is one line."""

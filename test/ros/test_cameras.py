@@ -160,7 +160,8 @@ def test_a_latched_frame_is_not_fresh_and_a_dead_camera_is_waited_for_once(rig):
     assert all(look(cameras)[0].reason.startswith("no frames") for _ in range(500))
 
 
-def test_a_camera_that_starts_late_is_found(rig):
+def test_a_camera_that_starts_late_is_found(rig, monkeypatch):
+    monkeypatch.setattr(feed, "DISCOVERY_WAIT_S", 0.3)
     cameras = rig.cameras("late", wait_s=0.3)
     assert all(look(cameras)[0].reason.startswith("no publisher") for _ in range(500))
     assert cameras.health()[0].level is Level.ERROR
@@ -180,7 +181,17 @@ async def test_the_first_picture_waits_for_discovery_however_long_the_pilot_took
     assert [type(found).__name__ for found in await capture] == ["Image"]
 
 
-def test_a_mismatch_and_a_wrong_type_are_named(rig):
+async def test_the_first_picture_waits_longer_for_discovery_than_for_a_frame(rig, monkeypatch):
+    monkeypatch.setattr(feed, "DISCOVERY_WAIT_S", NEVER_S)
+    capture = asyncio.ensure_future(rig.cameras("announced", wait_s=1.0).capture(0))
+    await asyncio.wait([capture], timeout=1.2)
+    assert not capture.done()
+    rig.stream("announced", frame(RED))
+    assert colour_of((await capture)[0]) == "red"
+
+
+def test_a_mismatch_and_a_wrong_type_are_named(rig, monkeypatch):
+    monkeypatch.setattr(feed, "DISCOVERY_WAIT_S", 0.1)
     rig.stream("lossy", frame(RED), BEST_EFFORT)
     rig.publisher("words", String)
     mismatch, wrong = look(rig.cameras("lossy", "words", reliability="reliable", wait_s=0.1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
 from robonix_pilot.bridge.tf_buffer import TransformError
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
@@ -12,7 +13,6 @@ from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError, cau
 from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.pose import Frames, Pose
-from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S
 
 
 class TfDriver(Driver):

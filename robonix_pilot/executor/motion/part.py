@@ -6,11 +6,12 @@ import asyncio
 import time
 from collections.abc import Sequence
 
+from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
 from robonix_pilot.bridge.tf_buffer import TransformError
 from robonix_pilot.executor.drivers.action.monitor import ActionMonitor, ListedGoal
 from robonix_pilot.executor.motion.rest import JointSensor, OdometrySensor, RestSensor
 from robonix_pilot.executor.pose import Frames
-from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S, RosLink, discovered
+from robonix_pilot.executor.ros.link import RosLink, discovered
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.yaml_file import Node
 

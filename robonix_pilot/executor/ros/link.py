@@ -17,7 +17,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import String
 
-from robonix_pilot.bridge.context import RosError, one_line, ros_context
+from robonix_pilot.bridge.context import DISCOVERY_WAIT_S, RosError, one_line, ros_context
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.graph import Graph
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-DISCOVERY_WAIT_S = 5.0  # a new node that Fast DDS misses is found at its next announcement, in 3 s
 
 _DISCOVERY_POLL_S = 0.02  # rclpy has no event for a change of the graph
 

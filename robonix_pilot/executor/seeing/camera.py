@@ -9,11 +9,12 @@ from contextlib import ExitStack
 
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
 from robonix_pilot.bridge.tf_buffer import Matrix, TransformError
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
 from robonix_pilot.executor.messages.fields import load_interface
-from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S, RosLink
+from robonix_pilot.executor.ros.link import RosLink
 from robonix_pilot.executor.ros.stream import Stamped, Stream
 from robonix_pilot.executor.seeing.view import View, aligned
 from robonix_pilot.settings.yaml_file import Node

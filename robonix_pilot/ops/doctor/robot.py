@@ -14,7 +14,6 @@ from robonix_pilot.executor.capabilities_file import CapabilityEntry, load_capab
 from robonix_pilot.executor.catalogue import NAMESPACE, PROVIDER_ID, declared_schema
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
-from robonix_pilot.executor.waiting import Flag
 from robonix_pilot.ops.doctor.report import Report
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.schema import Settings
@@ -101,16 +100,13 @@ async def _check_cameras(report: Report, settings: Settings, host: Host) -> None
     if settings.ros == "off":
         raise ConfigError("camera.topics needs ROS: set ros to auto")
     try:
-        from robonix_pilot.executor.ros.link import discovered
         from robonix_pilot.ros.cameras import Cameras
     except ImportError:
         raise ConfigError("camera.topics needs ROS: source it and the pilot's workspace") from None
 
-    node = host.ros.node
-    cameras = Cameras(node, settings.camera)
+    cameras = Cameras(host.ros.node, settings.camera)
     try:
         with report.waiting("waiting for a frame from each camera"):
-            await discovered(lambda: all(map(node.count_publishers, cameras.topics)), Flag())
             pictures = await cameras.capture(newer_than=0.0)
         for picture, row in zip(pictures, cameras.health(), strict=True):
             if isinstance(picture, Image):

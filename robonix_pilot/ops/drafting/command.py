@@ -9,8 +9,7 @@ from pathlib import Path
 from ament_index_python import get_package_share_directory
 from rclpy.node import Node
 
-from robonix_pilot.bridge.context import RosError, ros_context
-from robonix_pilot.executor.ros.link import DISCOVERY_WAIT_S
+from robonix_pilot.bridge.context import DISCOVERY_WAIT_S, RosError, ros_context
 from robonix_pilot.ops.drafting.draft import draft
 from robonix_pilot.ops.drafting.survey import survey
 from robonix_pilot.settings.errors import ConfigError

@@ -22,7 +22,6 @@ class Cameras:
     def __init__(self, node: Node, settings: CameraSettings) -> None:
         topics = _named_topics(node, settings.topics)
         tf_topics = node.resolve_topic_name("tf"), node.resolve_topic_name("tf_static")
-        self.topics = list(topics.values())
         self._feeds = []
         for index, (name, topic) in enumerate(topics.items()):
             own = _companion(node, index)

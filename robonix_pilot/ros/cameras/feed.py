@@ -20,6 +20,7 @@ from typing import Any
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
 from robonix_pilot.core.images import Image, ImageError, NoImage
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.ros.cameras.graph import Problem, Source, find_source
@@ -136,7 +137,8 @@ class Feed:
         return self._requests.get()
 
     def _capture(self, request: _Request) -> Image | Problem:
-        self._discovered_by = self._discovered_by or request.deadline
+        if not self._discovered_by:
+            self._discovered_by = max(request.deadline, time.monotonic() + DISCOVERY_WAIT_S)
         found = self._find_source()
         while isinstance(found, Problem):
             undiscovered = time.monotonic() < self._discovered_by
