@@ -29,7 +29,7 @@ def test_it_runs_alone_as_launch_starts_it_and_ends_on_a_signal(stack):
         stack.probe.wait(lambda: panels(stack) - before, "a panel")
         panel.signal_group(signal.SIGINT)
         assert panel.wait() == 0, panel.log
-        assert "Traceback" not in panel.log
+        assert "Traceback" not in panel.log, panel.log
     finally:
         panel.close()
 

@@ -132,7 +132,7 @@ def test_it_publishes_its_transform(fast):
 def test_bad_flags_give_no_traceback(flags):
     ended = subprocess.run(SIM + flags, capture_output=True, text=True, timeout=60, check=False)
     assert ended.returncode == 2
-    assert "Traceback" not in ended.stderr
+    assert "Traceback" not in ended.stderr, ended.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -131,7 +131,7 @@ class Executor(Client):
 
     def __exit__(self, *_):
         self.close()
-        assert "Traceback" not in self.log
+        assert "Traceback" not in self.log, self.log
 
     @property
     def log(self):

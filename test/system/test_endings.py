@@ -29,7 +29,7 @@ def stack(own_stack):
     own_stack.reset()
     yield own_stack
     print(own_stack.pilot.log)
-    assert "Traceback" not in own_stack.pilot.log
+    assert "Traceback" not in own_stack.pilot.log, own_stack.pilot.log
 
 
 def test_a_dead_executor_is_restarted_and_the_robot_stopped(stack, probe, session):

@@ -90,7 +90,7 @@ def connected(tmp_path_factory):
         routes = Routes(stack)
         yield routes
         routes.channel.close()
-    assert "Traceback" not in stack.pilot.log
+    assert "Traceback" not in stack.pilot.log, stack.pilot.log
 
 
 @pytest.fixture

@@ -104,7 +104,7 @@ def test_it_starts_with_no_ros_and_no_atlas_and_keeps_its_journal(start, without
     result = asyncio.run(run_task(address))
     assert result.error is ErrorCode.EXECUTOR_UNAVAILABLE and "atlas" in result.message
     assert pilot.close() == 0
-    assert "Traceback" not in pilot.log
+    assert "Traceback" not in pilot.log, pilot.log
 
 
 def test_the_embedded_executor_shares_the_token(start):

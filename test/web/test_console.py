@@ -33,7 +33,7 @@ def console(*flags, **env):
     with contextlib.closing(Process("web", *flags, env=env)) as web:
         web.url = web.wait_for_log(r"ready (\S+)")[1]
         yield web
-    assert "Traceback" not in web.log
+    assert "Traceback" not in web.log, web.log
 
 
 @pytest.fixture(scope="module")

@@ -109,4 +109,8 @@ class Inbox:
             log.error("Cannot read a message of %s: %s", subscription.topic, error)
             return
         if taken is not None:
-            hand_over(self._loop, callback, taken[0])
+            hand_over(self._loop, self._deliver, callback, taken[0])
+
+    def _deliver(self, callback: Callable[[bytes], None], serialised: bytes) -> None:
+        if self._open:  # or the callback would meet a destroyed node
+            callback(serialised)
