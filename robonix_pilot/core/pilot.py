@@ -116,7 +116,7 @@ class Pilot:
         )
         self._sessions = sessions = Sessions(new_turn, journal, turn, limits, background)
         self._stops: Stops = Stops(
-            dispatcher, sessions, self._routes, speech_filter, executor.other_motion, background
+            dispatcher, sessions, self._routes, speech_filter, executor.other_motion
         )
         self.abort = self._stops.abort
         self.triggers = Triggers(

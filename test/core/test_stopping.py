@@ -9,7 +9,7 @@ from robonix_pilot.core.hooks import Hook
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Level
 from robonix_pilot.core.tasks import ErrorCode, State, Task, Wait
-from support.engine import bench, call
+from support.engine import Robot, bench, call
 
 IMPATIENT = {"stop_timeout_s": 0.01}
 
@@ -176,3 +176,27 @@ async def test_a_failing_observer_or_a_cancelled_future_harms_nothing(tmp_path):
         b.pilot.abort().cancel()
         (finished,) = await b.until(lambda: b.bodies(events.Finished))
         assert finished.result.state is State.STOPPED
+
+
+@pytest.mark.parametrize("route", ["abort", "deactivate", "stop phrase"])
+async def test_a_stop_gets_its_answer_when_the_pilot_closes_meanwhile(tmp_path, monkeypatch, route):
+    asked, closed = asyncio.Event(), asyncio.Event()
+
+    async def slow_to_tell(robot):
+        asked.set()
+        await closed.wait()
+        return "the base moves for somebody else"
+
+    monkeypatch.setattr(Robot, "other_motion", slow_to_tell)
+    async with bench(tmp_path, call("move")) as b:
+        await moving(b)
+        stopping = {
+            "abort": b.pilot.abort,
+            "deactivate": lambda: b.pilot.set_active(False),
+            "stop phrase": lambda: b.submit("stop"),
+        }[route]()
+        await asked.wait()
+        await b.pilot.close()
+        closed.set()
+        await asyncio.wait([stopping], timeout=10)
+        assert "the base moves for somebody else" in stopping.result().message

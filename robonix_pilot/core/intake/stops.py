@@ -50,7 +50,6 @@ class Stops:
         routes: Routes,
         speech_filter: SpeechFilter,
         other_motion: Callable[[], Awaitable[str]],
-        background: Background,
     ) -> None:
         self.on_stop: Callable[[Stop], None] = lambda stop: None  # for tasks that have no session
         self.on_stop_of_everything: Callable[[], None] = lambda: None  # by a person
@@ -60,7 +59,7 @@ class Stops:
         self._routes = routes
         self._speech_filter = speech_filter
         self._other_motion = other_motion
-        self._background = background
+        self._reports = Background()  # never cancelled: a stop is answered during a shutdown too
         self._open: list[Stop] = []
         self._missed = "", 0.0  # the last report of a stop that named nothing, and its time
 
@@ -97,7 +96,7 @@ class Stops:
             self.on_stop_of_everything()
         if self._routes.polls:
             self._open.append(stop)
-        return asyncio.shield(self._background.spawn(self._report(stop, endings)))
+        return asyncio.shield(self._reports.spawn(self._report(stop, endings)))
 
     def covering(self, task: Task, channel: str) -> TaskError | None:
         """Why a task that has only now been read must not run, if an open stop names it."""
