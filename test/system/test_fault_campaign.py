@@ -49,8 +49,12 @@ def test_killed_frozen_and_restarted_processes_break_no_promise(tmp_path):
 def test_a_cut_link_and_a_full_disk_break_no_promise(tmp_path):
     if cause := hosts.why_not():
         pytest.skip(f"it needs network and mount namespaces: {cause}")
-    report = campaign(tmp_path, 34, "cut-link", "fill-disk")  # and with this one, the cut does
-    assert re.search(r"halted by a cut link: [1-9]", report)
+    for _ in range(4):  # this seed aims the cut at a long drive, but its guard may end it first
+        report = campaign(tmp_path, 34, "cut-link", "fill-disk")
+        if re.search(r"halted by a cut link: [1-9]", report):
+            return
+        assert "after a cut link | 0 |" in report, "the cut met a drive, and did not halt it"
+    pytest.fail("no cut met a drive")
 
 
 @pytest.fixture
