@@ -10,6 +10,11 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.language import _
 
+MAX_RESULT_CHARS = 250_000  # up to here a result is whole, and a longer one is an error
+# The session of readings that are taken again and again. For these the latest message will do, even
+# if it is from before the last side effect.
+POLLING = "state-polling"
+
 
 class CallState(enum.Enum):
     PLANNED = "planned"
