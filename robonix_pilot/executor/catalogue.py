@@ -143,6 +143,7 @@ def declared_schema(entry: CapabilityEntry, places: Places) -> JsonObject | None
         "examples": [one for one in entry.examples if validator.is_valid(one["arguments"])],
         "places": {n: [p.x, p.y, p.frame] for n, p in places.all().items() if n in choices},
         "then": entry.driver.then and f"{NAMESPACE}/{entry.driver.then}",
+        "sets_pose": entry.driver.sets_pose,
     }
     stated = {**entry.traits, **{key: value for key, value in more.items() if value}}
     return {**schema, SCHEMA_KEY: stated}

@@ -70,6 +70,7 @@ class Driver(ABC):
 
     read_only = False  # the default of the trait
     then = ""  # see Capability.then
+    sets_pose = False  # its coordinates tell localisation where the robot is, and are no goal
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Whichever of `check_ready` and `trouble` a driver defines serves under both names."""

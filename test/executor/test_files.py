@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from robonix_pilot.executor.capabilities_file import load_capabilities
+from robonix_pilot.executor.catalogue import declared_schema
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Place, Places
 from robonix_pilot.settings.errors import ConfigError
@@ -94,6 +95,26 @@ async def test_each_mistake_gives_its_line_and_cause(tmp_path):
             with pytest.raises(ConfigError, match=r"robot\.yaml:2: ") as refusal:
                 load_capabilities(path, host)
             assert cause in str(refusal.value)
+    finally:
+        await host.close()
+
+
+@pytest.mark.parametrize(
+    ("driver", "declared"),
+    [
+        ("publish: {name: p, type: geometry_msgs/PoseWithCovarianceStamped}", {"sets_pose": True}),
+        ("service: {name: s, type: nav_msgs/SetMap}", {"sets_pose": True}),
+        ("publish: {name: p, type: geometry_msgs/PoseStamped}", {}),
+        (TRIGGER, {}),
+    ],
+)
+async def test_an_entry_that_localises_the_robot_says_so(tmp_path, driver, declared):
+    pytest.importorskip("rclpy")
+    host = Host(Places(tmp_path / "remembered.yaml"))
+    (tmp_path / "robot.yaml").write_text(f"capabilities: [{{name: a, description: b, {driver}}}]")
+    try:
+        (entry,) = load_capabilities(tmp_path / "robot.yaml", host)
+        assert declared_schema(entry, host.places)["x-pilot"] == declared
     finally:
         await host.close()
 

@@ -11,7 +11,7 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, succeeded
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.messages.fields import load_interface
+from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.references import Reference, fill
 from robonix_pilot.executor.ros.link import discovered
@@ -35,6 +35,7 @@ class PublishDriver(Driver):
         self._kind = load_interface(options["type"], "msg")
         self.template = Template(self._kind, options.get("message"), entry, host.ros.now)
         self.is_velocity = self._kind.__name__ in _VELOCITIES
+        self.sets_pose = Field.of_message(self._kind).name == POSE_ESTIMATE
         self._duration = self._read_duration(options)
         self._stop = None
         if "stop_message" in options:

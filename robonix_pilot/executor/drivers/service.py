@@ -11,7 +11,7 @@ from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Repor
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.failures import explanation, reports_failure
-from robonix_pilot.executor.messages.fields import load_interface
+from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
 from robonix_pilot.executor.messages.summary import View
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.ros.link import discovered
@@ -26,6 +26,9 @@ class ServiceDriver(Driver):
         options = entry.options.mapping(["message", "result"], ["name", "type"])
         kind = load_interface(options["type"], "srv")
         self._template = Template(kind.Request, options.get("message"), entry, host.ros.now)
+        # As in Nav2's SetInitialPose, robot_localization's SetPose, and SetMap.
+        asked = Field.of_message(kind.Request).fields.values()
+        self.sets_pose = any(field.name == POSE_ESTIMATE for field in asked)
         self.show = View(kind.Response, options.get("result"))
         self.name = host.ros.resolve(options["name"], service=True)
         self.client = host.ros.inbox.client(kind, options["name"].text().strip())

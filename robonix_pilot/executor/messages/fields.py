@@ -14,6 +14,7 @@ from robonix_pilot.settings.errors import MissingTypeError, suggestion
 from robonix_pilot.settings.yaml_file import Node
 
 POSE_STAMPED = "geometry_msgs/PoseStamped"
+POSE_ESTIMATE = "geometry_msgs/PoseWithCovarianceStamped"
 QUATERNION = "geometry_msgs/Quaternion"
 DURATION = "builtin_interfaces/Duration"
 TIME = "builtin_interfaces/Time"
