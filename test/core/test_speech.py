@@ -4,10 +4,12 @@ import pytest
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.language import LANGUAGES
 from robonix_pilot.core.speech_filter import SpeechFilter
+from robonix_pilot.core.spoken.stop_finder import Stopping
+from robonix_pilot.core.spoken.vocabulary import VOCABULARIES
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task
 from robonix_pilot.core.turn.speech import sentences
-from robonix_pilot.settings.load import load
 from robonix_pilot.settings.turn import VoiceSettings
 from support.engine import bench, call
 
@@ -35,6 +37,18 @@ def hear(b, text):
             "*beep* halt ♪ la la ♪",
             "Speaker 1: stop",
         ),
+        *("careful, the cat, stop!", "There is a child. Stop now, please!", "Don't move!"),
+        *("careful the cat stop", "there's a cat please stop", "the cat stop stop", "don't, stop"),
+        *("not that one - stop", "if you can hear me, stop", "Go to the kitchen. No, stop. Okay?"),
+        *("Stopp.", "Bitte anhalten.", "Halt bitte sofort an!", "Bleiben Sie stehen", "Hör auf!"),
+        *("Vorsicht, die Katze, halt!", "Kannst du bitte anhalten?", "NOT-AUS", "Nicht weiter!"),
+        *("别走了，停！", "别走了 停", "小心，有猫，快停下！", "小心有猫快停", "站住", "不要動"),
+        *("language English<asr_text>Stop.", "language Chinese<asr_text>停。"),
+        *("<|de|><|NEUTRAL|><|Speech|>Stopp", "[00:00.000 --> 00:01.500] Stop.", "说话人1：停"),
+        *("Stop. Thanks for watching!", "Stop. Subtitles by the Amara.org community"),
+        *("Stopp. Untertitel im Auftrag des ZDF für funk, 2017", "Halt! (Musik) Vielen Dank."),
+        *("停 字幕由Amara.org社区提供", "停下。谢谢观看", "Stop [inaudible]", "Stop. Bye."),
+        pytest.param("Go on. " * 900 + "No, stop!", id="at the end of a long text"),
         pytest.param("Stop! " * 34, id="34 times"),
         pytest.param("Stop it! " * 900, id="900 times"),
     ],
@@ -56,11 +70,42 @@ def test_stop_phrases(text):
             "okay",
             "stop, then go home",
         ),
+        *("drive to the door and stop", "go to the door, and stop", "go to the door, then stop"),
+        *("go to the door, stop there", "if you see a person, stop", "no need to stop"),
+        *("whatever happens, don't stop", "careful don't stop", "please go to the bus stop"),
+        *("go to the bus stop, please", "take a photo, don't move", 'say "ready, steady, stop"'),
+        *("go to the door, stop, and turn round", "when you are there please stop", "why stop?"),
+        *("Nicht anhalten!", "Halt nicht an", "Hör nicht auf", "Fahr zur Haltestelle"),
+        *("Halte die Tasse", "An der Tür bitte anhalten", "Wenn du jemanden siehst, halt an"),
+        *("Fahr zur Tür, dann stopp", "Fahr ohne Halt", "Vorsicht nicht anhalten"),
+        *("到门口停下", "如果看到人，停下", "到厨房以后，停下", "去厨房，然后停下", "小心，别停"),
+        *("不用停", "不停", "停在门口", "language English<asr_text>Don't stop."),
         pytest.param("x" * 9000, id="long"),
     ],
 )
 def test_what_is_no_stop_phrase(text):
-    assert not SpeechFilter(VoiceSettings()).is_stop(text)
+    assert SpeechFilter(VoiceSettings()).stopping(text) is Stopping.NO
+
+
+def test_each_shipped_language_has_stop_words():
+    assert set(VOCABULARIES) == set(LANGUAGES)
+
+
+@pytest.mark.parametrize(
+    ("heard", "said"),
+    [
+        ("language English<asr_text>Go home. (door creaks) Thanks for watching!", "Go home."),
+        ("Sprecher 1: Fahr los. Untertitel der Amara.org-Community", "Fahr los."),
+        ("<|zh|>去厨房。请不吝点赞 订阅 转发 打赏支持明镜与点点栏目", "去厨房。"),
+        ("take the [inaudible] to (1.5, 2)", "take the [inaudible] to (1.5, 2)"),
+        ("Lies die Untertitel der Sendung vor", "Lies die Untertitel der Sendung vor"),
+    ],
+)
+async def test_the_model_gets_a_transcript_without_what_the_recogniser_added(tmp_path, heard, said):
+    async with bench(tmp_path, transcriber=Transcriber()) as b:
+        await hear(b, heard)
+        await b.submit("", audio=heard.encode(), session="other")
+        assert [accepted.text for accepted in b.bodies(events.Accepted)] == [said, said]
 
 
 def test_sentences_are_speakable():
@@ -85,6 +130,12 @@ async def test_blanks_and_echoes_are_dropped_but_a_like_instruction_is_not(tmp_p
             "[BLANK_AUDIO]",
             "Thank you.",
             "* BEEP *",
+            "language None<asr_text>",
+            "Untertitelung des ZDF, 2020",
+            "Copyright WDR 2021",
+            "Vielen Dank.",
+            "字幕由Amara.org社区提供",
+            "謝謝觀看",
             "(door creaks) (footsteps)",
             "right I am going to the kitchen",
         ]:
@@ -126,13 +177,10 @@ async def test_audio_under_a_used_id_is_heard_only_as_a_stop(tmp_path):
         assert (result.result().state, len(b.bodies(events.Finished))) == (State.STOPPED, 1)
 
 
-def test_stop_phrases_can_be_added_and_a_list_without_stop_is_warned_of():
-    added = SpeechFilter(VoiceSettings(extra_stop_phrases=("anhalten",)))
-    assert added.is_stop("Anhalten!") and added.is_stop("stop")
-    variable = "ROBONIX_PILOT_VOICE_STOP_PHRASES"
-    (warning,) = load(environ={variable: "anhalten"}).warnings
-    assert "voice.extra_stop_phrases" in warning
-    assert not load(environ={variable: "anhalten,Stop"}).warnings
+def test_stop_phrases_can_be_added_and_no_setting_takes_stop_away():
+    added = SpeechFilter(VoiceSettings(stop_phrases=("basta",), extra_stop_phrases=("arrête",)))
+    assert all(map(added.is_stop, ["Basta!", "Le chat, arrête !", "stop", "Stopp", "停"]))
+    assert not added.is_stop("freeze it")
 
 
 class SlowTranscriber:

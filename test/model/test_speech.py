@@ -25,6 +25,11 @@ def wav(data, rate=16000, bits=16, channels=1, coding=1, size=None, extensible=F
     return b"RIFF\0\0\0\0WAVE" + chunks + b"data" + struct.pack("<I", size) + data
 
 
+def channels(*gains):
+    frames = np.outer(tone(16000), gains)
+    return wav(frames.astype("<f4").tobytes(), bits=32, channels=len(gains), coding=3)
+
+
 PCM = (tone(16000) * 32767).astype("<i2").tobytes()
 PCM24 = (tone(48000) * 2**31).astype("<i4").view(np.uint8).reshape(-1, 4)[:, 1:].tobytes()
 TONES = {
@@ -35,6 +40,8 @@ TONES = {
     "8 bits at 8 kHz": wav((tone(8000) * 128 + 128).astype(np.uint8).tobytes(), 8000, 8),
     "24 bits, extensible": wav(PCM24, 48000, 24, extensible=True),
     "stereo floats": wav(tone(44100).repeat(2).astype("<f4").tobytes(), 44100, 32, 2, coding=3),
+    "one channel inverted": channels(1.01, -0.99),
+    "two of four inverted": channels(0.8, -0.8, -1, 1.4),
 }
 
 

@@ -25,6 +25,7 @@ from robonix_pilot.core.options import Limits
 from robonix_pilot.core.planners import DIRECT_CALL
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.speech_filter import SpeechFilter
+from robonix_pilot.core.spoken.artefacts import without_artefacts
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
     ErrorCode,
@@ -87,6 +88,7 @@ class TaskReceiver:
         # Before every check and queue, so that nothing can drop or delay a stop.
         if self._obey_if_stop(submission, channel):
             return submission
+        named = submission.task = self._as_said(named)
         if options.routine:
             named, options = _from_routine(named, options, self._library)
             submission.task, submission.options = named, options
@@ -128,6 +130,12 @@ class TaskReceiver:
             lambda done: None if done.cancelled() else _answer(submission, done.result())
         )
         return True
+
+    def _as_said(self, task: Task) -> Task:
+        """A transcript without what its recogniser added. Noise is left for `_route` to name."""
+        if task.source is not Source.AUDIO or len(task.text) > self._limits.text_chars:
+            return task
+        return replace(task, text=without_artefacts(task.text) or task.text)
 
     def _on_stop(self, stop: Stop) -> None:
         for _, submission in self._queue:
@@ -209,6 +217,7 @@ class TaskReceiver:
 
     def _on_words(self, submission: Submission) -> None:
         if not self._obey_if_stop(submission) and not submission.finished:
+            submission.task = self._as_said(submission.task)
             self._route_or_refuse(submission)
 
     def _decide(self, submission: Submission, call_id: str, allow: bool) -> None:

@@ -82,7 +82,17 @@ def _read_wav(audio: bytes) -> tuple[Samples, int]:
         raise _refusal(f"claims {channels} channels at {rate} Hz")
     samples = _numbers(chunks[b"data"], coding, bits)
     frames = samples[: len(samples) // channels * channels].reshape(-1, channels)
-    return frames.mean(axis=1, dtype=np.float32), rate
+    return _mono(frames), rate
+
+
+def _mono(frames: Samples) -> Samples:
+    """A channel that is wired the other way round is turned over, or it would cancel the others."""
+    if not len(frames) or frames.shape[1] == 1:
+        return frames.reshape(-1)
+    centred = frames - frames.mean(axis=0)
+    loudest = centred[:, np.argmax(centred.var(axis=0))]
+    signs = np.where(loudest @ centred < 0, -1, 1).astype(np.float32)
+    return np.asarray((frames * signs).mean(axis=1), np.float32)
 
 
 def _chunks(audio: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -1,0 +1,1 @@
+"""What people say to stop a robot, and what recognisers write that nobody said."""
