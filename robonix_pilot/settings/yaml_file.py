@@ -15,6 +15,7 @@ import yaml
 
 from robonix_pilot.settings import scalars
 from robonix_pilot.settings.errors import ConfigError, suggestion
+from robonix_pilot.settings.yaml_lines import Lines
 from robonix_pilot.settings.yaml_syntax import compose
 
 T = TypeVar("T")
@@ -22,6 +23,11 @@ T = TypeVar("T")
 MAX_BYTES = 1_000_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+# The tags that are understood: ROS marks text with one, and `ros2 launch` a list with the other.
+_KNOWN_TAGS: dict[type, str] = {
+    yaml.ScalarNode: "tag:yaml.org,2002:str",
+    yaml.SequenceNode: "tag:yaml.org,2002:python/tuple",
+}
 
 
 def load(path: Path | str) -> Node:
@@ -41,8 +47,8 @@ def parse(content: str | bytes, source: str) -> Node:
         raise ConfigError(f"{source} is larger than {MAX_BYTES} bytes")
     root = compose(content, source)
     if root is None:
-        return Node(yaml.ScalarNode("", ""), source, 1, "the file")
-    return Node(root, source, root.start_mark.line + 1, "the file")
+        return Node(yaml.ScalarNode("", ""), Lines(""), source, 1, "the file")
+    return Node(root, Lines(content), source, root.start_mark.line + 1, "the file")
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ class Node:
     """A value and its place in a file. Each reader raises ConfigError if it is something else."""
 
     _yaml: yaml.Node = field(repr=False)
+    _lines: Lines = field(repr=False)
     source: str
     line: int
     name: str  # the key that it stands under
@@ -89,22 +96,29 @@ class Node:
         return entries
 
     def sequence(self) -> list[Node]:
+        self._refuse_tag()
         if self.is_null:
             return []
         if not self.is_sequence:
             raise self.error(f"{self.name} must be a list; start each item with '- '")
-        name = f"an item of {self.name}"
-        return [
-            Node(item, self.source, item.start_mark.line + 1, name) for item in self._yaml.value
-        ]
+        return [self._child(item, item, f"an item of {self.name}") for item in self._yaml.value]
 
     def text(self) -> str:
-        if self.is_null:
-            raise self.error(f"{self.name} has no value")
-        if not isinstance(self._yaml, yaml.ScalarNode):
-            found = "a list" if self.is_sequence else "keys and values"
-            raise self.error(f"{self.name} must be one value, not {found}")
-        return str(self._yaml.value)
+        text = self._scalar()
+        if self._is_unquoted and self._lines.is_cut_by_comment(self._yaml):
+            raise self.error(
+                f"YAML ends {self.name} at ' #'; put the whole text in quotes, "
+                "or put a space after the '#' of a comment"
+            )
+        return text
+
+    def unfolded_text(self) -> str:
+        """Like `text`, with the file's line breaks in every style of scalar.
+
+        YAML joins the lines of all but a `|` block, and a comment in code would swallow the rest.
+        """
+        self.text()
+        return self._lines.unfolded(self._yaml)
 
     def texts(self) -> tuple[str, ...]:
         """A list of names. A single name may stand without brackets."""
@@ -134,7 +148,7 @@ class Node:
             return [item.data() for item in self.sequence()]
         if self.is_null:
             return None
-        text = self.text()
+        text = self._scalar()
         if not self._is_unquoted:
             return text
         if text.lower() in ("true", "false"):
@@ -144,27 +158,48 @@ class Node:
         meant_as_number = scalars.NUMBER.fullmatch(text) or scalars.DECIMAL_COMMA.fullmatch(text)
         if meant_as_number or text.lower().lstrip("+-") in (".inf", ".nan"):
             return self.number()
-        return text
+        return self.text()
 
     @property
     def _is_unquoted(self) -> bool:
-        return isinstance(self._yaml, yaml.ScalarNode) and not self._yaml.style
+        return isinstance(self._yaml, yaml.ScalarNode) and not (self._yaml.style or self._yaml.tag)
+
+    def _child(self, value: yaml.Node, place: yaml.Node, name: str) -> Node:
+        return Node(value, self._lines, self.source, place.start_mark.line + 1, name)
+
+    def _refuse_tag(self) -> None:
+        """Only what is read is refused: other programs' parts of a file may have tags."""
+        if self._yaml.tag not in ("", _KNOWN_TAGS.get(type(self._yaml))):
+            raise self.error(
+                f"{self.name} starts with '!', which YAML reads as a tag and takes out; "
+                "put the whole text in double quotes"
+            )
+
+    def _scalar(self) -> str:
+        self._refuse_tag()
+        if self.is_null:
+            raise self.error(f"{self.name} has no value")
+        if not isinstance(self._yaml, yaml.ScalarNode):
+            found = "a list" if self.is_sequence else "keys and values"
+            raise self.error(f"{self.name} must be one value, not {found}")
+        return str(self._yaml.value)
 
     def _read(self, reader: Callable[[str], T]) -> T:
         try:
-            return reader(self.text())
+            return reader(self._scalar())
         except ValueError as error:
             raise self.error(f"{self.name} {error}") from None
 
     def _entries(self) -> dict[str, Node]:
+        self._refuse_tag()
         if self.is_null:
             return {}
         if not self.is_mapping:
             raise self.error(f"{self.name} must hold 'key: value' lines, with a space after ':'")
-        entries = {
-            key.value: Node(value, self.source, key.start_mark.line + 1, key.value)
-            for key, value in self._yaml.value
-        }
+        entries = {}
+        for key, value in self._yaml.value:
+            self._child(key, key, "this key")._refuse_tag()
+            entries[key.value] = self._child(value, key, key.value)
         if merged := entries.pop("<<", None):
             for base in merged.sequence() if merged.is_sequence else [merged]:
                 entries = base._entries() | entries

@@ -15,6 +15,9 @@ MAX_VALUES = 100_000  # with every alias expanded
 MAX_CHARS = 2_000_000  # likewise
 MAX_DEPTH = 64
 
+_TAGGED_VALUE = re.compile(r"^[^'\"#]*?(^|[:-] )\s*!")
+_Tags = dict[tuple[int, bool], str]  # by where a value starts, and whether it is a scalar
+
 
 class _Loader(yaml.BaseLoader):
     def fetch_flow_collection_start(self, token: Any) -> None:
@@ -25,9 +28,12 @@ class _Loader(yaml.BaseLoader):
 
 
 def compose(content: str | bytes, source: str) -> yaml.Node | None:
-    """The document's root, if any. No message quotes a line: it might hold a secret."""
+    """The document's root, if any. A node's tag is the one that was written, or empty.
+
+    No message quotes a line: it might hold a secret.
+    """
     try:
-        root = _compose(content, source)
+        root, tags = _compose(content, source)
     except yaml.MarkedYAMLError as error:
         raise ConfigError(_explain(error, source)) from None
     except yaml.reader.ReaderError as error:
@@ -39,25 +45,31 @@ def compose(content: str | bytes, source: str) -> yaml.Node | None:
     except RecursionError:
         raise ConfigError(f"{source}: nested more than {MAX_DEPTH} deep") from None
     if root is not None:
-        _check(root, source)
+        _check(root, tags, source)
     return root
 
 
-def _compose(content: str | bytes, source: str) -> yaml.Node | None:
+def _compose(content: str | bytes, source: str) -> tuple[yaml.Node | None, _Tags]:
     """libyaml is twenty times as quick. PyYAML's own parser names a fault more exactly."""
     try:
-        depth = 0
-        for values, event in enumerate(yaml.parse(content, yaml.CBaseLoader)):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > 2 * MAX_DEPTH:  # libyaml's composer would overflow the stack
-                raise RecursionError
-            if values > 2 * MAX_VALUES:
-                raise ConfigError(f"{source}: more than {MAX_VALUES} values")
-        root: yaml.Node | None = yaml.compose(content, yaml.CBaseLoader)
+        return _compose_with(yaml.CBaseLoader, content, source)
     except (yaml.YAMLError, UnicodeError):
-        root = yaml.compose(content, _Loader)
-    return root
+        return _compose_with(_Loader, content, source)
+
+
+def _compose_with(loader: Any, content: str | bytes, source: str) -> tuple[yaml.Node | None, _Tags]:
+    tags: _Tags = {}
+    depth = 0
+    for values, event in enumerate(yaml.parse(content, loader)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > 2 * MAX_DEPTH:  # libyaml's composer would overflow the stack
+            raise RecursionError
+        if values > 2 * MAX_VALUES:
+            raise ConfigError(f"{source}: more than {MAX_VALUES} values")
+        if tag := getattr(event, "tag", None):  # the composer forgets a lone `!`
+            tags[event.start_mark.index, isinstance(event, yaml.ScalarEvent)] = tag
+    return yaml.compose(content, loader), tags
 
 
 def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
@@ -67,7 +79,9 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
     for number, line in list(enumerate(lines, 1))[-2:]:
         if re.search(r"(^ *|[:-])\xa0", line):
             return f"{source}:{number}: this line has a non-breaking space; type a plain one"
-    if "'\\t'" in problem:
+    if "tag" in f"{error.context} {problem}" or (lines and _TAGGED_VALUE.search(lines[-1])):
+        cause = "'!' starts a tag; put text that starts with it in double quotes"
+    elif "'\\t'" in problem:
         cause = "YAML does not allow a tab here; use spaces"
     elif "'`'" in problem:
         cause = "a backtick cannot start a value; remove the Markdown fence, or use quotes"
@@ -75,8 +89,6 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
         cause = "unexpected ':'; check the indentation, or put text that holds ': ' in quotes"
     elif "alias" in f"{error.context} {problem}":
         cause = "'*' starts an alias that is not defined; put text that starts with it in quotes"
-    elif "tag" in f"{error.context} {problem}":
-        cause = "'!' starts a tag; put text that starts with it in quotes"
     elif "escape" in problem:
         cause = "a backslash starts a bad escape; use single quotes"
     elif "another document" in problem:
@@ -90,12 +102,13 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
     return f"{source}:{mark.line + 1 if mark else 1}: {cause}"
 
 
-def _check(root: yaml.Node, source: str) -> None:
+def _check(root: yaml.Node, tags: _Tags, source: str) -> None:
     """Walk the tree as its readers will, so that an alias bomb or cycle ends here."""
     pending = [(root, 0)]
     values, chars = 1, 0
     while pending:
         node, depth = pending.pop()
+        node.tag = tags.get((node.start_mark.index, isinstance(node, yaml.ScalarNode)), "")
         children: list[yaml.Node] = []
         if isinstance(node, yaml.MappingNode):
             children = [child for pair in node.value for child in pair]

@@ -53,8 +53,76 @@ def test_own_keys_beat_merged_ones():
     assert root.data()["b"] == {"x": 1, "y": 3}
 
 
-def test_a_tag_runs_no_code():
-    assert value("!!python/object/apply:os.getpid []").data() == []
+@pytest.mark.parametrize(
+    "text",
+    [
+        "! inside(goal, 'lab')",
+        "!inside(goal, 'lab')",
+        "!state.door.open && state.ok",
+        "!state.charging",
+        "!(state.a || state.b)",
+        "!!state.ok",
+        "&name ! state.ok",
+        "\n  ! state.ok",
+        "! 'quoted'",
+        "! |\n  state.ok",
+        "[! state.ok]",
+        "! [a]",
+        "! {a: b}",
+        "{! a: b}",
+        "!!python/object/apply:os.getpid []",
+    ],
+)
+def test_a_tag_is_never_dropped(text):
+    for read in (yaml_file.Node.data, yaml_file.Node.texts):
+        with pytest.raises(ConfigError, match=r"^f\.yaml:1: .*('!'|one value)"):
+            read(value(text))
+
+
+def test_the_tags_of_ros_files_keep_their_meaning():
+    assert value("!!python/tuple [!!str 7, 7]").data() == ["7", 7]
+    assert value('"! state.ok"').text() == "! state.ok"
+    assert value("state.a && ! state.b").text() == "state.a && ! state.b"
+
+
+@pytest.mark.parametrize("text", ["go to dock #2", "args.to != 'dock #b'", 'a == "x  # y" && b'])
+def test_a_text_that_a_comment_would_cut_is_refused(text):
+    with pytest.raises(ConfigError, match=r"^f\.yaml:1: YAML ends key at ' #'"):
+        value(text).data()
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("a == 'x'  # that's all", "a == 'x'"),
+        ("don't go # it's late", "don't go"),
+        ("dock # 2 is broken", "dock"),
+        ("'dock #2' #3 is broken", "dock #2"),
+        ("1 #2 is too fast", 1),
+    ],
+)
+def test_a_comment_stays_a_comment(text, meant):
+    assert value(text).data() == meant
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|\n  ä // one\n  && b",
+        ">\n  ä // one\n  && b",
+        "&name >-  # a note\n  ä // one\n  && b",
+        "ä // one\n  && b  # a note",
+        "\n  ä // one\n  && b",
+        "'ä // one\n  && b'",
+        '"ä // o\\\n  ne\n  && b"',
+    ],
+)
+def test_line_breaks_can_be_kept_in_every_style(text, line_end, encoding):
+    content = f"厨房: {text}\nnext: 1".replace("\n", line_end).encode(encoding)
+    node = yaml_file.parse(content, "f").mapping()["厨房"]
+    assert node.unfolded_text().strip() == "ä // one\n&& b"
 
 
 @pytest.mark.parametrize(
@@ -115,6 +183,9 @@ PIECES = [*"a1 \n\t:-,[]{}&*!|>'\"#?%\\", ": ", "- ", "<<", "&a ", "*a", "---", 
 def test_any_text_is_read_or_refused(pieces):
     with contextlib.suppress(ConfigError):
         assert yaml_file.parse("".join(pieces), "f").data() != ...
+    with contextlib.suppress(ConfigError):
+        node = value("".join(pieces))
+        assert node.unfolded_text().split() == node.text().split()
 
 
 @pytest.mark.parametrize(
