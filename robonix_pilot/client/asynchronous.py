@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 import uuid
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
@@ -12,7 +13,14 @@ from typing import Any
 
 import grpc
 
-from robonix_pilot.client.connection import Connection, NoControlApiError, PilotUnreachableError
+from robonix_pilot.client.connection import (
+    Connection,
+    NoControlApiError,
+    PilotError,
+    PilotUnreachableError,
+    TokenRefusedError,
+)
+from robonix_pilot.client.stopping import deliver
 from robonix_pilot.core.events import Event, Finished
 from robonix_pilot.core.status import PilotStatus
 from robonix_pilot.core.tasks import DEFAULT_SESSION, StopReport, TaskResult
@@ -34,6 +42,7 @@ from robonix_pilot.wire.control.messages import (
 from robonix_pilot.wire.schema import Message, schema
 
 DEFAULT_ADDRESS = "127.0.0.1:50071"
+REPEAT_STOP_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,7 @@ class AsyncClient:
     ) -> None:
         access = access or Access.load(GrpcSettings(ca_file=os.fspath(ca_file), token=token))
         self._connection = Connection(address, access)
+        self._sender_id, self._stops = uuid.uuid4().hex, 0
 
     async def __aenter__(self) -> AsyncClient:
         return self
@@ -111,6 +121,7 @@ class AsyncClient:
             if name is not None:
                 encoded = json.dumps(dict(arguments or {}), allow_nan=False)
                 fields[kind] = {"name": sanitize(name), "arguments_json": encoded}
+        fields.setdefault("sender", {"id": self._sender_id, "stops": self._stops})
         stream = self._start("Submit", text=text, session_id=session_id, task_id=task_id, **fields)
         async with aclosing(self._events(stream)) as events:
             async for event in events:
@@ -119,9 +130,27 @@ class AsyncClient:
                     return
 
     async def stop(self, target: str = "", *, session_id: str = "") -> StopReport:
-        """Stop everything, or one session, task or job. Unless `confirmed`, the robot may move."""
+        """Stop everything, or one session, task or job. Unless `confirmed`, the robot may move.
+
+        If the link fails, the stop is repeated for a few seconds before an error is raised.
+        """
+        made = time.monotonic()
+        request = CONTROL.methods["Stop"].request(
+            target=sanitize(target), session_id=sanitize(session_id)
+        )
+        if target or session_id:  # it stands alone: the client's other tasks and stops still hold
+            request.sender.id, request.sender.stops = uuid.uuid4().hex, 1
+        else:
+            self._stops += 1
+            request.sender.id, request.sender.stops = self._sender_id, self._stops
+
+        def goes_on(failure: PilotError | None) -> bool:
+            in_time = time.monotonic() - made < REPEAT_STOP_S
+            return in_time and not isinstance(failure, TokenRefusedError)
+
         try:
-            return decode(StopReport, await self._ask("Stop", target=target, session_id=session_id))
+            report = await deliver(request, self._connection, made=made, goes_on=goes_on)
+            return decode(StopReport, report)
         except NoControlApiError:
             if target and session_id:
                 raise

@@ -33,11 +33,19 @@ class NoControlApiError(PilotUnreachableError):
     """The server answers, but does not know the method."""
 
 
+class TokenRefusedError(PilotUnreachableError):
+    """The pilot answers, but does not take our token."""
+
+
 class Connection:
     def __init__(self, address: str, access: Access) -> None:
         self._address = str(Address.parse(address).dialable)
         self._access = access.among_ourselves()
         self.name = f"the pilot at {self._address}"
+
+    def another(self) -> Connection:
+        """To the same pilot, on a socket of its own."""
+        return Connection(self._address, self._access)
 
     @functools.cached_property
     def channel(self) -> Channel:
@@ -73,4 +81,6 @@ class Connection:
         if error.code() is grpc.StatusCode.UNIMPLEMENTED:
             kinds = "an older release, or Robonix's own"
             return NoControlApiError(f"{self.name} has no Control API: it is {kinds}")
+        if error.code() is grpc.StatusCode.UNAUTHENTICATED:
+            return TokenRefusedError(f"{self.name}: {cause(error)}")
         return PilotUnreachableError(f"{self.name}: {cause(error)}")

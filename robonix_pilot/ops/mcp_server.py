@@ -123,9 +123,11 @@ class Tools:
         task_id, steps, answer = uuid.uuid4().hex, 0, None
         self._running = True
         try:
-            async with aclosing(
-                self._client.submit(session_id=self._session, task_id=task_id, **task)
-            ) as stream:
+            # So the pilot itself stops the task, if this server is killed.
+            stream = self._client.submit(
+                session_id=self._session, task_id=task_id, stop_with_caller=True, **task
+            )
+            async with aclosing(stream):
                 async for event in stream:
                     match event.body:
                         case events.Finished(result):

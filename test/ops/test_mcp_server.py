@@ -82,7 +82,7 @@ async def test_an_agent_runs_answers_cancels_and_cannot_approve(tmp_path, transp
         assert b.robot.sent == [["move"], ["pick"]]
 
 
-@pytest.mark.parametrize("how", ["end_input", "terminate"])
+@pytest.mark.parametrize("how", ["end_input", "terminate", "kill"])
 async def test_a_closed_connection_stops_its_task(tmp_path, how):
     hello = {
         "protocolVersion": "2025-06-18",
@@ -102,7 +102,7 @@ async def test_a_closed_connection_stops_its_task(tmp_path, how):
         ):
             server.type(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
         await b.reaches("move", CallState.RUNNING)
-        server.end_input() if how == "end_input" else server.process.terminate()
+        server.end_input() if how == "end_input" else getattr(server.process, how)()
         await b.until(lambda: b.pilot.status().state is State.STOPPED)
         await server.ends()
         assert b.robot.cancels == [["move"]]

@@ -15,6 +15,7 @@ from robonix_pilot.client import (
     Client,
     PilotError,
     PilotUnreachableError,
+    asynchronous,
     connection,
 )
 from robonix_pilot.core import events
@@ -132,6 +133,47 @@ async def test_a_stop_covers_what_it_names_and_says_whether_it_was_seen(tmp_path
         assert (await client.stop()).confirmed
 
 
+async def test_a_stop_that_the_link_loses_is_repeated(tmp_path, monkeypatch):
+    monkeypatch.setattr(asynchronous, "REPEAT_STOP_S", 60)
+    async with (
+        pilot_in(tmp_path, call("move")) as b,
+        Relay(b.address) as relay,
+        AsyncClient(relay.address) as client,
+    ):
+        b.robot.slow.add("move")
+        task = b.submit()
+        await b.reaches("move", CallState.RUNNING)
+        await client.check()
+        relay.spoil()
+        assert (await client.stop()).confirmed
+        assert (await task).state is State.STOPPED and b.pilot.status().stops == 1
+
+
+async def test_a_senders_repeats_and_late_tasks_are_put_in_order(tmp_path):
+    async with (
+        pilot_in(tmp_path, call("move"), call("move")) as b,
+        AsyncClient(b.address) as client,
+    ):
+        b.robot.slow.add("move")
+        channel = Channel(b.address, Access())
+
+        def stop(number, **fields):
+            request = pb.StopRequest(sender={"id": "phone", "stops": number}, **fields)
+            return channel.call(CONTROL.methods["Stop"], request, 60)
+
+        first = await stop(2)
+        late = await client.run("go", sender={"id": "phone", "stops": 1})
+        assert late.error is ErrorCode.ABORTED and b.robot.sent == []
+        task = asyncio.create_task(client.run("go", sender={"id": "phone", "stops": 2}))
+        await b.reaches("move", CallState.RUNNING)
+        assert await stop(2) == await stop(1) == first and b.robot.cancels == []
+        assert (await stop(3, age_s=90)).confirmed
+        assert "90 s ago" in (await task).message
+        with pytest.raises(grpc.aio.AioRpcError, match="another stop"):
+            await channel.call(CONTROL.methods["ClearStop"], pb.ClearStopRequest(stops=1), 60)
+        await channel.close()
+
+
 async def test_decisions_and_the_history_that_they_leave(tmp_path):
     replies = (call("discard", to="bin"), "Gone.", call("discard", to="sea"))
     async with pilot_in(tmp_path, *replies) as b, AsyncClient(b.address) as client:
@@ -140,6 +182,8 @@ async def test_decisions_and_the_history_that_they_leave(tmp_path):
         wrong = await client.approve("other")
         assert not wrong.taken and "no call other waits" in wrong.message
         assert (await client.approve(call_id)).taken
+        assert not (await client.approve(call_id)).taken
+        assert all(each.error is ErrorCode.NONE for each in (await client.status()).tasks)
         result, record = await task, await client.task("t1")
         assert (record.text, record.final_text, record.calls) == ("tidy up", "Gone.", result.calls)
         assert [each.turn_id for each in await client.tasks()].count("t1") == 2
@@ -175,6 +219,7 @@ async def test_with_a_full_backlog_a_task_still_ends_and_a_watcher_is_told(tmp_p
 
 async def test_a_pilot_that_falls_silent_does_not_hang_the_client(tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "QUIET_S", 0.01)
+    monkeypatch.setattr(asynchronous, "REPEAT_STOP_S", 0)
     async with (
         pilot_in(tmp_path, [asyncio.Event()]) as b,
         Relay(b.address) as relay,

@@ -7,6 +7,8 @@ import base64
 import json
 import logging
 import math
+import socket
+import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractContextManager
@@ -20,7 +22,17 @@ from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.tasks import DEFAULT_SESSION, Source, StopReport, Task, TaskError
+from robonix_pilot.core.tasks import (
+    DEFAULT_SESSION,
+    ErrorCode,
+    Source,
+    State,
+    StopReport,
+    Task,
+    TaskError,
+    TaskResult,
+    Wait,
+)
 from robonix_pilot.core.text import parse_object, sanitize
 from robonix_pilot.wire.backlog import Backlog
 from robonix_pilot.wire.control import routines
@@ -34,6 +46,7 @@ from robonix_pilot.wire.control.messages import (
     pb,
 )
 from robonix_pilot.wire.control.scene import SceneHandlers
+from robonix_pilot.wire.control.stops import StopHandlers
 from robonix_pilot.wire.schema import Message
 from robonix_pilot.wire.server import Server
 
@@ -61,8 +74,14 @@ OpenHistory = Callable[[], AbstractContextManager[History]]
 
 class ControlService:
     def __init__(
-        self, pilot: Pilot, open_history: OpenHistory | None, scene: SceneHandlers
+        self,
+        pilot: Pilot,
+        open_history: OpenHistory | None,
+        scene: SceneHandlers,
+        pilot_id: str = "",
     ) -> None:
+        self._names = {"pilot_id": pilot_id, "host_name": socket.gethostname()}
+        self._stops = StopHandlers(pilot)
         self._scene = scene
         self._pilot = pilot
         self._open_history = open_history
@@ -73,7 +92,7 @@ class ControlService:
         server.add(
             CONTROL,
             Submit=self._submit,
-            Stop=self._stop,
+            Stop=self._stops.stop,
             Approve=self._approve,
             ClearStop=self._clear_stop,
             GetStatus=self._get_status,
@@ -97,20 +116,34 @@ class ControlService:
             task = _task(request)
         except ValueError as error:
             await context.abort(StatusCode.INVALID_ARGUMENT, str(error))
-        with self._start(task) as backlog:
-            async for event in backlog.read(context):
-                yield encode_event(event)
+        if self._stops.overtook(request.sender):
+            yield encode_event(_overtaken(task))
+            return
+        may_leave = False
 
-    async def _stop(self, request: Message, _context: Any) -> Message:
-        stopping = self._pilot.abort(request.target, session_id=request.session_id or None)
-        report = await asyncio.shield(stopping)  # a caller that hangs up cancels only its answer
-        level = logging.INFO if report.confirmed else logging.ERROR
-        scope = request.target or request.session_id or "everything"
-        log.log(level, "Abort of %.40r: %s", scope, report.message)
-        return encode(pb.StopReport, report)
+        def on_end_of_call(_context: Any) -> None:
+            if not may_leave:
+                cause = "the program that gave the task has gone"
+                self._pilot.abort(task.task_id, session_id=task.session_id, cause=cause)
+
+        with self._start(task) as backlog:
+            if request.stop_with_caller:
+                context.add_done_callback(on_end_of_call)
+            async for event in backlog.read(context):
+                match event.body:
+                    case events.Finished():
+                        may_leave = True
+                    case events.StatusChanged(waiting_for=waiting_for):
+                        may_leave = waiting_for is Wait.ANSWER  # which is a call of its own
+                yield encode_event(event)
 
     async def _approve(self, request: Message, context: Any) -> Message:
         """The decision is sent as a task, so that the journal has it and a stop phrase stops."""
+        waiting = (task.waiting_call for task in self._pilot.status().tasks)
+        is_waiting = any(record and record.call.call_id == request.call_id for record in waiting)
+        if not is_waiting and not request.reason:  # a late decision is no failed task
+            late = Decision(False, f"no call {request.call_id:.40} waits for approval")
+            return encode(pb.Decision, late)
         options = json.dumps({"approve" if request.allow else "refuse": request.call_id})
         decision, is_stop = Decision(True), False
         with self._start(Task(request.reason, str(uuid.uuid4()), context_json=options)) as backlog:
@@ -125,13 +158,16 @@ class ControlService:
                         decision = Decision(False, result.message, stop)
         return encode(pb.Decision, decision)
 
-    async def _clear_stop(self, _request: Message, _context: Any) -> Message:
+    async def _clear_stop(self, request: Message, context: Any) -> Message:
+        if request.HasField("stops") and request.stops != self._pilot.status().stops:
+            cause = "there has been another stop since: look at the robot again"
+            await context.abort(StatusCode.FAILED_PRECONDITION, cause)
         message = self._pilot.clear_stop()
         log.info("Clear stop over gRPC: %s", message)
         return pb.ClearStopResponse(message=sanitize(message))
 
     async def _get_status(self, _request: Message, _context: Any) -> Message:
-        return encode(pb.PilotStatus, self._pilot.status())
+        return encode(pb.PilotStatus, self._pilot.status(), **self._names)
 
     async def _watch_events(self, request: Message, context: Any) -> AsyncIterator[Message]:
         backlog = Backlog(one_task=False)
@@ -196,6 +232,12 @@ class ControlService:
         for backlog, session_id in self._watchers.items():
             if is_sent(event) and session_id in ("", event.session_id):
                 backlog.put(event)
+
+
+def _overtaken(task: Task) -> events.Event:
+    cause = "its sender made a stop while it was on its way; if the task is wanted, send a new one"
+    result = TaskResult(task.task_id, task.session_id, State.STOPPED, ErrorCode.ABORTED, cause)
+    return events.Event(task.task_id, task.session_id, "", time.time(), events.Finished(result))
 
 
 def _task(request: Message) -> Task:
