@@ -12,6 +12,7 @@ from robonix_pilot.core.policy import Policy
 from robonix_pilot.ops.doctor.report import Report
 from robonix_pilot.policy_file import load_policy
 from robonix_pilot.routines_file import load_routines
+from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
 from robonix_pilot.settings.namespace import defaults_for
@@ -28,8 +29,9 @@ def main(argv: list[str]) -> int:
         report.ok("settings", f"{len(loaded.describe())} set, all valid")
         for warning in loaded.warnings:
             report.warn("settings", warning)
-        if settings.capabilities_file and settings.atlas != "embedded":
-            report.warn("settings", "a pilot reads capabilities_file only with --atlas embedded")
+        with report.checking("settings"):
+            check_applicable(loaded)
+        ros_args = ros_arguments.with_sim_time(ros_args, loaded.sim_time)
         if settings.policy_file:
             with report.checking("policy"):
                 policy = load_policy(settings.policy_file)

@@ -12,9 +12,10 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NoReturn
 
-from robonix_pilot.cli import logs
+from robonix_pilot.cli import logs, ros_arguments
 from robonix_pilot.cli.embedded import ExecutorRefusedError
 from robonix_pilot.core.language import use_language
+from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import Loaded, load
@@ -33,6 +34,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: list[str], epilog: str = "") -> int:
     own, ros_args = split_ros_args(argv)
     loaded = load(_parse(own, epilog), ros_args, defaults=defaults_for(ros_args))
+    check_applicable(loaded)
+    ros_args = ros_arguments.with_sim_time(ros_args, loaded.sim_time)
     logs.configure(loaded.settings)
     use_language(loaded.settings.language)
     # A thread keeps the interpreter for 5 ms by default, and an abort crosses several.

@@ -10,6 +10,12 @@ _PARAMETERS = ("-p", "--param", "--params-file")
 _REMAPS = ("-r", "--remap")
 
 
+def with_sim_time(ros_args: Sequence[str], wanted: bool) -> list[str]:
+    """ROS takes its clock only from its own arguments, and a config file may choose it too."""
+    missing = wanted and not uses_sim_time(ros_args)
+    return [*ros_args, *(["--ros-args", "-p", "use_sim_time:=true"] if missing else [])]
+
+
 def for_pilot(ros_args: Sequence[str]) -> list[str]:
     """Our loader has read the parameters, and ROS would refuse some files that it accepts."""
     kept = _without(ros_args, lambda option, _: option in _PARAMETERS)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -12,9 +11,12 @@ from dataclasses import dataclass
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import flag_layer
-from robonix_pilot.settings.layer import Layer, Unknown
+from robonix_pilot.settings.layer import Layer
+from robonix_pilot.settings.manifest import manifest_layer
 from robonix_pilot.settings.ros_args import node_name, parameter_layer
 from robonix_pilot.settings.schema import DECLARATIONS, Settings
+from robonix_pilot.settings.sections import read_file
+from robonix_pilot.settings.variables import variable_layer
 
 # A URL's user and password, and its query, which some servers take the key in.
 _URL_SECRETS = re.compile(r"(?<=://)[^/\s]*(?=@)|(?<=\?)\S+=\S*")
@@ -25,6 +27,7 @@ class Loaded:
     settings: Settings
     sources: Mapping[str, str]  # for each setting that the user gave: the flag, variable or line
     warnings: tuple[str, ...] = ()
+    sim_time: bool = False  # ROS's use_sim_time, from any source
 
     def is_set(self, name: str) -> bool:
         return name in self.sources
@@ -53,25 +56,24 @@ def load(
     *,
     defaults: Mapping[str, object] | None = None,
     environ: Mapping[str, str] = os.environ,
+    strict: bool = True,
 ) -> Loaded:
     """Flags beat ROS parameters, the environment, `--config`, `--config-json` and `defaults`.
 
-    `args` comes from a parser that `flags.add_flags` has filled. Raises ConfigError.
+    `args` comes from a parser that `flags.add_flags` has filled. Raises ConfigError, and if
+    `strict` also for what was meant as a setting and sets nothing. That must not hinder a `stop`.
     """
     args = args or argparse.Namespace()
-    upper = [_variable_layer(environ), parameter_layer(ros_args), flag_layer(args)]
-    path = str(_merged(upper).values.get("config", ""))
-    lower = [_json_layer(getattr(args, "config_json", "")), _file_layer(path, node_name(ros_args))]
-    given = _merged(lower + upper)
+    manifest = manifest_layer(getattr(args, "config_json", ""))
+    upper = [variable_layer(environ), parameter_layer(ros_args), flag_layer(args)]
+    path = str(_merged([manifest, *upper]).values.get("config", ""))
+    above = _merged([_file_layer(path, node_name(ros_args)), *upper])
+    _leave_embedded(manifest, above)
+    given = _merged([manifest, above])
+    if strict and given.faults:
+        raise ConfigError(given.faults[0])
     settings = Settings().updated({**(defaults or {}), **given.values})
-    if "stop" not in map(
-        str.casefold, settings.voice.stop_phrases + settings.voice.extra_stop_phrases
-    ):
-        given.warnings.append(
-            "voice.stop_phrases replaces the defaults, so the word 'stop' does not stop the robot; "
-            "to add to them, use voice.extra_stop_phrases"
-        )
-    return Loaded(settings, given.sources, tuple(given.warnings))
+    return Loaded(settings, given.sources, tuple(given.warnings), bool(given.sim_time))
 
 
 def without_url_secrets(text: str) -> str:
@@ -84,41 +86,24 @@ def _merged(layers: Sequence[Layer]) -> Layer:
         merged.values |= layer.values
         merged.sources |= layer.sources
         merged.warnings += layer.warnings
+        merged.faults += layer.faults
+        if layer.sim_time is not None:
+            merged.sim_time = layer.sim_time
     return merged
-
-
-def _variable_layer(environ: Mapping[str, str]) -> Layer:
-    layer = Layer()
-    for name, declaration in DECLARATIONS.items():
-        # Service files and shells leave a variable empty to mean that it is not set.
-        variable = next((v for v in declaration.variables if environ.get(v, "").strip()), None)
-        if variable:
-            layer.set(name, declaration.parse(environ[variable], variable), variable)
-    return layer
 
 
 def _file_layer(path: str, node: str) -> Layer:
     layer = Layer()
     if path:
-        layer.read_file(yaml_file.load(path), node)
-    if layer.sim_time:
-        layer.warnings.append(f"{path}: use_sim_time takes effect only among --ros-args")
+        read_file(layer, yaml_file.load(path), node, shared=False)
     if "config" in layer.sources:
         raise ConfigError(f"{layer.sources['config']}: a config file cannot name another")
     return layer
 
 
-def _json_layer(text: str) -> Layer:
-    """Robonix passes its manifest's block, which may hold keys that only its own pilot knows."""
-    layer = Layer()
-    if not text.strip():
-        return layer
-    try:
-        block = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"--config-json is not JSON: {error}") from None
-    if not isinstance(block, dict):
-        raise ConfigError("--config-json must be a JSON object")
-    root = yaml_file.parse(json.dumps(block, ensure_ascii=False), "--config-json")
-    layer.read(root, Unknown.WARN)
-    return layer
+def _leave_embedded(lowest: Layer, above: Layer) -> None:
+    """A launch file's capabilities go with its embedded executor, if the user names an atlas."""
+    atlas = str(above.values.get("atlas", "embedded")).lower()
+    if lowest.values.get("atlas") == "embedded" and atlas != "embedded":
+        lowest.values.pop("capabilities_file", None)
+        lowest.sources.pop("capabilities_file", None)

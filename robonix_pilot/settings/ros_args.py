@@ -11,10 +11,13 @@ from collections.abc import Iterator, Sequence
 
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.settings.layer import SIM_TIME, Layer, Unknown
+from robonix_pilot.settings.layer import SIM_TIME, Layer, Unknown, is_distinctive
 from robonix_pilot.settings.schema import DECLARATIONS
+from robonix_pilot.settings.sections import read_file
 
 NODE = "pilot"
+_PARAM = ("-p", "--param")
+_FLAGS = {flag for declaration in DECLARATIONS.values() for flag in declaration.flags}
 
 
 def node_name(ros_args: Sequence[str]) -> str:
@@ -40,10 +43,11 @@ def parameter_layer(ros_args: Sequence[str]) -> Layer:
     node = node_name(ros_args)
     for option, argument in itertools.pairwise(ros_args):
         if option == "--params-file":
-            layer.read_file(yaml_file.load(argument), node)
-        elif option in ("-p", "--param"):
-            for name, text in _assignment(argument, (node.rpartition("/")[2],)):
+            read_file(layer, yaml_file.load(argument), node, shared=True)
+        elif option in _PARAM:
+            for name, text in _assignment(argument, (node, node.rpartition("/")[2])):
                 _set(layer, name, text)
+    layer.faults += _misplaced(ros_args, layer)
     for name, source in layer.sources.items():
         if DECLARATIONS[name].about.secret:
             raise ConfigError(
@@ -51,6 +55,21 @@ def parameter_layer(ros_args: Sequence[str]) -> Layer:
                 f"set {DECLARATIONS[name].variables[0]} instead"
             )
     return layer
+
+
+def _misplaced(ros_args: Sequence[str], layer: Layer) -> Iterator[str]:
+    """Settings that ROS would take for something else. No value is shown: it may be a secret."""
+    for option, argument in itertools.pairwise([*ros_args, ""]):
+        target, assigns, _ = argument.partition(":=")
+        key, flag = target.rpartition(":")[2], argument.partition("=")[0]
+        if option in _PARAM and not assigns:
+            yield f"--ros-args: {option} takes NAME:=VALUE"
+        elif assigns and is_distinctive(key) and key not in layer.values:
+            yield f"--ros-args: {target!r:.60} sets nothing in this node; write -p {key}:=VALUE"
+        elif flag in (*_FLAGS, "--config-json"):
+            yield f"{flag} stands among ROS's arguments; put it before --ros-args"
+        elif flag in (*_PARAM, "--params-file") and flag != argument:
+            yield f"--ros-args: put a space after {flag}, and no '='"
 
 
 def _set(layer: Layer, name: str, text: str) -> None:

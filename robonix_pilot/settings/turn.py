@@ -92,32 +92,13 @@ class LimitSettings:
 @dataclass(frozen=True)
 class VoiceSettings:
     stop_phrases: tuple[str, ...] = setting(
-        (
-            "stop",
-            "stop it",
-            "stop now",
-            "stop right now",
-            "stop moving",
-            "halt",
-            "freeze",
-            "abort",
-            "emergency stop",
-            "停",
-            "停止",
-            "停下",
-            "停下来",
-            "停下來",
-            "别动",
-            "別動",
-        ),
-        "A task that is only these and filler words stops every session, without the model.",
+        ("freeze", "abort"),
+        "Stop phrases that you can replace. "
+        "The usual ones of English, German and Chinese always work.",
     )
-    extra_stop_phrases: tuple[str, ...] = setting(
-        (), "Further stop phrases. Use this to add to the defaults, which `stop_phrases` replaces."
-    )
+    extra_stop_phrases: tuple[str, ...] = setting((), "Stop phrases to add to `stop_phrases`.")
     ignored_phrases: tuple[str, ...] = setting(
-        ("thank you", "thanks for watching", "thank you for watching", "you"),
-        "Transcripts to drop, because recognisers invent them from noise.",
+        (), "Transcripts to drop, besides those that recognisers are known to invent from noise."
     )
     echo_window_s: float = setting(
         20.0, "A transcript that repeats what the robot said this recently is dropped.", minimum=0

@@ -38,6 +38,9 @@ class WireSettings:
         "A personality file for the system prompt, used if it exists.",
         variables=("ROBONIX_PILOT_SOUL",),
     )
+    require_keystone: bool = setting(
+        False, "Robonix's login check. This pilot has none, so it does not start with `true`."
+    )
 
     def __post_init__(self) -> None:
         if self.atlas.lower() == "embedded":  # in any case, like every other setting's words
@@ -50,6 +53,9 @@ class GrpcSettings:
     key_file: str = setting("", "PEM private key of `grpc.cert_file`.")
     ca_file: str = setting("", "PEM certificates to trust. With it, our clients speak only TLS.")
     token: str = setting("", "A token that our servers require and our clients send.", secret=True)
+    session_token: str = setting(
+        "", "A Robonix login session, for stops and readings that have no valid one.", secret=True
+    )
     insecure: bool = setting(
-        False, "Let the embedded executor listen beyond loopback without TLS and a token."
+        False, "Let the pilot or the executor listen beyond loopback without TLS and a token."
     )

@@ -72,6 +72,8 @@ class Access:
     key: bytes = field(default=b"", repr=False)
     trusted: bytes = field(default=b"", repr=False)
     token: str = field(default="", repr=False)
+    session_token: str = field(default="", repr=False)  # of a Robonix login
+    insecure: bool = False
 
     @classmethod
     def load(cls, settings: GrpcSettings) -> Access:
@@ -86,6 +88,8 @@ class Access:
             _read("grpc.key_file", settings.key_file),
             _read("grpc.ca_file", settings.ca_file),
             token,
+            settings.session_token,
+            settings.insecure,
         )
         _check_pem(settings)
         return access
@@ -97,6 +101,14 @@ class Access:
     def exposes(self, listen: str) -> bool:
         """Whether a server at this address would be open to other machines."""
         return not Address.parse(listen).loopback and not (self.certificate and self.token)
+
+    def check_listen(self, listen: str) -> None:
+        """Raises ConfigError for a server that would be open to strangers without being told to."""
+        if self.exposes(listen) and not self.insecure:
+            raise ConfigError(
+                f"anyone who reaches {listen} could drive the robot; listen on 127.0.0.1, or set "
+                "grpc.cert_file, grpc.key_file and grpc.token, or pass --grpc-insecure"
+            )
 
     def metadata(self, address: Address) -> tuple[tuple[str, str], ...]:
         """What a client sends. The token never crosses a network in plain text."""

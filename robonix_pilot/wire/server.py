@@ -41,6 +41,7 @@ class Server:
     """
 
     def __init__(self, listen: str, access: Access, *, watchful: bool = False) -> None:
+        access.check_listen(listen)
         wanted = Address.parse(listen)
         self._server = grpc.aio.server(
             interceptors=[_TokenCheck(access)] if access.token else [],

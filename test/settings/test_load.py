@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from robonix_pilot.cli.ros_arguments import for_executor, with_sim_time
+from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, split_ros_args
 from robonix_pilot.settings.load import load
@@ -13,11 +15,11 @@ from robonix_pilot.settings.schema import DECLARATIONS, Settings
 ROOT = Path(__file__).parents[2]
 
 
-def loaded(*argv, **environ):
+def loaded(*argv, strict=True, **environ):
     parser = argparse.ArgumentParser()
     add_flags(parser)
     own, ros_args = split_ros_args(argv)
-    return load(parser.parse_args(own), ros_args, environ=environ)
+    return load(parser.parse_args(own), ros_args, environ=environ, strict=strict)
 
 
 @pytest.fixture
@@ -147,7 +149,7 @@ def test_lists(argv):
 def test_a_params_file_section_applies_by_node_name(file, section, applies):
     path = file(f"{section}:\n  ros__parameters:\n    id: chosen\n    use_sim_time: true")
     ros_args = ["--ros-args", "--params-file", path, "-r", "__ns:=/r1"]
-    result = loaded(*ros_args)
+    result = loaded(*ros_args, strict=False)
     assert result.is_set("id") == uses_sim_time(ros_args) == applies
     assert applies or "no section for /r1/pilot" in result.warnings[0]
 
@@ -182,6 +184,11 @@ def test_other_programs_keys_are_only_warned_of(file):
         ("vlm: {images: atach}", r"did you mean 'attach'\?"),
         ("camera: {topics: {a: b}}", "must be one value"),
         ("config: other.yaml", "cannot name another"),
+        ("policy_file:", ":1: policy_file has no value"),
+        ("vlm: fast", ":1: vlm must hold 'key: value' lines"),
+        ("/**: {ros__parameters: {policy: a}}", r"did you mean 'policy_file'\?"),
+        ("/**: {ros__parameters: {pilot: {policy_file: a}}}", "'pilot.policy_file'"),
+        ("amcl: {ros__parameters: {max_particles: 5}}", "has no section for /pilot"),
         ("- a", "must hold 'key: value' lines"),
     ],
 )
@@ -190,9 +197,125 @@ def test_a_bad_file_is_refused(file, text, message):
         loaded("--config", file(text))
 
 
-def test_what_is_empty_is_warned_of(file):
+def test_an_empty_file_is_warned_of(file):
     assert "is empty" in loaded("--config", file("")).warnings[0]
-    assert "policy_file has no value" in loaded("--config", file("policy_file:")).warnings[0]
+
+
+def sections(**parameters):
+    named = {name.replace("__", "/").replace("ALL", "/**"): v for name, v in parameters.items()}
+    return json.dumps({name: {"ros__parameters": value} for name, value in named.items()})
+
+
+POLICY = {"policy_file": "p.yaml"}
+
+
+@pytest.mark.parametrize("option", [["--config"], ["--ros-args", "--params-file"]])
+@pytest.mark.parametrize(
+    ("text", "node"),
+    [
+        (sections(planner=POLICY), "planner"),
+        (sections(planner={"turn": {"max_rounds": 3}}), "planner"),
+        (sections(__r1__pilot={"listen": "127.0.0.1:1"}), "/r1/pilot"),
+        (sections(ALL={"atlas": "embedded"}, planner=POLICY), "planner"),
+        (sections(pilot={"atlas": "embedded"}, pilto=POLICY), "pilto"),
+        (sections(pilot={"atlas": "embedded"}, robonix_pilot=POLICY), "robonix_pilot"),
+    ],
+)
+def test_our_settings_under_another_name_are_refused(file, option, text, node):
+    with pytest.raises(ConfigError, match=f":1: .* is set for '{node}', and this node is /pilot"):
+        loaded(*option, file(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        sections(ALL=POLICY, amcl={"id": 3, "autostart": True, "camera": "front", "log": "x"}),
+        sections(ALL=POLICY, __r2__pilot={"policy_file": "other.yaml"}),
+        sections(pilot=POLICY, pilot2={"routines_file": "r.yaml"}, walker={"policy_file": "w.pt"}),
+        "pilot: {ros__parameters: {policy_file: p.yaml}}\nmap: {ros__parameters: {a: !!binary AA}}",
+    ],
+)
+def test_other_nodes_sections_are_harmless(file, text):
+    result = loaded("--config", file(text))
+    assert set(result.sources) == {"config", "policy_file"} and not result.warnings
+    assert result.settings.policy_file == "p.yaml"
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["--config-json", '{"policy-file": "p"}'], "'policy-file'; did you mean 'policy_file'"),
+        (["--config-json", '{"require_login": true}'], "unknown setting 'require_login'"),
+        (["--config-json", '{"vlm": {"policy_file": "p"}}'], "did you mean 'policy_file'"),
+        (["--config-json", '{"turn": {"budget": 5}}'], "unknown setting 'turn.budget'"),
+        (["--config-json", '{"policy_file": ""}'], "policy_file is empty"),
+        (["--ros-args", "-p", "policy_file=p"], "takes NAME:=VALUE"),
+        (["--ros-args", "-p", "planner:policy_file:=p"], "'planner:policy_file' sets nothing"),
+        (["--ros-args", "-r", "policy_file:=p"], "write -p policy_file:=VALUE"),
+        (["--ros-args", "policy_file:=p"], "write -p policy_file:=VALUE"),
+        (["--ros-args", "--policy-file", "p"], "put it before --ros-args"),
+        (["--ros-args", "--params-file=p"], "put a space after --params-file"),
+    ],
+)
+def test_an_argument_that_would_set_nothing_is_refused(argv, message):
+    with pytest.raises(ConfigError, match=message):
+        loaded(*argv)
+    assert not loaded(*argv, strict=False).settings.policy_file
+
+
+@pytest.mark.parametrize(
+    ("variable", "advice"),
+    [
+        ("ROBONIX_PILOT_POLICY", "ROBONIX_PILOT_POLICY_FILE"),
+        ("ROBONIX_POLICY_FILE", "ROBONIX_PILOT_POLICY_FILE"),
+        ("ROBONIX_PILOT_TURN_MAX_ROUNDS", "ROBONIX_PILOT_MAX_TOOL_ROUNDS"),
+        ("ROBONIX_VLM_APIKEY", "ROBONIX_VLM_API_KEY"),
+        ("ROBONIX_PILOT_NO_MOTION", "unset it"),
+    ],
+)
+def test_a_variable_that_would_set_nothing_is_refused(variable, advice):
+    with pytest.raises(ConfigError, match=f"{variable} is no setting; .*{advice}") as refusal:
+        loaded(**{variable: "SECRET"})
+    assert "SECRET" not in str(refusal.value)
+
+
+def test_what_robonix_passes_boots_unchanged():
+    vlm = {"upstream": "http://h/v1", "api_key": "k", "model": "m", "api_format": ""}
+    block = {"listen": "127.0.0.1:50071", "atlas": "", "log": None, "status": "enabled"}
+    block |= {"require_keystone": False, "vlm": vlm | {"context_window_tokens": ""}}
+    others = ("PILOT_ENDPOINT", "PILOT_WEB_TOKEN", "SOURCE_PATH", "ATLAS_LISTEN", "VLM_TIMEOUT_S")
+    result = loaded("--config-json", json.dumps(block), **{f"ROBONIX_{v}": "1" for v in others})
+    check_applicable(result)
+    assert (result.settings.atlas, result.settings.vlm.model) == (Settings().atlas, "m")
+    assert not result.warnings
+
+
+@pytest.mark.parametrize(
+    ("argv", "environ", "message"),
+    [
+        (["--config-json", '{"require_keystone": true}'], {}, "cannot check a Robonix login"),
+        (["--require-keystone"], {}, "cannot check a Robonix login"),
+        ([], {"ROBONIX_PILOT_REQUIRE_KEYSTONE": "1"}, r"\(ROBONIX_PILOT_REQUIRE_KEYSTONE\)"),
+        (["--capabilities-file", "c.yaml"], {}, "add --atlas embedded"),
+        (["--atlas", "embedded", "--places-file", "p.yaml"], {}, "set capabilities_file"),
+        (["--vlm-fallback-model", "spare"], {}, "there is no first model"),
+    ],
+)
+def test_a_setting_that_cannot_be_applied_is_refused(argv, environ, message):
+    with pytest.raises(ConfigError, match=message):
+        check_applicable(loaded(*argv, **environ))
+
+
+def test_a_launch_files_capabilities_give_way_to_a_named_atlas():
+    defaults = ("--config-json", '{"atlas": "embedded", "capabilities_file": "nav2.yaml"}')
+    assert loaded(*defaults).settings.capabilities_file == "nav2.yaml"
+    assert loaded(*defaults, "--atlas", "robot:1").settings.capabilities_file == ""
+
+
+def test_a_config_file_can_choose_the_simulated_clock(file):
+    argv = ["--config", file("use_sim_time: true")]
+    assert "use_sim_time:=true" in for_executor(with_sim_time([], loaded(*argv).sim_time))
+    assert not loaded(*argv, "--ros-args", "-p", "use_sim_time:=false").sim_time
 
 
 def test_a_bad_value_is_named_as_it_was_given():

@@ -68,6 +68,8 @@ def refusal(process):
         (["--state-dir", "/dev/null/state"], "/dev/null/state"),
         (["--atlas", "nowhere"], "host:port"),
         (["--atlas", "embedded", "--capabilities-file", "no-robot.yaml"], "no-robot.yaml"),
+        (["--listen", "0.0.0.0:0"], "--grpc-insecure"),
+        (["--config-json", '{"require_keystone": true}'], "cannot check a Robonix login"),
         (["--ros-args", "-p", "vlm.api_key:=sk-secret"], "ROBONIX_VLM_API_KEY"),
         (["--ros-args", "-r", "__ns:=robot1"], "starts with /"),
     ],

@@ -151,9 +151,10 @@ async def test_a_server_with_default_settings_tolerates_being_watched():
     server.stop(0)
 
 
-@pytest.mark.parametrize(("host", "warned"), [("127.0.0.1", False), ("0.0.0.0", True)])
-async def test_a_pilot_that_is_open_to_other_machines_warns(caplog, host, warned):
+@pytest.mark.parametrize("listen", ["0.0.0.0:0", "[::]:0"])
+@pytest.mark.parametrize("access", [Access(), Access(token="t"), Access(certificate=b"c")])
+def test_a_pilot_that_would_be_open_to_other_machines_is_refused(listen, access):
     assert Address.parse(WireSettings().listen).loopback
-    service = PilotService(WireSettings(listen=f"{host}:0"), Access(), None)  # never started
-    await service.close()
-    assert ("can command the robot" in caplog.text) is warned
+    with pytest.raises(ConfigError, match=r"could drive the robot; .*--grpc-insecure"):
+        PilotService(WireSettings(listen=listen), access, None)
+    dataclasses.replace(access, insecure=True).check_listen(listen)  # binds nothing

@@ -27,7 +27,9 @@ def check_state_dir(report: Report, settings: Settings) -> None:
 
 
 async def check_port(report: Report, settings: Settings) -> None:
-    if Access.load(settings.grpc).exposes(settings.listen):
+    access = Access.load(settings.grpc)
+    access.check_listen(settings.listen)
+    if access.exposes(settings.listen):
         fix = "set grpc.cert_file, grpc.key_file and grpc.token"
         report.warn("listen", f"anyone who reaches {settings.listen} can drive the robot: {fix}")
     running = Address.parse(pilot_address(settings)).dialable

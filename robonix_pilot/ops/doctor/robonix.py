@@ -52,8 +52,8 @@ async def check_robonix(report: Report, settings: Settings) -> Sequence[Capabili
         if settings.atlas != "embedded" and not all(rows) and not settings.capabilities_file:
             report.skip(
                 "capabilities",
-                f"{rows.count(None)} can be tried only on the executor's machine, "
-                "and those of a capabilities file only with --capabilities-file",
+                f"{rows.count(None)} can be tried only on the executor's machine; for a "
+                "capabilities file, run doctor there with --atlas embedded --capabilities-file",
             )
         return capabilities
 

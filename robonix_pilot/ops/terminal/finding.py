@@ -90,7 +90,7 @@ def _load(options: argparse.Namespace) -> tuple[Loaded, bool]:
     """The settings, and whether they single out one state folder."""
     ros_args = [*_as_ros_args(options.pilot), *options.ros_args]
     defaults = defaults_for(ros_args)
-    loaded = load(options, ros_args, defaults=defaults)
+    loaded = load(options, ros_args, defaults=defaults, strict=False)
     return loaded, bool(options.pilot) or loaded.is_set("state_dir") or defaults != defaults_for()
 
 

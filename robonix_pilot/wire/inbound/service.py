@@ -50,8 +50,7 @@ class PilotService:
         self._to_atlas: Channel | None = None
         if access.exposes(settings.listen):
             log.warning(
-                "anyone who can reach %s can command the robot: set grpc.cert_file, "
-                "grpc.key_file and grpc.token, or listen on loopback",
+                "grpc.insecure is set: anyone who can reach %s can command the robot",
                 self._server.bound,
             )
 
@@ -76,7 +75,8 @@ class PilotService:
         self._server.add(services["RobonixSystemPilotGetHealth"], GetModuleHealth=module.health)
         self._server.add(services["RobonixLifecycleDriver"], Driver=module.drive)
         self._to_atlas = Channel(self._deployment.address, self._deployment.access)
-        self._control = ControlService(pilot, open_history, SceneHandlers(pilot, self._to_atlas))
+        scene = SceneHandlers(pilot, self._to_atlas)
+        self._control = ControlService(pilot, open_history, scene, self._id)
         self._control.add_to(self._server)
         Health(self._server, pilot)
         Reflection(self._server)
