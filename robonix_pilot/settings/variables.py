@@ -35,6 +35,6 @@ def _advice(variable: str) -> str:
     is_ours = variable.startswith("ROBONIX_PILOT_")
     word = variable.removeprefix("ROBONIX_PILOT_").removeprefix("ROBONIX_").lower()
     names = {n.replace(".", "_"): n for n in DECLARATIONS if is_ours or is_distinctive(n)}
-    if close := difflib.get_close_matches(word, names, 1, 0.6 if is_ours else 0.92):
+    if close := difflib.get_close_matches(word, names, 1, 0.7 if is_ours else 0.92):
         return f"; did you mean {DECLARATIONS[names[close[0]]].variables[0]}?"
     return "; unset it, or see robonix-pilot --help-all" if is_ours else ""
