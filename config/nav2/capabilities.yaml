@@ -15,6 +15,7 @@ moving_parts:
       navigate_through_poses: [follow_path, spin, backup, drive_on_heading]
       undock_robot: []
       assisted_teleop: []
+      follow_object: []
 
 capabilities:
   - name: go_to_place

@@ -213,16 +213,16 @@ def test_the_base_stands_when_the_executor_has_ended_or_is_back(sim, tmp_path, f
         assert not sim.world.read()["moving"]
 
 
-def test_a_robot_that_never_had_the_topics_keeps_working(sim, tmp_path):
+def test_a_robot_without_the_odometry_and_frame_of_its_file_stops_truly(sim, tmp_path):
     lacking = CAPABILITIES.replace("odometry: odom", "odometry: none").replace("map,", "mars,")
     with Executor(tmp_path, lacking, namespace=sim.namespace) as executor:
         assert executor.call("go", room="dock").outcome is CallState.SUCCEEDED
         assert executor.cancel(driving(executor, sim).id).completed
+        assert not sim.world.read()["moving"]
     doctor = [sys.executable, "-m", "robonix_pilot", "doctor", "--atlas", "embedded"]
     doctor += ["--capabilities-file", Path(tmp_path, "capabilities.yaml"), "--state-dir", tmp_path]
     doctor += ["--listen", "127.0.0.1:0", "--ros-args", "-r", f"__ns:={sim.namespace}"]
     said = " ".join(subprocess.run(doctor, capture_output=True, text=True).stdout.split())
-    assert "a stop is confirmed by the actions alone" in said
     assert "TF has no frame 'mars'" in said
 
 

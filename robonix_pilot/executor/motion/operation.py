@@ -20,9 +20,8 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.drivers.action.monitor import ListedGoal
-from robonix_pilot.executor.drivers.action.nav2 import poses_of
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
-from robonix_pilot.executor.motion.ending import with_pose
+from robonix_pilot.executor.motion.ending import Arrival
 from robonix_pilot.executor.motion.goals import GoalOwners
 from robonix_pilot.executor.motion.late_goals import wait_for_late_goals
 from robonix_pilot.executor.motion.part import MovingPart
@@ -78,6 +77,9 @@ class Motion(Operation, Report):
             return refusal
         part.calls += 1
         supervisor = asyncio.create_task(self._supervise())
+        goal = self._goal
+        aims = goal.message if goal and goal.action not in part.held_only else None
+        arrival = Arrival(part, aims)
         try:
             self._running = True
             result = await self._work.run(self)
@@ -86,10 +88,12 @@ class Motion(Operation, Report):
                 return result  # nothing more can be seen, or nothing was sent
             self._stopping_since = self._stopping_since or time.monotonic()
             self._changed.notify()
-            with part.ros.transforms.listening() if part.frames else nullcontext():
+            with part.ros.transforms.listening() if arrival.frames else nullcontext():
                 await supervisor
-                return await self._true_result(result)
+                result = await self._true_result(result)
+                return self._with_doubt(await arrival.judge(result, self._halted))
         finally:
+            arrival.close()
             supervisor.cancel()
             part.calls -= 1
 
@@ -108,7 +112,7 @@ class Motion(Operation, Report):
     async def _refusal(self) -> CallResult | None:
         """A part has one owner, and does not move if its stop could not be confirmed."""
         part = self._part
-        cause = await part.other_motion(FREE_WAIT_S, self._halted)
+        cause = await part.why_busy(FREE_WAIT_S, self._halted)
         if not cause and part.sensor and (silence := await part.sensor.silence()):
             cause = f"{silence}, so a stop of {part} could not be confirmed"
         if self._halted:
@@ -238,8 +242,9 @@ class Motion(Operation, Report):
             return f"its inner action {min(self._unanswered)} does not answer, and may yet start"
         if self._late_goals and not self._late_goals.done():
             return "an inner action was slow to answer, and may yet start"
-        silence = part.sensor and not part.sensor.is_moving() and await part.sensor.silence()
-        return silence or f"{part} is still moving"
+        if part.sensor and (motion := part.sensor.motion()):
+            return f"{part} is still moving: {motion}"
+        return (part.sensor and await part.sensor.silence()) or f"{part} is still moving"
 
     async def _true_result(self, result: CallResult) -> CallResult:
         part = self._part
@@ -253,5 +258,12 @@ class Motion(Operation, Report):
             inactive = await part.why_inactive(self._goal.action)
             if inactive not in result.text:
                 result = replace(result, text=f"{result.text}; {inactive}")
-        targets = poses_of(self._goal.message) if self._goal else []
-        return await with_pose(result, part, targets[-1] if targets else None, self._halted)
+        return result
+
+    def _with_doubt(self, result: CallResult) -> CallResult:
+        """Without evidence, a call that was halted must not pass for a part that stands."""
+        if not (self._halted and (doubt := self._part.no_evidence())):
+            return result
+        self._part.halted_at = time.monotonic()
+        is_success = result.outcome is CallState.SUCCEEDED  # its text may be JSON
+        return result if is_success else replace(result, text=f"{result.text}; {doubt}")

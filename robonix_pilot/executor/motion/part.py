@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
 
 from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
 from robonix_pilot.bridge.tf_buffer import TransformError
 from robonix_pilot.executor.drivers.action.monitor import ActionMonitor, ListedGoal
-from robonix_pilot.executor.motion.rest import JointSensor, OdometrySensor, RestSensor
+from robonix_pilot.executor.motion.rest import RestSensor
+from robonix_pilot.executor.motion.sensors import JointSensor, PoseSensor
 from robonix_pilot.executor.pose import Frames
 from robonix_pilot.executor.ros.link import RosLink, discovered
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.yaml_file import Node
 
+BASE = "base"
+USUAL_FRAMES = Frames("map", "base_link")
 MAX_SPEED = 0.01  # m/s
 MAX_TURN_RATE = 0.03  # rad/s
+GOAL_TOLERANCE = 0.5  # m; twice Nav2's own, which leaves room for localisation
+DOUBT_S = 10.0  # for so long after a halt that nothing showed, a stop says that
 
-_KEYS = ("actions", "odometry", "joint_states", "joints", "max_speed", "max_turn_rate", "pose")
+_KEYS = (
+    *("actions", "odometry", "joint_states", "joints", "max_speed", "max_turn_rate"),
+    *("pose", "goal_tolerance"),
+)
 
 
 class MovingPart:
@@ -30,7 +39,14 @@ class MovingPart:
         self.ros = ros
         self.calls = 0  # of ours, that have not ended
         self.frames = Frames.read(given["pose"]) if "pose" in given else None
-        self.sensor = _sensor(given, ros)
+        self.has_joints = "joint_states" in given
+        self.has_odometry = "odometry" in given
+        self.is_base = name == BASE and not self.has_joints
+        self.goal_tolerance = _limit(given, "goal_tolerance", GOAL_TOLERANCE)
+        self.halted_at = -math.inf  # when a call of ours last ended before its time
+        self.sensor = self._sensor(given)
+        # Actions that hold the part without `moves`. A pose in their goal may be meant for an arm.
+        self.held_only: set[str] = set()
         self.monitors: dict[str, ActionMonitor] = {}
         self._starts: dict[str, Sequence[str]] = {}
         for key, inner in given["actions"].mapping().items() if "actions" in given else ():
@@ -64,13 +80,24 @@ class MovingPart:
     def status_changes(self) -> list[asyncio.Future[None]]:
         return [monitor.status_arrived.future for monitor in self.monitors.values()]
 
+    def no_evidence(self) -> str:
+        """Why nothing can show that the part stands. Empty if something can."""
+        if self.sensor and self.sensor.expected:
+            return ""
+        cause = self.sensor.why_unheard() if self.sensor else "it has no odometry or joint_states"
+        return f"nothing shows whether {self} stands: {cause}"
+
     async def other_motion(self, wait_s: float, halted: Flag) -> str:
+        """What a stop must add to its answer. Ask only between calls."""
+        doubt = self.no_evidence() if time.monotonic() - self.halted_at < DOUBT_S else ""
+        return await self.why_busy(wait_s, halted) or doubt
+
+    async def why_busy(self, wait_s: float, halted: Flag) -> str:
         """Who else moves the part, unless that ends within the wait. Ask only between calls."""
         deadline = time.monotonic() + wait_s
-        while (goals := self.active_goals()) or (self.sensor and self.sensor.is_moving()):
+        while sign := self._sign_of_motion():
             if halted or (left := deadline - time.monotonic()) <= 0:
-                who = f": another client has a goal on {goals[0].action}" if goals else ""
-                return f"{self} is moving, and not by us{who}"
+                return f"{self} is moving, and not by us: {sign}"
             samples = [self.sensor.sample_arrived.future] if self.sensor else []
             await first_of(halted.future, *self.status_changes(), *samples, timeout=left)
         return ""
@@ -85,16 +112,20 @@ class MovingPart:
 
     async def what_is_lost(self) -> list[str]:
         """For the doctor: what this robot does not publish, and what follows from that."""
-        return list(filter(None, await asyncio.gather(self._no_evidence(), self._no_pose())))
+        return list(filter(None, await asyncio.gather(self._no_rest(), self._no_pose())))
 
-    async def _no_evidence(self) -> str:
-        sensor = self.sensor
-        if sensor and await discovered(lambda: sensor.expected, Flag()):
-            return ""
-        cause = f"nothing arrives on {sensor.topic}" if sensor else "it has no evidence of rest"
-        return (
-            f"{cause}, so a stop is confirmed by the actions alone, and {self} may still be "
-            "moving then: set odometry or joint_states under moving_parts"
+    def _sign_of_motion(self) -> str:
+        if goals := self.active_goals():
+            return f"another client has a goal on {goals[0].action}"
+        return self.sensor.motion() if self.sensor else ""
+
+    async def _no_rest(self) -> str:
+        if self.sensor:
+            await discovered(lambda: not self.no_evidence(), Flag())
+        cause = self.no_evidence()
+        return cause and (
+            f"{cause}. A stop can then only say that its calls have ended: "
+            "set odometry or joint_states under moving_parts"
         )
 
     async def _no_pose(self) -> str:
@@ -105,19 +136,24 @@ class MovingPart:
             return f"results cannot say where {self} ended: {error}"
         return ""
 
+    def _sensor(self, given: dict[str, Node]) -> RestSensor | None:
+        max_speed = _limit(given, "max_speed", MAX_SPEED)
+        if self.has_joints:
+            for key in given.keys() & {"odometry", "max_turn_rate"}:
+                raise given[key].error(f"{key} is for a base, and does not go with joint_states")
+            joints = given["joints"].texts() if "joints" in given else ()
+            return JointSensor(self.ros, given["joint_states"], joints, max_speed)
+        if "joints" in given:
+            raise given["joints"].error("joints needs joint_states")
+        frames = [self.frames] if self.frames else []
+        if self.is_base:  # `odom` first, because localisation makes the map jump
+            children = [*(one.child for one in frames), "base_link", "base_footprint"]
+            frames = [*(Frames("odom", child) for child in children), *frames, USUAL_FRAMES]
+        if not (frames or self.has_odometry):
+            return None
+        limits = max_speed, _limit(given, "max_turn_rate", MAX_TURN_RATE)
+        return PoseSensor(self.ros, given.get("odometry"), frames, limits)
 
-def _sensor(given: dict[str, Node], ros: RosLink) -> RestSensor | None:
-    def limit(key: str, default: float) -> float:
-        return given[key].number(1e-6) if key in given else default
 
-    if "joint_states" in given:
-        for key in given.keys() & {"odometry", "max_turn_rate"}:
-            raise given[key].error(f"{key} is for a base, and does not go with joint_states")
-        joints = given["joints"].texts() if "joints" in given else ()
-        return JointSensor(ros, given["joint_states"], joints, limit("max_speed", MAX_SPEED))
-    if "joints" in given:
-        raise given["joints"].error("joints needs joint_states")
-    if "odometry" in given:
-        limits = limit("max_speed", MAX_SPEED), limit("max_turn_rate", MAX_TURN_RATE)
-        return OdometrySensor(ros, given["odometry"], *limits)
-    return None
+def _limit(given: dict[str, Node], key: str, default: float) -> float:
+    return given[key].number(1e-6) if key in given else default

@@ -1,31 +1,21 @@
-"""Evidence that a part stands still: its odometry, or its joint states."""
+"""Whether a part stands still, judged from the recent past of its coordinates."""
 
 from __future__ import annotations
 
 import math
 import time
-from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
-from nav_msgs.msg import Odometry
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
-
-from robonix_pilot.bridge.tf_buffer import TransformError
-from robonix_pilot.executor.pose import Frames, Pose
-from robonix_pilot.executor.ros.link import RosLink
 from robonix_pilot.executor.waiting import Notifier, first_of
-from robonix_pilot.settings.yaml_file import Node
 
 STILL_FOR_S = 0.2  # longer than a velocity takes through Nav2's smoother to the odometry
 SILENT_AFTER_S = 1.0
 NOISE_S = 0.5  # a position may be off by what the axis would cover in this time, at its limit
-KEPT = 1000
-
-_QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)  # suits every publisher
+OVERRULE_S = 0.8  # a position that is steady for so long proves a reported speed wrong
+KEPT = 2000
 
 
 @dataclass(frozen=True)
@@ -35,40 +25,78 @@ class Axis:
     position: float
     speed: float
     max_speed: float  # up to this it counts as still
+    position_decides: bool = False  # the position is measured, so the speed may be stale or noise
+
+    @property
+    def is_fast(self) -> bool:
+        return not abs(self.speed) <= self.max_speed  # NaN too
 
     def is_still(self, later: Axis) -> bool:
         # As an angle, so that a heading may wrap. No axis covers a whole turn between messages.
         gap = later.position - self.position
         near = math.isfinite(gap) and abs(math.remainder(gap, math.tau)) <= self.max_speed * NOISE_S
-        return near and abs(self.speed) <= self.max_speed
+        return near and (self.position_decides or not self.is_fast)
 
 
-@dataclass
 class _Sample:
-    arrived: float
-    serialised: bytes
-    axes: dict[str, Axis] | None = None  # read when it is first needed
+    def __init__(self, read: Callable[[], dict[str, Axis]]) -> None:
+        self.arrived = time.monotonic()
+        self._read = read
+
+    @cached_property
+    def axes(self) -> dict[str, Axis]:
+        """Most samples are never needed."""
+        return self._read()
 
 
-class RestSensor(ABC):
+class _Rest:
+    """What the samples say of one axis. It is given them newest first."""
+
+    def __init__(self, arrived: float, latest: Axis) -> None:
+        self.motion = ""  # in words
+        self.is_shown = False
+        self._arrived = arrived
+        self._latest = latest
+        self._needed_s = STILL_FOR_S
+        self.add(arrived, latest)
+
+    @property
+    def is_decided(self) -> bool:
+        return self.is_shown or bool(self.motion)
+
+    def add(self, arrived: float, axis: Axis) -> None:
+        if self.is_decided:
+            return
+        if not axis.is_still(self._latest):
+            self.motion = f"has the speed {axis.speed:.2g}" if axis.is_fast else "is changing"
+            return
+        if axis.is_fast:
+            self._needed_s = OVERRULE_S
+        self.is_shown = self._arrived - arrived >= self._needed_s
+
+
+class RestSensor:
     """Listens all the time, so that it can tell a topic that fell silent from one never there."""
 
-    def __init__(self, ros: RosLink, kind: Any, name: Node, axes: Collection[str] = ()) -> None:
-        self.topic = ros.resolve(name)
+    def __init__(self, topic: str, axes: Collection[str] = ()) -> None:
+        self.topic = topic  # where the evidence comes from
         self.sample_arrived = Notifier()
         self.expected = False  # it has been heard, by this process or by one that crashed
-        self._ros = ros
-        self._kind = kind
         self._axes = set(axes)  # all that were ever seen: one publisher of several may fall silent
         self._samples: deque[_Sample] = deque(maxlen=KEPT)
-        ros.sensor_inbox.subscribe(kind, name.text().strip(), self._on_message, _QOS)
 
-    def is_moving(self) -> bool:
-        return any(still_s < 0 for still_s in self._still_for(since=-math.inf).values())
+    def why_unheard(self) -> str:
+        return f"nothing arrives on {self.topic}"
+
+    def motion(self) -> str:
+        """Which axes move, in words. Empty if none is seen to."""
+        rests = sorted(self._rests(since=-math.inf).items())
+        moving = [f"{name} {rest.motion}" for name, rest in rests if rest.motion]
+        return f"on {self.topic}, {', '.join(moving):.200}" if moving else ""
 
     async def silence(self) -> str:
         """Empty while the evidence is fresh, and also if there never was any."""
-        heard = self._still_for(since=-math.inf)
+        heard = self._rests(since=-math.inf)
         if not self.expected or (heard and heard.keys() >= self._axes):
             return ""
         if not heard and await self._is_where_last_heard():
@@ -79,96 +107,37 @@ class RestSensor(ABC):
     async def stood_still(self, since: float) -> None:
         """Return once the evidence shows rest after this time. It may never come."""
         while True:
-            still_s = self._still_for(since)
-            shown = still_s and still_s.keys() >= self._axes
-            if shown and min(still_s.values()) >= STILL_FOR_S:
+            rests = self._rests(since)
+            if rests and rests.keys() >= self._axes and all(r.is_shown for r in rests.values()):
                 return
             waited = time.monotonic() - since >= STILL_FOR_S
-            if waited and not self._still_for(-math.inf) and not await self.silence():
+            if waited and not self._rests(-math.inf) and not await self.silence():
                 return  # there never was any evidence, or its last word still holds
             await first_of(self.sample_arrived.future, timeout=STILL_FOR_S / 4)
-
-    @abstractmethod
-    def _read(self, message: Any) -> dict[str, Axis]: ...
 
     async def _is_where_last_heard(self) -> bool:
         return False
 
-    def _still_for(self, since: float) -> dict[str, float]:
-        """For each axis with fresh evidence, the seconds that it has stood, or -1 if it moves."""
-        now = time.monotonic()
-        newest: dict[str, tuple[float, Axis]] = {}
-        still_s: dict[str, float] = {}
-        decided: set[str] = set()
-        for sample in reversed(self._samples):
-            enough = newest and decided >= self._axes and now - sample.arrived > STILL_FOR_S
-            if enough or sample.arrived < max(since, now - 2 * SILENT_AFTER_S):
-                break
-            if sample.axes is None:
-                sample.axes = self._read(deserialize_message(sample.serialised, self._kind))
-                self._axes |= sample.axes.keys()
-            for name in sample.axes.keys() - decided:
-                arrived, latest = newest.setdefault(name, (sample.arrived, sample.axes[name]))
-                if now - arrived > SILENT_AFTER_S:
-                    decided.add(name)
-                    continue
-                still = sample.axes[name].is_still(latest)
-                still_s[name] = arrived - sample.arrived if still else -1
-                if not 0 <= still_s[name] < STILL_FOR_S:
-                    decided.add(name)
-        return still_s
-
-    def _on_message(self, serialised: bytes) -> None:
+    def _add(self, read: Callable[[], dict[str, Axis]]) -> None:
         self.expected = True
-        self._samples.append(_Sample(time.monotonic(), serialised))
+        self._samples.append(_Sample(read))
         self.sample_arrived.notify()
 
-
-class OdometrySensor(RestSensor):
-    def __init__(self, ros: RosLink, name: Node, max_speed: float, max_turn_rate: float) -> None:
-        super().__init__(ros, Odometry, name)
-        self._max_speed = max_speed
-        self._max_turn_rate = max_turn_rate
-
-    def _read(self, message: Any) -> dict[str, Axis]:
-        return self._axes_of(Pose.of(message), message.twist.twist)
-
-    async def _is_where_last_heard(self) -> bool:
-        """Some bases, and Nav2's loopback simulator, publish no odometry while they stand."""
-        if not self._samples:
-            return False
-        last = deserialize_message(self._samples[-1].serialised, Odometry)
-        frames = Frames(last.header.frame_id, last.child_frame_id)
-        try:
-            pose = await self._ros.transforms.lookup(frames, SILENT_AFTER_S, time.monotonic())
-        except TransformError:
-            return False
-        then, now = self._read(last), self._axes_of(pose, Odometry().twist.twist)
-        return frames.frame != frames.child and all(now[name].is_still(then[name]) for name in now)
-
-    def _axes_of(self, pose: Pose, twist: Any) -> dict[str, Axis]:
-        return {
-            "x": Axis(pose.x, twist.linear.x, self._max_speed),
-            "y": Axis(pose.y, twist.linear.y, self._max_speed),
-            "yaw": Axis(pose.yaw, twist.angular.z, self._max_turn_rate),
-        }
-
-
-class JointSensor(RestSensor):
-    def __init__(self, ros: RosLink, name: Node, joints: Collection[str], max_speed: float) -> None:
-        from sensor_msgs.msg import JointState  # a base does not pay for the import
-
-        super().__init__(ros, JointState, name, joints)
-        self._joints = joints
-        self._max_speed = max_speed
-
-    def _read(self, message: Any) -> dict[str, Axis]:
-        positions, speeds = (
-            {name: v for name, v in zip(message.name, values, strict=False) if not math.isnan(v)}
-            for values in (message.position, message.velocity)  # NaN and empty: not measured
-        )
-        return {
-            name: Axis(positions.get(name, 0.0), speeds.get(name, 0.0), self._max_speed)
-            for name in positions.keys() | speeds.keys()
-            if name in self._joints or not self._joints
-        }
+    def _rests(self, since: float) -> dict[str, _Rest]:
+        """For each axis with fresh evidence."""
+        now = time.monotonic()
+        rests: dict[str, _Rest] = {}
+        for sample in reversed(self._samples):
+            age_s = now - sample.arrived
+            complete = rests and rests.keys() >= self._axes and age_s > STILL_FOR_S
+            if complete and all(rest.is_decided for rest in rests.values()):
+                break
+            if sample.arrived < since or age_s > 2 * SILENT_AFTER_S:
+                break
+            self._axes |= sample.axes.keys()
+            for name, axis in sample.axes.items():
+                if name in rests:
+                    rests[name].add(sample.arrived, axis)
+                elif age_s <= SILENT_AFTER_S:
+                    rests[name] = _Rest(sample.arrived, axis)
+        return rests

@@ -22,7 +22,7 @@ ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STA
 PING_PERIOD_S = 0.25
 
 _EVERY_LIST = QoSProfile(depth=32, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_PROCESS_CHARS = 24  # of a DDS id in hex: the part that names the participant
+_PROCESS_BYTES = 12  # of a DDS id: the part that names the participant
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,15 @@ class ActionMonitor:
         """
         if self.servers() or self._ever_served:
             return False
-        processes = {server[:_PROCESS_CHARS] for other in others for server in other.servers()}
+        servers = [server for other in others for server in other.endpoints()]
         clients = self._ros.node.get_subscriptions_info_by_topic(self._topic)
-        return any(bytes(one.endpoint_gid).hex()[:_PROCESS_CHARS] in processes for one in clients)
+        return any(_belongs_to(client, server) for client in clients for server in servers)
+
+    def endpoints(self) -> list[Any]:
+        return list(self._ros.node.get_publishers_info_by_topic(self._topic))
 
     def nodes(self) -> list[str]:
-        return list(map(node_of, self._ros.node.get_publishers_info_by_topic(self._topic)))
+        return list(map(node_of, self.endpoints()))
 
     def can_cancel(self) -> bool:
         return bool(self._cancel.service_is_ready())
@@ -124,3 +127,14 @@ class ActionMonitor:
         for callback in self.on_each_list:
             callback()
         self.status_arrived.notify()
+
+
+def _belongs_to(client: Any, server: Any) -> bool:
+    """Whether the two are one program. Only DDS's ids tell that: Zenoh's are hashes.
+
+    Nav2 gives its clients a helper node, whose name begins with that of the server's node.
+    """
+    processes = {bytes(one.endpoint_gid)[:_PROCESS_BYTES] for one in (client, server)}
+    is_helper = node_of(client).startswith(f"{node_of(server)}_")
+    is_helper &= client.node_name.endswith("rclcpp_node")
+    return len(processes) == 1 or node_of(client) == node_of(server) or is_helper

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from robonix_pilot.executor.messages.failures import code_in_words
@@ -20,6 +21,8 @@ DRIVING_ACTIONS = {  # their usual names, by type
     "nav2_msgs/action/AssistedTeleop": "assisted_teleop",
     "nav2_msgs/action/DockRobot": "dock_robot",
     "nav2_msgs/action/UndockRobot": "undock_robot",
+    "nav2_msgs/action/FollowObject": "follow_object",
+    "opennav_following_msgs/action/FollowObject": "follow_object",
     "opennav_docking_msgs/action/DockRobot": "dock_robot",  # Humble's
     "opennav_docking_msgs/action/UndockRobot": "undock_robot",
 }
@@ -31,16 +34,30 @@ INNER_ACTIONS: dict[str, tuple[str, ...]] = {
     "navigate_through_poses": ("follow_path", "spin", "backup", "drive_on_heading"),
     "undock_robot": (),
     "assisted_teleop": (),
+    "follow_object": (),
 }
+# Other fields with a pose, such as a dock's, do not say where the robot is to end.
+_GOAL_FIELDS = ("poses", "pose", "path", "goal", "goals", "goal_pose", "target_pose", "waypoints")
 
 
 def poses_of(goal: Any) -> list[Pose]:
     """The stamped poses that a goal names, in order."""
-    poses = getattr(goal, "poses", None) or [getattr(goal, "pose", None)]
-    poses = getattr(poses, "goals", poses)  # Kilted wraps some lists in a nav_msgs/Goals
-    if not isinstance(poses, list):
-        return []
-    return [Pose.of(pose) for pose in poses if type(pose).__name__ == "PoseStamped"]
+    for field in _GOAL_FIELDS:
+        value = getattr(goal, field, None)
+        # A Path wraps its list, and so does Kilted's nav_msgs/Goals.
+        listed = getattr(value, "poses", getattr(value, "goals", value))
+        frame = value.header.frame_id if hasattr(value, "header") else ""
+        items = listed if isinstance(listed, list) else [listed]
+        if poses := [Pose.of(item) for item in items if type(item).__name__ == "PoseStamped"]:
+            return [replace(pose, frame=pose.frame or frame) for pose in poses]
+    return []
+
+
+def waypoints_of(goal: Any) -> dict[int, Pose]:
+    """Those of its poses that must each be reached, by index. A path's may be cut short."""
+    if "Waypoints" not in type(goal).__name__ and not hasattr(goal, "waypoints"):
+        return {}
+    return dict(list(enumerate(poses_of(goal)))[getattr(goal, "goal_index", 0) :])
 
 
 def missed_waypoints(goal: Any, result: Any, places: Places) -> str:
