@@ -157,7 +157,7 @@ def _with_parts(
 ) -> list[CapabilityEntry]:
     """Say which part each entry moves. A file that has no use for that needs no ROS."""
     keys = {key for node, _ in entries for key in node.mapping()}
-    if not described and keys.isdisjoint({"action", "moves"}):
+    if not described and keys.isdisjoint({"action", "moves", "publish"}):
         return [entry for _, entry in entries]
     ros = host.ros  # first: it says so plainly if ROS is missing
     from robonix_pilot.executor.motion.parts import MovingParts
@@ -166,12 +166,13 @@ def _with_parts(
     # Actions first, because one of Nav2's brings the base that a stream of velocities moves too.
     for node, entry in sorted(entries, key=lambda pair: "action" not in pair[0].mapping()):
         held, moves = tuple(entry.traits.get("resources", ())), node.mapping().get("moves")
-        if entry.traits.get("read_only") and moves:
-            raise moves.error(f"{entry.name} cannot both be read_only and move a part")
+        if entry.traits.get("read_only") and (moves or parts.always_moves(entry.driver)):
+            raise (moves or node).error(f"{entry.name} cannot both be read_only and move a part")
         if not entry.traits.get("read_only") and (
             part := parts.moved_by(entry.driver, moves, held)
         ):
-            traits = {**entry.traits, "resources": tuple(dict.fromkeys([*held, part.name]))}
+            resources = tuple(dict.fromkeys([*held, *parts.held_by(entry.driver, part)]))
+            traits = {**entry.traits, "resources": resources}
             moving[entry.name] = replace(entry, traits=traits, moves=part)
     return [moving.get(entry.name, entry) for _, entry in entries]
 

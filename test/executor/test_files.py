@@ -72,6 +72,7 @@ MISTAKES = [
     ("service: {name: s, type: std_srvs/Trigger, result: {a: $mesage}}", "mean 'message'"),
     ("publish: {name: v, type: geometry_msgs/msg/Twist}", "needs duration_s"),
     ("publish: {name: v, type: std_msgs/Float64, duration_s: 1}", "needs a stop_message"),
+    (TWIST % "{}" + ", read_only: true", "cannot both be read_only and move"),
     (TWIST % "{linar: {x: 1}}", "did you mean 'linear'"),
     (TWIST % "{linear: {x: fast}}", "number"),
     (TWIST % "{linear: {x: $speed}}", "declares no 'speed'"),
@@ -106,9 +107,10 @@ async def test_each_mistake_gives_its_line_and_cause(tmp_path):
         ("service: {name: s, type: nav_msgs/SetMap}", {"sets_pose": True}),
         ("publish: {name: p, type: geometry_msgs/PoseStamped}", {}),
         (TRIGGER, {}),
+        (TWIST % "{}", {"resources": ("base",)}),
     ],
 )
-async def test_an_entry_that_localises_the_robot_says_so(tmp_path, driver, declared):
+async def test_an_entry_declares_whether_it_localises_or_drives(tmp_path, driver, declared):
     pytest.importorskip("rclpy")
     host = Host(Places(tmp_path / "remembered.yaml"))
     (tmp_path / "robot.yaml").write_text(f"capabilities: [{{name: a, description: b, {driver}}}]")
