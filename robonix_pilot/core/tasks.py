@@ -26,6 +26,18 @@ class WhenBusy(enum.Enum):
 
 
 @dataclass(frozen=True)
+class Delivery:
+    """The times of a request that may have been long on its way, in seconds since 1970."""
+
+    sent: float  # by the sender's clock, which may be wrong; 0 if it is unknown
+    received: float  # by ours
+
+    @property
+    def lag(self) -> float:
+        return self.received - self.sent
+
+
+@dataclass(frozen=True)
 class Task:
     text: str = ""
     task_id: str = ""  # empty: the pilot makes one, and drops quick repeats of the same text
@@ -36,6 +48,7 @@ class Task:
     when_busy: WhenBusy | None = None  # a transport's: below context_json, above the setting
     auth_token: str = field(default="", repr=False)
     automatic: bool = False  # a trigger sent it
+    delivery: Delivery | None = None  # from a route that can deliver late, such as DDS
 
 
 class State(enum.Enum):

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import logging
 import threading
 import time
+import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,9 +20,10 @@ from std_srvs.srv import Trigger
 
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.tasks import Source, StopReport, Task
+from robonix_pilot.core.tasks import Delivery, Source, StopReport, Task
 from robonix_pilot.msg import Task as TaskMessage
-from robonix_pilot.ros import convert, qos
+from robonix_pilot.ros import convert
+from robonix_pilot.ros.stamped import StampedService, StampedSubscription
 from robonix_pilot.srv import Approve
 
 log = logging.getLogger(__name__)
@@ -43,73 +47,69 @@ class Commands:
         self._listen(node, TaskMessage, "~/task", convert.to_task)
         self._listen(node, String, "~/text", lambda said: Task(said.data))
         self._listen(node, String, "~/voice", lambda said: Task(said.data, source=Source.AUDIO))
-
-        group = ReentrantCallbackGroup()
-        node.create_subscription(
-            String, "~/abort", self._on_abort, qos.COMMANDS, callback_group=group
+        StampedSubscription(node, String, "~/abort", self._on_abort)
+        StampedService(node, Trigger, "~/stop", self._on_stop)
+        for key in ("clear_stop", "resume_triggers"):
+            StampedService(node, Trigger, f"~/{key}", spinner.serve(partial(self._lift, key)))
+        node.create_service(
+            Approve,
+            "~/approve",
+            spinner.serve(self._approve),
+            callback_group=ReentrantCallbackGroup(),
         )
-        for kind, name, callback in (
-            (Trigger, "~/stop", self._on_stop),
-            (Trigger, "~/clear_stop", spinner.serve(self._clear_stop)),
-            (Trigger, "~/resume_triggers", spinner.serve(self._resume_triggers)),
-            (Approve, "~/approve", spinner.serve(self._approve)),
-        ):
-            node.create_service(kind, name, callback, callback_group=group)
 
     def _listen(self, node: Node, kind: type, topic: str, read: Callable[[Any], Task]) -> None:
-        def submit(message: object, counted: bool) -> None:
+        def submit(message: object, delivery: Delivery, counted: bool) -> None:
             try:
                 if self.open:
-                    self._pilot.submit(read(message), channel=topic)
+                    self._pilot.submit(replace(read(message), delivery=delivery), channel=topic)
             finally:
                 if counted:
                     self._room.release()
 
-        def on_message(message: object) -> None:
-            self._spinner.to_loop(submit, message, self._room.acquire(timeout=MAX_WAIT_FOR_LOOP_S))
+        def on_message(message: object, delivery: Delivery) -> None:
+            counted = self._room.acquire(timeout=MAX_WAIT_FOR_LOOP_S)
+            self._spinner.to_loop(submit, message, delivery, counted)
 
-        node.create_subscription(kind, topic, on_message, qos.COMMANDS)
+        StampedSubscription(node, kind, topic, on_message)
 
     # On the spin thread.
 
-    def _on_abort(self, message: String) -> None:
-        self._spinner.to_loop(self._abort, message.data.strip())
+    def _on_abort(self, message: String, delivery: Delivery) -> None:
+        self._spinner.to_loop(self._abort, message.data.strip(), delivery)
         # rclpy's way back to its wait would keep the interpreter from the loop, and so the cancel.
         time.sleep(STAND_BACK_S)
 
-    async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    async def _on_stop(self, _: Trigger.Request, delivery: Delivery) -> Trigger.Response:
         stopping: list[asyncio.Future[StopReport]] = []
-        self._spinner.to_loop(lambda: stopping.append(self._abort("")))
+        self._spinner.to_loop(lambda: stopping.append(self._abort("", delivery)))
 
         async def confirmation() -> StopReport:
             return await stopping[0]
 
         report = await self._spinner.serve(confirmation)()
-        response.success, response.message = report.confirmed, report.message
-        return response
+        return Trigger.Response(success=report.confirmed, message=report.message)
 
     # On the loop.
 
-    def _abort(self, target: str) -> asyncio.Future[StopReport]:
-        report = self._pilot.abort(target)
+    def _abort(self, target: str, delivery: Delivery) -> asyncio.Future[StopReport]:
+        report = self._pilot.abort(target, delivery=delivery)
         report.add_done_callback(partial(_log_stop, target))
         return report
 
-    async def _clear_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = True, self._pilot.clear_stop()
-        log.info("clear_stop: %s", response.message)
-        return response
-
-    async def _resume_triggers(
-        self, _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        response.success, response.message = True, self._pilot.resume_triggers()
-        log.info("resume_triggers: %s", response.message)
-        return response
+    async def _lift(self, key: str, _: Trigger.Request, delivery: Delivery) -> Trigger.Response:
+        """As a task, so that a stop which was sent after the request wins."""
+        if not self.open:
+            return Trigger.Response(success=False, message="the pilot is shutting down")
+        context = json.dumps({key: True})
+        task = Task(task_id=f"{key}-{uuid.uuid4().hex}", context_json=context, delivery=delivery)
+        result = await self._pilot.submit(task)
+        return Trigger.Response(success=result.succeeded, message=result.message)
 
     async def _approve(
         self, request: Approve.Request, response: Approve.Response
     ) -> Approve.Response:
+        """A late one is harmless: a stop ends the call, and no later call has its id."""
         call_id = request.call_id
         response.success = self._pilot.approve(call_id, allow=request.allow, reason=request.reason)
         if response.success:

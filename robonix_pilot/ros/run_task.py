@@ -14,9 +14,10 @@ from rclpy.node import Node
 from robonix_pilot.action import RunTask
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.tasks import DEFAULT_SESSION, ErrorCode, State, Task, TaskResult
+from robonix_pilot.core.tasks import DEFAULT_SESSION, Delivery, ErrorCode, State, Task, TaskResult
 from robonix_pilot.ros import convert, qos
 from robonix_pilot.ros.events import EventRelay
+from robonix_pilot.ros.goal_stamps import GoalStamps
 from robonix_pilot.ros.outbox import Outbox
 
 # Each change of any goal publishes every goal that is kept, so results are not kept for long.
@@ -50,6 +51,7 @@ class RunTaskServer:
             feedback_pub_qos_profile=qos.EVENTS,
             result_timeout=RESULT_KEPT_S,
         )
+        self._stamps = GoalStamps(node, RunTask, "~/run_task")
 
     async def close(self) -> None:
         """Take no more goals, and see that each accepted one gets its result."""
@@ -67,7 +69,8 @@ class RunTaskServer:
         return GoalResponse.ACCEPT
 
     def _on_accepted(self, goal: ServerGoalHandle) -> None:
-        self._spinner.to_loop(self._submit, goal)  # before its cancel, and before `_result`
+        delivery = self._stamps.take(bytes(goal.goal_id.uuid))
+        self._spinner.to_loop(self._submit, goal, delivery)  # before its cancel, and `_result`
         goal.execute()
 
     def _on_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
@@ -92,10 +95,10 @@ class RunTaskServer:
 
     # On the loop.
 
-    def _submit(self, goal: ServerGoalHandle) -> None:
+    def _submit(self, goal: ServerGoalHandle, delivery: Delivery) -> None:
         task = convert.to_task(goal.request.task)
         # With an id, the same text twice is two tasks, and a cancel has something to name.
-        task = dataclasses.replace(task, task_id=task.task_id or _id_of(goal))
+        task = dataclasses.replace(task, task_id=task.task_id or _id_of(goal), delivery=delivery)
         feedback = EventRelay(lambda event: goal.publish_feedback(RunTask.Feedback(event=event)))
         result = self._pilot.submit(task, self._outbox.deferring(feedback))
         self._running[_id_of(goal)] = (task, result)

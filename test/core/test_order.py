@@ -3,13 +3,15 @@
 import asyncio
 import json
 import time
+import uuid
 from collections import deque
+from dataclasses import replace
 
 import pytest
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.status import Level
-from robonix_pilot.core.tasks import ErrorCode, State, Task, Wait
+from robonix_pilot.core.tasks import Delivery, ErrorCode, State, Task, Wait
 from robonix_pilot.settings.turn import LimitSettings
 from support.engine import bench, call
 
@@ -158,3 +160,131 @@ async def test_an_approval_outlasts_a_step_of_the_wall_clock(tmp_path, monkeypat
         monkeypatch.setattr(time, "time", lambda: now() + 3600)
         assert b.pilot.approve(waiting.call.call_id, allow=True)
         assert (await result).succeeded
+
+
+class Clock:
+    """Both of the clocks that order stops and tasks. It moves only when it is told to."""
+
+    def __init__(self):
+        self._now, self.set_wrong_by = 1000.0, 0.0
+
+    def monotonic(self):
+        return self._now
+
+    def time(self):
+        return self._now + 1.8e9 + self.set_wrong_by
+
+    def stamp(self, error=0):
+        """What a sender's clock says, which is a moment apart from all else that happens."""
+        self.skip(0.001)
+        stamp = self.time() + error
+        self.skip(0.001)
+        return stamp
+
+    def skip(self, seconds):
+        self._now += seconds
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    for module in ("stops", "send_times"):
+        monkeypatch.setattr(f"robonix_pilot.core.intake.{module}.time", clock)
+    return clock
+
+
+def deliver(b, clock, stamp, text="go", *, session="default", channel="task", **context):
+    """A task that arrives now, with the stamp of its sender's clock."""
+    delivery = Delivery(stamp, clock.time())
+    task = Task(text, uuid.uuid4().hex, session, context_json=json.dumps(context))
+    return b.pilot.submit(replace(task, delivery=delivery), channel=channel)
+
+
+async def is_covered(b, clock, stamp, **fields):
+    return (await deliver(b, clock, stamp, **fields)).error is ErrorCode.ABORTED
+
+
+@pytest.mark.parametrize("delay", [0.2, 2.9, 45, 900])
+@pytest.mark.parametrize("error", [0, -0.3, -30, -7200])
+async def test_a_late_task_is_covered_and_new_ones_soon_run(tmp_path, clock, delay, error):
+    async with bench(tmp_path) as b:
+        for _ in range(2):  # the same mishap again must not pass for a wrong clock
+            clock.skip(10_000)
+            sent = clock.stamp(error)
+            await b.pilot.abort()
+            clock.skip(delay)
+            assert await is_covered(b, clock, sent)
+            assert await is_covered(b, clock, sent - 0.01)
+        await b.pilot.abort()
+        clock.skip(2)
+        assert await is_covered(b, clock, clock.stamp(error)) == (error < -2)
+        clock.skip(2)
+        assert not await is_covered(b, clock, clock.stamp(error))
+
+
+@pytest.mark.parametrize(("error", "delay"), [(0.3, 0.4), (5, 0.2), (5, 9), (7200, 20)])
+async def test_a_clock_that_is_ahead_hides_no_late_task(tmp_path, clock, error, delay):
+    async with bench(tmp_path) as b:
+        assert not await is_covered(b, clock, clock.stamp(error))
+        clock.skip(30)
+        sent = clock.stamp(error)
+        await b.pilot.abort()
+        clock.skip(delay)
+        assert await is_covered(b, clock, sent)
+        assert not await is_covered(b, clock, clock.stamp()), (
+            "a sender with the right time is not held up"
+        )
+        clock.skip(4)
+        assert not await is_covered(b, clock, clock.stamp(error))
+
+
+@pytest.mark.parametrize("stamp", [1.9e9, 1000.0, 0.0], ids=["ahead", "1970", "none"])
+async def test_a_stamp_that_cannot_be_right_is_covered_for_some_seconds(tmp_path, clock, stamp):
+    async with bench(tmp_path) as b:
+        await b.pilot.abort()
+        clock.skip(1)
+        assert await is_covered(b, clock, stamp)
+        clock.skip(3)
+        assert not await is_covered(b, clock, stamp)
+
+
+@pytest.mark.parametrize("error", [-90, 90])
+async def test_a_sender_may_follow_its_own_stop_at_once_whatever_its_clock(tmp_path, clock, error):
+    async with bench(tmp_path) as b:
+        clock.skip(1000)
+        before = clock.stamp(error)
+        await deliver(b, clock, clock.stamp(error), "stop", channel="voice")
+        assert not await is_covered(b, clock, clock.stamp(error))
+        assert await is_covered(b, clock, before)
+
+
+async def test_a_late_stop_does_not_hide_a_newer_one_from_the_task_behind_it(tmp_path, clock):
+    async with bench(tmp_path) as b:
+        sent = clock.stamp()
+        clock.skip(1)
+        await b.pilot.abort()
+        await deliver(b, clock, sent, "stop")
+        assert await is_covered(b, clock, sent + 0.001)
+
+
+async def test_a_late_task_is_covered_only_by_a_stop_that_names_it(tmp_path, clock):
+    async with bench(tmp_path) as b:
+        sent = clock.stamp()
+        await b.pilot.abort("a")
+        assert [await is_covered(b, clock, sent, session=name) for name in "ab"] == [True, False]
+
+
+async def test_the_pilots_own_clock_may_be_set_back_after_a_stop(tmp_path, clock):
+    async with bench(tmp_path) as b:
+        await b.pilot.abort()
+        clock.set_wrong_by = -3600
+        assert not await is_covered(b, clock, clock.stamp())
+
+
+@pytest.mark.parametrize("key", ["resume_triggers", "clear_stop"])
+async def test_a_late_request_lifts_no_restraint(tmp_path, clock, key):
+    async with bench(tmp_path) as b:
+        sent = clock.stamp()
+        await b.pilot.abort()
+        assert await is_covered(b, clock, sent, text="", **{key: True})
+        assert (await deliver(b, clock, clock.stamp(), "", **{key: True})).succeeded

@@ -199,6 +199,15 @@ async def moving(b):
     return result
 
 
+@pytest.mark.parametrize("said", ["Stop! There is a child!", "Halt, die Katze!", "停！有人！"])
+@pytest.mark.parametrize("as_audio", [False, True])
+async def test_a_stop_with_more_behind_it_stops_first_and_is_then_a_task(tmp_path, said, as_audio):
+    async with bench(tmp_path, call("move"), "I stand.", transcriber=Transcriber()) as b:
+        driven = await moving(b)
+        result = await (b.submit("", audio=said.encode()) if as_audio else b.submit(said))
+        assert (driven.result().state, result.final_text) == (State.STOPPED, "I stand.")
+
+
 async def test_a_stop_behind_a_full_queue_of_clips_is_heard(tmp_path):
     ears = SlowTranscriber()
     async with bench(tmp_path, call("move"), transcriber=ears) as b:

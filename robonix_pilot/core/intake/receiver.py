@@ -9,6 +9,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from jsonschema import Draft7Validator
 from jsonschema.exceptions import best_match
@@ -26,6 +27,7 @@ from robonix_pilot.core.planners import DIRECT_CALL
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.spoken.artefacts import without_artefacts
+from robonix_pilot.core.spoken.stop_finder import Stopping
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
     ErrorCode,
@@ -86,7 +88,8 @@ class TaskReceiver:
         named = replace(task, task_id=task_id, text=text, context_json="")
         submission = Submission(named, options, None, observer, anonymous=not task.task_id)
         # Before every check and queue, so that nothing can drop or delay a stop.
-        if self._obey_if_stop(submission, channel):
+        stopping = self._speech_filter.stopping(text)
+        if self._obey_if_stop(submission, stopping, channel):
             return submission
         named = submission.task = self._as_said(named)
         if options.routine:
@@ -95,7 +98,9 @@ class TaskReceiver:
         if options.call:
             text = f"{DIRECT_CALL}{options.call.name} {options.call.arguments}"
             submission.task = replace(named, text=sanitize(text), audio=b"")
-        submission.refusal = self._stops.covering(named, channel)
+        covering = self._stops.overtaking if options.clear_stop else self._stops.covering
+        submission.refusal = covering(named, channel)
+        self._obey_if_opening_stop(submission, stopping, channel)
         submission.flooding = bool(channel) and self._floods.is_flooded(channel)
         if submission.flooding or len(self._queue) >= CAPACITY:
             cause = floods.MESSAGE if submission.flooding else "too many tasks have arrived at once"
@@ -114,22 +119,32 @@ class TaskReceiver:
         for submission in self._transcriptions.waiting:
             submission.fail(why)
 
-    def _obey_if_stop(self, submission: Submission, channel: str = "") -> bool:
+    def _obey_if_stop(self, submission: Submission, stopping: Stopping, channel: str = "") -> bool:
         """Carry the task out if it is an abort or a stop phrase."""
-        options = submission.options
-        if self._speech_filter.is_stop(submission.task.text):
-            stopping = self._stops.abort(channel=channel)
+        task, options = submission.task, submission.options
+        abort = partial(self._stops.abort, channel=channel, delivery=task.delivery)
+        if stopping is Stopping.ONLY or (stopping is Stopping.FIRST and options.decision):
+            report = abort()
         elif options.abort is not None:
-            stopping = self._stops.abort(options.abort, channel=channel)
+            report = abort(options.abort)
         elif options.abort_turn:
-            stopping = self._stops.abort(session_id=submission.task.session_id, channel=channel)
+            report = abort(session_id=task.session_id)
         else:
             return False
         submission.publish = None
-        stopping.add_done_callback(
+        report.add_done_callback(
             lambda done: None if done.cancelled() else _answer(submission, done.result())
         )
         return True
+
+    def _obey_if_opening_stop(
+        self, submission: Submission, stopping: Stopping, channel: str = ""
+    ) -> None:
+        """For "Stop! Go to the office instead.": stop now, and leave the rest to the planner."""
+        task = submission.task
+        if stopping is Stopping.FIRST and not task.automatic:
+            log.info("Task %.40r has a stop in it, so everything is stopped first", task.text)
+            self._stops.abort(channel=channel, delivery=task.delivery)
 
     def _as_said(self, task: Task) -> Task:
         """A transcript without what its recogniser added. Noise is left for `_route` to name."""
@@ -173,12 +188,12 @@ class TaskReceiver:
         untranscribed = bool(task.audio and not task.text)
         if submission.repeat and not untranscribed:  # audio is heard first, since it may be a stop
             raise TaskError(ErrorCode.DUPLICATE, "it repeats a task that was already sent")
+        if submission.refusal and (options.clear_stop or options.resume_triggers):
+            raise submission.refusal  # a stop that came with it wins
         if options.clear_stop and not submission.repeat:
             _answer(submission, StopReport(True, self._dispatcher.unconfirmed.clear()))
             return
         if options.resume_triggers and not submission.repeat:
-            if submission.refusal:  # a stop that came with it wins
-                raise submission.refusal
             _answer(submission, StopReport(True, self._resume_triggers()))
             return
         noise = ""
@@ -216,7 +231,11 @@ class TaskReceiver:
         self._transcriptions.start(submission, lambda: self._on_words(submission))
 
     def _on_words(self, submission: Submission) -> None:
-        if not self._obey_if_stop(submission) and not submission.finished:
+        stopping = self._speech_filter.stopping(submission.task.text)
+        if self._obey_if_stop(submission, stopping):
+            return
+        self._obey_if_opening_stop(submission, stopping)
+        if not submission.finished:
             submission.task = self._as_said(submission.task)
             self._route_or_refuse(submission)
 

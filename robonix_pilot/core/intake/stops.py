@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
+from robonix_pilot.core.intake.checks import MAX_ID_CHARS
 from robonix_pilot.core.intake.routes import Routes
+from robonix_pilot.core.intake.send_times import SendTime, SendTimes
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.speech_filter import SpeechFilter
-from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError
+from robonix_pilot.core.spoken.stop_finder import Stopping
+from robonix_pilot.core.tasks import Delivery, ErrorCode, StopReport, Task, TaskError
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.waits import Background
 
 MIN_PREFIX_CHARS = 4
 WARN_FOR_S = 30.0
+REMEMBERED = 4096  # stops, for what DDS delivers late
+SENT_BEFORE = "it was sent before a stop, or at about the same time; if it is wanted, send it anew"
 
 log = logging.getLogger(__name__)
 
@@ -28,19 +35,25 @@ class Stop:
     target: str  # the id of a session, task or job; empty for everything
     session_id: str | None  # the only session that it is for
     error: TaskError
+    arrived: float  # by time.monotonic()
     channel: str = ""  # later tasks on this ordered channel are known to have come after it
     covered: bool = False  # it has ended a task that had no turn yet
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # it covers no more tasks
+    sent: SendTime | None = None
+
+    @property
+    def is_of_everything(self) -> bool:
+        return not self.target and self.session_id is None
 
     def names(self, session_id: str, *ids: str) -> bool:
         return self.session_id in (None, session_id) and self.target in ("", session_id, *ids)
 
 
 class Stops:
-    """A stop covers each task that reached this computer before it, whether read or not.
+    """A stop covers each task that was sent before it, however late that is read.
 
     Routes keep no order among themselves. So a stop stays open until each has been read to its
-    end, and covers whatever is read meanwhile.
+    end, and covers whatever is read meanwhile. What is still on its way then is known by its stamp.
     """
 
     def __init__(
@@ -61,6 +74,8 @@ class Stops:
         self._other_motion = other_motion
         self._reports = Background()  # never cancelled: a stop is answered during a shutdown too
         self._open: list[Stop] = []
+        self._send_times = SendTimes()
+        self._past: deque[Stop] = deque(maxlen=REMEMBERED)
         self._missed = "", 0.0  # the last report of a stop that named nothing, and its time
 
     def abort(
@@ -71,6 +86,7 @@ class Stops:
         cause: str = "an operator stopped it",
         channel: str = "",
         by_person: bool = True,
+        delivery: Delivery | None = None,
     ) -> asyncio.Future[StopReport]:
         """Stop a session, task or job by its id, or everything. With session_id, only in that one.
 
@@ -79,7 +95,8 @@ class Stops:
         self._routes.count_arrival()
         if target and session_id is None:
             target = self._resolve(sanitize(target))
-        stop = Stop(target, session_id, TaskError(ErrorCode.ABORTED, cause), channel)
+        error = TaskError(ErrorCode.ABORTED, cause)
+        stop = Stop(target, session_id, error, time.monotonic(), channel)
         endings = []
         for step in self._dispatcher.running():
             caller = step.caller
@@ -92,23 +109,27 @@ class Stops:
                 endings.append(over)
         self.on_stop(stop)
         self.count += 1
-        if by_person and not target and session_id is None:
+        if by_person and stop.is_of_everything:
             self.on_stop_of_everything()
+        self._remember(stop, delivery)
         if self._routes.polls:
             self._open.append(stop)
         return asyncio.shield(self._reports.spawn(self._report(stop, endings)))
 
     def covering(self, task: Task, channel: str) -> TaskError | None:
-        """Why a task that has only now been read must not run, if an open stop names it."""
+        """Why a task that has only now been read must not run. Call it once for each arrival."""
+        later = self._stops_after(task.delivery, channel)
+        covered = any(stop.names(task.session_id, task.task_id) for stop in later)
         for stop in self._open:
             after_it = bool(channel) and channel == stop.channel
             if stop.names(task.session_id, task.task_id) and not after_it:
-                stop.covered = True
-                cause = (
-                    "a stop arrived at about the same time; if the task is wanted, send a new one"
-                )
-                return TaskError(ErrorCode.ABORTED, cause)
-        return None
+                stop.covered = covered = True
+        return TaskError(ErrorCode.ABORTED, SENT_BEFORE) if covered else None
+
+    def overtaking(self, task: Task, channel: str) -> TaskError | None:
+        """Like `covering`, for a `clear_stop`: it cannot vouch for any stop that came after it."""
+        overtaken = any(self._stops_after(task.delivery, channel))
+        return TaskError(ErrorCode.ABORTED, SENT_BEFORE) if overtaken else None
 
     async def settled(self) -> None:
         """Whoever is told of a stop after this can send a task, and it will not be covered."""
@@ -127,6 +148,27 @@ class Stops:
             return StopReport(False, f"stop unconfirmed: {calls}. {HOW_TO_CLEAR}")
         return StopReport(True, message)
 
+    def _estimate(self, delivery: Delivery) -> SendTime:
+        last_stop = self._past[-1].arrived if self._past else -math.inf
+        return self._send_times.estimate(delivery, last_stop)
+
+    def _remember(self, stop: Stop, delivery: Delivery | None) -> None:
+        stop.sent = self._estimate(delivery) if delivery else None
+        if max(len(stop.target), len(stop.session_id or "")) <= MAX_ID_CHARS:  # or it names nothing
+            self._past.append(stop)
+
+    def _stops_after(self, delivery: Delivery | None, channel: str = "") -> Iterator[Stop]:
+        """Those that may have come after the request was sent."""
+        if delivery is None:
+            return
+        sent = self._estimate(delivery)
+        for stop in reversed(self._past):
+            if stop.arrived <= sent.earliest:
+                return
+            in_order = bool(channel) and channel == stop.channel
+            if not (stop.sent and sent.follows(stop.sent, in_order=in_order)):
+                yield stop
+
     async def _report(self, stop: Stop, endings: Sequence[asyncio.Event]) -> StopReport:
         if stop in self._open:
             try:
@@ -143,8 +185,7 @@ class Stops:
             self._missed = f"an abort stopped nothing: {message}", time.monotonic()
             log.warning("An abort stopped nothing: no session, task or job is %.128r", stop.target)
         report = self.confirm(message)
-        everything = not stop.target and stop.session_id is None
-        if report.confirmed and everything and (motion := await self._other_motion()):
+        if report.confirmed and stop.is_of_everything and (motion := await self._other_motion()):
             return StopReport(False, sanitize(f"no call of ours is running, but {motion}"))
         return report
 
@@ -153,7 +194,7 @@ class Stops:
         ids = self._sessions.ids() | {step.call.call_id for step in self._dispatcher.running()}
         if target in ids:
             return target
-        if self._speech_filter.is_stop(target):
+        if self._speech_filter.stopping(target) is not Stopping.NO:
             return ""
         longer = [one for one in ids if one.startswith(target)]
         unique = len(target) >= MIN_PREFIX_CHARS and len(longer) == 1
