@@ -22,7 +22,7 @@ from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.channel import Channel, cause
 from robonix_pilot.wire.constants import DriverCommand, Kind, Lifecycle, Transport
-from robonix_pilot.wire.results import json_object
+from robonix_pilot.wire.results import json_object, knows_no_such_run
 from robonix_pilot.wire.schema import schema
 
 ACTIVATE_TIMEOUT_S = 60.0
@@ -120,6 +120,8 @@ class _AsyncRun(Operation):
             if cancelling:
                 await self._ask("cancel")
             status = await self._ask("status")
+            if knows_no_such_run(status):
+                return forgotten("the provider")
             if "state" in json_object(status.text):
                 heard = time.monotonic()
                 if (result := self._ending(status.text, report)) is not None:
@@ -141,8 +143,6 @@ class _AsyncRun(Operation):
     def _ending(self, text: str, report: Report) -> CallResult | None:
         status = json_object(text)
         state, detail = str(status["state"]).upper(), str(status.get("detail", ""))
-        if status.get("known") is False:
-            return forgotten("the provider")
         if state == "SUCCEEDED":
             return succeeded(text)
         if state in ("FAILED", "TIMEOUT"):

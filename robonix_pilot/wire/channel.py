@@ -7,6 +7,7 @@ from typing import Any
 import grpc
 
 from robonix_pilot.wire.access import Access, Address
+from robonix_pilot.wire.constants import WATCHFUL_METHOD, WATCHFUL_SERVICE
 from robonix_pilot.wire.schema import Message, Method
 
 MAX_MESSAGE_BYTES = 32 * 2**20  # a raw 1080p frame in base64 is 8 MiB
@@ -70,6 +71,15 @@ class Channel:
             if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
                 return cause(error)
         return ""
+
+    async def is_watchful(self, timeout: float) -> bool:
+        """Whether the peer says that it cancels the work of a caller that is lost."""
+        probe: Any = self._channel.unary_unary(f"/{WATCHFUL_SERVICE}/{WATCHFUL_METHOD}")
+        try:
+            await probe(b"", timeout=timeout, metadata=self._metadata)
+        except grpc.aio.AioRpcError:
+            return False
+        return True
 
     async def close(self) -> None:
         await self._channel.close(None)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
@@ -17,6 +18,7 @@ from robonix_pilot.wire.schema import Message, schema
 
 SUCCESS_FLAGS = ("success", "successful", "succeeded", "ok", "accepted")
 
+_NO_SUCH_RUN = re.compile(r"\b(unknown|no such) (run|goal)([_ ]?id)?\b", re.IGNORECASE)
 _STATES = {
     CallState.SUCCEEDED: NodeState.SUCCEEDED,
     CallState.CANCELLED: NodeState.CANCELED,
@@ -126,6 +128,14 @@ def says_it_failed(reply: Any) -> bool:
         or (reply.keys() == {"error"} and bool(reply["error"]))
         or says_it_failed([reply.get("result"), reply.get("results")])
     )
+
+
+def knows_no_such_run(status: CallResult) -> bool:
+    """Some providers answer `known: false`. Robonix's own navigation raises "unknown run_id"."""
+    fields = json_object(status.text)
+    if "known" in fields or "state" in fields:
+        return fields.get("known") is False
+    return status.outcome is CallState.FAILED and bool(_NO_SUCH_RUN.search(status.text))
 
 
 def json_object(text: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import grpc
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.wire.access import Access, Address
 from robonix_pilot.wire.channel import MAX_MESSAGE_BYTES
+from robonix_pilot.wire.constants import WATCHFUL_METHOD, WATCHFUL_SERVICE
 from robonix_pilot.wire.schema import Message, Service
 
 Handler = Callable[[Message, Any], Any]
@@ -62,6 +63,10 @@ class Server:
         self.address = str(self.bound.dialable)
         self.services: list[str] = []
         self._to_self: grpc.aio.Channel | None = None
+        if watchful:
+            table = {WATCHFUL_METHOD: grpc.unary_unary_rpc_method_handler(_affirm)}
+            marker = grpc.method_handlers_generic_handler(WATCHFUL_SERVICE, table)
+            self._server.add_generic_rpc_handlers([marker])
 
     def poller(self) -> Callable[[], Awaitable[None]]:
         """Before `start`: a call to this server itself, which waits behind those already there.
@@ -105,6 +110,10 @@ def _method_handler(service: Service, name: str, handler: Handler) -> Any:
     elif method.streams:
         make = grpc.unary_stream_rpc_method_handler
     return make(handler, method.request.FromString, _serialize)
+
+
+async def _affirm(_request: bytes, _context: Any) -> bytes:
+    return b""
 
 
 def _serialize(reply: Message | bytes) -> bytes:

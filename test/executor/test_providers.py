@@ -63,7 +63,12 @@ def test_it_is_started_once_and_called(executor):
 
 @pytest.mark.parametrize(
     ("state", "outcome"),
-    [("SUCCEEDED", CallState.SUCCEEDED), ("FAILED", CallState.FAILED), ("", CallState.FAILED)],
+    [
+        ("SUCCEEDED", CallState.SUCCEEDED),
+        ("FAILED", CallState.FAILED),
+        ("", CallState.FAILED),
+        ("FORGOTTEN", CallState.FAILED),
+    ],
 )
 def test_async_work_ends_as_its_status_says(executor, state, outcome):
     assert start(executor, "wave", data=state).result().outcome is outcome

@@ -52,11 +52,16 @@ async def results_of(executor, batch):
 
 
 class Navigation:
-    """A provider whose goals go on after `navigate` has answered."""
+    """A provider whose goals go on after `navigate` has answered.
+
+    Like Robonix's own, it raises for a goal that it refuses and for a run that it does not know.
+    """
 
     def __init__(self, robonix):
         self.state, self.obeys, self.answers, self.cancels = "", True, True, []
-        self.moving = asyncio.Event()
+        self.refusal = ""  # why it takes no goal
+        self.raises = True  # or it answers `accepted: false` and `known: false`
+        self.moving, self.followed = asyncio.Event(), asyncio.Event()
         self._key = "run_id" if robonix.modern else "goal_id"
         parent = NAVIGATE if robonix.modern else NAVIGATE.rpartition("/")[0]
         by_id = {"type": "object", "properties": {self._key: {"type": "string"}}}
@@ -65,6 +70,8 @@ class Navigation:
         robonix.offer(f"{parent}/cancel", self._cancel, by_id)
 
     async def _navigate(self, _arguments):
+        if self.refusal:
+            return self._refuse({"accepted": False, self._key: "", "detail": self.refusal})
         self.state = "RUNNING"
         self.moving.set()
         return {"accepted": True, self._key: "goal-7"}
@@ -72,16 +79,31 @@ class Navigation:
     async def _status(self, arguments):
         if not self.answers:
             raise RuntimeError("the provider is away")
-        known = bool(self.state) and arguments[self._key] in ("", "goal-7")
+        if not self._knows(arguments):
+            return self._refuse({"known": False, "state": "FAILED", "detail": "unknown run_id"})
+        if arguments.get(self._key):
+            self.followed.set()
         if self._key == "run_id":
-            return {"known": known, "state": self.state, "detail": ""}
-        return {"known": known, "status": self.state.lower(), "terminal": self.state != "RUNNING"}
+            return {"known": True, "state": self.state, "detail": ""}
+        return {"known": True, "status": self.state.lower(), "terminal": self.state != "RUNNING"}
 
     async def _cancel(self, arguments):
         self.cancels.append(arguments[self._key])
+        if not self._knows(arguments):
+            return self._refuse({"accepted": False, "detail": "unknown run_id"})
+        if self.state != "RUNNING":
+            return self._refuse({"accepted": False, "detail": "run is already over"})
         if self.obeys:
             self.state = "CANCELED"
         return {"accepted": True}
+
+    def _knows(self, arguments):
+        return bool(self.state) and arguments.get(self._key, "") in ("", "goal-7")
+
+    def _refuse(self, reply):
+        if self.raises:
+            raise RuntimeError(reply["detail"])
+        return reply
 
 
 class Robonix:
@@ -94,6 +116,7 @@ class Robonix:
         self.layout = TOKEN_LAYOUT if generation == "c" else B_LAYOUT
         self.publishes_layout = True
         self.login = ""  # the session token that the executor requires
+        self.ended_sessions = ()  # these are refused even where no login is required
         self.contracts = []
         self.plans, self.controls, self.called = [], [], []
         self.arrived = False
@@ -161,11 +184,10 @@ class Robonix:
         return schema().ListContractsResponse(contracts=self.contracts)
 
     async def _execute(self, plan, context):
-        self.arrived = True
-        await self.accepting.wait()
-        if self.login and plan.auth_session_token != self.login:
-            message = f"'{plan.auth_session_token}' is no session"
-            await context.abort(grpc.StatusCode.UNAUTHENTICATED, message)
+        if not any(n.call.contract_id.endswith("/status") for n in getattr(plan, "nodes", ())):
+            self.arrived = True
+            await self.accepting.wait()
+        await self._authenticate(getattr(plan, "auth_session_token", ""), context)
         if self.generation is not Generation.A and not self._valid(plan):
             await context.abort(grpc.StatusCode.INVALID_ARGUMENT, "invalid plan")
         self.plans.append(plan)
@@ -177,6 +199,10 @@ class Robonix:
         while (event := await events.get()).event_kind != 2:
             yield event
         yield event
+
+    async def _authenticate(self, token, context):
+        if token in self.ended_sessions or (self.login and token != self.login):
+            await context.abort(grpc.StatusCode.UNAUTHENTICATED, f"'{token}' is no session")
 
     def _valid(self, plan):
         calls = [node.call for node in plan.nodes if node.node_kind == 2]
@@ -240,11 +266,12 @@ class Robonix:
         await self._call(f"{call.contract_id}/cancel", run)
         return 4, {"error": "plan was cancelled"}  # without waiting for the provider
 
-    async def _control(self, strings, _context):
+    async def _control(self, strings, context):
         request = {name: strings.get(number, "") for number, name in enumerate(self.layout, 1)}
         self.controls.append(request)
         reply = self._pb.ControlPlan_Response
-        if request.get("action") != "cancel" or request.get("session_token", "") != self.login:
+        await self._authenticate(request.get("session_token", ""), context)
+        if request.get("action") != "cancel":
             return reply(success=False, error="unknown action")
         if plan := self._active.get(request["plan_id"]):
             plan[0].set()

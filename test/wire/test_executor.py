@@ -100,6 +100,49 @@ async def test_the_model_sees_async_work_as_one_background_capability(generation
         assert navigate.traits.background and navigate.traits.resources == ("base",)
 
 
+async def test_whatever_may_drive_holds_the_base():
+    drives = ["system/scene/go_to", "primitive/quadruped/move", "primitive/chassis/spin"]
+    drives += ["primitive/drone/takeoff", "skill/explore/explore", "skill/go_home", "skill/tidy"]
+    reads = ["system/scene/find", "system/scene/list_regions", "primitive/chassis/state"]
+    reads += ["service/navigation/get_speed_limit"]
+    others = ["service/navigation/adjust_speed", "primitive/gripper/move", "skill/arm/move"]
+    others += ["skill/wave", "system/scene/delete_object", "ros/move_lift"]
+    async with running("b") as robonix, joined(robonix) as pilot:
+        for name in (*drives, *reads, *others, "skill/tidy/status", "skill/tidy/cancel"):
+            robonix.offer(f"robonix/{name}")
+        offered = await pilot.executor.capabilities()
+    traits = {c.contract_id.removeprefix("robonix/"): c.traits for c in offered}
+    assert {name for name in traits if "base" in traits[name].resources} == set(drives)
+    assert {name for name in traits if traits[name].read_only} == set(reads)
+
+
+async def test_a_long_result_is_read_from_where_the_executor_saved_it(tmp_path):
+    text = json.dumps({"objects": ["cup"] * 9000})
+    saved, private = tmp_path / "robonix-output-7-9/output-0.txt", tmp_path / "private.txt"
+    saved.parent.mkdir()
+    saved.write_text(text)
+    private.write_text(text)
+    saved.with_name("output-1.txt").symlink_to(private)
+
+    reference = {}
+
+    async def result_of(contract_id, file):
+        batch = batch_of(contract_id)
+        output = {"file": str(file), "bytes": len(text), "preview": text[:512]}
+        reference.update(call_id=batch.calls[0].call_id, output=output, note="Use run_command")
+        return (await results_of(pilot.executor, batch))[0]
+
+    async with running("c") as robonix, joined(robonix) as pilot:
+        robonix.offer(LOOK, reference)
+        robonix.offer(WAVE, reference)
+        assert (await result_of(LOOK, saved)).text == text
+        for file in (private, saved.with_name("output-1.txt"), saved.with_name("output-2.txt")):
+            reading, deed = await result_of(LOOK, file), await result_of(WAVE, file)
+            assert (reading.outcome, deed.outcome) == (CallState.FAILED, CallState.SUCCEEDED)
+            assert json.loads(deed.text).keys() == {"incomplete", "start"}
+            assert "run_command" not in reading.text + deed.text
+
+
 async def test_the_catalogue_changes_only_when_the_capabilities_do():
     async with running("b") as robonix, joined(robonix) as pilot:
         robonix.offer(WAVE)

@@ -47,7 +47,7 @@ class Move:
 async def driving(robonix, pilot, **batch):
     navigation, batch = Navigation(robonix), batch_of(NAVIGATE, **batch)
     results = asyncio.create_task(results_of(pilot.executor, batch))
-    await until(lambda: any(contract.endswith("/status") for contract, _ in robonix.called))
+    await navigation.followed.wait()
     return navigation, batch, results
 
 
@@ -68,6 +68,44 @@ async def test_navigation_ends_as_its_provider_says(generation, ending):
         assert result.outcome.name == ending.replace("CANCELED", "CANCELLED")
         assert result.preempted == (ending == "CANCELED")
         assert navigation.cancels == []
+
+
+@each_generation
+@pytest.mark.parametrize("raises", [True, False])
+@pytest.mark.parametrize("earlier_run", ["", "SUCCEEDED", "CANCELED"])
+async def test_a_refused_goal_has_failed_and_leaves_nothing_to_stop(
+    generation, raises, earlier_run
+):
+    async with running(generation) as robonix, joined(robonix) as pilot:
+        navigation, batch = Navigation(robonix), batch_of(NAVIGATE)
+        navigation.refusal, navigation.raises, navigation.state = "no map", raises, earlier_run
+        (result,) = await results_of(pilot.executor, batch)
+        assert result.outcome is CallState.FAILED and not result.preempted
+        assert await pilot.executor.cancel(batch) and navigation.cancels == []
+
+
+@pytest.mark.parametrize(
+    "refusal", ["Error executing tool navigate", "Sentinel denied capability call by rule 'night'"]
+)
+async def test_a_refusal_has_failed_even_while_another_client_drives(refusal):
+    async with running("c") as robonix, joined(robonix) as pilot:
+        navigation, batch = Navigation(robonix), batch_of(NAVIGATE)
+        navigation.refusal, navigation.state = refusal, "RUNNING"
+        (result,) = await results_of(pilot.executor, batch)
+        assert (result.outcome, result.text) == (CallState.FAILED, refusal)
+        assert await pilot.executor.cancel(batch) and navigation.cancels == []
+
+
+async def test_a_drive_that_ends_like_the_one_before_it_succeeds():
+    async with running("b") as robonix, joined(robonix) as pilot:
+        navigation = Navigation(robonix)
+        navigation.state = "SUCCEEDED"
+        results = asyncio.create_task(results_of(pilot.executor, batch_of(NAVIGATE)))
+        await navigation.moving.wait()
+        robonix.called.clear()
+        await until(lambda: (f"{NAVIGATE}/status", {"run_id": ""}) in robonix.called)
+        navigation.state = "SUCCEEDED"
+        assert (await results)[0].outcome is CallState.SUCCEEDED
 
 
 @each_generation
@@ -180,14 +218,23 @@ async def test_a_stop_needs_no_atlas(generation):
 @pytest.mark.parametrize(
     "executor_has", [{"publishes_layout": False}, {"layout": ("verb", "target")}], ids=str
 )
-async def test_an_unknown_control_layout_is_said_and_confirms_nothing(executor_has, monkeypatch):
+async def test_the_provider_is_asked_when_the_executor_takes_no_cancel(executor_has):
     async with running("c", **executor_has) as robonix, joined(robonix) as pilot:
         navigation, batch, results = await driving(robonix, pilot)
-        assert await unconfirmed(monkeypatch, pilot, batch)
-        await until(lambda: pilot.health()[1].level is Level.WARN)
-        assert "layout" in pilot.health()[1].message
-        navigation.state = "SUCCEEDED"
-        await results
+        assert await pilot.executor.cancel(batch) and navigation.state == "CANCELED"
+        assert (await results)[0].outcome is CallState.CANCELLED
+        assert pilot.health()[1].level is Level.WARN and "layout" in pilot.health()[1].message
+
+
+async def test_a_new_pilot_asks_the_provider_too():
+    async with running("c", publishes_layout=False) as robonix:
+        async with joined(robonix) as pilot:
+            navigation, batch, results = await driving(robonix, pilot)
+        await asyncio.gather(results, return_exceptions=True)
+        async with joined(robonix) as pilot:
+            while not await pilot.executor.cancel(batch):  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+        assert navigation.state == "CANCELED"
 
 
 @pytest.mark.parametrize("layout", [("action", "plan_id", "wait_ms"), ("plan_id", "x", "action")])

@@ -52,6 +52,7 @@ class Submissions:
         """A caller that goes away stops nothing."""
         ours = engine_events.REQUEST in [tuple(pair) for pair in context.invocation_metadata()]
         task, reader = self._task(request), _Reader()
+        self._directory.logins.note(task.auth_token)  # the task may be a stop, which needs it
         self._submit(task, reader, shares_turn=ours)  # before any wait, so no abort overtakes it
         with reader:
             translator = None

@@ -6,7 +6,8 @@ import dataclasses
 import json
 from collections.abc import Sequence
 
-from robonix_pilot.core.capability import Capability
+from robonix_pilot.core.calls import Call
+from robonix_pilot.core.capability import Capability, Traits
 from robonix_pilot.wire.constants import EXECUTOR, Lifecycle, Transport
 from robonix_pilot.wire.outbound.jobs import Job
 from robonix_pilot.wire.outbound.manuals import Manuals
@@ -51,15 +52,22 @@ class Catalogue:
         """The first of these that is offered, to the model or not."""
         return next(filter(None, map(self._by_contract.get, contract_ids)), None)
 
+    def traits_of(self, call: Call) -> Traits:
+        capability = self._by_contract.get(call.contract_id)
+        return capability.traits if capability else Traits()
+
     def _read(self, provider: Message) -> list[Capability]:
         own: dict[str, Capability] = {}
+        contract_ids = {declared.contract_id for declared in provider.capabilities}
         for declared in provider.capabilities:
             if declared.transport == Transport.GRPC:
                 self.services.setdefault(declared.contract_id, provider.id)
             elif declared.transport == Transport.MCP:
                 try:
                     summary = self._summaries.get(declared.contract_id, "")
-                    own[declared.contract_id] = _capability(provider.id, declared, summary)
+                    is_async = f"{declared.contract_id}/status" in contract_ids
+                    traits = standard_traits(declared.contract_id, is_async=is_async)
+                    own[declared.contract_id] = _capability(provider.id, declared, summary, traits)
                 except (ValueError, RecursionError) as error:
                     self.problems.append(
                         f"{declared.contract_id} of '{provider.id}' is left out: {error}"
@@ -75,7 +83,7 @@ class Catalogue:
         return [capability for name, capability in own.items() if name not in hidden]
 
 
-def _capability(provider_id: str, declared: Message, summary: str) -> Capability:
+def _capability(provider_id: str, declared: Message, summary: str, traits: Traits) -> Capability:
     """`summary` says what the contract does in general, and the provider says what is its own."""
     schema = json.loads(declared.params.mcp.input_schema_json.strip() or "{}")
     if not isinstance(schema, dict):
@@ -85,5 +93,5 @@ def _capability(provider_id: str, declared: Message, summary: str) -> Capability
         declared.contract_id,
         "\n".join(dict.fromkeys(filter(None, (summary, declared.description)))),
         schema or {"type": "object", "properties": {}},
-        standard_traits(declared.contract_id),
+        traits,
     )

@@ -26,6 +26,7 @@ class ControlLayout:
         names = names or _SHARED_FIELDS  # an atlas without a contract registry gives none
         self.usable = "action" in names and "plan_id" in names and len(set(names)) == len(names)
         self._token_fields = [name for name in _TYPES if name in names and "token" in name]
+        self.takes_token = bool(self._token_fields)
         file = descriptor_pb2.FileDescriptorProto(name="control.proto", syntax="proto3")
         message = file.message_type.add(name="Request")
         for name, kind in _TYPES.items():

@@ -17,8 +17,8 @@ from robonix_pilot.wire.constants import CONTROL_PLAN
 from robonix_pilot.wire.generation import DIALECTS, detect, executor_contracts
 from robonix_pilot.wire.outbound.atlas import AtlasClient, AtlasError
 from robonix_pilot.wire.outbound.catalogue import Catalogue
-from robonix_pilot.wire.outbound.control import ControlLayout
-from robonix_pilot.wire.outbound.link import ANSWER_S, Link
+from robonix_pilot.wire.outbound.link import ANSWER_S, Link, Route
+from robonix_pilot.wire.outbound.logins import Logins
 from robonix_pilot.wire.schema import Generation, schema
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ class Directory:
     def __init__(self, atlas: AtlasClient, access: Access, generation: Generation | None) -> None:
         self.atlas = atlas
         self.catalogue = Catalogue()
+        self.logins = Logins(access.session_token)
         self._access = access
         self._forced = generation
         self._snapshot: bytes | None = None
@@ -185,11 +186,10 @@ class Directory:
                 f"has it: {problem}"
             )
         dialect = DIALECTS[self._forced or await detect(channel, contract_id, self._control_fields)]
-        layout = ControlLayout(await self._control_fields()) if dialect.plan_control else None
-        link = Link(channel, dialect, layout)
-        if link.cancel_problem:
-            log.warning("stops at %s will be unconfirmed: %s", link, link.cancel_problem)
-        return link
+        fields = await self._control_fields() if dialect.plan_control else ()
+        watchful = dialect.plan_control and await channel.is_watchful(ANSWER_S)
+        route = Route(str(channel.address), self._access, self.logins, dialect, fields, watchful)
+        return Link(route, channel)
 
     async def _control_fields(self) -> tuple[str, ...]:
         reply = await self.atlas.ask_optional("QueryContract", contract_id=CONTROL_PLAN)
@@ -211,6 +211,6 @@ class Directory:
             return Health("executor", Level.ERROR, f"{link} does not answer; check it and its link")
         where = f"at {link.channel.address}, generation {link.dialect.generation.name}"
         if link.cancel_problem:
-            advice = "a stop stays unconfirmed until the running call ends"
+            advice = "a stop asks the provider itself"
             return Health("executor", Level.WARN, f"{where}; {link.cancel_problem}; {advice}")
         return Health("executor", Level.OK, where)

@@ -14,6 +14,7 @@ from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.outbound.internal_call import InternalCall
 from robonix_pilot.wire.outbound.link import CANCEL_S
 from robonix_pilot.wire.outbound.run import NOT_SENT, Run
+from robonix_pilot.wire.outbound.watchdog import Watchdog
 
 REMEMBERED = 256
 
@@ -25,10 +26,13 @@ class RemoteExecutor:
         self._settled: deque[str] = deque(maxlen=REMEMBERED)
         self._cancelled_early: deque[str] = deque(maxlen=REMEMBERED)  # before they were sent
         self._cancels = Background()
+        self._watchdog = Watchdog()
 
     async def capabilities(self) -> Sequence[Capability]:
         await self._directory.refresh_for_round()
-        await self._directory.link()
+        link = await self._directory.link()
+        if self._directory.catalogue.jobs and not link.route.watchful:
+            self._watchdog.start()
         return self._directory.catalogue.capabilities
 
     async def execute(self, batch: Batch) -> AsyncGenerator[CallProgress | CallEnded, None]:
@@ -37,7 +41,7 @@ class RemoteExecutor:
             for call in batch.calls:
                 yield CallEnded(call.call_id, NOT_SENT)
             return
-        run = self._runs[batch.batch_id] = Run(batch, self._directory)
+        run = self._runs[batch.batch_id] = Run(batch, self._directory, self._watchdog)
         try:
             while not (run.over.is_set() and run.items.empty()):
                 item = await run.items.get()
@@ -62,7 +66,7 @@ class RemoteExecutor:
             if run and not run.over.is_set():
                 run.mark_stopped()
                 if run.link:  # the plan's own stream confirms the stop, not the cancel's reply
-                    self._cancels.spawn(run.link.cancel(batch))
+                    self._cancels.spawn(run.send_cancel())
                 await within(CANCEL_S, run.over.wait())
                 return run.settled
             if not (run and run.settled):
@@ -83,6 +87,7 @@ class RemoteExecutor:
     async def close(self) -> None:
         ending = [task for run in self._runs.values() for task in run.abandon()]
         await asyncio.gather(*ending, *self._cancels.cancel_all(), return_exceptions=True)
+        self._watchdog.close()
 
     async def _cancel_lost(self, batch: Batch, run: Run | None) -> bool:
         """Stop a batch whose stream is gone. An executor that does not know it confirms nothing."""
@@ -91,6 +96,7 @@ class RemoteExecutor:
         known = controlled and await link.is_running(batch)
         reply = await link.cancel(batch)
         plan_ended = reply.completed and (reply.verified or known)
+        plan_is_gone = reply.completed or not controlled or (reply.refused and not known)
         ask = InternalCall(self._directory, batch.session_id, batch.auth_token)
         catalogue = run.catalogue if run else self._directory.catalogue
         run_ids = run.run_ids if run else {}
@@ -103,7 +109,7 @@ class RemoteExecutor:
                 ended.append(plan_ended and (offered or reply.verified))
                 continue
             result = await job.halt(ask, run_ids.get(call.call_id, ""))
-            nothing_to_come = reply.completed or not controlled or call.call_id in run_ids
+            nothing_to_come = plan_is_gone or call.call_id in run_ids
             ended.append(result.outcome is not CallState.UNKNOWN and nothing_to_come)
         return all(ended)
 

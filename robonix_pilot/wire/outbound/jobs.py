@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.waits import within
-from robonix_pilot.wire.results import json_object
+from robonix_pilot.wire.results import json_object, knows_no_such_run
 
 Ask = Callable[[Capability, JsonObject], Awaitable[CallResult]]
 """Makes one call that the model never sees. It has a deadline, and does not raise."""
@@ -57,8 +57,8 @@ class Job:
         reply = await ask(self.status, _arguments(self.status, run_id))
         fields = json_object(reply.text)  # also of a reply that calls the work a failure
         word = str(fields.get("state") or fields.get("status") or "").lower()
-        if fields.get("known") is False or not (word or "terminal" in fields):
-            return Status(CallState.UNKNOWN, reply.text, denied=fields.get("known") is False)
+        if (denied := knows_no_such_run(reply)) or not (word or "terminal" in fields):
+            return Status(CallState.UNKNOWN, reply.text, denied)
         if fields.get("terminal", word in _ENDED) is not True:
             return Status(CallState.RUNNING, str(fields.get("detail") or word))
         if word in _SUCCEEDED:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import time
+import uuid
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from contextlib import aclosing
+from dataclasses import dataclass, replace
 
 import grpc
 
-from robonix_pilot.core.calls import Batch, CallProgress, CallResult, CallState
+from robonix_pilot.core.calls import Batch, Call, CallProgress, CallResult, CallState
+from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.channel import Channel, cause
 from robonix_pilot.wire.constants import ExecutorEvent, NodeState
 from robonix_pilot.wire.generation import Dialect
 from robonix_pilot.wire.outbound.control import ControlLayout
+from robonix_pilot.wire.outbound.logins import Logins
 from robonix_pilot.wire.plans import batch_plan
 from robonix_pilot.wire.results import json_object, read_result, read_state
 from robonix_pilot.wire.schema import Message, Method, schema
@@ -32,6 +38,19 @@ _REFUSALS = (
     grpc.StatusCode.PERMISSION_DENIED,
     grpc.StatusCode.UNIMPLEMENTED,
 )
+_LOGIN_ADVICE = "a stop or a reading can use the session in grpc.session_token"
+
+
+@dataclass(frozen=True)
+class Route:
+    """How to reach one executor, and how to speak to it."""
+
+    address: str
+    access: Access
+    logins: Logins
+    dialect: Dialect
+    control_fields: tuple[str, ...]
+    watchful: bool  # it cancels the plans of a pilot that is lost
 
 
 @dataclass(frozen=True)
@@ -50,12 +69,20 @@ class Reported:
 class CancelReply:
     completed: bool = False  # the plan is not running at this executor
     verified: bool = False  # and each of its calls was seen to end
+    refused: bool = False  # the executor will not cancel it, however often it is asked
+
+
+class _LoginRefusedError(ExecutorError):
+    pass
 
 
 class Link:
-    def __init__(self, channel: Channel, dialect: Dialect, layout: ControlLayout | None) -> None:
-        self.channel = channel
-        self.dialect = dialect
+    def __init__(self, route: Route, channel: Channel | None = None) -> None:
+        self.route = route
+        self.channel = channel or Channel(route.address, route.access)
+        self.dialect = route.dialect
+        self._logins = route.logins
+        layout = ControlLayout(route.control_fields) if route.dialect.plan_control else None
         self.silent = False  # it stopped answering, so the connection is not to be trusted
         self.cancel_problem = ""
         self._layout = layout
@@ -80,51 +107,72 @@ class Link:
         return digest if time.monotonic() - self._digest_heard < JUST_NOW_S else b""
 
     async def execute(
-        self, batch: Batch, timeout: float | None = None
+        self, batch: Batch, timeout: float | None = None, *, borrows_login: bool = False
     ) -> AsyncGenerator[Started | CallProgress | Reported, None]:
-        """Send the plan and report each call once. Raises ExecutorError."""
-        plan = batch_plan(self.dialect.generation, batch)
-        stream = self.channel.call(self.dialect.execute, plan, timeout)
-        waiting = {call.call_id for call in batch.calls}
-        heard: set[str] = set()
-        started = False
+        """Send the plan and report each call once. Raises ExecutorError.
+
+        A plan that is refused for its login has not run, so it can go again with a borrowed one.
+        """
+        self._logins.note(batch.auth_token)
+        tokens = self._logins.to_try(batch.auth_token) if borrows_login else [batch.auth_token]
+        for token in tokens:
+            try:
+                async with aclosing(self._send(replace(batch, auth_token=token), timeout)) as items:
+                    async for item in items:
+                        yield item
+            except _LoginRefusedError as error:
+                if token == tokens[-1]:
+                    advice = f"; {_LOGIN_ADVICE}" if borrows_login else ""
+                    raise ExecutorError(f"{error}{advice}") from None
+            else:
+                return
+
+    async def ask(
+        self,
+        about: Batch,
+        capability: Capability,
+        arguments: JsonObject,
+        deadline_s: float = ANSWER_S,
+    ) -> CallResult:
+        """Call the status or cancel contract of a batch's job. It does not raise."""
+        name, contract_id = uuid.uuid4().hex, capability.contract_id
+        call = Call(name, contract_id, capability.provider_id, contract_id, json.dumps(arguments))
+        batch = Batch(name, about.session_id, 0, (call,), about.auth_token)
+        result = CallResult(CallState.UNKNOWN)
         try:
-            async for event in stream:
-                self._heard = time.monotonic()
-                if not started:
-                    started = True
-                    yield Started()
-                for item in self._read(event, plan, waiting, heard):
-                    if isinstance(item, Reported):
-                        waiting.discard(item.call_id)
-                    yield item
-        except grpc.aio.AioRpcError as error:
-            if waiting:
-                refused = not started and error.code() in _REFUSALS
-                what = "refused the plan" if refused else "was lost"
-                message = _redacted(f"{self} {what}: {cause(error)}", batch.auth_token)
-                raise ExecutorError(message, maybe_sent=not refused) from None
-        finally:
-            stream.cancel()
-        if waiting:
-            raise ExecutorError(f"{self} did not report how a call ended", maybe_sent=True)
+            async for item in self.execute(batch, deadline_s, borrows_login=True):
+                if isinstance(item, Reported):
+                    result = item.result
+        except ExecutorError as error:
+            return CallResult(CallState.UNKNOWN, str(error))
+        return result
 
     async def cancel(self, batch: Batch) -> CancelReply:
         """Send ControlPlan's cancel. Nothing is sent to an executor that cannot take one."""
         if not (self._layout and self._layout.usable):
-            return CancelReply()
-        request = self._layout.cancel(batch.batch_id, batch.auth_token)
-        try:
-            reply = await self.channel.call(_method("ControlPlan"), request, CANCEL_S)
-        except grpc.aio.AioRpcError as error:
-            if error.code() in _REFUSALS:
-                self._refused(cause(error), batch)
-            return CancelReply()
-        if reply.success:
-            self.cancel_problem = ""
-        elif not reply.verified:
-            self._refused(reply.error or reply.message, batch)
-        return CancelReply(reply.success and reply.completed, reply.verified)
+            return CancelReply(refused=self.dialect.plan_control)
+        for token in self._logins.to_try(batch.auth_token) if self._layout.takes_token else [""]:
+            request = self._layout.cancel(batch.batch_id, token)
+            try:
+                reply = await self.channel.call(_method("ControlPlan"), request, CANCEL_S)
+            except grpc.aio.AioRpcError as error:
+                if _refuses_login(error):
+                    self._logins.refused(token)
+                    problem = f"for its login ({cause(error)}); {_LOGIN_ADVICE}"
+                elif error.code() in _REFUSALS:
+                    problem = f"perhaps for its ControlPlan layout: {cause(error)}"
+                else:
+                    return CancelReply()
+            else:
+                if reply.success or reply.verified:
+                    self.cancel_problem = ""
+                    return CancelReply(reply.success and reply.completed, reply.verified)
+                problem = f"perhaps for its ControlPlan layout: {reply.error or reply.message}"
+        problem = self._logins.redacted(problem, batch.auth_token)
+        if not self.cancel_problem:
+            log.warning("%s refused a cancel, %s", self, problem)
+        self.cancel_problem = f"it refused a cancel, {problem}"
+        return CancelReply(refused=True)
 
     async def is_running(self, batch: Batch) -> bool:
         try:
@@ -146,11 +194,38 @@ class Link:
         except grpc.aio.AioRpcError:
             return ""
 
-    def _refused(self, reason: str, batch: Batch) -> None:
-        reason = _redacted(reason, batch.auth_token)
-        if not self.cancel_problem:
-            log.warning("%s refused a cancel, so the stop is unconfirmed: %s", self, reason)
-        self.cancel_problem = f"it refused a cancel, perhaps for its ControlPlan layout: {reason}"
+    async def _send(
+        self, batch: Batch, timeout: float | None
+    ) -> AsyncGenerator[Started | CallProgress | Reported, None]:
+        plan = batch_plan(self.dialect.generation, batch)
+        stream = self.channel.call(self.dialect.execute, plan, timeout)
+        waiting = {call.call_id for call in batch.calls}
+        heard: set[str] = set()
+        started = False
+        try:
+            async for event in stream:
+                self._heard = time.monotonic()
+                if not started:
+                    started = True
+                    self._logins.accepted(batch.auth_token)
+                    yield Started()
+                for item in self._read(event, plan, waiting, heard):
+                    if isinstance(item, Reported):
+                        waiting.discard(item.call_id)
+                    yield item
+        except grpc.aio.AioRpcError as error:
+            reason = self._logins.redacted(cause(error), batch.auth_token)
+            if not started and _refuses_login(error):
+                self._logins.refused(batch.auth_token)
+                raise _LoginRefusedError(f"{self} refused the plan: {reason}") from None
+            if waiting:
+                refused = not started and error.code() in _REFUSALS
+                what = "refused the plan" if refused else "was lost"
+                raise ExecutorError(f"{self} {what}: {reason}", maybe_sent=not refused) from None
+        finally:
+            stream.cancel()
+        if waiting:
+            raise ExecutorError(f"{self} did not report how a call ended", maybe_sent=True)
 
     def _read(
         self, event: Message, plan: Message, waiting: set[str], heard: set[str]
@@ -183,5 +258,7 @@ def _method(name: str) -> Method:
     return schema().services[f"RobonixSystemExecutor{name}"].methods[name]
 
 
-def _redacted(text: str, token: str) -> str:
-    return text.replace(token, "[token]") if token else text
+def _refuses_login(error: grpc.aio.AioRpcError) -> bool:
+    """Robonix also refuses a token while it cannot reach Keystone, its login service."""
+    refusals = (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED)
+    return error.code() in refusals or "Keystone" in (error.details() or "")

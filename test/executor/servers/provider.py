@@ -7,8 +7,10 @@ from robonix_api import Ok, Skill
 
 try:
     from mcp.server.mcpserver import MCPServer
+    from mcp.server.mcpserver.exceptions import ToolError
 except ImportError:
     from mcp.server.fastmcp import FastMCP as MCPServer
+    from mcp.server.fastmcp.exceptions import ToolError
 
 sys.path.append(sys.argv[1])
 skill = Skill(id="arm", namespace="robonix/skill/arm")
@@ -66,6 +68,8 @@ def wave(request: Text) -> Started:
 
 @skill.mcp("robonix/skill/arm/wave/status")
 def status(request: Run) -> Status:
+    if runs[request.run_id] == "FORGOTTEN":
+        raise ToolError("unknown run_id")  # as Robonix's navigation does
     return Status(True, runs[request.run_id], "waving")
 
 
