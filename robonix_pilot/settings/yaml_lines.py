@@ -35,7 +35,7 @@ class Lines:
             written = _FOLDED_HEADER.sub(r"\1|", written)
         else:  # YAML reads an empty line as a line break; a backslash joins lines on purpose
             written = re.sub(r"(?<!\\)\n", "\n\n", written)
-        return str(yaml.compose(written, yaml.BaseLoader).value)
+        return str(yaml.load(written, yaml.BaseLoader))
 
     def is_cut_by_comment(self, plain: yaml.Node) -> bool:
         """Whether a comment is the rest of the text, as in `dock #2` or `args.to != 'dock #b'`."""

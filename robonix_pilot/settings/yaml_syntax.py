@@ -67,7 +67,8 @@ def _compose_with(loader: Any, content: str | bytes, source: str) -> tuple[yaml.
             raise RecursionError
         if values > 2 * MAX_VALUES:
             raise ConfigError(f"{source}: more than {MAX_VALUES} values")
-        if tag := getattr(event, "tag", None):  # the composer forgets a lone `!`
+        # The composer forgets a lone `!`.
+        if (tag := getattr(event, "tag", None)) and event.start_mark:
             tags[event.start_mark.index, isinstance(event, yaml.ScalarEvent)] = tag
     return yaml.compose(content, loader), tags
 

@@ -64,8 +64,10 @@ class Server:
         self.services: list[str] = []
         self._to_self: grpc.aio.Channel | None = None
         if watchful:
-            table = {WATCHFUL_METHOD: grpc.unary_unary_rpc_method_handler(_affirm)}
-            marker = grpc.method_handlers_generic_handler(WATCHFUL_SERVICE, table)
+            affirm: Any = grpc.unary_unary_rpc_method_handler(_affirm)
+            marker = grpc.method_handlers_generic_handler(
+                WATCHFUL_SERVICE, {WATCHFUL_METHOD: affirm}
+            )
             self._server.add_generic_rpc_handlers([marker])
 
     def poller(self) -> Callable[[], Awaitable[None]]:
