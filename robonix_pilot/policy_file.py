@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from robonix_pilot.core.capability import TRAIT_NAMES, Traits
-from robonix_pilot.core.conditions import Condition, ConditionError
+from robonix_pilot.core.cel_text import has_comment
+from robonix_pilot.core.conditions import Condition, ConditionError, Conditions
 from robonix_pilot.core.geometry import Polygon, polygon_fault
-from robonix_pilot.core.policy import GUARDS, Limit, Policy, Rule, StateSource, World
+from robonix_pilot.core.limits import Limit
+from robonix_pilot.core.policy import GUARDS, POSE, Policy, Rule, StateSource, World, zones_of
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node
 
+RULE_EFFECTS = ("deny", "limits", *GUARDS, *TRAIT_NAMES)
 _TRAIT_READERS: dict[str, Callable[[Node], Any]] = {
     "resources": Node.texts,
     "timeout_s": Node.number,
+    "retries": Node.number,
 }
+_VARIABLES = {"ensure": ("args", "goal", "result")}
 
 
 def load_policy(path: Path | str) -> Policy:
@@ -41,10 +46,14 @@ def load_policy(path: Path | str) -> Policy:
     return Policy([_rule(node, world) for node in rules], world)
 
 
-def read_condition(node: Node, world: World, *, of_call: bool = False) -> Condition:
+def read_condition(
+    node: Node, conditions: Conditions, variables: Collection[str] = (), message: str = ""
+) -> Condition:
     """Raises ConfigError."""
+    # YAML can fold lines into one, and a comment would then swallow the lines after it.
+    text = node.unfolded_text() if has_comment(node.text()) else node.text()
     try:
-        return world.conditions.compile(node.text(), of_call=of_call)
+        return conditions.compile(text, variables=variables, message=message)
     except ConditionError as error:
         raise node.error(f"{node.name}: {error}") from None
 
@@ -84,8 +93,8 @@ def _zone(node: Node) -> Polygon:
 
 
 def _rule(node: Node, world: World) -> Rule:
-    entries = node.mapping(allowed=("deny", "limits", *GUARDS, *TRAIT_NAMES), required=("match",))
-    if len(entries) == 1:
+    entries = node.mapping(allowed=(*RULE_EFFECTS, "message", "optional"), required=("match",))
+    if entries.keys().isdisjoint(RULE_EFFECTS):
         raise node.error("this rule does nothing; give it deny, limits, a condition or a trait")
     for entry in entries.values():
         if entry.is_null:
@@ -93,13 +102,36 @@ def _rule(node: Node, world: World) -> Rule:
     if not (match := entries["match"].text().strip()):
         raise entries["match"].error('match is empty; "*" matches every capability')
     limits = entries["limits"].mapping() if "limits" in entries else {}
-    return Rule(
+    rule = Rule(
         match=match,
         deny=entries["deny"].flag() if "deny" in entries else None,
         traits=read_traits(entries),
         limits={path: _limit(entry) for path, entry in limits.items()},
-        guards={k: read_condition(entries[k], world, of_call=True) for k in GUARDS if k in entries},
+        guards=_guards(entries, world),
+        optional="optional" in entries and entries["optional"].flag(),
+        where=f"{node.where}: ",
     )
+    if zones_of(rule, of_a_drive=False) and POSE not in world.state:
+        raise node.error(
+            "a zone can be kept only if the robot's position is known: under `state`, add "
+            f"`{POSE}: NAME`, where NAME is a capability that gives x and y, such as a `tf` entry"
+        )
+    return rule
+
+
+def _guards(entries: Mapping[str, Node], world: World) -> dict[str, Condition]:
+    kinds = [kind for kind in GUARDS if kind in entries]
+    if "message" in entries and not kinds:
+        raise entries["message"].error(
+            "message says why a guard has failed, and this rule has none"
+        )
+    message = " ".join(entries["message"].text().split()) if "message" in entries else ""
+    return {
+        kind: read_condition(
+            entries[kind], world.conditions, _VARIABLES.get(kind, ("args", "goal")), message
+        )
+        for kind in kinds
+    }
 
 
 def _limit(node: Node) -> Limit:

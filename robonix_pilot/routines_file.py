@@ -66,7 +66,7 @@ def _routine(node: Node, world: World) -> Routine:
         task,
         schema,
         trigger,
-        read_condition(given["expect"], world).text if "expect" in given else "",
+        read_condition(given["expect"], world.conditions) if "expect" in given else None,
     )
 
 
@@ -108,7 +108,7 @@ def _trigger(given: Mapping[str, Node], world: World) -> Trigger | None:
     if "every_s" in given:
         seconds = given["every_s"].number(0.1, 366 * 86_400)
         return Trigger(f"every {seconds:g} s", every_s=seconds, when_busy=busy or "skip")
-    when = read_condition(given["when"], world)
+    when = read_condition(given["when"], world.conditions)
     rearm_s = given["rearm_s"].number(0) if "rearm_s" in given else Trigger.rearm_s
     return Trigger(f"when {when.text}", when=when, when_busy=busy or "wait", rearm_s=rearm_s)
 

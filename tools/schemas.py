@@ -38,7 +38,11 @@ def ros(**more: Schema) -> Schema:
 
 TEXTS = {"anyOf": [TEXT, listed(TEXT)]}
 FRAMES = keys("frame child", frame=TEXT, child=TEXT)
-TRAITS = dict.fromkeys(TRAIT_NAMES, FLAG) | {"resources": TEXTS, "timeout_s": NUMBER}
+TRAITS = dict.fromkeys(TRAIT_NAMES, FLAG) | {
+    "resources": TEXTS,
+    "timeout_s": NUMBER,
+    "retries": NUMBER,
+}
 ARGUMENT = {"$ref": "#/definitions/argument"}
 _NUMBERS = "minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems"
 DEFINITIONS = {
@@ -95,6 +99,7 @@ def capabilities() -> Schema:
         arguments=named(ARGUMENT),
         optional=FLAG,
         moves=TEXT,
+        succeeded_if=TEXT,
         examples=listed(keys("instruction", instruction=TEXT, arguments=named(ANY))),
         **{name: kind for name, kind in TRAITS.items() if name != "start_early"},
         **DRIVERS,
@@ -106,6 +111,7 @@ def capabilities() -> Schema:
         joints=TEXTS,
         max_speed=NUMBER,
         max_turn_rate=NUMBER,
+        goal_tolerance=NUMBER,
         pose=FRAMES,
     )
     entry["additionalProperties"] = {"type": "object"}  # a driver of another package
@@ -116,12 +122,22 @@ def capabilities() -> Schema:
 
 def policy() -> Schema:
     limit = keys(min=NUMBER, max=NUMBER, enum=listed(ANY))
-    guards = dict.fromkeys(["require", "while", "ensure"], TEXT)
+    guards = dict.fromkeys(["require", "while", "ensure", "message"], TEXT)
     return keys(
         state=named({"anyOf": [TEXT, keys("match max_age_s", match=TEXT, max_age_s=NUMBER)]}),
         zones=named(listed(listed(NUMBER) | {"minItems": 2, "maxItems": 2}) | {"minItems": 3}),
         frame=TEXT,
-        rules=listed(keys("match", match=TEXT, deny=FLAG, limits=named(limit), **guards, **TRAITS)),
+        rules=listed(
+            keys(
+                "match",
+                match=TEXT,
+                deny=FLAG,
+                optional=FLAG,
+                limits=named(limit),
+                **guards,
+                **TRAITS,
+            )
+        ),
     )
 
 

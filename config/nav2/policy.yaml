@@ -1,4 +1,5 @@
 # Guards for the Nav2 capabilities. Change the zone to one of your map's.
+# It holds for everything that moves the base, also for what no rule names.
 state:
   battery: battery
   pose: where_am_i

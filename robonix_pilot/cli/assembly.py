@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING, Any
 from robonix_pilot.cli.embedded import EmbeddedExecutor
 from robonix_pilot.cli.hooks import load_hooks
 from robonix_pilot.cli.task_log import log_event
+from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.planners import NO_MODEL
-from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.ports import Monitored
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import TaskError
+from robonix_pilot.executor.promised import may_come_later, promised_by
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
@@ -70,11 +71,13 @@ class Assembly:
         embedded = await self._spawn_executor()
         ros = self._join_ros()
         cameras = ros.cameras if ros else None
-        robonix = await self._find_robonix(access, policy, embedded)
+        robonix = await self._find_robonix(access, embedded)
         service = PilotService(settings, access, robonix)
         stack.push_async_callback(service.close)
 
         planners = models.planners() if models else []
+        has_rules = bool(embedded and settings.policy_file and settings.capabilities_file)
+        promised = promised_by(Path(settings.capabilities_file)) if has_rules else []
         pilot = Pilot(
             planners,
             robonix.executor,
@@ -84,12 +87,13 @@ class Assembly:
             settings.limits,
             settings.voice,
             images=settings.vlm.images,
-            cameras=cameras or (None if embedded else robonix.cameras(Scaler(settings.camera))),
+            cameras=cameras or None,
             verifier=models.verifier() if models and settings.verify == "model" else None,
             look_model=models.look_model() if models else None,
             transcriber=transcriber,
             deployment=robonix.context,
             policy=policy,
+            promised=promised,
             hooks=hooks,
             routines=routines,
             sandbox=MontySandbox(settings.turn.program_cpu_s, settings.turn.program_memory_bytes),
@@ -107,6 +111,8 @@ class Assembly:
             await pilot.start(active=settings.autostart)
         except JournalError as error:
             raise ConfigError(str(error)) from error
+        if embedded and settings.policy_file:
+            await _refuse_idle_rules(pilot, promised)
         if interface:
             interface.open(autostart=settings.autostart)
         await service.start(
@@ -162,24 +168,20 @@ class Assembly:
 
     async def _spawn_executor(self) -> EmbeddedExecutor | None:
         if self._settings.atlas != "embedded":
-            if self._settings.capabilities_file:
-                log.warning("capabilities_file is not used: for that, add --atlas embedded")
             return None
         embedded = EmbeddedExecutor(self._settings, self._ros_args)
         self._stack.push_async_callback(embedded.close)
         await embedded.spawn()
         return embedded
 
-    async def _find_robonix(
-        self, access: Access, policy: Policy, embedded: EmbeddedExecutor | None
-    ) -> Deployment:
+    async def _find_robonix(self, access: Access, embedded: EmbeddedExecutor | None) -> Deployment:
         address = self._settings.atlas
         if embedded:
             access = Access(token=access.token)
             await embedded.ready(access)
             address = embedded.address
             self._note_address(ATLAS_ADDRESS_FILE, address)
-        robonix = Deployment(self._settings, access, atlas=address, policy=policy)
+        robonix = Deployment(self._settings, access, atlas=address)
         self._stack.push_async_callback(robonix.close)
         return robonix
 
@@ -214,6 +216,17 @@ class Assembly:
             path.write_text(f"{address}\n")
         except OSError as error:
             log.warning("Cannot write %s: %s", path, error.strerror)
+
+
+async def _refuse_idle_rules(pilot: Pilot, promised: Sequence[Capability]) -> None:
+    """Where a capability may still come, such a rule only blocks side effects until it has."""
+    try:
+        problems = await pilot.policy_problems()
+    except TaskError as error:
+        raise ConfigError(f"the policy cannot be checked: {error}") from None
+    for problem in problems:
+        if not (problem.unmatched and may_come_later(problem.unmatched, promised)):
+            raise ConfigError(problem.message)
 
 
 async def _read_prompt_ahead(planner: Any, pilot: Pilot) -> None:

@@ -25,7 +25,7 @@ def main(argv: list[str]) -> int:
     report = Report()
     with report.checking("settings"):
         loaded = load(args, ros_args, defaults=defaults_for(ros_args))
-        settings, policy = loaded.settings, Policy()
+        settings, policy, routines = loaded.settings, Policy(), []
         report.ok("settings", f"{len(loaded.describe())} set, all valid")
         for warning in loaded.warnings:
             report.warn("settings", warning)
@@ -46,7 +46,8 @@ def main(argv: list[str]) -> int:
 
         from robonix_pilot.ops.doctor.examination import examine  # --help needs none of it
 
-        asyncio.run(examine(report, settings, policy, ros_arguments.for_executor(ros_args)))
+        for_executor = ros_arguments.for_executor(ros_args)
+        asyncio.run(examine(report, settings, policy, routines, for_executor))
     return report.finish()
 
 

@@ -1,14 +1,13 @@
-"""The tools that the pilot offers besides the robot's. `turn.builtin_calls` serves them."""
+"""The tools that the pilot offers besides the robot's. `turn.local_provider` serves them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from robonix_pilot.core.capability import Capability, Traits
+from robonix_pilot.core.capability import LOCAL_PROVIDER, Capability, Traits
+from robonix_pilot.core.routines.routine import Routine
 
-PROVIDER = "pilot"
 MAX_WAIT_S = 3600
 MAX_PROGRAM_CHARS = 20_000
 NAME = "^[a-z][a-z0-9_]{0,47}$"
@@ -21,7 +20,7 @@ def _tool(name: str, description: str, traits: Traits, /, **properties: Any) -> 
     required = [key for key, schema in properties.items() if not schema.get("optional")]
     listed = {key: {k: v for k, v in s.items() if k != "optional"} for key, s in properties.items()}
     schema = {"type": "object", "properties": listed} | ({"required": required} if required else {})
-    return Capability(PROVIDER, name, description, schema, traits)
+    return Capability(LOCAL_PROVIDER, name, description, schema, traits)
 
 
 ASK_USER = _tool("ask_user", "Ask the user a question, and wait.", _ACT, question=_TEXT)
@@ -69,6 +68,7 @@ SAVE_ROUTINE = _tool(
 # A capability of the robot that has one of these names is offered under a longer one. The other
 # tools give way to it.
 RESERVED = frozenset(tool.contract_id for tool in (ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS))
+ALWAYS_USABLE = frozenset(tool.contract_id for tool in (CANCEL_JOB, DECLINE))  # whatever the rules
 NOT_IN_PROGRAMS = frozenset(
     tool.contract_id for tool in (CANCEL_JOB, DECLINE, JOB_STATUS, RUN_PROGRAM, SAVE_ROUTINE)
 )
@@ -82,6 +82,7 @@ ALL = (
 @dataclass(frozen=True)
 class Builtins:
     tools: tuple[Capability, ...]
+    routines: tuple[Routine, ...] = ()
     reserved: frozenset[str] = RESERVED
     unlisted: frozenset[str] = frozenset()  # for programs and direct calls, but not for the model
 
@@ -91,7 +92,7 @@ def builtins_for(
     *,
     has_camera: bool = False,
     programs: bool = False,
-    routines: Sequence[Capability] = (),
+    routines: tuple[Routine, ...] = (),
 ) -> Builtins:
     absent = {
         LOOK.contract_id: images == "off",
@@ -99,9 +100,10 @@ def builtins_for(
         RUN_PROGRAM.contract_id: not programs,
     }
     unlisted = {SAY.contract_id} | ({LOOK.contract_id} if images == "attach" else set())
-    reserved = {c.contract_id for c in (*routines, *([LOOK] if images == "ask" else []))}
+    reserved = {one.name for one in routines} | ({LOOK.contract_id} if images == "ask" else set())
     return Builtins(
-        (*(tool for tool in ALL if not absent.get(tool.contract_id)), *routines),
+        tuple(tool for tool in ALL if not absent.get(tool.contract_id)),
+        routines,
         RESERVED | reserved,
         frozenset(unlisted | (set() if programs else {SAVE_ROUTINE.contract_id})),
     )

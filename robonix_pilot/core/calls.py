@@ -11,9 +11,12 @@ from robonix_pilot.core.images import Image
 from robonix_pilot.core.language import _
 
 MAX_RESULT_CHARS = 250_000  # up to here a result is whole, and a longer one is an error
+LEFT_OUT = "result_left_out"  # the only key of a result that the executor found too long
 # The session of readings that are taken again and again. For these the latest message will do, even
 # if it is from before the last side effect.
 POLLING = "state-polling"
+IN_THE_TEXT, UNAVAILABLE = object(), object()  # as a result's value
+_BRIEF_CHARS = 200
 
 
 class CallState(enum.Enum):
@@ -52,6 +55,13 @@ class Call:
     def __str__(self) -> str:
         return f"{self.name} {self.arguments_json}"
 
+    def brief(self) -> str:
+        """For a sentence about it. Long arguments, such as a program's source, are left out."""
+        is_short = (
+            len(self.arguments_json) <= _BRIEF_CHARS and '"code": ' not in self.arguments_json
+        )
+        return str(self) if is_short else self.name
+
 
 @dataclass(frozen=True)
 class CallResult:
@@ -61,6 +71,8 @@ class CallResult:
     text: str = ""  # the output, or the cause
     images: tuple[Image, ...] = ()
     preempted: bool = False  # another client cancelled or replaced it, which ends the task
+    # What guards and programs get, where that is not what the text says.
+    value: object = field(default=IN_THE_TEXT, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -87,6 +99,7 @@ class Batch:
     round: int
     calls: tuple[Call, ...]
     auth_token: str = field(default="", repr=False)
+    is_own: bool = False  # the pilot's own call, such as a reading, and no task's
 
 
 @dataclass(frozen=True)

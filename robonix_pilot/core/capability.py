@@ -13,6 +13,8 @@ from robonix_pilot.core.geometry import Point
 JsonObject = Mapping[str, Any]
 
 SCHEMA_KEY = "x-pilot"
+LOCAL_PROVIDER = "pilot"
+MAX_RETRIES = 20
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Traits:
     start_early: bool = False
     resources: tuple[str, ...] = ()
     timeout_s: float | None = None  # None: the call_timeout_s setting
+    retries: int = 0  # further tries after a failure that was seen
 
     @property
     def may_overlap(self) -> bool:
@@ -56,6 +59,10 @@ def _checked(name: str, value: Any) -> Any:
         if type(value) in (int, float) and 0 < value < math.inf:
             return float(value)
         raise ValueError("timeout_s must be a positive number")
+    if name == "retries":
+        if type(value) in (int, float) and value in range(MAX_RETRIES + 1):
+            return int(value)
+        raise ValueError(f"retries must be a whole number from 0 to {MAX_RETRIES}")
     if not isinstance(value, bool):
         raise ValueError(f"{name} must be true or false")
     return value
@@ -79,10 +86,16 @@ class Capability:
     examples: tuple[Example, ...] = ()
     places: Mapping[str, Point] = field(default_factory=dict)  # that its arguments can name
     then: str = ""  # a contract id: this one's result is the arguments for a call of that one
+    sets_pose: bool = False  # it tells localisation where the robot is, and does not drive
 
     @property
     def short_name(self) -> str:
         return short_name(self.contract_id)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is a built-in tool or a routine."""
+        return self.provider_id == LOCAL_PROVIDER and "/" not in self.contract_id
 
     @classmethod
     def declared(
@@ -120,8 +133,8 @@ class Capability:
             raise ValueError("each place needs x, y and a frame") from error
         plain = {key: value for key, value in schema.items() if key != SCHEMA_KEY}
         traits = (defaults or Traits()).updated(known)
-        then = str(stated.get("then", ""))
-        return cls(provider_id, contract_id, description, plain, traits, examples, places, then)
+        more = str(stated.get("then", "")), stated.get("sets_pose") is True
+        return cls(provider_id, contract_id, description, plain, traits, examples, places, *more)
 
 
 def short_name(contract_id: str) -> str:

@@ -17,12 +17,14 @@ class Tool:
     examples: tuple[Example, ...] = ()
     read_only: bool = False
     builtin: bool = False  # the pilot's own, such as ask_user
+    is_instruction: bool = False  # a routine that gives the planner a task, and does none itself
 
 
 class Purpose(enum.Enum):
     PLAN = "plan"
     LOOK = "look"  # one question about pictures; no tools
     SUMMARISE = "summarise"  # compaction; no tools
+    CLASSIFY = "classify"  # whether an instruction is a command; no tools
     VERIFY = "verify"  # whether a task was achieved; no tools
 
 

@@ -10,14 +10,12 @@ from datetime import datetime
 from functools import partial
 
 from robonix_pilot.core.builtin_tools import builtins_for
+from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.core.context.pictures import Found, Pictures
 from robonix_pilot.core.context.toolbox import ToolboxCache
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
-from robonix_pilot.core.dispatch.guards import CallGuard
-from robonix_pilot.core.dispatch.state_reader import StateReader
-from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import Event, Observer
 from robonix_pilot.core.hooks import Hook
@@ -32,6 +30,7 @@ from robonix_pilot.core.intake.triggers import Triggers
 from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
 from robonix_pilot.core.planners import NoPlanner
 from robonix_pilot.core.policy import Policy
+from robonix_pilot.core.policy_check import Problem
 from robonix_pilot.core.ports import (
     CameraSource,
     DeploymentContext,
@@ -51,7 +50,7 @@ from robonix_pilot.core.status import PAUSED, Health, Level, PilotStatus
 from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
-from robonix_pilot.core.turn.factory import TurnFactory
+from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import tell
 from robonix_pilot.core.waits import Background
 
@@ -78,51 +77,56 @@ class Pilot:
         transcriber: Transcriber | None = None,
         deployment: DeploymentContext | None = None,
         policy: Policy | None = None,
+        promised: Sequence[Capability] = (),  # the robot has them, but may not offer them yet
         hooks: Sequence[Hook] = (),
         routines: Sequence[Routine] = (),
         sandbox: Sandbox | None = None,
         now: Callable[[], datetime] | None = None,  # with it, the model is told the time
     ) -> None:
         policy, speech_filter = policy or Policy(), SpeechFilter(voice)
-        pictures = Pictures(cameras, scale_image, images, turn.max_images)
-        call_hooks = CallHooks(policy, hooks, pictures, turn.hook_timeout_s, limits.result_chars)
         self._journal = journal
         self._background = background = Background()
         self._routes = Routes()
         self._transcriptions = Transcriptions(transcriber, background)
-        self.world, self._pictures = policy.world, pictures
-        self.routines, self.scheduled = Library(routines, journal), ScheduledTasks(journal)
+        self.world = policy.world
+        self.routines = Library(routines, journal)
+        self.scheduled = ScheduledTasks(journal, lambda task: self.triggers.on_scheduled(task))
         builtins = partial(builtins_for, images, programs=turn.programs)
         self._toolboxes = toolboxes = ToolboxCache(
             executor,
             policy,
-            lambda: builtins(has_camera=bool(cameras), routines=self.routines.capabilities),
+            lambda: builtins(
+                has_camera=bool(self._pictures.cameras), routines=self.routines.routines
+            ),
+            promised,
+            limits.json_depth,
         )
-        self.state = state = StateReader(executor, policy, toolboxes)
-
-        def guard_for(step: PlanStep) -> CallGuard | None:
-            return CallGuard(step, policy, state, toolboxes) if policy.has_guards else None
-
+        pictures = Pictures(cameras, scale_image, images, turn.max_images)
+        call_hooks = CallHooks(hooks, pictures, turn.hook_timeout_s)
         self._dispatcher = dispatcher = Dispatcher(
-            executor, journal, call_hooks, guard_for, turn, self._read_stops, self._status_changed
+            executor, journal, toolboxes, call_hooks, turn, self._read_stops, self._status_changed
         )
-        new_turn = TurnFactory(
+        if deployment and cameras is None:
+            pictures = replace(
+                pictures, cameras=deployment.cameras(dispatcher.own_calls, scale_image)
+            )
+        self._pictures: Pictures = pictures
+        self.state = dispatcher.state
+        services = Services(
             planners or [NoPlanner(None)],
-            look_model,
-            *(verifier, sandbox, dispatcher, state, self.routines, self.scheduled),
-            *(toolboxes, pictures, deployment, journal, turn, limits),
+            *(look_model, verifier, sandbox, dispatcher, self.routines, self.scheduled),
+            *(pictures, deployment, turn, limits),
             stops_settled=lambda: self._stops.settled(),
             now=now,
         )
-        self._sessions = sessions = Sessions(new_turn, journal, turn, limits, background)
+        self._sessions = sessions = Sessions(services, background)
         self._stops: Stops = Stops(
-            dispatcher, sessions, self._routes, speech_filter, executor.other_motion
+            dispatcher, sessions, self.scheduled, self._routes, speech_filter, executor.other_motion
         )
         self.abort = self._stops.abort
-        self.triggers = Triggers(
-            self.routines, self.scheduled, state, sessions, journal, background
+        self.triggers: Triggers = Triggers(
+            services, sessions, background, self.submit, self._publish
         )
-        self.triggers.submit = self.submit
         self._stops.on_stop_of_everything = self.pause_triggers
         self._checks = Checks(journal, limits, turn.repeat_window_s, policy.world)
         self._receiver = TaskReceiver(
@@ -164,7 +168,12 @@ class Pilot:
 
     async def capabilities(self) -> Sequence[Tool]:
         """What a planner or a direct call may call now. Raises TaskError."""
-        return (await self._toolboxes.get(log.warning)).tools
+        return (await self._toolboxes.get()).tools
+
+    async def policy_problems(self) -> Sequence[Problem]:
+        """What of the policy cannot be applied to the capabilities of now. Raises TaskError."""
+        await self._toolboxes.get()
+        return self._toolboxes.problems
 
     def approve(self, call_id: str, *, allow: bool, reason: str = "") -> bool:
         """Decide a waiting call; False if there is none with this id, or the pilot is inactive."""
@@ -210,19 +219,24 @@ class Pilot:
     def status(self) -> PilotStatus:
         unconfirmed = self._dispatcher.unconfirmed.calls
         status = self._status.snapshot(unconfirmed, active=self._receiver.active)
+        if self.triggers.problems and not status.front.message:
+            message = "; ".join(self.triggers.problems.values())
+            status = replace(status, front=replace(status.front, message=message))
         return replace(status, triggers_paused=self.triggers.paused, stops=self._stops.count)
 
     def health(self) -> Sequence[Health]:
-        """The rows `stop` and `policy`, and `triggers` while they are paused."""
+        """The rows `stop` and `policy`, and `triggers` while they cannot fire."""
         stop = Health("stop", Level.OK, "no unconfirmed stop")
         if calls := self._dispatcher.unconfirmed.describe():
             stop = Health("stop", Level.ERROR, f"{calls}. {HOW_TO_CLEAR}")
         elif warning := self._stops.warning():
             stop = Health("stop", Level.WARN, f"{warning}. An empty abort stops everything")
-        policy = Health("policy", Level.OK, "no idle rule found")
-        if self._toolboxes.latest and (warnings := self._toolboxes.latest.warnings):
-            policy = Health("policy", Level.WARN, "; ".join(warnings) + ". Check the spelling")
-        return [stop, policy, *([Health("triggers", Level.WARN, PAUSED)] * self.triggers.paused)]
+        policy = Health("policy", Level.OK, "every rule can be applied")
+        if problems := self._toolboxes.problems:
+            level = Level.WARN if all(one.of_a_reading for one in problems) else Level.ERROR
+            policy = Health("policy", level, "; ".join(one.message for one in problems))
+        held = [PAUSED] if self.triggers.paused else list(self.triggers.problems.values())
+        return [stop, policy, *([Health("triggers", Level.WARN, "; ".join(held))] if held else [])]
 
     async def close(self) -> StopReport:
         """Stop the robot and end every task, except one that waits for an operator."""
@@ -233,7 +247,6 @@ class Pilot:
         self._routes.polls.clear()
         self._background.cancel_all()
         self._dispatcher.close()
-        self.state.close()
         return self._stops.confirm("stopped")
 
     async def _read_stops(self) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import AsyncGenerator
 
+from robonix_pilot.core import intent
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import Fault, ModelError, Reply, Request, StreamItem
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage
-from robonix_pilot.core.ports import Model
+from robonix_pilot.core.ports import Ask, Model
 
 NO_MODEL = "no model is set, so only direct calls work: give --vlm-upstream and --vlm-model"
 DIRECT_CALL = "[call] "  # begins the text of a task that is one
@@ -28,6 +29,9 @@ class ToolCallingPlanner:
     async def context_window(self) -> int:
         return await self._model.context_window()
 
+    async def is_command(self, text: str, ask: Ask) -> bool | None:
+        return intent.read_answer(await ask(self._model, intent.question(text)))
+
 
 class DirectCallPlanner:
     """Makes the one call that its task names, and answers with that call's outcome."""
@@ -41,6 +45,9 @@ class DirectCallPlanner:
 
     async def context_window(self) -> int:
         return 0
+
+    async def is_command(self, text: str, ask: Ask) -> bool | None:
+        return False  # the call was all that was asked for
 
     async def propose(self, request: Request) -> AsyncGenerator[StreamItem, None]:
         call, self._call = self._call, None

@@ -1,41 +1,21 @@
-"""The operator's rules for what may be called, and with which values."""
+"""The operator's rules for what may be called, with which values, and in which state."""
 
 from __future__ import annotations
 
-import dataclasses
-import json
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
 
-from robonix_pilot.core.calls import Call
-from robonix_pilot.core.capability import Capability, JsonObject, qualified_name, short_name
-from robonix_pilot.core.conditions import Condition, Conditions
+from robonix_pilot.core.builtin_tools import ALWAYS_USABLE
+from robonix_pilot.core.capability import Capability, JsonObject, qualified_name
+from robonix_pilot.core.conditions import Clause, Condition, Conditions
 from robonix_pilot.core.geometry import Polygon
-from robonix_pilot.core.hooks import Hook, RefusedError
+from robonix_pilot.core.limits import Limit
 
-
-@dataclass(frozen=True)
-class Limit:
-    min: float | None = None
-    max: float | None = None
-    enum: tuple[Any, ...] | None = None
-
-    def violation(self, value: Any) -> str | None:
-        if self.enum is not None and not any(_same(value, choice) for choice in self.enum):
-            return f"must be one of {list(self.enum)}"
-        if self.min is None and self.max is None:
-            return None
-        if type(value) is not int and not (type(value) is float and math.isfinite(value)):
-            return "must be a finite number"
-        if self.min is not None and value < self.min:
-            return f"must be at least {self.min:g}"
-        if self.max is not None and value > self.max:
-            return f"must be at most {self.max:g}"
-        return None
+GUARDS = ("require", "while", "ensure")
+POSE = "pose"  # the reading that tells where the robot is
+BASE = "base"  # the resource that a drive holds
 
 
 @dataclass(frozen=True)
@@ -45,10 +25,19 @@ class Rule:
     traits: JsonObject = field(default_factory=dict)  # as Traits.updated takes them
     limits: Mapping[str, Limit] = field(default_factory=dict)  # by dotted argument path
     guards: Mapping[str, Condition] = field(default_factory=dict)  # by the keys in GUARDS
+    optional: bool = False  # it may match nothing
+    where: str = ""  # its file and line
 
-    def matches(self, contract_id: str, name: str = "") -> bool:
-        names = (contract_id, short_name(contract_id), name or contract_id)
-        return any(fnmatchcase(one, self.match) for one in names)
+    def matches(self, capability: Capability, name: str = "") -> bool:
+        names = [capability.contract_id, capability.short_name, qualified_name(capability), name]
+        if capability.is_local:
+            if capability.contract_id in ALWAYS_USABLE:
+                return False
+            names.append(f"{capability.provider_id}/{capability.contract_id}")
+        return any(fnmatchcase(one, self.match) for one in names if one)
+
+    def clauses(self, *kinds: str) -> list[Clause]:
+        return [one for kind in kinds if kind in self.guards for one in self.guards[kind].clauses]
 
 
 @dataclass(frozen=True)
@@ -70,162 +59,122 @@ class World:
         return Conditions(self.state, self.zones, self.frame)
 
 
-GUARDS = ("require", "while", "ensure")
-POSE = "pose"  # the reading that tells where the robot is
+@dataclass(frozen=True)
+class Guards:
+    require: tuple[Clause, ...] = ()
+    during: tuple[Clause, ...] = ()  # `while`
+    ensure: tuple[Clause, ...] = ()
+    zones: tuple[Clause, ...] = ()  # these must hold for each point on the way
+
+    def __iter__(self) -> Iterator[Clause]:
+        return iter((*self.require, *self.during, *self.ensure, *self.zones))
+
+    def __bool__(self) -> bool:
+        return bool(self.require or self.during or self.ensure or self.zones)
+
+    def __add__(self, other: Guards) -> Guards:
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Guards(*(_once(own + more) for own, more in pairs))
+
+    def without(self, clauses: Iterable[Clause]) -> Guards:
+        texts = {clause.text for clause in clauses}
+        kinds = vars(self).values()
+        return Guards(*(tuple(one for one in kind if one.text not in texts) for kind in kinds))
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a name resolves to: a capability, with all that the policy says of it."""
+
+    name: str
+    capability: Capability  # with the operator's traits on top of the provider's
+    denied: bool = False
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    guards: Guards = Guards()
+    next_guards: Guards = Guards()  # of a composite capability: for the drive that it makes
 
 
 DEFAULT_RULES = tuple(
-    Rule(f"*/builtin/{name}", deny=True) for name in ("run_command", "write_file", "patch_file")
+    Rule(f"*/builtin/{name}", deny=True, optional=True)
+    for name in ("run_command", "write_file", "patch_file")
 )
 
 
-class Policy(Hook):
+class Policy:
     """Later rules win. The defaults come first, so that an operator can lift them."""
 
     def __init__(self, rules: Sequence[Rule] = (), world: World | None = None) -> None:
         self.world = world or World()
-        self.has_guards = any(rule.guards for rule in rules)
-        self._own = tuple(rules)
-        self._rules = DEFAULT_RULES + self._own
-        self._matched: dict[tuple[str, str], list[Rule]] = {}
+        self.rules = (*DEFAULT_RULES, *rules)
 
-    def denies(self, contract_id: str, name: str = "") -> bool:
-        verdicts = [
-            rule.deny for rule in self.rules_for(contract_id, name) if rule.deny is not None
-        ]
-        return bool(verdicts) and verdicts[-1]
+    def for_dry_run(self) -> Policy:
+        """With no robot there is no state to read, and a rule may match nothing."""
+        return Policy([replace(rule, guards={}, optional=True) for rule in self.rules])
 
-    def apply(self, capability: Capability, name: str = "") -> Capability:
-        """Return the capability with the operator's traits on top of the provider's."""
-        traits = capability.traits
-        for rule in self.rules_for(capability.contract_id, name):
-            traits = traits.updated(rule.traits)
-        return dataclasses.replace(capability, traits=traits)
-
-    def check(self, call: Call) -> None:
-        """Raise RefusedError unless the call is allowed."""
-        if self.denies(call.contract_id, call.name):
-            raise RefusedError(f"the operator's policy does not allow {call.name}")
-        for path, limit in self._limits(call.contract_id, call.name).items():
-            for value in _values_at(call.arguments, path.split(".")):
-                if violation := limit.violation(value):
-                    raise RefusedError(f"policy: {path} {violation}, not {value!r:.60}")
-
-    async def before(self, call: Call) -> None:
-        self.check(call)
-
-    def without_conditions(self) -> Policy:
-        return Policy([dataclasses.replace(rule, guards={}) for rule in self._own])
-
-    def guards(self, call: Call, kind: str) -> list[Condition]:
-        """Those of every rule that matches: a later rule cannot lift a guard."""
-        rules = self.rules_for(call.contract_id, call.name)
-        return [rule.guards[kind] for rule in rules if kind in rule.guards]
-
-    def rules_for(self, contract_id: str, name: str = "") -> list[Rule]:
-        if (contract_id, name) not in self._matched:
-            if len(self._matched) > 4096:
-                self._matched.clear()
-            found = [rule for rule in self._rules if rule.matches(contract_id, name)]
-            self._matched[contract_id, name] = found
-        return self._matched[contract_id, name]
-
-    def idle_rules(self, capabilities: Sequence[Capability]) -> list[str]:
-        """Describe each rule, limit and reading that has no effect, which is most often a typo."""
-        found = []
-        for rule in self._own:
-            matched = [c for c in capabilities if rule.matches(c.contract_id, qualified_name(c))]
-            if not matched:
-                found.append(f"the policy rule '{rule.match}' matches no capability")
-            named = [("limit", path) for path in rule.limits]
-            named += [("condition's", f) for guard in rule.guards.values() for f in guard.arguments]
-            found += [
-                f"the policy {kind} '{path}' names no argument of '{rule.match}'"
-                for kind, path in named
-                if matched and not any(_declares(c.schema, path.split(".")) for c in matched)
+    def targets(self, named: Mapping[str, Capability]) -> dict[str, Target]:
+        """A zone holds for each capability that can move the part which its rule is about."""
+        targets = {name: self.target(capability, name) for name, capability in named.items()}
+        for rule in self.rules:
+            matched = [
+                target.capability
+                for name, target in targets.items()
+                if rule.guards and can_move(target.capability) and rule.matches(named[name], name)
             ]
-        for name in self.world.state:
-            try:
-                self.source_of(name, capabilities)
-            except RefusedError as problem:
-                found.append(f"state.{name} {problem}")
-        return found
+            if zones := zones_of(rule, any(one.traits.background for one in matched)):
+                held = {resource for one in matched for resource in one.traits.resources}
+                parts = held if held and BASE not in held else {BASE}
+                for name, target in targets.items():
+                    holds = not parts.isdisjoint(target.capability.traits.resources)
+                    if can_move(target.capability) and (holds or target.capability in matched):
+                        targets[name] = _within(target, zones)
+        return targets
 
-    def gaps(self, capabilities: Sequence[Capability]) -> list[str]:
-        """Describe each way of driving that gets past a limit on where the robot goes."""
-        drives = [c for c in capabilities if _takes_a_goal(c) and not self.denies(c.contract_id)]
-        rules = {c.short_name: self.rules_for(c.contract_id, qualified_name(c)) for c in drives}
-        guarded = {
-            name: {
-                g.text for r in found for k, g in r.guards.items() if g.uses_goal and k != "ensure"
-            }
-            for name, found in rules.items()
-        }
-        limited = [name for name, found in rules.items() if any(map(_limits_position, found))]
-        gaps = [
-            f"the limit on the coordinates of {limited[0]} does not hold for {name}:"
-            " use a `require` on `goal` for every way of driving"
-            for name in (rules if limited else ())
-            if name not in limited and not guarded[name]
-        ]
-        for text in sorted(set().union(*guarded.values())):
-            if missed := [name for name, texts in guarded.items() if text not in texts]:
-                gaps.append(f"`{text}` does not hold for {', '.join(missed)}: widen its match")
-        if self.world.zones and POSE not in self.world.state:
-            gaps.append(f"without the state `{POSE}`, the zones are not checked on the way")
-        return gaps
-
-    def source_of(self, reading: str, capabilities: Sequence[Capability]) -> Capability:
-        """The capability that gives a reading. Raises RefusedError."""
-        rule = Rule(self.world.state[reading].match)
-        matched = [c for c in capabilities if rule.matches(c.contract_id, qualified_name(c))]
-        if len(matched) != 1:
-            raise RefusedError(f"needs one capability '{rule.match}', and there are {len(matched)}")
-        if not self.apply(matched[0]).traits.read_only or matched[0].schema.get("required"):
-            raise RefusedError(f"needs '{rule.match}' to be read-only, with no required argument")
-        return matched[0]
-
-    def _limits(self, contract_id: str, name: str) -> dict[str, Limit]:
-        rules = self.rules_for(contract_id, name)
-        return {path: limit for rule in rules for path, limit in rule.limits.items()}
+    def target(self, capability: Capability, name: str = "") -> Target:
+        """By the rules that match it. `targets` adds the zones."""
+        rules = [rule for rule in self.rules if rule.matches(capability, name)]
+        denied, traits, limits = False, capability.traits, dict[str, Limit]()
+        for rule in rules:
+            denied = denied if rule.deny is None else rule.deny
+            traits = traits.updated(rule.traits)
+            for path, limit in rule.limits.items():
+                limits[path] = limits.get(path, Limit()).updated(limit)
+        capability = replace(capability, traits=traits)
+        guards = sum((_guards(rule, capability) for rule in rules), Guards())
+        # A read drives nowhere. Nor does a routine, whose own calls are each checked.
+        of_goal = [] if can_move(capability) else [one for one in guards if one.uses_goal]
+        own = guards.without(of_goal)
+        next_guards = guards.without(own) if capability.then else Guards()
+        return Target(name or capability.short_name, capability, denied, limits, own, next_guards)
 
 
-def _takes_a_goal(capability: Capability) -> bool:
-    has_position = '"x": {' in (text := json.dumps(capability.schema)) and '"y": {' in text
-    moves = capability.traits.background and not (capability.traits.read_only or capability.then)
-    return moves and (has_position or bool(capability.places))
+def can_move(capability: Capability) -> bool:
+    return not (capability.traits.read_only or capability.then or capability.is_local)
 
 
-def _limits_position(rule: Rule) -> bool:
-    return any(path.rpartition(".")[2] in ("x", "y") for path in rule.limits)
+def zones_of(rule: Rule, of_a_drive: bool) -> tuple[Clause, ...]:
+    """The clauses that say where the robot may be. `pick` only in the kitchen is none of them."""
+    of_goal = [one for one in rule.clauses("require", "while") if one.zones and one.uses_goal]
+    of_pose = [one for one in rule.clauses("while") if one.zones and POSE in one.reads]
+    return _once([*of_goal, *(of_pose if of_a_drive else ())])
 
 
-def _same(value: Any, choice: Any) -> bool:
-    return bool(value == choice) and isinstance(value, bool) == isinstance(choice, bool)
+def _guards(rule: Rule, capability: Capability) -> Guards:
+    guards = Guards(*(tuple(rule.clauses(kind)) for kind in GUARDS))
+    if rule.match.rpartition("/")[2] == "*" and not capability.traits.background:
+        # A rule for everything does not say that this call has a goal. Its way is still watched.
+        return guards.without(zones_of(rule, of_a_drive=False))
+    return guards
 
 
-def _values_at(value: Any, path: Sequence[str]) -> Iterator[Any]:
-    """Every value under the path; a list stands for each of its items."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _values_at(item, path)
-    elif not path:
-        yield value
-    elif not isinstance(value, Mapping):
-        # A provider may unpack JSON text itself, and so receive a value that was never checked.
-        if value is not None:
-            raise RefusedError(f"policy: '{path[0]}' must be given inside an object")
-    elif path[0] in value:
-        yield from _values_at(value[path[0]], path[1:])
+def _within(target: Target, zones: tuple[Clause, ...]) -> Target:
+    capability = target.capability
+    if not capability.sets_pose:
+        return replace(target, guards=target.guards + Guards(zones=zones))
+    # A false pose would move the zones, and only a person can tell that it is true.
+    if capability.traits.needs_approval is None:
+        capability = replace(capability, traits=replace(capability.traits, needs_approval=True))
+    return replace(target, capability=capability)
 
 
-def _declares(schema: Any, path: Sequence[str]) -> bool:
-    """False only if the schema lists its properties and the path is not among them."""
-    if not path or not isinstance(schema, Mapping):
-        return True
-    if "items" in schema:
-        return _declares(schema["items"], path)
-    properties = schema.get("properties")
-    if not isinstance(properties, Mapping):
-        return True
-    return path[0] in properties and _declares(properties[path[0]], path[1:])
+def _once(clauses: Iterable[Clause]) -> tuple[Clause, ...]:
+    return tuple({clause.text: clause for clause in clauses}.values())

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallRecord
+from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallRecord, CallResult
 from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.chat import Request, StreamItem, Tool
 from robonix_pilot.core.images import Image, NoImage
@@ -45,6 +45,9 @@ class Planner(Protocol):
     async def context_window(self) -> int:
         """How many tokens of history it can take. It never raises."""
 
+    async def is_command(self, text: str, ask: Ask) -> bool | None:
+        """Whether words alone cannot serve an instruction. None if it cannot tell."""
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -77,11 +80,17 @@ ProgramCall = Callable[[str, JsonObject, int], Awaitable[object]]
 """Makes a program's call, given the tool, its arguments and the line. Raises CallFailedError."""
 
 
+@dataclass(frozen=True)
+class ProgramOutput:
+    text: str  # what it printed, and then its value
+    value: object  # of its last expression
+
+
 class Sandbox(Protocol):
     async def run(
         self, code: str, tools: Sequence[Tool], inputs: JsonObject, call: ProgramCall
-    ) -> str:
-        """Check a program, and then run it. Returns its output. Raises ProgramError."""
+    ) -> ProgramOutput:
+        """Check a program, and then run it. Raises ProgramError."""
 
     async def check(self, code: str, tools: Sequence[Tool]) -> None:
         """Raises ProgramError."""
@@ -135,20 +144,33 @@ class Transcriber(Protocol):
         """The words in WAV or 16 kHz mono PCM, within a deadline. Raises ModelError."""
 
 
+class OwnCalls(Protocol):
+    """Calls that the pilot makes for itself. Every rule holds, and nobody is there to approve."""
+
+    def allows(self, capability: Capability) -> bool:
+        """False if the policy would refuse every such call."""
+
+    async def call(self, capability: Capability, arguments: JsonObject, purpose: str) -> CallResult:
+        """`purpose` is sent as the session's id. It never raises."""
+
+
 class DeploymentContext(Protocol):
     """What a deployment tells the planner. Each method has a short deadline and never raises."""
 
-    async def system_text(self, auth_token: str) -> str:
+    async def system_text(self) -> str:
         """Text for the system prompt, such as personality and body; asked once a turn."""
 
-    async def recall(self, text: str, auth_token: str) -> str:
+    async def recall(self, text: str, calls: OwnCalls) -> str:
         """Memories that bear on an instruction; asked once a turn."""
 
-    async def situation(self, auth_token: str) -> str:
+    async def situation(self, calls: OwnCalls) -> str:
         """What changes, such as the robot's place; asked each round and put last."""
 
-    async def end_session(self, auth_token: str) -> None:
+    async def end_session(self, calls: OwnCalls) -> None:
         """Let the deployment compact its memory."""
+
+    def cameras(self, calls: OwnCalls, scale: ImageScaler) -> CameraSource | None:
+        """Those that give a picture when they are called."""
 
 
 class Monitored(Protocol):

@@ -57,6 +57,7 @@ class StatusTracker:
             case events.ContextMeasured(tokens, window):
                 task = replace(task, context_tokens=tokens, context_window_tokens=window)
             case events.Finished(result):
+                ran_to_its_end = result.state is State.COMPLETED
                 task = replace(
                     task,
                     state=result.state,
@@ -64,7 +65,7 @@ class StatusTracker:
                     waiting_call=None,
                     error=result.error,
                     message=result.message,
-                    reply=result.final_text[-TEXT_CHARS:] or task.reply,
+                    reply=result.final_text[-TEXT_CHARS:] or ("" if ran_to_its_end else task.reply),
                     finished=event.time,
                     verdict=result.verdict,
                 )

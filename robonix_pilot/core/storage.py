@@ -56,6 +56,10 @@ class Journal(Protocol):
     def backlog(self) -> int:
         """How many writes are kept for another try."""
 
+    @property
+    def lost_changes(self) -> bool:
+        """Whether the last process ended with a `keep` or a `set_waiting` still unwritten."""
+
     async def sync(self) -> None:
         """Return once every write would survive a power cut. Raises JournalError."""
 

@@ -11,6 +11,9 @@ from typing import Any
 PILOT = "[pilot] "
 """Opens each message that the pilot itself writes in the user's role."""
 
+_LIST_LENGTHS = (200, 100, 50, 25, 12, 6, 3, 1)
+_MAX_DEPTH = 50
+
 
 class TooDeepError(ValueError):
     pass
@@ -29,6 +32,46 @@ def shorten(text: str, limit: int) -> str:
     tail = limit // 4
     head = limit - tail
     return f"{text[:head]} [… {len(text) - limit} characters left out …] {text[-tail:]}"
+
+
+def excerpt(text: str, limit: int) -> str:
+    """A result for a model. JSON stays JSON if shortening its lists is enough. A cut is marked."""
+    if len(text) <= limit:
+        return text
+    value = parse_value(text)
+    for items in _LIST_LENGTHS if isinstance(value, dict | list) else ():
+        if len(short := json.dumps(_with_short_lists(value, items), ensure_ascii=False)) <= limit:
+            return short
+    return shorten(text, limit)
+
+
+def _with_short_lists(value: Any, items: int, depth: int = 0) -> Any:
+    if depth > _MAX_DEPTH or not isinstance(value, dict | list):
+        return value
+    if isinstance(value, dict):
+        return {key: _with_short_lists(item, items, depth + 1) for key, item in value.items()}
+    first = [_with_short_lists(item, items, depth + 1) for item in value[:items]]
+    if len(value) <= items:
+        return first
+    note = f"… {len(value) - items} more left out"
+    if numbers := [item for item in value if type(item) in (int, float)]:
+        note += f"; all are from {min(numbers)} to {max(numbers)}"
+    return [*first, note]
+
+
+def rounded(value: Any) -> Any:
+    """JSON data without noise in its last digits."""
+    return json.loads(
+        json.dumps(value, default=str), parse_float=lambda text: round(float(text), 2)
+    )
+
+
+def parse_value(text: str) -> Any:
+    """What a result says: its JSON data, or else the text itself."""
+    try:
+        return json.loads(text, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        return text
 
 
 def words_of(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.capability import JsonObject
@@ -97,7 +98,7 @@ class JournalReader:
 
     def tools(self, task: PastTask) -> list[JsonObject] | None:
         """What its planner was offered, as MCP tools. None if that was not stored."""
-        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'tool_lists'").fetchone():
+        if not self._has_table("tool_lists"):
             return None
         row = self._db.execute(
             "SELECT body FROM tool_lists, tasks WHERE digest = tools"
@@ -105,6 +106,19 @@ class JournalReader:
             [task.session_id, task.task_id],
         ).fetchone()
         return json.loads(row[0]) if row else None
+
+    def kept(self, key: str) -> Any:
+        """A value of the pilot's own, such as the saved routines. None if there is none."""
+        if not self._has_table("kept"):
+            return None
+        row = self._db.execute("SELECT value FROM kept WHERE key = ?", [key]).fetchone()
+        return row and json.loads(row[0])
+
+    def _has_table(self, name: str) -> bool:
+        """A journal of the first format lacks some."""
+        return bool(
+            self._db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone()
+        )
 
     def image(self, shown: TaskEvent) -> Image | None:
         """The picture of an `image` event, unless the size cap has deleted it."""

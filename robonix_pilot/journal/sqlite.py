@@ -64,6 +64,8 @@ class SqliteJournal:
         lock = os.open(state_dir / LOCK_NAME, os.O_CREAT | os.O_RDWR, 0o600)
         stack.callback(os.close, lock)
         _take_lock(lock)
+        self._lock = lock
+        self.lost_changes = self._marked = os.fstat(lock).st_size > 0
         if not self._path.exists():
             self._path.touch(mode=0o600)  # SQLite gives its side files the same mode
         db = stack.enter_context(closing(sqlite3.connect(self._path, timeout=2)))
@@ -115,6 +117,7 @@ class SqliteJournal:
         stored = waiting and json.dumps({**vars(waiting), "kind": waiting.kind.value})
         sql = "UPDATE tasks SET waiting = ? WHERE session_id = ? AND task_id = ?"
         self._write([(sql, (stored, session_id, task_id))])
+        self._mark_if_behind()
 
     def open_batch(self, task_id: str, batch: OpenBatch) -> None:
         self._write(statements.for_opening(task_id, batch))
@@ -124,6 +127,7 @@ class SqliteJournal:
 
     def keep(self, key: str, value: object) -> None:
         self._write([("REPLACE INTO kept VALUES (?, ?)", (key, json.dumps(value)))])
+        self._mark_if_behind()
 
     def kept(self, key: str) -> Any:
         with self._reading(f"the entry '{key}'"):
@@ -192,7 +196,15 @@ class SqliteJournal:
                 self._disk.submit(self._checkpoint)
         if self._failure:
             self._failure = ""
+            self._mark_if_behind()
             log.warning("the journal can be written again, and has caught up")
+
+    def _mark_if_behind(self) -> None:
+        """The lock file's length tells the next process. Setting that needs no room on the disk."""
+        if self._marked != (behind := bool(self._backlog)):
+            with suppress(OSError):
+                os.ftruncate(self._lock, int(behind))
+                self._marked = behind
 
     def _failure_message(self) -> str:
         return (

@@ -20,6 +20,7 @@ from robonix_pilot.core.tasks import State, TaskResult, Wait
 from robonix_pilot.ops.words import brief, counted, printable, result_words, signature, tokens
 
 _GUTTER = 11
+_LIVE_CHARS = 70
 _PROGRESS_EVERY_S = 2.0
 OUTCOMES = {
     CallState.SUCCEEDED: ("ok", "green"),
@@ -73,10 +74,8 @@ class EventPrinter:
         if activity is None and self.console.is_terminal:
             activity = self.console.status("", spinner="line")
         self._activity = activity
-        self._streaming = False
-        self._column = _GUTTER
         self._round: int | None = None
-        self._reply = ""
+        self._reply = ""  # the planner's words, until it is known that they are no false claim
         self._running: dict[str, str] = {}  # the latest progress, by call id
         self._progress_at = 0.0
 
@@ -88,9 +87,11 @@ class EventPrinter:
                     self.line("note", "queued behind the running task", style="dim")
             case events.TextChunk(number, text):
                 self._chunk(number, text)
-            case events.FinalText(text) if text.strip() != self._reply.strip():
-                self.line("pilot", text, "bold magenta")
+            case events.FinalText(text):
+                self._reply = text
+                self._print_reply()
             case events.Planned(_, records):
+                self._print_reply()
                 self._plan(records)
             case events.CallChanged(record):
                 self._call(record)
@@ -102,58 +103,44 @@ class EventPrinter:
                 self._finished(result)
 
     def line(self, label: str, text: str, label_style: str = "dim", style: str = "") -> None:
-        self._end_stream()
-        start = self._begin(label, label_style)
+        start = Text.assemble((label.rjust(_GUTTER - 2), label_style), "  ")
         # A line without a label may hold a command to copy.
         self.console.print(start + Text(self._flow(text.strip(), wrap=bool(label)), style))
 
     def busy(self, text: str) -> None:
         """Say, on a terminal only, what is being waited for."""
-        if self._activity and not self._streaming:
+        if self._activity:
             self._activity.update(Text(brief(text), "dim"))
             self._activity.start()
 
     def close(self) -> None:
         """Leave the terminal on a fresh line, with its cursor. Printing may go on afterwards."""
-        self._end_stream()
         if self._activity:
             self._activity.stop()
 
-    def _end_stream(self) -> None:
-        if self._streaming:
-            self._streaming = False
-            self.console.print()
-
     def _chunk(self, number: int, text: str) -> None:
-        """The pilot's words run on until something else is printed."""
-        if number != self._round:
-            self._end_stream()
-            self._round, self._reply = number, ""
-        self._reply += text
-        if not self._streaming:
-            if not (text := text.lstrip()):
-                return
-            self.close()
-            self._streaming = True
-            self.console.print(self._begin("pilot", "bold magenta"), end="")
-        self.console.print(Text(self._flow(text)), end="")
+        """A terminal shows the latest words as they are written, and takes them away again."""
+        self._reply = self._reply + text if number == self._round else text
+        self._round = number
+        self.busy(self._reply[-_LIVE_CHARS:])
 
-    def _begin(self, label: str, style: str) -> Text:
-        self._column = _GUTTER
-        return Text.assemble((label.rjust(_GUTTER - 2), style), "  ")
+    def _print_reply(self) -> None:
+        reply, self._reply = self._reply, ""
+        if reply.strip():
+            self.line("pilot", reply, "bold magenta")
 
     def _flow(self, text: str, *, wrap: bool = True) -> str:
         """Keep text out of the gutter, so that it cannot pass for a line of ours."""
         width = self.console.width if wrap and self.console.is_terminal else sys.maxsize
-        flowed = []
+        flowed, column = [], _GUTTER
         for piece in re.findall(r"\s|\S+", printable(text).replace("\t", " ")):
             size = cell_len(piece)
-            if piece == "\n" or (self._column > _GUTTER and self._column + size > width):
+            if piece == "\n" or (column > _GUTTER and column + size > width):
                 flowed.append("\n" + " " * _GUTTER)
-                self._column = _GUTTER
+                column = _GUTTER
             if piece != "\n":
                 flowed.append(piece)
-                self._column += size
+                column += size
         return "".join(flowed)
 
     def _plan(self, records: Sequence[CallRecord]) -> None:
@@ -179,11 +166,13 @@ class EventPrinter:
             self.busy(f"{name} {words}")
 
     def _progress(self, text: str) -> None:
-        if not self._streaming and time.monotonic() - self._progress_at >= _PROGRESS_EVERY_S:
+        if time.monotonic() - self._progress_at >= _PROGRESS_EVERY_S:
             self._progress_at = time.monotonic()
             self.line("", text, style="dim")
 
     def _status(self, status: events.StatusChanged) -> None:
+        if status.waiting_for is Wait.BACKGROUND:
+            self._print_reply()
         if status.waiting_for is Wait.APPROVAL and status.call:
             call = status.call.call  # never shortened: an approval covers exactly these arguments
             asked = f"{signature(call)} waits for an operator (call {call.call_id})"
@@ -198,7 +187,6 @@ class EventPrinter:
         if status.state is State.WAITING_INPUT:
             self.close()
         elif status.waiting_for is not Wait.NONE:
-            self._end_stream()
             self.busy("thinking" if status.waiting_for is Wait.MODEL else "working")
 
     def _finished(self, result: TaskResult) -> None:

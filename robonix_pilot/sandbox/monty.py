@@ -13,7 +13,7 @@ from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.core.ports import CallFailedError, ProgramCall, ProgramError
+from robonix_pilot.core.ports import CallFailedError, ProgramCall, ProgramError, ProgramOutput
 from robonix_pilot.sandbox.signatures import Signatures
 
 _MAX_OUTPUT_BYTES = 100_000
@@ -37,7 +37,7 @@ class MontySandbox:
 
     async def run(
         self, code: str, tools: Sequence[Tool], inputs: JsonObject, call: ProgramCall
-    ) -> str:
+    ) -> ProgramOutput:
         signatures = Signatures(tools)
         async with self._started(code, signatures, inputs) as (monty, source, barrier, printed):
             step = await barrier.resume({"return_value": None})
@@ -51,8 +51,9 @@ class MontySandbox:
                     raise ProgramError("a program can call only the tools; to pause, call wait")
                 line = source.encode()[: step.position.start].count(b"\n")
                 step = await step.resume(await _make(step, signatures, call, line))
-            last = "" if step.output is None else str(step.output)
-            return f"{printed.output}{last}".strip()
+            if step.output is None:  # whoever has called it gets what it has printed
+                return ProgramOutput(printed.output.strip(), printed.output.strip() or None)
+            return ProgramOutput(f"{printed.output}{step.output}".strip(), step.output)
 
     @asynccontextmanager
     async def _started(
@@ -64,7 +65,6 @@ class MontySandbox:
             raise ProgramError(
                 "programs need the extra `routines`: pip install pydantic-monty"
             ) from None
-        source, printed = f"{_BARRIER}()\n{code}", monty.CollectString(_MAX_OUTPUT_BYTES)
         options = {
             "limits": self._limits,
             "type_check": True,
@@ -73,10 +73,12 @@ class MontySandbox:
             "os_policy": {"sleep": "call_host"},
         }
         try:
+            code = signatures.with_function_names(code, ast.parse(code))
             tree = ast.parse(code)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             line, cause = getattr(error, "lineno", 1), getattr(error, "msg", "it cannot be read")
             raise ProgramError(f"line {line}: {cause}") from None
+        source, printed = f"{_BARRIER}()\n{code}", monty.CollectString(_MAX_OUTPUT_BYTES)
         try:
             async with monty.AsyncMonty() as pool, pool.checkout(**options) as session:
                 barrier = await session.feed_start(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import keyword
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +27,7 @@ _TYPES = {
 
 class Signatures:
     def __init__(self, tools: Sequence[Tool]) -> None:
-        self.tools = {_identifier(tool.name): tool for tool in tools}
+        self.tools = {_function_name(tool.name): tool for tool in tools}
 
     def stubs(self, variables: Sequence[str]) -> str:
         """For the type checker."""
@@ -52,6 +53,20 @@ class Signatures:
         if len(given) < len(unnamed) or given.keys() & named.keys():
             raise TypeError(f"the arguments of {name} do not fit")
         return {keys.get(key, key): value for key, value in (given | dict(named)).items()}
+
+    def with_function_names(self, code: str, tree: ast.AST) -> str:
+        """A tool named `open` is `open_` in the sandbox, where Python's own would be called."""
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        own = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
+        own |= {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+        own |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+        renamed = {tool.name for name, tool in self.tools.items() if name == f"{tool.name}_"} - own
+        lines = code.encode().splitlines(keepends=True)  # positions count bytes
+        for node in sorted(names, key=lambda one: -one.col_offset):
+            if node.id in renamed:
+                line, end = lines[node.lineno - 1], node.col_offset + len(node.id)
+                lines[node.lineno - 1] = line[:end] + b"_" + line[end:]
+        return b"".join(lines).decode()
 
     def check_constants(self, tree: ast.AST) -> None:
         """A misspelt room is no type error, but is known all the same. Raises ProgramError."""
@@ -83,6 +98,10 @@ def _parameters(tool: Tool) -> dict[str, Any]:
 
 def _type(schema: Any) -> str:
     return _TYPES.get(str(schema.get("type")), "Any") if isinstance(schema, Mapping) else "Any"
+
+
+def _function_name(name: str) -> str:
+    return f"{name}_" if hasattr(builtins, name) else _identifier(name)
 
 
 def _identifier(name: str) -> str:

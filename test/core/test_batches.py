@@ -148,10 +148,10 @@ async def test_no_executor_fails_the_task_before_the_model_is_asked(tmp_path):
         assert "atlas" in result.message
 
 
-async def test_a_long_result_is_shortened(tmp_path):
+async def test_a_long_result_is_shortened_only_for_the_model(tmp_path):
     async with bench(tmp_path, call("scan")) as b:
-        b.robot.results["scan"] = CallResult(CallState.SUCCEEDED, "a" * 10**6 + "\0end")
-        await b.submit()
+        b.robot.results["scan"] = CallResult(CallState.SUCCEEDED, "a" * 10**5 + "\0end")
+        assert len((await b.submit()).calls[0].detail) == 10**5 + 3
         told = b.model.requests[1].messages[-1].text
         assert len(told) < 4200 and told.endswith("aend")
 

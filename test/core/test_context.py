@@ -30,17 +30,20 @@ class DeploymentContext:
     def __init__(self):
         self.counter, self.ended = itertools.count(), 0
 
-    async def system_text(self, token):
+    async def system_text(self):
         return f"You are Ada {next(self.counter)}."
 
-    async def recall(self, text, token):
+    async def recall(self, text, calls):
         return f"memory of {text}"
 
-    async def situation(self, token):
+    async def situation(self, calls):
         return f"room {next(self.counter)}"
 
-    async def end_session(self, token):
+    async def end_session(self, calls):
         self.ended += 1
+
+    def cameras(self, calls, scale):
+        return None
 
 
 def pictures(request):
@@ -241,7 +244,7 @@ async def test_a_result_is_neither_pruned_nor_compacted_before_it_is_read(tmp_pa
 
 async def test_the_situation_is_told_again_after_compaction(tmp_path):
     class Still(DeploymentContext):
-        async def situation(self, token):
+        async def situation(self, calls):
             return "in the hall"
 
     async with bench(tmp_path, *moves(4), OVERFLOW, deployment=Still()) as b:

@@ -41,8 +41,8 @@ async def test_the_model_is_told_the_rules_and_the_state(tmp_path):
 
 async def test_nothing_is_read_while_nothing_needs_it(tmp_path):
     async with bench(tmp_path, **parts(tmp_path)) as b:
-        await b.submit("", call={"name": "move"})
-        assert b.robot.sent == [["move"]]
+        await b.submit("", call={"name": "pick"})
+        assert b.robot.sent == [["pick"]]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,6 @@ def spoken(b):
 @pytest.mark.parametrize(
     ("text", "replies", "expect", "verdict", "error"),
     [
-        ("fetch it", [LIE], "", "unverified", ErrorCode.NONE),
         ("fetch it", [call("pick"), LIE], "", "unverified", ErrorCode.NONE),
         ("how full are you?", [call("battery"), "80."], "", "answered", ErrorCode.NONE),
         ("fetch it", [LIE], "state.pose.x > 1", "not_achieved", ErrorCode.GOAL_NOT_MET),
@@ -58,21 +57,75 @@ async def test_a_listener_hears_the_outcome_and_not_the_claim(tmp_path):
         b.robot.results["pick"] = JAMMED
         await b.submit(modality="voice")
         assert "jammed" in spoken(b) and LIE not in spoken(b)
-        await b.submit(modality="voice")
-        assert spoken(b).endswith("Nothing was done.")
+
+
+@pytest.mark.parametrize("before", [[], [call("pose")]])
+@pytest.mark.parametrize("text", ["go to the office", "Kannst du ins Büro fahren?", "去办公室"])
+async def test_a_command_for_which_nothing_was_done_fails(tmp_path, text, before):
+    async with bench(tmp_path, *before, LIE) as b:
+        b.model.intents[text] = "Act"
+        result = await b.submit(text, modality="voice")
+        assert (result.error, result.message) == (ErrorCode.GOAL_NOT_MET, "nothing was done")
+        assert (result.final_text, b.pilot.status().front.reply) == ("", "")
+        assert spoken(b) == "Nothing was done." and not b.bodies(events.FinalText)
+
+
+@pytest.mark.parametrize("text", ["what is your name", "hallo", "can you move"])
+async def test_a_question_or_a_greeting_is_only_answered(tmp_path, text):
+    async with bench(tmp_path, "I am Ada.") as b:
+        b.model.intents[text] = "Talk."
+        result = await b.submit(text, modality="voice")
+        assert (result.verdict, result.message, spoken(b)) == ("answered", "", "I am Ada.")
 
 
 @pytest.mark.parametrize(
-    ("second", "made_good"), [({"to": "ball"}, False), ({"to": "cup", "metres": 2}, True)]
+    ("text", "succeeds"), [("zum bench, bitte?", False), ("who are you", True)]
 )
-async def test_only_the_same_call_makes_a_failure_good(tmp_path, second, made_good):
-    def again(_):
-        del b.robot.results["pick"]
-        return call("pick", **second)
+async def test_if_the_model_cannot_tell_the_robots_own_words_mark_a_command(
+    tmp_path, text, succeeds
+):
+    async with bench(tmp_path, LIE, **parts(tmp_path)) as b:
+        assert (await b.submit(text)).succeeded is succeeds
 
-    async with bench(tmp_path, call("pick", to="cup", metres=1), again) as b:
+
+async def test_a_verifier_cannot_confirm_a_command_with_no_call(tmp_path):
+    model = ScriptedModel(LIE)
+    model.aside.append("Verdict: DONE")
+    async with bench(tmp_path, model=model, verifier=ModelVerifier(model)) as b:
+        assert (await b.submit("pick it up")).message == "nothing was done"
+
+
+@pytest.mark.parametrize(
+    ("failing", "then", "succeeds"),
+    [
+        (call("pick", to="cup"), [call("move"), call("pick", to="cup")], True),
+        (call("pick", to="cup"), [call("pick", to="ball")], False),
+        (call("move", metres=9), [call("move", metres=0)], False),
+        (call("pick"), [call("battery"), call("pick")], True),
+        (call("pick"), [call("move", to="hall"), call("pick")], False),
+        (call("pick", metres="far"), [call("pick", metres=1)], True),
+        (call("battery"), [call("pose")], True),
+        (call("battery"), [], False),
+    ],
+)
+async def test_a_failure_counts_unless_the_same_thing_is_done_later(
+    tmp_path, failing, then, succeeds
+):
+    def again(_):
+        b.robot.results.clear()
+        return then or "Done."
+
+    async with bench(tmp_path, failing, again) as b:
+        b.robot.results[failing.name] = JAMMED
+        assert (await b.submit()).succeeded is succeeds
+
+
+@pytest.mark.parametrize("further", [True, False])
+async def test_progress_resets_the_count_of_failed_rounds(tmp_path, further):
+    rounds = [[call("move", metres=n * further), call("pick", metres=n)] for n in range(8)]
+    async with bench(tmp_path, *rounds) as b:
         b.robot.results["pick"] = JAMMED
-        assert (await b.submit()).succeeded is made_good
+        assert ((await b.submit()).error is ErrorCode.FAILURE_LIMIT) is not further
 
 
 async def test_a_scan_of_the_room_is_no_loop(tmp_path):

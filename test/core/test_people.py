@@ -206,7 +206,7 @@ async def test_a_flood_is_refused_at_once(tmp_path, mode):
             b.submit(session=f"s{n}") if mode == "sessions" else b.submit(when_busy=mode)
             for n in range(50)
         ]
-        await flood[-1]
+        await b.until(lambda: len(b.bodies(events.Accepted) + b.bodies(events.Finished)) > 50)
         refusals = [result.result().error for result in flood if result.done()]
         assert set(refusals) == {ErrorCode.BUSY}
         assert len(refusals) == 47 or mode == "steer"  # the turn reads some steers meanwhile

@@ -85,7 +85,7 @@ async def test_a_pause_that_cannot_be_stored_yet_holds_and_is_stored_later(tmp_p
             other.execute("BEGIN IMMEDIATE")
             await b.pilot.abort()
             await skipped(b, "paused")
-        assert "A restart now would resume" in caplog.text and "Traceback" not in caplog.text
+        assert "The pause is not stored yet" in caplog.text and "Traceback" not in caplog.text
     async with bench(tmp_path, **parts(tmp_path, routines=PATROL)) as b:
         assert b.pilot.status().triggers_paused
 
@@ -134,27 +134,57 @@ def test_cron_fires_once_on_the_day_that_the_clocks_change(tmp_path, after, expe
     assert [f"{datetime.fromtimestamp(one, zone):%m-%d %H:%M %Z}" for one in moments] == expected
 
 
-async def test_a_task_for_later_runs_and_can_be_listed_and_cancelled(tmp_path):
-    later = [call("schedule", task="far", in_s=900), call("schedule", task="soon", in_s=0.05)]
-    async with bench(tmp_path, later, "Set.", call("move")) as b:
-        await b.submit()
-        await b.reaches("move", CallState.SUCCEEDED)
-    async with bench(tmp_path) as b:
-        (far,) = b.pilot.scheduled.all()
+async def test_a_trigger_can_calculate_and_says_when_it_cannot_fire(tmp_path):
+    low = "  - {name: low, when: state.battery.percent - 5 < 10, program: pick()}\n"
+    async with bench(tmp_path, **parts(tmp_path, routines=low)) as b:
+        b.robot.set("battery", charge=12)
+        await readings(b, 2)
+        assert "low cannot fire" in b.pilot.status().front.message
         assert (
-            "'far' is set for" in (await b.submit("", call={"name": "job_status"})).calls[0].detail
+            "percent" in b.pilot.health()[2].message and "percent" in b.pilot.triggers.last["low"]
         )
-        await b.submit("", call={"name": "cancel_job", "arguments": {"job_id": far.id}})
-        assert b.pilot.scheduled.all() == []
+        b.robot.set("battery", percent=12)
+        await b.reaches("pick", CallState.SUCCEEDED)
+        assert len(b.pilot.health()) == 2
 
 
-async def test_what_was_missed_while_the_pilot_was_down_is_not_made_up(tmp_path):
-    async with bench(tmp_path) as b:
-        b.journal.keep("scheduled", [{"id": "1", "text": "go", "due": 1.0, "session_id": "s"}])
-    async with bench(tmp_path) as b:
-        while b.pilot.scheduled.all():  # noqa: ASYNC110
-            await asyncio.sleep(0)
-        assert b.events == []
+EXPECTING = """
+  - {name: leave, program: move(), expect: state.pose.x > 1}
+  - {name: go_away, task: go away, expect: state.pose.x > 1}
+  - {name: outer, program: leave()}
+"""
+
+
+@pytest.mark.parametrize("x", [0, 2])
+@pytest.mark.parametrize(
+    ("task", "replies"),
+    [
+        ({"routine": "leave"}, []),
+        ({"call": {"name": "leave"}}, []),
+        ({"routine": "outer"}, []),
+        ({}, [call("leave")]),
+        ({"routine": "go_away"}, [call("move")]),
+        ({"call": {"name": "go_away"}}, [call("move")]),
+        ({}, [call("go_away"), call("move")]),
+    ],
+)
+async def test_a_routines_expect_holds_however_it_is_called(tmp_path, task, replies, x):
+    async with bench(tmp_path, *replies, **parts(tmp_path, routines=EXPECTING)) as b:
+        b.robot.set("pose", x=x, y=0)
+        result = await b.submit("" if task else "leave", **task)
+        assert b.robot.moves == [("move", {})]
+        assert result.error is (ErrorCode.NONE if x else ErrorCode.GOAL_NOT_MET)
+
+
+@pytest.mark.parametrize("value", ["False", "0", "'false'", "[1, {'a': None}]", "None"])
+async def test_a_program_gets_a_routines_value(tmp_path, value):
+    routines = f"""
+  - {{name: inner, program: "battery()\\n{value}"}}
+  - {{name: outer, program: "if repr(inner()) == repr({value}): pick()"}}
+"""
+    async with bench(tmp_path, **parts(tmp_path, routines=routines)) as b:
+        assert (await b.submit("", routine="outer")).succeeded
+        assert b.robot.moves == [("pick", {})]
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ async def test_yaml_loads_as_the_file_that_it_shows(text, tmp_path):
     if top.is_sequence:
         assert (load_sentences if "calls:" in text else load_suite)(str(path))
     elif "rules" in top.mapping():
-        assert load_policy(str(path)).idle_rules([])
+        assert load_policy(str(path)).rules[-1].where
     elif "routines" in top.mapping():
         pytest.importorskip("pydantic_monty")
         assert load_routines(path, load_policy(ROOT / "config/nav2/policy.yaml").world)

@@ -156,4 +156,4 @@ async def test_the_providers_of_a_running_atlas(doctor, tmp_path):
     has(output, "^ok +executor")
     has(output, "^ok +capability arm/move")
     has(output, "^FAIL capability leg/move .*restart the provider leg")
-    has(output, "^warn policy .*amr")
+    has(output, "^FAIL policy .*amr")

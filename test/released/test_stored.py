@@ -10,8 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from robonix_pilot.core.calls import Call, CallState
-from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.messages import Origin
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
 from robonix_pilot.executor.capabilities_file import load_capabilities
@@ -24,7 +23,7 @@ from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
-from support.engine import bench
+from support.engine import bench, capability
 from support.executor import Executor, do, plan_of
 
 HERE = Path(__file__).parent
@@ -113,9 +112,8 @@ def test_its_settings_policy_and_places_load():
     assert not loaded.warnings
 
     policy = load_policy(str(STORED / "policy.yaml"))
-    assert policy.denies("robonix/ros/find_objects")
-    with pytest.raises(RefusedError):
-        policy.check(Call("1", "navigate", "p", "robonix/ros/navigate", '{"room": "bedroom"}'))
+    assert policy.target(capability("find_objects")).denied
+    assert policy.target(capability("navigate")).limits["room"].violation("bedroom")
 
     places = Places(STORED / "remembered.yaml")
     places.load(STORED / "places.yaml")

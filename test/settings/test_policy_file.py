@@ -1,11 +1,10 @@
-import json
 from pathlib import Path
 
 import pytest
 
-from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.limits import check_limits
 from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.errors import ConfigError
 
@@ -19,16 +18,20 @@ def policy(tmp_path):
     return load
 
 
+def target(policy, contract_id):
+    return policy.target(Capability("ros", contract_id, "", {}))
+
+
 def allows(policy, contract_id, **arguments):
     try:
-        policy.check(Call("1", "n", "ros", contract_id, json.dumps(arguments)))
+        check_limits(target(policy, contract_id).limits, arguments, {})
     except RefusedError:
         return False
-    return True
+    return not target(policy, contract_id).denied
 
 
 def traits(policy, contract_id):
-    return policy.apply(Capability("ros", contract_id, "", {})).traits
+    return target(policy, contract_id).capability.traits
 
 
 def test_the_example():
@@ -40,7 +43,7 @@ def test_the_example():
 
 
 def test_no_file_keeps_the_default_denials():
-    assert load_policy("").denies("robonix/builtin/run_command")
+    assert not allows(load_policy(""), "robonix/builtin/run_command")
 
 
 def test_loose_spellings_mean_what_they_say(policy):

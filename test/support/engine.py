@@ -63,6 +63,7 @@ class ScriptedModel:
     def __init__(self, *replies, window=100_000):
         self.replies = deque(replies)
         self.aside = deque()  # replies to look and summarise requests
+        self.intents = {}  # its answer to whether an instruction is a command
         self.requests = []
         self.window = window
         self.usage = Usage()
@@ -76,6 +77,9 @@ class ScriptedModel:
         return queue.popleft() if queue else "Done."
 
     async def stream(self, request):
+        if request.purpose is Purpose.CLASSIFY:
+            yield Reply(AssistantMessage(self.intents.get(request.messages[-1].text, "Unsure")))
+            return
         self.requests.append(request)
         script = self.next_reply(request)
         script = script(request) if callable(script) else script

@@ -5,6 +5,7 @@ import re
 
 from robonix_pilot.core.chat import Reply, TextDelta, Usage
 from robonix_pilot.core.messages import AssistantMessage
+from robonix_pilot.model.plan.questions import GREETING, INTENT
 
 
 class ScriptedWriter:
@@ -12,10 +13,15 @@ class ScriptedWriter:
 
     def __init__(self, *texts):
         self.texts = list(texts)
+        self.kinds = {}  # what it takes an instruction for: Act, Talk or Greeting
         self.bodies = []
         self.looks = []
 
     async def complete(self, body):
+        task, said = body["messages"][0]["content"], body["messages"][-1]["content"]
+        if said == "." or task in (INTENT.task, GREETING.task):
+            answer = self.kinds.get(said, "Other")
+            return {"message": {"content": answer}, "logprobs": {"content": []}}, Usage()
         self.bodies.append(body)
         text = self.texts.pop(0)
         text, probability = (text, 1) if isinstance(text, str) else text

@@ -1,7 +1,7 @@
 import base64
 
 from robonix_pilot.wire.outbound.cameras import SNAPSHOT
-from support.engine import bench, scale_image
+from support.engine import bench
 from support.wire import joined, running
 
 
@@ -16,9 +16,7 @@ async def test_robonixs_camera_serves_the_planner_and_look(tmp_path):
         robonix.offer(SNAPSHOT, frame)
         async with (
             joined(robonix) as deployment,
-            bench(
-                tmp_path, robot=deployment.executor, cameras=deployment.cameras(scale_image)
-            ) as b,
+            bench(tmp_path, robot=deployment.executor, deployment=deployment.context) as b,
         ):
             await b.submit()
             assert (

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from robonix_pilot.core.conditions import Readings, show
+import json
+
+from robonix_pilot.core.conditions import Readings
+from robonix_pilot.core.text import excerpt, rounded
 
 RULES = """\
 You are the pilot of a real robot. Carry out the user's instruction by calling tools.
@@ -36,12 +39,21 @@ CUT_OFF = "Your last reply was cut off at the length limit. Reply again, more br
 
 
 WATCH = "Answer yes or no."
+UNDONE = "That was a command, and you made no call that carries it out. It is not done."
 REFUTED = "A check found that the task is not achieved: {}\nTry once more, or use decline."
 
 
-def describe_state(readings: Readings) -> str:
-    parts = (f"{name} {one.problem or show(one.value)}" for name, one in readings.items())
-    return f"The robot's state: {'; '.join(parts)}" if readings else ""
+def describe_readings(readings: Readings, limit: int) -> list[str]:
+    """Each reading by its name, in at most about `limit` characters."""
+    return [f"{name} {one.problem or _shown(one.value, limit)}" for name, one in readings.items()]
+
+
+def _shown(value: object, limit: int) -> str:
+    return excerpt(json.dumps(rounded(value), ensure_ascii=False), limit)
+
+
+def describe_state(readings: list[str]) -> str:
+    return f"The robot's state: {'; '.join(readings)}" if readings else ""
 
 
 def system_prompt(images: str, *, has_camera: bool, system_text: str, rules: str) -> str:

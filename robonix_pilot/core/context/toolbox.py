@@ -1,13 +1,15 @@
-"""The tools that the model is offered, and the check of its calls against them."""
+"""The tools that can be called, and the first steps of a call's path: resolve, and the policy."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import logging
 import re
+import secrets
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,46 +20,64 @@ from robonix_pilot.core.builtin_tools import ALL, NOT_IN_PROGRAMS, Builtins
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import SCHEMA_KEY, Capability, JsonObject, qualified_name
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.core.context.decoding import decode_by_schema
 from robonix_pilot.core.context.rules_text import describe_rules
 from robonix_pilot.core.events import ToolsOffered
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy import Policy
+from robonix_pilot.core.limits import check_limits
+from robonix_pilot.core.policy import Guards, Policy, Target
+from robonix_pilot.core.policy_check import PolicyCheck, Problem, source_of
 from robonix_pilot.core.ports import Executor, ExecutorError
+from robonix_pilot.core.schemas import decode_by_schema, with_defaults
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.text import parse_object, shorten
 
 MAX_NAME = 64
 # With one of these a schema says for itself which further arguments it takes.
 _OPEN_ENDED = {"additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"}
+# These refuse a value, and not a spelling: a call with another value asks for something else.
+_BOUNDS = {"enum", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+
+log = logging.getLogger(__name__)
 
 
 class MalformedError(RefusedError):
     """The call is rejected for its form, and not for what it asks."""
 
 
+@dataclass(frozen=True)
+class Resolved:
+    call: Call
+    target: Target
+    refusal: RefusedError | None = None
+
+
 class Toolbox:
     """Immutable, and kept for as long as the capabilities stay the same."""
 
-    def __init__(self, offered: Sequence[Capability], builtins: Builtins, policy: Policy) -> None:
+    def __init__(
+        self,
+        offered: Sequence[Capability],
+        builtins: Builtins,
+        policy: Policy,
+        json_depth: int = 32,
+    ) -> None:
         self.offered, self.builtins = offered, builtins
-        self.warnings = policy.idle_rules(offered)
         self._policy = policy
-        named = {
-            name: policy.apply(_as_served(capability), name)
-            for name, capability in _name_all(offered, builtins.reserved).items()
-        }
-        self._builtins = {c.contract_id: c for c in builtins.tools if c.contract_id not in named}
-        self._named = named | self._builtins
+        self._json_depth = json_depth
         self._validators: dict[str, Any] = {}
-        allowed = {name: c for name, c in named.items() if not policy.denies(c.contract_id, name)}
-        self.rules_text = describe_rules(policy, allowed)
-        every = [
-            Tool(name, c.description, c.schema, c.examples, c.traits.read_only, self._is_own(name))
-            for name, c in sorted((allowed | self._builtins).items())
-        ]
+        self._sources: dict[str, Target] = {}
+        local = [*builtins.tools, *(routine.capability for routine in builtins.routines)]
+        robots = _name_all([_as_served(one) for one in offered], builtins.reserved)
+        self._targets = policy.targets({one.contract_id: one for one in local} | robots)
+        for routine in builtins.routines:
+            target, expect = self._targets[routine.name], routine.expect
+            guards = target.guards + Guards(ensure=expect.clauses if expect else ())
+            self._targets[routine.name] = replace(target, guards=guards)
+        allowed = [target for _, target in sorted(self._targets.items()) if not target.denied]
+        every = [self._as_tool(target) for target in allowed]
         self.tools = tuple(t for t in every if not (t.builtin and t.name in builtins.unlisted))
         self.functions = tuple(t for t in every if not (t.builtin and t.name in NOT_IN_PROGRAMS))
+        self.rules_text = describe_rules(policy.world, [self._targets[t.name] for t in self.tools])
         self.size_chars = sum(
             len(tool.name) + len(tool.description) + len(json.dumps(tool.schema)) + 60
             for tool in self.tools
@@ -65,39 +85,106 @@ class Toolbox:
 
     @cached_property
     def as_event(self) -> ToolsOffered:
-        text = json.dumps(
-            [_declaration(c) for c in self.offered if not self._policy.denies(c.contract_id)]
-        )
+        allowed = [one for one in self.offered if not self.target_of(one).denied]
+        text = json.dumps([_declaration(capability) for capability in allowed])
         return ToolsOffered(hashlib.sha256(text.encode()).hexdigest()[:32], text)
 
-    def next_after(self, name: str) -> str:
+    def find(self, name: str) -> Target | None:
+        return self._targets.get(name)
+
+    def target_of(self, capability: Capability) -> Target:
+        """Raises KeyError if it is not offered."""
+        return self._by_contract[capability.provider_id, capability.contract_id]
+
+    def next_after(self, composite: Target) -> str:
         """The name of the capability that a composite one calls."""
-        wanted = self._named[name].provider_id, self._named[name].then
-        found = (n for n, c in self._named.items() if (c.provider_id, c.contract_id) == wanted)
-        return next(found, wanted[1])
+        capability = composite.capability
+        found = self._by_contract.get((capability.provider_id, capability.then))
+        return found.name if found else capability.then
 
-    def find(self, name: str) -> Capability | None:
-        return self._named.get(name)
+    def source_of(self, reading: str) -> Target:
+        """What gives a reading. Raises RefusedError.
 
-    def is_builtin(self, name: str) -> bool:
-        return name in self._builtins
+        Its guards hold, but for those that would wait for themselves. A rule for everything that
+        reads the battery must not keep the battery from being read.
+        """
+        if reading not in self._sources:
+            target = self._unguarded_source(reading)
+            circular = [one for one in target.guards if any(map(self._reads_state, one.reads))]
+            self._sources[reading] = replace(target, guards=target.guards.without(circular))
+        return self._sources[reading]
 
-    def _is_own(self, name: str) -> bool:
-        """A routine is served by the pilot, but is offered like a capability of the robot."""
-        return name in self._builtins and self._builtins[name] in ALL
+    def resolve(self, name: str, arguments: str) -> Resolved:
+        """Make a call of what was written, and check it. A name is never guessed at."""
+        target = self.find(name) or Target(name, Capability("", "", "", {}))
+        capability = target.capability
+        call = Call(
+            secrets.token_hex(6),
+            safe_name(name),
+            capability.provider_id,
+            capability.contract_id,
+            "{}",
+        )
+        try:
+            call = replace(call, arguments_json=self._canonical(arguments, target))
+            self.check(replace(call, name=name))
+        except RefusedError as refusal:
+            return Resolved(call, target, refusal)
+        return Resolved(call, target)
 
-    def check(self, call: Call) -> Capability:
-        """Return what the call calls, or raise RefusedError. A name is never guessed at."""
-        capability = self.find(call.name)
-        if capability is None:
+    def check(self, call: Call) -> Target:
+        """Return what the call calls, or raise RefusedError."""
+        if (target := self.find(call.name)) is None:
             names = shorten(", ".join(tool.name for tool in self.tools), 2000)
             raise RefusedError(f"there is no tool named '{call.name}'. The tools are: {names}")
+        capability = target.capability
         if (capability.provider_id, capability.contract_id) != (call.provider_id, call.contract_id):
             raise RefusedError(f"{call.name} now has another provider")
-        if not self.is_builtin(call.name):
-            self._policy.check(call)
+        if target.denied:
+            raise RefusedError(f"the operator's policy does not allow {call.name}")
         self._validate(call, capability.schema)
-        return capability
+        check_limits(target.limits, call.arguments, capability.schema)
+        return target
+
+    @cached_property
+    def _by_contract(self) -> dict[tuple[str, str], Target]:
+        targets = self._targets.values()
+        return {(one.capability.provider_id, one.capability.contract_id): one for one in targets}
+
+    def _as_tool(self, target: Target) -> Tool:
+        """A routine is served by the pilot, but is offered like a capability of the robot."""
+        name, one = target.name, target.capability
+        routine = next((found for found in self.builtins.routines if found.name == name), None)
+        return Tool(
+            *(name, one.description, one.schema, one.examples, one.traits.read_only),
+            builtin=one.is_local and routine is None,
+            is_instruction=bool(routine and routine.task),
+        )
+
+    def _unguarded_source(self, reading: str) -> Target:
+        return self.target_of(source_of(self._policy, reading, self.offered))
+
+    def _reads_state(self, reading: str) -> bool:
+        """Whether a guard of this reading needs a reading itself."""
+        try:
+            return any(clause.reads for clause in self._unguarded_source(reading).guards)
+        except RefusedError:
+            return False
+
+    def _canonical(self, text: str, target: Target) -> str:
+        """The one spelling that is checked, approved, stored and sent. Raises RefusedError."""
+        schema = target.capability.schema
+        try:
+            written = parse_object(text.strip() or "{}", self._json_depth)
+            arguments = decode_by_schema(written, schema, schema)
+            if target.limits or target.guards or target.next_guards:  # they must see what is used
+                arguments = with_defaults(arguments, schema, schema)
+            canonical = json.dumps(arguments, ensure_ascii=False)
+            canonical.encode()
+        except ValueError as error:
+            shown = shorten(text, 200)
+            raise MalformedError(f"the arguments {shown!r} are refused: {error}") from None
+        return canonical
 
     def _validate(self, call: Call, schema: JsonObject) -> None:
         try:
@@ -109,7 +196,7 @@ class Toolbox:
             raise RefusedError(f"the schema of {call.name} cannot be used: {cause}") from broken
         if error is not None:
             place = ".".join(map(str, error.absolute_path)) or "arguments"
-            kind = RefusedError if error.validator == "enum" else MalformedError
+            kind = RefusedError if error.validator in _BOUNDS else MalformedError
             raise kind(f"invalid {place}: {shorten(error.message, 400)}")
 
 
@@ -117,15 +204,25 @@ class ToolboxCache:
     """Gives the same Toolbox until the capabilities really change."""
 
     def __init__(
-        self, executor: Executor, policy: Policy, builtins: Callable[[], Builtins]
+        self,
+        executor: Executor,
+        policy: Policy,
+        builtins: Callable[[], Builtins],
+        promised: Sequence[Capability],
+        json_depth: int,
     ) -> None:
+        """`promised` are capabilities that the robot is known to have, though not yet offered."""
         self.latest: Toolbox | None = None
+        self.problems: list[Problem] = []  # of the policy, with the latest capabilities
+        self.policy = policy
         self._executor = executor
-        self._policy = policy
         self._builtins = builtins
+        self._promised = promised
+        self._json_depth = json_depth
+        self._check = PolicyCheck(policy)
 
-    async def get(self, warn: Callable[[str], None]) -> Toolbox:
-        """Raises TaskError. `warn` is told of a new toolbox's warnings."""
+    async def get(self) -> Toolbox:
+        """Raises TaskError."""
         try:
             offered = await self._executor.capabilities()
         except ExecutorError as error:
@@ -133,21 +230,19 @@ class ToolboxCache:
         known, builtins = self.latest, self._builtins()
         # Tuples compare their items by identity first.
         if known is None or (offered, builtins) != (known.offered, known.builtins):
-            known = self.latest = Toolbox(offered, builtins, self._policy)
-            for warning in known.warnings:
-                warn(warning)
+            known = self.latest = Toolbox(offered, builtins, self.policy, self._json_depth)
+            self._check_policy(known)
         return known
 
-
-def canonical_arguments(text: str, schema: JsonObject, max_depth: int) -> str:
-    """The one spelling that is checked, approved, stored and sent. Raises RefusedError."""
-    try:
-        arguments = decode_by_schema(parse_object(text.strip() or "{}", max_depth), schema, schema)
-        canonical = json.dumps(arguments, ensure_ascii=False)
-        canonical.encode()
-    except ValueError as error:
-        raise MalformedError(f"the arguments {shorten(text, 200)!r} are refused: {error}") from None
-    return canonical
+    def _check_policy(self, toolbox: Toolbox) -> None:
+        present = {one.contract_id for one in toolbox.offered}
+        promised = [one for one in self._promised if one.contract_id not in present]
+        routines = [routine.capability for routine in toolbox.builtins.routines]
+        problems = self._check.problems([*toolbox.offered, *promised, *ALL, *routines])
+        for problem in problems:
+            if problem not in self.problems:
+                log.error("The policy cannot be applied: %s", problem.message)
+        self.problems = problems
 
 
 def safe_name(name: str) -> str:

@@ -17,7 +17,7 @@ from robonix_pilot.core.messages import (
     UserMessage,
 )
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.text import PILOT, sanitize
+from robonix_pilot.core.text import PILOT, excerpt, sanitize
 
 BYTES_PER_TOKEN = 3.5
 
@@ -38,7 +38,8 @@ def _images(message: Message) -> tuple[Image, ...]:
 
 
 class Transcript:
-    def __init__(self, session_id: str, journal: Journal) -> None:
+    def __init__(self, session_id: str, journal: Journal, result_chars: int) -> None:
+        self.result_chars = result_chars  # a model is shown an excerpt of a longer result
         self._session_id = session_id
         self._journal = journal
         self._first, self.messages = journal.history(session_id)
@@ -47,7 +48,9 @@ class Transcript:
         self._recount()
 
     def append(self, message: Message) -> None:
-        if (text := sanitize(message.text)) != message.text:
+        is_result = isinstance(message, ToolMessage)
+        text = sanitize(excerpt(message.text, self.result_chars) if is_result else message.text)
+        if text != message.text:
             message = replace(message, text=text)
         self._journal.store(self._session_id, {self._first + len(self.messages): message})
         self.messages.append(message)

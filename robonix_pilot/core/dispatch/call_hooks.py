@@ -1,56 +1,52 @@
-"""The policy and the users' hooks, which run before and after each call to the executor."""
+"""The users' hooks, which run before and after each call that a task sends to the executor."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from robonix_pilot.core.calls import Call, CallResult
+from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.context.pictures import Pictures
+from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.hooks import Hook, RefusedError
-from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.tasks import ErrorCode, TaskError
-from robonix_pilot.core.text import shorten
 from robonix_pilot.core.waits import within
 
 
 class CallHooks:
     """Both methods raise TaskError if a hook fails."""
 
-    def __init__(
-        self,
-        policy: Policy,
-        hooks: Sequence[Hook],
-        pictures: Pictures,
-        timeout_s: float,
-        result_chars: int,
-    ) -> None:
-        self._policy = policy
+    def __init__(self, hooks: Sequence[Hook], pictures: Pictures, timeout_s: float) -> None:
         self._hooks = hooks
         self._pictures = pictures
         self._timeout_s = timeout_s
-        self._result_chars = result_chars
 
-    async def before(self, call: Call) -> None:
+    async def before(self, step: PlanStep) -> None:
         """Raises RefusedError to reject the call."""
         try:
-            await self._policy.before(call)
-            for hook in self._hooks:
-                await within(self._timeout_s, hook.before(call))
+            for hook in self._hooks if _is_hooked(step) else ():
+                await within(self._timeout_s, hook.before(step.call))
         except RefusedError:
             raise
         except Exception as error:
-            message = f"a hook failed before {call.name}: {error!r}"
+            message = f"a hook failed before {step.call.name}: {error!r}"
             raise TaskError(ErrorCode.HOOK_FAILED, message) from error
 
-    async def after(self, call: Call, result: CallResult) -> CallResult:
-        """Also brings the result to a size that the model can take."""
-        outcome, preempted = result.outcome, result.preempted
+    async def after(self, step: PlanStep, result: CallResult) -> CallResult:
+        """Also brings the pictures to a size that the model can take."""
+        if not _is_hooked(step):
+            return result
+        call, reported = step.call, result
         try:
             for hook in self._hooks:
                 result = await within(self._timeout_s, hook.after(call, result))
-            text = shorten(result.text, self._result_chars)
             images, notes = await self._pictures.scale(result.images, f"result of {call.name}")
+            text = " ".join([result.text, *notes]).strip()
         except Exception as error:
             message = f"a hook failed after {call.name}: {error!r}"
             raise TaskError(ErrorCode.HOOK_FAILED, message) from error
-        return CallResult(outcome, " ".join([text, *notes]).strip(), images, preempted)
+        return replace(reported, text=text, images=images)
+
+
+def _is_hooked(step: PlanStep) -> bool:
+    return bool(step.caller.turn_id) and not step.is_local

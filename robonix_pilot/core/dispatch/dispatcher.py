@@ -1,43 +1,49 @@
-"""The only way from a call to the executor, and the only writer of a call's state."""
+"""The only way to start a call, whoever makes it, and the only writer of a call's state."""
 
 from __future__ import annotations
 
-import asyncio
-import logging
+import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from robonix_pilot.core.calls import Batch, CallRecord, CallResult, CallState
-from robonix_pilot.core.capability import Capability
-from robonix_pilot.core.dispatch.batch_execution import BatchExecution
+from robonix_pilot.core.calls import CallRecord, CallResult, CallState
+from robonix_pilot.core.context.toolbox import MalformedError, ToolboxCache
+from robonix_pilot.core.dispatch.backends import (
+    Backend,
+    ExecutorBackend,
+    ExecutorLink,
+    LocalBackend,
+)
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
+from robonix_pilot.core.dispatch.call_path import CallPath
 from robonix_pilot.core.dispatch.guards import CallGuard
+from robonix_pilot.core.dispatch.own_calls import PilotsOwnCalls
+from robonix_pilot.core.dispatch.state_reader import StateReader
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR, UnconfirmedStops
+from robonix_pilot.core.dispatch.zones import ZoneKeeper
+from robonix_pilot.core.events import Planned
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.ports import Executor
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.waits import Background, within
+from robonix_pilot.core.waits import Background
 
-CANCEL_DEADLINE_S = 15.0
-CANCEL_HEAD_START_S = 0.02
-EARLY_READ_GRACE_S = 0.25
-
-log = logging.getLogger(__name__)
+NO_ROUND = 0  # of the events of a call that belongs to no reply of the planner
 
 _S = CallState
 _UNSENT = {_S.REJECTED, _S.NOT_EXECUTED}
 _ENDS = {state for state in CallState if state.final}
 TRANSITIONS = {
     _S.PLANNED: {_S.WAITING, _S.RUNNING, _S.PENDING, *_UNSENT},
-    _S.WAITING: {_S.RUNNING, _S.PENDING, _S.SUCCEEDED, _S.FAILED, *_UNSENT},  # a question ends here
-    _S.RUNNING: {_S.PENDING, _S.PLANNED, *_ENDS},  # back, after an early start that sent nothing
-    _S.PENDING: _ENDS,
+    _S.WAITING: {_S.RUNNING, _S.PENDING, *_ENDS},  # a question ends here
+    # Back to PLANNED after an early start that sent nothing, and on to WAITING for a question.
+    _S.RUNNING: {_S.PENDING, _S.PLANNED, _S.WAITING, *_ENDS},
+    _S.PENDING: {_S.WAITING, *_ENDS},
 }
 
 
@@ -48,27 +54,28 @@ class Dispatcher:
         self,
         executor: Executor,
         journal: Journal,
+        toolboxes: ToolboxCache,
         hooks: CallHooks,
-        guard_for: Callable[[PlanStep], CallGuard | None],
         options: TurnOptions,
         read_stops: Callable[[], Awaitable[None]],
         on_unconfirmed_change: Callable[[], None],
     ) -> None:
         """`read_stops` returns once each stop that has reached this computer has taken effect."""
         self.last_motion = 0.0  # time.monotonic() at which a side effect last ended
-        self._background = Background()
+        self.background = Background()
+        self.journal = journal
+        self.toolboxes = toolboxes
+        self.hooks = hooks
+        self.read_stops = read_stops
         self.unconfirmed = UnconfirmedStops(
-            journal, self.send_cancel, self._background, on_unconfirmed_change
+            executor, journal, self.background, on_unconfirmed_change
         )
-        self._executor = executor
-        self._journal = journal
-        self._hooks = hooks
-        self.guard_for = guard_for
-        self._options = options
-        self._read_stops = read_stops
-        self._runs: dict[PlanStep, BatchExecution | asyncio.Task[None]] = {}
+        self.own_calls = PilotsOwnCalls(self, toolboxes)
+        self.state = StateReader(self.own_calls, toolboxes, lambda: self.last_motion)
+        self._link = ExecutorLink(executor, journal, self.unconfirmed, options)
+        self._zones: dict[str, ZoneKeeper] = {}
+        self._paths: dict[PlanStep, CallPath] = {}
         self._admitted: set[PlanStep] = set()  # these hold their resources
-        self._cancels: set[asyncio.Task[bool]] = set()
 
     # Stopping.
 
@@ -90,130 +97,98 @@ class Dispatcher:
         if not step.running or step.cancel_reason:
             return
         step.cancel_reason, step.withdrawn, step.vetoed = reason, withdrawn, vetoed
-        run = self._runs[step]
-        if not isinstance(run, BatchExecution):
-            run.cancel()
-            self._cancel_served(step)
-        elif not run.sent:
-            self.skip(step, reason)
-            run.finish_if_all_ended()
-        elif run.early and not run.side_effects:
-            # A read that is nearly done is worth keeping, and harms nothing meanwhile.
-            run.finish_after(EARLY_READ_GRACE_S, "it was given up")
-        else:
-            self.cancel_if_all_agree(run)
-
-    def _cancel_served(self, step: PlanStep) -> None:
-        """A program has ended only once its latest call has: see `end`."""
-        child, reason = step.child, step.cancel_reason
-        if child is None or child.result is not None:
-            self.end(step, CallResult(CallState.CANCELLED, reason))
-        elif child.dispatched:
-            self.cancel(child, reason, withdrawn=step.withdrawn, vetoed=step.vetoed, alone=True)
-        else:
-            self.skip(child, reason)
-
-    def cancel_if_all_agree(self, run: BatchExecution) -> None:
-        """The executor cancels whole batches, so one read's timeout waits for its neighbours."""
-        steps = run.open_steps()
-        if steps and not run.cancelled and all(step.cancel_reason for step in steps):
-            run.cancelled = True
-            self.send_cancel(run.batch)
-            seconds = self._options.stop_timeout_s
-            run.finish_after(seconds, f"it was not seen to end within {seconds:g} s of the cancel")
-
-    def send_cancel(self, batch: Batch) -> asyncio.Task[bool]:
-        """Its result is true if each call of the batch has been seen to end."""
-
-        async def send() -> bool:
-            try:
-                return await within(CANCEL_DEADLINE_S, self._executor.cancel(batch))
-            except Exception as error:  # noqa: BLE001 - whatever went wrong, nothing is confirmed
-                log.warning("the executor did not take a cancel: %r", error)
-                return False
-
-        sending = self._background.spawn(send())
-        self._cancels.add(sending)
-        sending.add_done_callback(self._cancels.discard)
-        return sending
+        for child in step.children[-1:]:
+            self.cancel(child, reason, withdrawn=withdrawn, vetoed=vetoed, alone=True)
+        if step.running:
+            self._paths[step].cancel(step)
 
     async def let_cancels_leave(self) -> None:
-        """A cancel needs several passes of the loop to leave. Bookkeeping can wait that long."""
-        if self._cancels:
-            await asyncio.wait(self._cancels, timeout=CANCEL_HEAD_START_S)
+        await self.unconfirmed.let_cancels_leave()
+
+    def suspend(self, step: PlanStep) -> None:
+        """Leave a call that waits for an operator as it is, for the next process."""
+        if path := self._release(step):
+            path.abandon()
+        step.dispatched = False
 
     def close(self) -> None:
-        self._background.cancel_all()
+        self.state.close()
+        self.background.cancel_all()
 
     # Starting.
 
     def running(self) -> list[PlanStep]:
-        """The calls that have been admitted, and have not ended."""
-        return [step for step in self._runs if step in self._admitted]
+        """The calls of tasks that have been admitted, and have not ended."""
+        return [step for step in self._paths if step in self._admitted]
 
-    def send(self, steps: Sequence[PlanStep], round_: int, *, early: bool) -> None:
-        """Send checked calls to the executor as one batch."""
-        run = BatchExecution(self, steps, round_, self._options.call_timeout_s, early=early)
-        for step in steps:
-            step.dispatched, self._runs[step] = True, run
-        work = run.run(self._executor, self._journal, self._hooks, self._read_stops)
-        run.task = self._background.spawn(work)
-
-    def serve(
-        self, step: PlanStep, work: Callable[[], Awaitable[CallResult]], *, early: bool
+    def start(
+        self, steps: Sequence[PlanStep], round_: int = NO_ROUND, *, early: bool = False
     ) -> None:
-        """Run one of the pilot's own tools. `work` may raise only TaskError."""
+        """Put resolved calls on the path. Those for the executor go out as one batch."""
+        remote = [step for step in steps if not step.is_local]
+        for group in filter(None, [remote, *([step] for step in steps if step.is_local)]):
+            path = CallPath(self, group, round_, early=early)
+            for step in group:
+                step.dispatched, self._paths[step] = True, path
+        for step in steps:
+            if step.parent and (step.parent.cancel_reason or step.parent.result):
+                self.cancel(step, "its program has ended", alone=True)
 
-        async def run() -> None:
-            try:
-                self.end(step, await work())
-            except TaskError as fatal:
-                self.end(step, CallResult(CallState.FAILED, str(fatal)), fatal)
+    async def resolve_again(self, step: PlanStep) -> None:
+        """After an approval: much may have changed meanwhile. Raises RefusedError."""
+        target = (await self.toolboxes.get()).check(step.call)
+        step.target = replace(target, guards=target.guards + step.target.guards)
 
-        if step.traits.background:
-            self._admitted.add(step)
+    def guard_for(self, step: PlanStep) -> CallGuard:
+        for zone in step.target.guards.zones:
+            self._zones.setdefault(zone.text, ZoneKeeper(zone))
+        keepers = [self._zones[zone.text] for zone in step.target.guards.zones]
+        return CallGuard(step, self.state, self.toolboxes, keepers)
 
-        step.dispatched, self._runs[step] = True, self._background.spawn(run())
-        self.begin(step, early=early)
+    def backend_for(self, steps: Sequence[PlanStep], round_: int) -> Backend:
+        if steps[0].is_local:
+            return LocalBackend(steps[0], self.background.spawn)
+        return ExecutorBackend(steps, round_, self._link)
 
     def check(self, step: PlanStep) -> list[PlanStep]:
         """Raise RefusedError if the call may not start. Returns the jobs that it would replace."""
-        if self.unconfirmed.calls and not step.traits.read_only:
+        if step.has_side_effects and self.unconfirmed.calls:
             cause = f"the robot may still be moving ({self.unconfirmed.describe()})"
             raise RefusedError(f"{cause}, so only read-only tools work. {HOW_TO_CLEAR}")
+        problems = [one.message for one in self.toolboxes.problems if not one.of_a_reading]
+        if problems and not (step.traits.read_only or step.is_always_usable):
+            cause = f"the policy cannot be applied ({problems[0]})"
+            raise RefusedError(f"{cause}, so only read-only tools work")
         replaced = []
-        for holder in self.running():
+        for holder in self.running() if step.caller.turn_id else ():
             shared = set(holder.traits.resources) & set(step.traits.resources)
-            if shared and holder is not step and _replaces(step, holder):
-                replaced.append(holder)
-            elif shared and holder is not step:
+            if not shared or _is_part_of(step, holder):
+                continue
+            if not _replaces(step, holder):
                 raise RefusedError(
-                    f"{', '.join(sorted(shared))} is held by job {holder.call.call_id}"
-                    f" ({holder.call}). Wait for it, or stop it with cancel_job"
+                    f"{', '.join(sorted(shared))} is held by job {holder.id}"
+                    f" ({holder.call.brief()}). Wait for it, or stop it with cancel_job"
                 )
+            replaced.append(holder)
         return replaced
 
     async def admit(self, step: PlanStep) -> None:
         """Give the call its resources. Raises RefusedError."""
         while step.running and (replaced := self.check(step)):
             own = replaced[0].caller is step.caller
-            self.cancel(replaced[0], f"{step.call} replaced it", withdrawn=own)
+            self.cancel(replaced[0], f"{step.call.brief()} replaced it", withdrawn=own)
             await replaced[0].ended.wait()
-        if step.running:
+        if step.running and step.caller.turn_id:
             self._admitted.add(step)
 
     # The changes of a call's state.
 
+    def adopt(self, parent: PlanStep, child: PlanStep) -> None:
+        parent.children.append(child)
+        child.parent = parent
+
     def await_operator(self, step: PlanStep) -> None:
         self._change(step, CallState.WAITING)
-
-    def adopt(self, parent: PlanStep, child: PlanStep) -> None:
-        parent.child, child.parent = child, parent
-
-    def update(self, step: PlanStep, capability: Capability) -> None:
-        step.traits = capability.traits
-        if capability.then:
-            step.builtin = step.composite = True
 
     def begin(self, step: PlanStep, *, early: bool) -> None:
         state = CallState.PENDING if step.is_job else CallState.RUNNING
@@ -229,14 +204,17 @@ class Dispatcher:
         if step.record.state is CallState.RUNNING:
             self._change(step, CallState.PENDING)
 
+    def hand_to_planner(self, step: PlanStep, instruction: str) -> None:
+        """The routine runs on, under its rules, while the planner carries out its instruction."""
+        step.instruction, step.is_job = instruction, True
+        self._change(step, CallState.PENDING)
+
+    def withdraw(self, step: PlanStep) -> None:
+        """However it has ended, that is no failure of the task."""
+        step.withdrawn = True
+
     def allow_replacing(self, job: PlanStep) -> None:
         job.replaceable = True
-
-    def time_out(self, step: PlanStep, seconds: float) -> None:
-        run = self._runs.get(step)
-        if isinstance(run, BatchExecution) and not step.cancel_reason:
-            step.cancel_reason = f"it timed out after {seconds:g} s"
-            self.cancel_if_all_agree(run)
 
     def hand_back(self, step: PlanStep) -> None:
         """Undo an early start that came to nothing, so that the call can start again."""
@@ -244,34 +222,61 @@ class Dispatcher:
         step.dispatched, step.early_start_failed = False, True
         self._change(step, CallState.PLANNED, detail="", started=0.0, started_early=False)
 
+    def note_result(self, step: PlanStep, result: CallResult) -> None:
+        """What the backend has reported, before `ensure` and the hooks have seen it."""
+        failed = result.outcome is CallState.FAILED and not result.preempted
+        if step.is_local:  # a program can start again only if that repeats no side effect
+            acted = any(one.acts and one.succeeded for one in step.descendants())
+            failed = failed and not acted and any(one.provider_failed for one in step.children[-1:])
+        step.provider_failed = failed
+
+    def fail_unmet(self, step: PlanStep, result: CallResult, cause: str) -> CallResult:
+        step.unmet = True
+        text = f"{cause}. It reported: {result.text}" if result.text else cause
+        return CallResult(CallState.FAILED, text, result.images)
+
+    def end_try(self, step: PlanStep, result: CallResult) -> CallRecord:
+        """Close a try that has failed, and make the next one a call of its own."""
+        self._change(step, result.outcome, detail=sanitize(result.text), finished=time.time())
+        step.tries.append(step.record)
+        step.record = CallRecord(replace(step.call, call_id=secrets.token_hex(6)))
+        step.provider_failed = False
+        step.caller.emit(Planned(NO_ROUND, (step.record,)))
+        return step.tries[-1]
+
     def skip(self, step: PlanStep, reason: str, fatal: TaskError | None = None) -> None:
         self.end(step, CallResult(CallState.NOT_EXECUTED, reason), fatal)
 
-    def reject(self, step: PlanStep, reason: str, *, malformed: bool = False) -> None:
-        step.malformed = malformed
-        self.end(step, CallResult(CallState.REJECTED, reason))
+    def reject(self, step: PlanStep, refusal: RefusedError) -> None:
+        step.malformed = isinstance(refusal, MalformedError)
+        self.end(step, CallResult(CallState.REJECTED, str(refusal)))
 
     def end(self, step: PlanStep, result: CallResult, fatal: TaskError | None = None) -> None:
         """Only the first outcome counts."""
         if step.result is not None:
             return
-        self._release(step)
+        path = self._release(step)
         step.result, step.fatal = replace(result, text=sanitize(result.text)), fatal
         step.ended.set()
         self._change(step, result.outcome, detail=step.result.text, finished=time.time())
-        if step.parent and step.parent.cancel_reason:
-            self._cancel_served(step.parent)
+        if path:
+            path.on_ended()
 
-    def _release(self, step: PlanStep) -> None:
-        self._runs.pop(step, None)
+    def _release(self, step: PlanStep) -> CallPath | None:
         self._admitted.discard(step)
+        return self._paths.pop(step, None)
 
     def _change(self, step: PlanStep, state: CallState, **fields: Any) -> None:
         before: CallRecord = step.record
         if state is not before.state and state not in TRANSITIONS.get(before.state, ()):
             raise RuntimeError(f"{step.call} cannot go from {before.state} to {state}")
         step.record = replace(before, state=state, **fields)
-        step.on_change(step)
+        step.caller.on_change(step)
+
+
+def _is_part_of(step: PlanStep, holder: PlanStep) -> bool:
+    """What a routine holds, it holds for its own calls."""
+    return holder in step.lineage() or (bool(holder.instruction) and holder.caller is step.caller)
 
 
 def _replaces(step: PlanStep, job: PlanStep) -> bool:
@@ -280,4 +285,5 @@ def _replaces(step: PlanStep, job: PlanStep) -> bool:
         return True  # a routine gives way to a person
     same_kind = step.traits.background or step.call.name == job.call.name
     is_new = str(step.call) != str(job.call)
-    return job.root.replaceable and job.caller is step.caller and same_kind and is_new
+    replaceable = any(one.replaceable for one in job.lineage())
+    return replaceable and job.caller is step.caller and same_kind and is_new

@@ -3,137 +3,164 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 
-from robonix_pilot.core.calls import CallResult, CallState
-from robonix_pilot.core.conditions import Condition, Reading, Readings
+from robonix_pilot.core.calls import IN_THE_TEXT, UNAVAILABLE, CallResult, CallState
+from robonix_pilot.core.conditions import Clause, Reading, Readings
 from robonix_pilot.core.context.toolbox import ToolboxCache
 from robonix_pilot.core.dispatch.state_reader import StateReader
 from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.zones import Course, Forbids, ZoneKeeper
 from robonix_pilot.core.geometry import Point, points_in
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy import GUARDS, POSE, Policy
+from robonix_pilot.core.policy import POSE
+from robonix_pilot.core.text import parse_value
 
 POLL_S = 0.08
 
-log = logging.getLogger(__name__)
-
 
 class CallGuard:
-    """For one call."""
+    """For one try of one call."""
 
     def __init__(
-        self, step: PlanStep, policy: Policy, state: StateReader, toolboxes: ToolboxCache
+        self,
+        step: PlanStep,
+        state: StateReader,
+        toolboxes: ToolboxCache,
+        zones: Sequence[ZoneKeeper],
     ) -> None:
-        # A capability that only works out the arguments of this one passes its rules on to it.
-        calls = [step.call, *([step.parent.call] if step.parent and step.parent.composite else [])]
-        self._require, self._while, self._ensure = (
-            [
-                guard
-                for guard in {g.text: g for c in calls for g in policy.guards(c, kind)}.values()
-                if not (guard.uses_goal and step.traits.read_only)
-            ]
-            for kind in GUARDS
-        )
-        self._step = step
+        self._guards = step.target.guards
+        self._call = step.call
+        self._arguments = step.call.arguments
         self._state = state
         self._toolboxes = toolboxes
-        self._has_pose = POSE in state.sources
-        self._on_the_way = [g for g in self._require + self._while if g.zones and g.uses_goal]
+        self._zones = zones
+        self._watched = _reads(self._guards.during) | ({POSE} if zones else set())
         self._goals: Sequence[Point | None] = [None]
         self._at_start: Readings = {}
-        self.needs_watching = bool(self._while or (self._on_the_way and self._has_pose))
+        self.needs_watching = bool(self._guards.during or zones)
 
     async def check_start(self) -> None:
         """Raises RefusedError, or TaskError if the executor is away."""
-        guards, newer_than = self._require + self._while, time.monotonic()
-        if any(guard.uses_goal for guard in guards + self._ensure):
-            self._goals = await self._find_goals(newer_than)
-        names = _reads(guards) | ({POSE} if self._on_the_way and self._has_pose else set())
-        self._at_start = await self._state.read(names, newer_than)
-        if POSE in names and self._on_the_way and _position(self._at_start[POSE]) is None:
-            raise RefusedError(f"policy: {_no_position(self._at_start[POSE])}")
-        if cause := self._why_false(guards, self._at_start, self._goals):
+        guards, newer_than = self._guards, time.monotonic()
+        if any(clause.uses_goal for clause in guards):
+            self._goals = await self._find_goals()
+        names = _reads([*guards.require, *guards.zones]) | self._watched
+        self._at_start = readings = await self._state.read(names, newer_than)
+        cause = self._why_false([*guards.require, *guards.during], readings, self._goals)
+        if not cause and self._goals[-1] is None and any(one.uses_goal for one in guards.ensure):
+            cause = "it is not known where this call drives to, so its `ensure` cannot be checked"
+        if cause:
             raise RefusedError(f"policy: {cause}")
+        if self._zones:
+            self._check_zones(readings)
 
     async def watch(self) -> str:
         """Returns once the call must be cancelled, with the reason."""
-        zoned = self._on_the_way if self._has_pose else []
-        names = _reads(self._while) | ({POSE} if zoned else set())
-        readings = {name: self._at_start[name] for name in names}
+        readings, began = dict(self._at_start), time.monotonic()
         asking: dict[str, asyncio.Task[Reading]] = {}
-        # The robot may leave a zone that it is in, so such a zone counts only once it has left.
-        armed = [guard for guard in zoned if not self._crosses(guard, readings)]
-        began = time.monotonic()
+        for zone in self._zones:
+            zone.note_start(self._course())
         while True:
             await asyncio.sleep(POLL_S)
-            asking = {name: asking.get(name) or self._state.ask(name) for name in names}
+            before = readings.get(POSE)
+            asking = {name: asking.get(name) or self._state.poll(name) for name in self._watched}
             if asking:
                 await asyncio.wait(asking.values(), timeout=POLL_S)
-            for name in names:
+            for name in self._watched:
                 age = time.monotonic() - max(readings[name].asked, began)
                 if asking[name].done():
                     readings[name] = asking.pop(name).result()
                 elif age > self._state.sources[name].max_age_s:
                     readings[name] = Reading(None, f"is stale: it is {age:.1f} s old")
-            if cause := self._why_false(self._while, readings, self._goals):
+            try:
+                if before and self._zones:
+                    self._check_way(self._position(before), readings)
+            except RefusedError as refusal:
+                return str(refusal)
+            if cause := self._why_false(self._guards.during, readings, self._goals):
                 return f"policy: {cause}"
-            here = _position(readings[POSE]) if zoned else Point(0, 0)
-            if here is None:
-                return f"policy: {_no_position(readings[POSE])}"
-            for guard in zoned:
-                if not self._crosses(guard, readings):
-                    armed = [*{g.text: g for g in (*armed, guard)}.values()]
-                elif guard in armed:
-                    where = f"x {here.x:.2f}, y {here.y:.2f}"
-                    return f"policy: on the way, at {where}, `{guard.text}` is false"
 
-    async def check_end(self, result: CallResult) -> CallResult:
-        if result.outcome is not CallState.SUCCEEDED or not self._ensure:
-            return result
-        readings = await self._state.read(_reads(self._ensure), time.monotonic())
-        if cause := self._why_false(self._ensure, readings, self._goals[-1:]):
-            text = f"policy: it ended, but {cause}. It reported: {result.text}"
-            return replace(result, outcome=CallState.FAILED, text=text)
-        return result
+    async def check_end(self, result: CallResult) -> str:
+        """Why a call that has reported success has failed, if it has."""
+        if result.outcome is not CallState.SUCCEEDED or not self._guards.ensure:
+            return ""
+        value = parse_value(result.text) if result.value is IN_THE_TEXT else result.value
+        readings = await self._state.read(_reads(self._guards.ensure), time.monotonic())
+        for clause in self._guards.ensure:
+            if value is UNAVAILABLE and clause.uses_result:
+                return "it ended, but its result is too long to be checked"
+            if cause := clause.why_false(readings, self._arguments, self._goals[-1], value):
+                return f"it ended, but {cause}"
+        return ""
 
-    async def _find_goals(self, newer_than: float) -> Sequence[Point | None]:
-        call = self._step.call
+    async def _find_goals(self) -> Sequence[Point | None]:
         # Asked again, because an earlier call of the same plan may have moved a place.
-        capability = (await self._toolboxes.get(log.warning)).find(call.name)
-        if goals := list(points_in(call.arguments, capability.places if capability else {})):
-            return goals
-        if self._has_pose and not self._step.traits.background:  # such as a turn on the spot
-            return [_position((await self._state.read([POSE], newer_than))[POSE])]
-        return [None]
+        target = (await self._toolboxes.get()).find(self._call.name)
+        return list(points_in(self._arguments, target.capability.places if target else {})) or [
+            None
+        ]
 
     def _why_false(
-        self, guards: Sequence[Condition], readings: Readings, goals: Sequence[Point | None]
+        self, clauses: Iterable[Clause], readings: Readings, goals: Sequence[Point | None]
     ) -> str:
-        arguments = self._step.call.arguments
         causes = (
-            guard.why_false(readings, arguments, goal)
-            for guard in guards
-            for goal in (goals if guard.uses_goal else goals[:1])
+            clause.why_false(readings, self._arguments, goal)
+            for clause in clauses
+            for goal in (goals if clause.uses_goal else goals[:1])
         )
         return next(filter(None, causes), "")
 
-    def _crosses(self, guard: Condition, readings: Readings) -> bool:
-        """Whether the guard would refuse a drive to where the robot is now."""
-        here, arguments = _position(readings[POSE]), self._step.call.arguments
-        return bool(guard.why_false(self._at_start, arguments, self._goals[-1], via=here))
+    def _check_zones(self, readings: Readings) -> None:
+        """A goal that is known is checked. Whether it is or not, the way is watched."""
+        here, frames = self._position(readings[POSE]), ("", self._toolboxes.policy.world.frame)
+        goals = [goal for goal in self._goals if goal and goal.frame in frames]
+        of_goal = [zone for zone in self._guards.zones if zone.uses_goal]
+        if cause := self._why_false(of_goal, readings, goals):
+            raise RefusedError(f"policy: {cause}")
+        for zone in self._zones:
+            forbids, first = self._forbids(zone.clause, readings), goals[0] if goals else None
+            if cause := zone.why_not_start(here, first, self._course(), forbids):
+                raise RefusedError(_explained(zone.clause, cause))
+
+    def _check_way(self, before: Point, readings: Readings) -> None:
+        here = self._position(readings[POSE])
+        for zone in self._zones:
+            if cause := zone.why_not_go_on(before, here, self._forbids(zone.clause, readings)):
+                raise RefusedError(_explained(zone.clause, cause))
+
+    def _forbids(self, zone: Clause, readings: Readings) -> Forbids:
+        """Whether the clause would refuse a drive to a point, or would cancel one that is there."""
+
+        def forbids(point: Point) -> bool:
+            pose = self._at_start[POSE]
+            if not zone.uses_goal:
+                pose = Reading({**pose.value, **asdict(point)})
+            value = zone.evaluate({**readings, POSE: pose}, self._arguments, point)
+            if isinstance(value, str):
+                raise RefusedError(f"policy: {value}, so `{zone.text:.160}` cannot be evaluated")
+            return not value
+
+        return forbids
+
+    def _course(self) -> Course:
+        pose = self._at_start[POSE].value
+        heading = pose.get("yaw_deg") if isinstance(pose, dict) else None
+        return Course.of(self._call, heading if isinstance(heading, int | float) else None)
+
+    def _position(self, pose: Reading) -> Point:
+        point = next(points_in(pose.value, {}), None) if isinstance(pose.value, dict) else None
+        if point is None:
+            cause = pose.problem or "has no x and y"
+            raise RefusedError(f"policy: state.{POSE} {cause}, so the zones cannot be kept")
+        return point
 
 
-def _reads(guards: Sequence[Condition]) -> set[str]:
-    return {name for guard in guards for name in guard.reads}
+def _reads(clauses: Iterable[Clause]) -> set[str]:
+    return {name for clause in clauses for name in clause.reads}
 
 
-def _position(pose: Reading) -> Point | None:
-    return next(points_in(pose.value, {}), None)
-
-
-def _no_position(pose: Reading) -> str:
-    return f"the zones cannot be kept, since state.{POSE} {pose.problem or 'has no x and y'}"
+def _explained(zone: Clause, cause: str) -> str:
+    return f"policy: {zone.message} ({cause})" if zone.message else f"policy: {cause}"

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from robonix_pilot.core.builtin_tools import ACTING
+from robonix_pilot.core.builtin_tools import ACTING, ALWAYS_USABLE
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.events import Body
+from robonix_pilot.core.policy import Target
 from robonix_pilot.core.tasks import TaskError
 
 
 class Caller(Protocol):
-    """The turn that a call belongs to."""
+    """A turn, or the pilot itself when it takes a reading."""
 
     session_id: str
-    turn_id: str
+    turn_id: str  # empty for the pilot itself, whose calls belong to no task
     automatic: bool  # a trigger started it, and not a person
 
     @property
@@ -29,27 +30,36 @@ class Caller(Protocol):
 
     def emit(self, body: Body) -> None: ...
 
+    def on_change(self, step: PlanStep) -> None: ...
+
+    async def ask_approval(self, step: PlanStep) -> None:
+        """Return once an operator has approved the call. Raises RefusedError."""
+
+    async def serve(self, step: PlanStep) -> CallResult:
+        """Be the provider of a local call. It may raise only TaskError."""
+
 
 @dataclass(eq=False)
 class PlanStep:
     """Anybody may read it. Only the Dispatcher writes it."""
 
-    record: CallRecord
-    traits: Traits
+    record: CallRecord  # of the latest try
+    target: Target
     caller: Caller
-    on_change: Callable[[PlanStep], None]
-    builtin: bool = False  # the pilot serves it itself
-    composite: bool = False  # it is served as two calls: see Capability.then
     parent: PlanStep | None = None  # the program or composite that made it
-    child: PlanStep | None = None  # the latest call that it has made
-    malformed: bool = False  # it was rejected for its form, so it named nothing in particular
+    children: list[PlanStep] = field(default_factory=list)
+    tries: list[CallRecord] = field(default_factory=list)  # the earlier ones, which failed
     result: CallResult | None = None
     fatal: TaskError | None = None  # why its end also ends the task
+    instruction: str = ""  # of a routine that runs for as long as the planner works on it
+    cancel_reason: str = ""
     dispatched: bool = False
     is_job: bool = False
+    malformed: bool = False  # it was rejected for its form, so it named nothing in particular
+    provider_failed: bool = False  # the failure was seen, and is no refusal, guard or stop
+    unmet: bool = False  # it ended, but `ensure` or its routine's `expect` is false
     early_start_failed: bool = False
     replaceable: bool = False  # a job from before the user's latest instruction
-    cancel_reason: str = ""
     withdrawn: bool = False  # the planner itself cancelled it, so it is no failure
     vetoed: bool = False  # an operator cancelled it, so the planner may not repeat it
     ended: asyncio.Event = field(default_factory=asyncio.Event)
@@ -59,24 +69,60 @@ class PlanStep:
         return self.record.call
 
     @property
-    def root(self) -> PlanStep:
-        """The call that the planner wrote."""
-        return self.parent.root if self.parent else self
+    def id(self) -> str:
+        """As the planner knows it. Each further try has a call id of its own."""
+        return (self.tries[0] if self.tries else self.record).call.call_id
+
+    @property
+    def ids(self) -> list[str]:
+        """Of each try."""
+        return [record.call.call_id for record in (*self.tries, self.record)]
+
+    @property
+    def traits(self) -> Traits:
+        return self.target.capability.traits
+
+    @property
+    def is_local(self) -> bool:
+        """The pilot serves it: a built-in tool, a routine, or a composite capability."""
+        return self.target.capability.is_local or bool(self.target.capability.then)
+
+    def is_tool(self, name: str) -> bool:
+        """Whether it calls this built-in tool, and not a capability of the same name."""
+        return self.target.capability.is_local and self.call.name == name
+
+    @property
+    def is_always_usable(self) -> bool:
+        return any(map(self.is_tool, ALWAYS_USABLE))
+
+    def lineage(self) -> Iterator[PlanStep]:
+        """Itself, and then each call that it is a part of."""
+        yield self
+        if self.parent:
+            yield from self.parent.lineage()
+
+    def descendants(self) -> Iterator[PlanStep]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
 
     @property
     def running(self) -> bool:
         return self.dispatched and self.result is None
 
     @property
+    def began(self) -> bool:
+        return bool(self.record.started or self.tries)
+
+    @property
     def has_side_effects(self) -> bool:
         """It names a capability of the robot that is not read-only."""
-        return bool(self.call.contract_id) and not (self.traits.read_only or self.builtin)
+        return bool(self.call.contract_id) and not (self.traits.read_only or self.is_local)
 
     @property
     def acts(self) -> bool:
         """It changes something, in the robot or in the pilot. A program only has calls that do."""
-        own = self.builtin and self.call.name in ACTING and not self.traits.read_only
-        return self.has_side_effects or own
+        return self.has_side_effects or any(map(self.is_tool, ACTING))
 
     @property
     def tried(self) -> bool:

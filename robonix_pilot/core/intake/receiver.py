@@ -92,6 +92,8 @@ class TaskReceiver:
         if self._obey_if_stop(submission, stopping, channel):
             return submission
         named = submission.task = self._as_said(named)
+        if options.call and any(one.name == options.call.name for one in self._library.routines):
+            options = replace(options, routine=options.call, call=None)
         if options.routine:
             named, options = _from_routine(named, options, self._library)
             submission.task, submission.options = named, options
@@ -248,13 +250,14 @@ class TaskReceiver:
 
 
 def _from_routine(task: Task, options: TaskOptions, library: Library) -> tuple[Task, TaskOptions]:
-    """A program is a direct call of the routine's tool, and a task is its instruction."""
+    """A program is a direct call. For a task the turn makes the call, and then plans."""
     assert options.routine
     try:
         routine = library.find(options.routine.name)
     except RefusedError as refusal:
         return task, replace(options, problem=str(refusal))
-    options = replace(options, expect=options.expect or routine.expect)
+    if routine.expect and not options.expect:
+        options = replace(options, expect=routine.expect.text)
     if routine.program:
         return task, replace(options, call=options.routine)
     assert options.routine

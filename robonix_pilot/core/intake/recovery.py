@@ -30,6 +30,8 @@ def recover(
 ) -> None:
     in_flight = _stop_open_batches(journal, dispatcher)
     for left in journal.open_tasks():
+        if journal.lost_changes:  # it may have been stopped or refused since
+            left = replace(left, waiting=None)
         submission = Submission(left.task, TaskOptions(), publish, turn_id=left.turn_id)
         session = sessions.load(left.task.session_id)
         calls = [_closed(record, left, in_flight) for record in left.calls]
@@ -67,7 +69,7 @@ def _stop_open_batches(journal: Journal, dispatcher: Dispatcher) -> set[str]:
             continue
         journal.close_batch(left.batch.batch_id)
         if unseen:
-            dispatcher.send_cancel(left.batch)
+            dispatcher.unconfirmed.send_cancel(left.batch)
     return in_flight
 
 
@@ -100,7 +102,7 @@ def _repair(
         )
         transcript.append(ToolMessage(call.id, call.call_id, call.name, state, text))
     for record in owed:
-        transcript.append(outcome_message(record))
+        transcript.append(outcome_message(record, transcript.result_chars))
     if left.task.text:
         transcript.note(
             f"The pilot restarted before this was finished: {left.task.text!r}."

@@ -9,9 +9,9 @@ from collections import deque
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.events import Admission
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
-from robonix_pilot.core.turn.factory import TurnFactory
 from robonix_pilot.core.turn.loop import Turn
-from robonix_pilot.core.turn.operator_request import Decision
+from robonix_pilot.core.turn.operator import Decision
+from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.waits import Background
 
@@ -21,20 +21,13 @@ _JOINING = (WhenBusy.STEER, WhenBusy.QUEUE)
 
 
 class Session:
-    def __init__(
-        self,
-        transcript: Transcript,
-        make_turn: TurnFactory,
-        when_busy: WhenBusy,
-        queue_limit: int,
-        background: Background,
-    ) -> None:
+    def __init__(self, transcript: Transcript, services: Services, background: Background) -> None:
         self.transcript = transcript
         self.turn: Turn | None = None
         self.last_used = time.monotonic()
-        self._make_turn = make_turn
-        self._when_busy = when_busy
-        self._queue_limit = queue_limit
+        self._services = services
+        self._when_busy = WhenBusy(services.options.when_busy)
+        self._queue_limit = services.limits.queued_tasks
         self._background = background
         self._queue: deque[Submission] = deque()
         self._dropped: list[tuple[Submission, TaskError]] = []
@@ -57,24 +50,23 @@ class Session:
         if options.required_turn_id not in ("", turn.reporter.turn_id):
             raise TaskError(ErrorCode.WRONG_TURN, f"the running turn is {turn.reporter.turn_id}")
         mode = options.when_busy or submission.task.when_busy or self._when_busy
-        operator_request = turn.operator_request
-        cannot_join = (options.call or not turn.steerable) and mode in _JOINING
-        asks = operator_request and operator_request.waiting.kind is Wait.ANSWER
-        if operator_request and asks and options.is_plain and not options.when_busy:
+        request = turn.operator_request
+        by_name = options.call or options.routine  # it is a call, which no planner has to read
+        asks = request and request.waiting.kind is Wait.ANSWER
+        if submission.task.automatic:  # only a person answers or steers
+            self._enqueue(submission)
+        elif request and asks and options.is_plain and not options.when_busy:
             self._check_room(turn)
-            operator_request.decide(Decision(True, submission.task.text))
+            request.decide(Decision(True, submission.task.text))
             turn.reporter.join(submission)
-        elif options.is_maintenance or cannot_join:
+        elif options.is_maintenance or ((by_name or not turn.steerable) and mode in _JOINING):
             self._enqueue(submission)
         elif (
-            operator_request
-            and turn.steerable
-            and not options.call
-            and options.when_busy is not WhenBusy.REPLACE
+            request and turn.steerable and not by_name and options.when_busy is not WhenBusy.REPLACE
         ):
             self._check_room(turn)
-            if operator_request.waiting.kind is Wait.ANSWER and not options.attachments:
-                operator_request.decide(Decision(True, submission.task.text))
+            if asks and not options.attachments:
+                request.decide(Decision(True, submission.task.text))
             else:
                 turn.steer(submission)
             turn.reporter.join(submission)
@@ -116,6 +108,7 @@ class Session:
         if turn and request and request.survives_restart and self._running:
             turn.open = False
             self._running.cancel()
+            turn.calls.dispatcher.suspend(request.step)
             turn.calls.cancel_all(str(why))
             self._drop_queued(why)
             await turn.calls.ended()
@@ -128,7 +121,7 @@ class Session:
 
     def new_turn(self, lead: Submission, *, resumed: bool = False) -> Turn:
         """The turn runs from the loop's next pass; the caller begins or resumes it first."""
-        self.turn = self._make_turn(self.transcript, lead, resumed=resumed)
+        self.turn = Turn(self._services, self.transcript, lead, resumed=resumed)
         self._over = asyncio.Event()
         self._running = self._background.spawn(self._run(self.turn))
         return self.turn

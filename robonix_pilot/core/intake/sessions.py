@@ -8,28 +8,20 @@ from collections.abc import Iterator
 
 from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.intake.session import Session
-from robonix_pilot.core.options import Limits, TurnOptions
-from robonix_pilot.core.storage import Journal, JournalError
-from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
-from robonix_pilot.core.turn.factory import TurnFactory
+from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.turn.loop import Turn
-from robonix_pilot.core.turn.operator_request import Decision
+from robonix_pilot.core.turn.operator import Decision
+from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.waits import Background
 
 
 class Sessions:
-    def __init__(
-        self,
-        make_turn: TurnFactory,
-        journal: Journal,
-        options: TurnOptions,
-        limits: Limits,
-        background: Background,
-    ) -> None:
-        self._make_turn = make_turn
-        self._journal = journal
-        self._options = options
-        self._limits = limits
+    def __init__(self, services: Services, background: Background) -> None:
+        self._services = services
+        self._journal = services.dispatcher.journal
+        self._options = services.options
+        self._limits = services.limits
         self._background = background
         self._sessions: dict[str, Session] = {}
 
@@ -47,13 +39,8 @@ class Sessions:
     def load(self, session_id: str) -> Session:
         """Raises JournalError."""
         if session_id not in self._sessions:
-            self._sessions[session_id] = Session(
-                Transcript(session_id, self._journal),
-                self._make_turn,
-                WhenBusy(self._options.when_busy),
-                self._limits.queued_tasks,
-                self._background,
-            )
+            transcript = Transcript(session_id, self._journal, self._limits.result_chars)
+            self._sessions[session_id] = Session(transcript, self._services, self._background)
         return self._sessions[session_id]
 
     def open(self, session_id: str) -> Session:

@@ -16,6 +16,7 @@ from robonix_pilot.core.intake.checks import MAX_ID_CHARS
 from robonix_pilot.core.intake.routes import Routes
 from robonix_pilot.core.intake.send_times import SendTime, SendTimes
 from robonix_pilot.core.intake.sessions import Sessions
+from robonix_pilot.core.routines.scheduled import ScheduledTasks
 from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.spoken.stop_finder import Stopping
 from robonix_pilot.core.tasks import Delivery, ErrorCode, StopReport, Task, TaskError
@@ -60,6 +61,7 @@ class Stops:
         self,
         dispatcher: Dispatcher,
         sessions: Sessions,
+        scheduled: ScheduledTasks,
         routes: Routes,
         speech_filter: SpeechFilter,
         other_motion: Callable[[], Awaitable[str]],
@@ -69,6 +71,7 @@ class Stops:
         self.count = 0
         self._dispatcher = dispatcher
         self._sessions = sessions
+        self._scheduled = scheduled
         self._routes = routes
         self._speech_filter = speech_filter
         self._other_motion = other_motion
@@ -100,13 +103,16 @@ class Stops:
         endings = []
         for step in self._dispatcher.running():
             caller = step.caller
-            if stop.names(caller.session_id, step.call.call_id, *caller.task_ids):
-                self._dispatcher.cancel(step, cause, vetoed=target == step.call.call_id)
+            if stop.names(caller.session_id, *step.ids, *caller.task_ids):
+                self._dispatcher.cancel(step, cause, vetoed=target in step.ids)
                 endings.append(step.ended)
         for name, session in self._sessions.busy():
             task_id = "" if stop.names(name) else target
             if session_id in (None, name) and (over := session.stop(stop.error, task_id)):
                 endings.append(over)
+        for later in () if stop.is_of_everything else self._scheduled.all():  # that one pauses them
+            if stop.names(later.session_id, later.id, later.task_id, later.origin):
+                stop.covered |= self._scheduled.cancel(later.id)
         self.on_stop(stop)
         self.count += 1
         if by_person and stop.is_of_everything:
@@ -191,7 +197,10 @@ class Stops:
 
     def _resolve(self, target: str) -> str:
         """An id itself, else everything for a stop phrase, else the one id that begins so."""
-        ids = self._sessions.ids() | {step.call.call_id for step in self._dispatcher.running()}
+        ids = self._sessions.ids() | {
+            one for step in self._dispatcher.running() for one in step.ids
+        }
+        ids |= {one for later in self._scheduled.all() for one in (later.id, later.task_id)}
         if target in ids:
             return target
         if self._speech_filter.stopping(target) is not Stopping.NO:

@@ -8,15 +8,18 @@ import logging
 import time
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 
-from robonix_pilot.core.dispatch.state_reader import StateReader
+from robonix_pilot.core.events import Admission, Observer
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.routines.routine import Routine, Trigger
-from robonix_pilot.core.routines.scheduled import ScheduledTask, ScheduledTasks
+from robonix_pilot.core.routines.scheduled import ScheduledTask
 from robonix_pilot.core.status import PAUSED
-from robonix_pilot.core.storage import Journal, JournalError
+from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
+from robonix_pilot.core.turn.services import Services
+from robonix_pilot.core.turn.submission import Submission
+from robonix_pilot.core.turn.task_options import TaskOptions
 from robonix_pilot.core.waits import Background
 
 SESSION = "routines"
@@ -24,6 +27,7 @@ POLL_S = 0.25
 LATE_S = 60.0  # a firing that is later than this is missed, and never made up
 _LONGEST_SLEEP_S = 5.0  # the wall clock may be set meanwhile
 _KEY = "triggers_paused"
+_MAYBE_CANCELLED = "the journal could not be written before the restart, so it may be cancelled"
 
 log = logging.getLogger(__name__)
 
@@ -31,29 +35,28 @@ log = logging.getLogger(__name__)
 class Triggers:
     """With no trigger and no scheduled task, nothing of it runs."""
 
-    submit: Callable[[Task], object]
-
     def __init__(
         self,
-        library: Library,
-        scheduled: ScheduledTasks,
-        state: StateReader,
+        services: Services,
         sessions: Sessions,
-        journal: Journal,
         background: Background,
+        submit: Callable[[Task], object],
+        publish: Observer,
     ) -> None:
         self.last: dict[str, str] = {}  # what became of each routine's latest firing
-        self._library = library
-        self._scheduled = scheduled
-        self._state = state
+        self.problems: dict[str, str] = {}  # why a routine's `when` cannot be evaluated
+        self._library = library = services.library
+        self._scheduled = services.scheduled
+        self._state = services.dispatcher.state
+        self._journal = services.dispatcher.journal
         self._sessions = sessions
-        self._journal = journal
         self._background = background
-        self._routines = {one.name: one.trigger for one in library.all() if one.trigger}
+        self._submit = submit
+        self._publish = publish
+        self._routines = {one.name: one.trigger for one in library.routines if one.trigger}
         self._paused = False
         self._pauses = 0
         self._by_the_clock = ""  # the id of the latest task that a clock has started
-        scheduled.on_added = self._on_scheduled
 
     @property
     def paused(self) -> bool:
@@ -64,6 +67,10 @@ class Triggers:
         self._library.load()
         self._scheduled.load()
         self._paused = bool(self._journal.kept(_KEY))
+        if self._journal.lost_changes:  # a stop or a cancel may be among them
+            self._set_paused(True)
+            for task in self._scheduled.all():
+                self._drop(task, TaskError(ErrorCode.JOURNAL_FAILED, _MAYBE_CANCELLED))
         if self.paused:
             log.warning("%s", PAUSED)
         for name, trigger in self._routines.items():
@@ -91,8 +98,8 @@ class Triggers:
     async def _store_pause(self) -> None:
         try:
             await self._journal.sync()
-        except JournalError as error:  # the journal writes it as soon as it can
-            log.warning("A restart now would resume the triggers: %s", error)
+        except JournalError as error:  # a restart sees that a change was lost, and pauses too
+            log.warning("The pause is not stored yet: %s", error)
 
     async def _watch_clock(self, routine: Routine, trigger: Trigger) -> None:
         due = time.time()
@@ -115,11 +122,12 @@ class Triggers:
             await asyncio.sleep(POLL_S)
             if self._paused:
                 continue
-            readings = await self._state.read(trigger.when.reads)
-            if not trigger.when.why_false(readings):
+            holds = trigger.when.evaluate(await self._state.latest(trigger.when.reads))
+            self._note_problem(routine, holds if isinstance(holds, str) else "")
+            if holds is True:
                 false_since = None
                 armed = armed and (self._paused or self._fire(routine, trigger) is None)
-            elif not any(reading.problem for reading in readings.values()):
+            elif holds is False:
                 false_since = false_since or time.monotonic()
                 armed = armed or time.monotonic() - false_since >= trigger.rearm_s
 
@@ -139,31 +147,61 @@ class Triggers:
         self._by_the_clock = "" if trigger.when else task_id
         self._note(routine, "started")
         options = json.dumps({"routine": routine.name})
-        self.submit(Task("", task_id, SESSION, Source.API, options, automatic=True))
+        self._submit(Task("", task_id, SESSION, Source.API, options, automatic=True))
         return True
 
     def _note(self, routine: Routine, what: str) -> None:
         self.last[routine.name] = f"{what} at {time.strftime('%Y-%m-%d %H:%M:%S')}"
         log.debug("Routine %s: %s", routine.name, what)
 
-    def _on_scheduled(self, task: ScheduledTask) -> str:
+    def _note_problem(self, routine: Routine, cause: str) -> None:
+        if not cause:
+            if self.problems.pop(routine.name, None):
+                self._note(routine, "its condition could be evaluated again")
+            return
+        if routine.name not in self.problems:
+            log.warning("The trigger of %s cannot fire: %s", routine.name, cause)
+        self.problems[routine.name] = f"the trigger of {routine.name} cannot fire: {cause}"
+        self.last[routine.name] = f"it cannot fire: {cause}"
+
+    def on_scheduled(self, task: ScheduledTask) -> str:
+        """Returns a warning for whoever has set the task."""
         if self._paused and not self._routines and self._scheduled.all() == [task]:
             self._set_paused(False)  # nothing is left of what the stop has paused
         self._background.spawn(self._run_when_due(task))
         return f"{PAUSED}, and until then it will not start." if self._paused else ""
 
-    async def _run_when_due(self, task: ScheduledTask) -> None:
-        in_time = await _sleep_until(task.due, lambda: task in self._scheduled.all())
-        paused = self._paused
-        if not self._scheduled.cancel(task.id):
-            return
-        if paused or not in_time:
-            log.warning(
-                "Not started, as %s: %s", "a stop paused it" if paused else "it is late", task
-            )
-            return
-        options = json.dumps({"when_busy": "queue", "modality": "voice" if task.spoken else "text"})
-        self.submit(Task(task.text, f"later-{task.id}", task.session_id, Source.API, options))
+    async def _run_when_due(self, due: ScheduledTask) -> None:
+        """It waits for its session here, where a stop and its shared budget still reach it."""
+        in_time = await _sleep_until(due.due, lambda: bool(self._scheduled.find(due.id)))
+        while task := self._scheduled.find(due.id):
+            left = {"tokens": task.tokens_left, "usd": task.usd_left}
+            budget = {unit: amount for unit, amount in left.items() if amount is not None}
+            if self._paused:
+                self._drop(task, TaskError(ErrorCode.ABORTED, "a stop had paused it at its time"))
+            elif not in_time:
+                self._drop(task, TaskError(ErrorCode.TIME_LIMIT, "its time was long past"))
+            elif any(amount <= 0 for amount in budget.values()):
+                cause = "the task that set it has used up their budget"
+                self._drop(task, TaskError(ErrorCode.BUDGET_LIMIT, cause))
+            elif any(name == task.session_id for name, _ in self._sessions.busy()):
+                await asyncio.sleep(POLL_S)
+            else:
+                self._scheduled.start(task)
+                modality = "voice" if task.spoken else "text"
+                options = {"when_busy": "queue", "modality": modality, "budget": budget}
+                self._submit(replace(_as_task(task), context_json=json.dumps(options)))
+
+    def _drop(self, task: ScheduledTask, why: TaskError) -> None:
+        """It ends in the history, with the cause."""
+        self._scheduled.cancel(task.id)
+        submission = Submission(_as_task(task), TaskOptions(), self._publish)
+        submission.accept(Admission.QUEUED)
+        submission.fail(why)
+
+
+def _as_task(task: ScheduledTask) -> Task:
+    return Task(task.text, task.task_id, task.session_id, Source.API, automatic=task.automatic)
 
 
 async def _sleep_until(due: float, wanted: Callable[[], bool] = lambda: True) -> bool:

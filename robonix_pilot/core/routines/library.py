@@ -2,53 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.routines.routine import Routine
-from robonix_pilot.core.storage import Journal
+from robonix_pilot.core.storage import Journal, JournalError
 
 MAX_SAVED = 100
 _KEY = "routines"
 
 
+def saved_routines(kept: Callable[[str], Any]) -> list[Routine]:
+    return [Routine(**one) for one in kept(_KEY) or ()]
+
+
 class Library:
     def __init__(self, written: Sequence[Routine], journal: Journal) -> None:
         self.saved: dict[str, Routine] = {}
-        self.capabilities: tuple[Capability, ...] = ()  # a new tuple after each change
+        self.routines: tuple[Routine, ...] = ()  # a new tuple after each change
         self._written = {routine.name: routine for routine in written}
         self._journal = journal
         self._update()
 
     def load(self) -> None:
         """Raises JournalError."""
-        self.saved = {one["name"]: Routine(**one) for one in self._journal.kept(_KEY) or ()}
+        self.saved = {routine.name: routine for routine in saved_routines(self._journal.kept)}
         self._update()
-
-    def all(self) -> list[Routine]:
-        return list((self.saved | self._written).values())
 
     def find(self, name: str) -> Routine:
         """Raises RefusedError."""
         if (routine := self._written.get(name) or self.saved.get(name)) is None:
-            names = ", ".join(one.name for one in self.all()) or "none"
+            names = ", ".join(one.name for one in self.routines) or "none"
             raise RefusedError(f"there is no routine {name!r:.60}; the routines are: {names:.1000}")
         return routine
 
-    def save(self, routine: Routine) -> None:
+    async def save(self, routine: Routine) -> None:
+        """Raises RefusedError."""
         if routine.name not in self.saved and len(self.saved) >= MAX_SAVED:
             raise RefusedError(f"no more than {MAX_SAVED} routines can be saved")
-        self.saved[routine.name] = routine
-        self._store()
+        await self._change(routine.name, routine)
 
-    def forget(self, name: str) -> None:
+    async def forget(self, name: str) -> None:
         """Raises RefusedError."""
-        if self.saved.pop(self.find(name).name, None) is None:
+        if self.find(name).name not in self.saved:
             raise RefusedError(f"{name} is in routines_file: remove it there")
-        self._store()
+        await self._change(name, None)
 
-    def _store(self) -> None:
+    async def _change(self, name: str, routine: Routine | None) -> None:
+        """It is on the disk when this returns. Otherwise nothing has changed."""
+        before = self.saved.get(name)
+        try:
+            await self._journal.sync()  # so that nothing is queued for a disk that is full
+            self._put(name, routine)
+            await self._journal.sync()
+        except JournalError as error:
+            if self.saved.get(name) is not before:
+                self._put(name, before)
+            raise RefusedError(f"nothing was changed: {error}") from None
+
+    def _put(self, name: str, routine: Routine | None) -> None:
+        self.saved = {key: one for key, one in (self.saved | {name: routine}).items() if one}
         fields = ("name", "description", "program")
         self._journal.keep(
             _KEY, [{f: getattr(one, f) for f in fields} for one in self.saved.values()]
@@ -56,4 +70,4 @@ class Library:
         self._update()
 
     def _update(self) -> None:
-        self.capabilities = tuple(routine.capability for routine in self.all())
+        self.routines = tuple((self.saved | self._written).values())

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from robonix_pilot.core.builtin_tools import PROVIDER
-from robonix_pilot.core.capability import Capability, JsonObject, Traits
+from robonix_pilot.core.capability import LOCAL_PROVIDER, Capability, JsonObject, Traits
 from robonix_pilot.core.conditions import Condition
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -36,13 +35,13 @@ class Routine:
     task: str = ""
     schema: JsonObject = field(default_factory=lambda: {"type": "object", "properties": {}})
     trigger: Trigger | None = None
-    expect: str = ""
+    expect: Condition | None = None
 
     @property
     def capability(self) -> Capability:
         schema = {**self.schema, "additionalProperties": False}
         traits = Traits(background=bool(self.program))
-        return Capability(PROVIDER, self.name, self.description, schema, traits)
+        return Capability(LOCAL_PROVIDER, self.name, self.description, schema, traits)
 
     def with_defaults(self, arguments: JsonObject) -> dict[str, Any]:
         declared = self.schema["properties"].items()

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import secrets
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
+from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.storage import Journal
+from robonix_pilot.core.storage import Journal, JournalError
 
 MAX_TASKS = 100
 MAX_AHEAD_S = 366 * 86_400
@@ -18,21 +18,33 @@ _KEY = "scheduled"
 
 @dataclass(frozen=True)
 class ScheduledTask:
+    """It has the standing of the task that set it, and shares that one's budget."""
+
     id: str
     text: str
     due: float  # seconds since the epoch
     session_id: str
     spoken: bool = False
+    automatic: bool = False  # a trigger's task set it
+    origin: str = ""  # the id of the first task, which a person or a trigger gave
+    tokens_left: int | None = None  # None: there is no limit
+    usd_left: float | None = None
+
+    @property
+    def task_id(self) -> str:
+        return f"later-{self.id}"
 
     def __str__(self) -> str:
         return f"{self.text!r} is set for {datetime.fromtimestamp(self.due):%Y-%m-%d %H:%M:%S}"
 
 
 class ScheduledTasks:
-    def __init__(self, journal: Journal) -> None:
-        self.on_added: Callable[[ScheduledTask], str] = lambda task: ""  # returns a warning
+    def __init__(self, journal: Journal, on_added: Callable[[ScheduledTask], str]) -> None:
+        """`on_added` returns a warning for whoever has set the task."""
         self._journal = journal
+        self._on_added = on_added
         self._tasks: dict[str, ScheduledTask] = {}
+        self._started: dict[str, ScheduledTask] = {}  # the latest of each session
 
     def load(self) -> None:
         """Raises JournalError."""
@@ -41,30 +53,65 @@ class ScheduledTasks:
     def all(self) -> list[ScheduledTask]:
         return sorted(self._tasks.values(), key=lambda task: task.due)
 
-    def add(
-        self, session_id: str, spoken: bool, task: str, in_s: float | None = None, at: str = ""
-    ) -> str:
-        """Returns what to tell the planner. Raises RefusedError."""
-        if (in_s is None) == (not at):
-            raise RefusedError("give either in_s or at")
-        ahead = _seconds_until(at) if in_s is None else in_s
-        if not 0 <= ahead <= MAX_AHEAD_S:
-            raise RefusedError("the time must be in the future, and within a year")
+    def find(self, id_: str) -> ScheduledTask | None:
+        return self._tasks.get(id_)
+
+    async def add(self, task: ScheduledTask) -> str:
+        """Returns what to tell the planner, once the task is on the disk. Raises RefusedError."""
         if len(self._tasks) >= MAX_TASKS:
             raise RefusedError(f"{MAX_TASKS} tasks are already set for later")
-        added = ScheduledTask(secrets.token_hex(4), task, time.time() + ahead, session_id, spoken)
-        self._tasks[added.id] = added
-        self._store()
-        return f"job {added.id}: {added}. {self.on_added(added)}".strip()
+        stored = False
+        try:
+            await self._journal.sync()  # so that nothing is queued for a disk that is full
+            self._tasks[task.id] = task
+            self._store()
+            await self._journal.sync()
+            stored = True
+        except JournalError as error:
+            raise RefusedError(f"it was not set: {error}") from None
+        finally:
+            if not stored:
+                self.cancel(task.id)
+        return f"job {task.id}: {task}. {self._on_added(task)}".strip()
 
-    def cancel(self, task_id: str) -> bool:
+    def cancel(self, id_: str) -> bool:
         """False if there is no such task."""
-        if found := self._tasks.pop(task_id, None) is not None:
+        if found := self._tasks.pop(id_, None) is not None:
             self._store()
         return found
 
+    def start(self, task: ScheduledTask) -> None:
+        self.cancel(task.id)
+        self._started[task.session_id] = task
+
+    def origin_of(self, task_id: str) -> str:
+        started = (one.origin for one in self._started.values() if one.task_id == task_id)
+        return next(started, "") or task_id
+
+    def charge(self, origin: str, usage: Usage) -> None:
+        """What a task spends is gone for each task that shares its budget."""
+        for task in self.all():
+            tokens, usd = task.tokens_left, task.usd_left
+            if task.origin == origin and (tokens, usd) != (None, None):
+                self._tasks[task.id] = replace(
+                    task,
+                    tokens_left=None if tokens is None else tokens - usage.tokens,
+                    usd_left=None if usd is None else usd - (usage.cost_usd or 0),
+                )
+                self._store()
+
     def _store(self) -> None:
         self._journal.keep(_KEY, [asdict(task) for task in self._tasks.values()])
+
+
+def due_time(in_s: float | None, at: str) -> float:
+    """In seconds since the epoch. Raises RefusedError."""
+    if (in_s is None) == (not at):
+        raise RefusedError("give either in_s or at")
+    ahead = _seconds_until(at) if in_s is None else in_s
+    if not 0 <= ahead <= MAX_AHEAD_S:
+        raise RefusedError("the time must be in the future, and within a year")
+    return time.time() + ahead
 
 
 def _seconds_until(at: str) -> float:

@@ -1,4 +1,4 @@
-"""A task's verdict, from what happened and never from what the planner says."""
+"""The one place that decides a verdict: from what happened, and not from what was said."""
 
 from __future__ import annotations
 
@@ -9,19 +9,24 @@ from dataclasses import dataclass
 from robonix_pilot.core.calls import CallRecord, outcome_sentence
 from robonix_pilot.core.chat import ModelError, Request
 from robonix_pilot.core.conditions import Condition
-from robonix_pilot.core.context.prompts import describe_state
-from robonix_pilot.core.dispatch.state_reader import StateReader
+from robonix_pilot.core.context.prompts import describe_readings, describe_state
 from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import ImageShown
+from robonix_pilot.core.intent import names_an_action
 from robonix_pilot.core.language import _
-from robonix_pilot.core.ports import Evidence, Model, Verifier
-from robonix_pilot.core.tasks import ErrorCode, Verdict
+from robonix_pilot.core.ports import Evidence, Model, Planner, Verifier
+from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict
+from robonix_pilot.core.turn.failures import first_unresolved
 from robonix_pilot.core.turn.model_request import request_reply
 from robonix_pilot.core.turn.reporter import TurnReporter
+from robonix_pilot.core.turn.services import Services
+from robonix_pilot.core.turn.speech import spoken_ending
+from robonix_pilot.core.turn.submission import state_after
+from robonix_pilot.core.turn.turn_calls import TurnCalls
 from robonix_pilot.core.turn.turn_pictures import TurnPictures
 
 NOTHING_DONE = "nothing was done"
-_QUESTION_MARKS = ("?", "？", "؟")
 
 
 @dataclass(frozen=True)
@@ -29,60 +34,113 @@ class Judgement:
     verdict: Verdict
     error: ErrorCode = ErrorCode.NONE
     message: str = ""
-    spoken: str = ""  # what a listener hears besides the planner's words, or after an error instead
+    spoken: str = ""  # what a listener hears in place of the planner's words, which may be untrue
+    state: State = State.COMPLETED
     refuted: bool = False  # by the verifier, which earns the planner one more try
+
+
+@dataclass(frozen=True)
+class Claim:
+    """How the planner has left the latest instruction."""
+
+    planner: Planner
+    instruction: str
+    first_step: int  # the index of the first call that was made for it
+    declined: str = ""  # the reason
 
 
 class Judge:
     def __init__(
         self,
-        state: StateReader,
+        services: Services,
         verifier: Verifier | None,
         reporter: TurnReporter,
+        calls: TurnCalls,
         pictures: TurnPictures,
     ) -> None:
-        self._state = state
+        self._dispatcher = services.dispatcher
+        self._result_chars = services.limits.result_chars
         self._verifier = verifier
         self._reporter = reporter
+        self._calls = calls
         self._pictures = pictures
 
-    async def by_condition(self, expect: Condition) -> Judgement:
-        if cause := expect.why_false(await self._state.read(expect.reads, time.monotonic())):
-            return _not_met(f"expect: {cause}", _("I did not achieve that."))
-        return Judgement(Verdict.ACHIEVED)
+    async def of_work(self, claim: Claim, expect: Condition | None) -> Judgement:
+        """For a turn that has run to its end."""
+        steps = self._calls.steps
+        if claim.declined:
+            tried = any(step.has_side_effects and step.tried for step in steps)
+            code = ErrorCode.GOAL_NOT_MET if tried else ErrorCode.DECLINED
+            return Judgement(Verdict.of(code), code, claim.declined)
+        if self._reporter.lead.options.call and steps and steps[0].failed and not steps[0].began:
+            return of_failure(steps[0])  # what was asked for by name has been refused
+        if expect:
+            readings = await self._dispatcher.state.read(expect.reads, time.monotonic())
+            cause = expect.why_false(readings)
+            return _not_met(f"expect: {cause}") if cause else Judgement(Verdict.ACHIEVED)
+        return await self._by_evidence(claim)
 
-    async def by_evidence(
-        self, steps: Sequence[PlanStep], records: Sequence[CallRecord], failure: CallRecord | None
-    ) -> Judgement:
-        """`failure` is a failed call that was never made good."""
+    def of_ending(self, ending: TaskError | None) -> Judgement | None:
+        """For a turn that was cut short, or that leaves a call unconfirmed. Otherwise None."""
+        own = {record.call.call_id for record in self._calls.records()}
+        unseen = [r.call for r in self._dispatcher.unconfirmed.calls if r.call.call_id in own]
+        if unseen:
+            causes = filter(None, [str(ending or ""), f"{unseen[0]} was not seen to end"])
+            state = State.STOP_UNCONFIRMED
+            ending = TaskError(ErrorCode.STOP_UNCONFIRMED, f"{'; '.join(causes)}. {HOW_TO_CLEAR}")
+        elif ending:
+            state = state_after(ending)
+        else:
+            return None
+        return Judgement(
+            Verdict.NOT_ACHIEVED, ending.code, str(ending), spoken_ending(state), state
+        )
+
+    async def _by_evidence(self, claim: Claim) -> Judgement:
+        steps, records = self._calls.steps, self._calls.records()
         instructions = tuple(filter(None, (one.task.text for one in self._reporter.submissions)))
         verdict, reason = await self._ask_verifier(instructions, records)
-        acted = any(step.acts and step.record.started for step in steps) or len(records) > len(
-            steps
+        acted = any(step.acts and step.began for step in steps) or any(
+            record.started and "/" in record.call.contract_id for record in self._calls.earlier
         )
-        if verdict is Verdict.ACHIEVED:
+        if verdict is Verdict.ACHIEVED and acted:
             return Judgement(verdict)
-        if failure:
-            spoken = outcome_sentence(failure.call.name, failure.state, f"{failure.detail:.200}")
-            refuted = verdict is Verdict.NOT_ACHIEVED
-            ending = ErrorCode.CALL_FAILED, failure.describe()
-            return Judgement(Verdict.NOT_ACHIEVED, *ending, spoken, refuted)
-        if verdict is Verdict.NOT_ACHIEVED:
-            spoken = f"{_('I did not achieve that.')} {reason}"
-            return _not_met(f"the verifier refutes it: {reason}", spoken, refuted=True)
+        refuted = verdict is Verdict.NOT_ACHIEVED
+        if failure := first_unresolved(steps, claim.first_step):
+            return of_failure(failure, refuted=refuted)
+        if refuted:
+            return _not_met(f"the verifier refutes it: {reason}", reason, refuted=True)
         if acted:
             return Judgement(Verdict.UNVERIFIED)
-        asked = "".join(instructions[-1:]).rstrip().endswith(_QUESTION_MARKS)
-        if verdict is Verdict.ANSWERED or asked or any(step.succeeded for step in steps):
+        if verdict is Verdict.ANSWERED or not await self._is_command(claim):
             return Judgement(Verdict.ANSWERED)
-        return Judgement(Verdict.UNVERIFIED, message=NOTHING_DONE, spoken=_("Nothing was done."))
+        spoken = _("Nothing was done.")
+        return Judgement(Verdict.NOT_ACHIEVED, ErrorCode.GOAL_NOT_MET, NOTHING_DONE, spoken)
+
+    async def _is_command(self, claim: Claim) -> bool:
+        """Only a model can tell in any language. It is not shown what the planner has said."""
+        routines = self._calls.open_routines()
+        text = routines[-1].instruction if routines else claim.instruction
+        try:
+            answer = await claim.planner.is_command(text, self._ask) if text else False
+        except ModelError as error:
+            self._reporter.notice(f"the model could not say whether that was a command: {error}")
+            answer = None
+        if answer is not None:
+            return answer
+        toolbox = self._dispatcher.toolboxes.latest
+        has_read = any(step.succeeded for step in self._calls.steps)
+        return not has_read and names_an_action(text, toolbox.tools if toolbox else ())
 
     async def _ask_verifier(
         self, instructions: tuple[str, ...], records: Sequence[CallRecord]
     ) -> tuple[Verdict, str]:
         if self._verifier is None:
             return Verdict.UNVERIFIED, ""
-        readings = await self._state.read(self._state.sources, time.monotonic())
+        state = self._dispatcher.state
+        readings = describe_readings(
+            await state.read(state.sources, time.monotonic()), self._result_chars
+        )
         images = () if self._pictures.source.mode == "off" else (await self._pictures.capture())[0]
         for image in images:
             self._reporter.emit(ImageShown(image))
@@ -97,5 +155,15 @@ class Judge:
         return (await request_reply(self._reporter, model.stream, request)).message.text
 
 
-def _not_met(message: str, spoken: str, *, refuted: bool = False) -> Judgement:
-    return Judgement(Verdict.NOT_ACHIEVED, ErrorCode.GOAL_NOT_MET, message, spoken, refuted)
+def of_failure(step: PlanStep, *, refuted: bool = False) -> Judgement:
+    record = step.record
+    if step.unmet and step.is_local:  # a routine has run to its end, and its `expect` is false
+        return _not_met(record.describe(), refuted=refuted)
+    spoken = outcome_sentence(record.call.name, record.state, f"{record.detail:.200}")
+    failure = ErrorCode.CALL_FAILED, record.describe()
+    return Judgement(Verdict.NOT_ACHIEVED, *failure, spoken, refuted=refuted)
+
+
+def _not_met(message: str, reason: str = "", *, refuted: bool = False) -> Judgement:
+    spoken = f"{_('I did not achieve that.')} {reason}".strip()
+    return Judgement(Verdict.NOT_ACHIEVED, ErrorCode.GOAL_NOT_MET, message, spoken, refuted=refuted)

@@ -8,44 +8,32 @@ from collections.abc import Callable, Sequence
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, Reply, Request, TextDelta
 from robonix_pilot.core.context import prompts
 from robonix_pilot.core.context.toolbox import Toolbox
-from robonix_pilot.core.context.transcript import Transcript
-from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.ports import Planner
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
+from robonix_pilot.core.turn.context import TurnContext
 from robonix_pilot.core.turn.model_request import request_reply
 from robonix_pilot.core.turn.prompt_builder import PromptBuilder
-from robonix_pilot.core.turn.reporter import TurnReporter
-from robonix_pilot.core.waits import Interrupt
 
 
 class Planning:
     def __init__(
-        self,
-        planners: Sequence[Planner],
-        prompt: PromptBuilder,
-        transcript: Transcript,
-        reporter: TurnReporter,
-        interrupt: Interrupt,
-        options: TurnOptions,
+        self, turn: TurnContext, planners: Sequence[Planner], prompt: PromptBuilder
     ) -> None:
         """Each planner after the first is a fallback for the one before it."""
-        self._planner, *self._fallbacks = planners
+        self.planner, *self._fallbacks = planners
         self._prompt = prompt
-        self._transcript = transcript
-        self._reporter = reporter
-        self._guard = interrupt.guard
-        self._options = options
+        self._transcript = turn.transcript
+        self._reporter = turn.reporter
+        self._guard = turn.interrupt.guard
+        self._options = turn.options
         self._retries = 0
         self._overflowed = False
 
-    async def toolbox(self) -> Toolbox:
-        return await self._guard(self._prompt.toolbox())
-
     async def prepare(self) -> tuple[Toolbox, Request]:
-        return await self._guard(self._prompt.prepare(self._planner))
+        return await self._guard(self._prompt.prepare(self.planner))
 
     async def ask(self, request: Request, hear: Callable[[TextDelta | CallClosed], None]) -> Reply:
-        planner, reporter = self._planner, self._reporter
+        planner, reporter = self.planner, self._reporter
         if planner.reads_history:
             reporter.wait_for(Wait.MODEL)
         counted = reporter if planner.reads_history else None
@@ -55,8 +43,8 @@ class Planning:
         return reply
 
     async def compact(self) -> bool:
-        window = await self._guard(self._planner.context_window())
-        return await self._guard(self._prompt.compact(self._planner, window, forced=True))
+        window = await self._guard(self.planner.context_window())
+        return await self._guard(self._prompt.compact(self.planner, window, forced=True))
 
     def will_resend(self, error: ModelError) -> bool:
         """Whether `recover` leads to the same request again."""
@@ -67,7 +55,7 @@ class Planning:
         reporter, delay, may_retry = self._reporter, self._delay(error), self._may_retry(error)
         self._retries += 1
         if error.fault is Fault.OVERFLOW and not self._overflowed:
-            shrunk = await self._guard(self._prompt.shrink(self._planner))
+            shrunk = await self._guard(self._prompt.shrink(self.planner))
             self._overflowed = True
             if shrunk:
                 return
@@ -79,7 +67,7 @@ class Planning:
             await self._guard(asyncio.sleep(delay))
         elif self._fallbacks:
             reporter.notice(f"{error}; changing to the fallback model")
-            self._planner, self._retries = self._fallbacks.pop(0), 0
+            self.planner, self._retries = self._fallbacks.pop(0), 0
         else:
             if error.fault is Fault.PERMANENT:
                 # A picture may be the cause, and would fail the next task too.

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from datetime import datetime
 
 from robonix_pilot.core.chat import Request, Usage
-from robonix_pilot.core.conditions import Readings
 from robonix_pilot.core.context import prompts
 from robonix_pilot.core.context.pictures import Found, caption
-from robonix_pilot.core.context.toolbox import Toolbox, ToolboxCache
-from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN, Transcript
+from robonix_pilot.core.context.toolbox import Toolbox
+from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN
 from robonix_pilot.core.events import ContextMeasured
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.ports import DeploymentContext, Planner
 from robonix_pilot.core.text import PILOT, sanitize
 from robonix_pilot.core.turn.compaction import compact
-from robonix_pilot.core.turn.reporter import TurnReporter
-from robonix_pilot.core.turn.turn_pictures import TurnPictures
+from robonix_pilot.core.turn.context import TurnContext
+from robonix_pilot.core.turn.services import Services
 
 # A server that silently cuts a long prompt reports far fewer tokens than it was sent.
 # The lower bound keeps that from putting compaction off for ever.
@@ -28,36 +25,24 @@ SCALE_RANGE = (0.6, 4.0)
 class PromptBuilder:
     """Its waits can be given up at any point: the history is then as it was, or up to date."""
 
-    def __init__(
-        self,
-        transcript: Transcript,
-        reporter: TurnReporter,
-        pictures: TurnPictures,
-        toolboxes: ToolboxCache,
-        deployment: DeploymentContext | None,
-        compact_at: float,
-        read_state: Callable[[], Awaitable[Readings]],
-        now: Callable[[], datetime] | None,
-    ) -> None:
-        self._transcript = transcript
-        self._reporter = reporter
-        self._pictures = pictures
-        self._toolboxes = toolboxes
-        self._deployment = deployment
-        self._compact_at = compact_at
-        self._read_state = read_state
-        self._now = now
-        self._system = self._situation = self._state = self._time = ""
+    def __init__(self, turn: TurnContext, services: Services) -> None:
+        self._transcript = turn.transcript
+        self._reporter = turn.reporter
+        self._pictures = turn.pictures
+        self._compact_at = turn.options.compact_at
+        self._dispatcher = services.dispatcher
+        self._toolboxes = services.dispatcher.toolboxes
+        self._deployment = services.deployment
+        self._now = services.now
+        self._system = self._situation = self._time = ""
+        self._readings: list[str] = []
         self._system_text: str | None = None
         self._offered: Toolbox | None = None
         self._window = self._tool_chars = 0
 
-    async def toolbox(self) -> Toolbox:
-        return await self._toolboxes.get(self._reporter.notice)
-
     async def prepare(self, planner: Planner) -> tuple[Toolbox, Request]:
         """Whatever has changed goes at the end of the history."""
-        toolbox = await (self._update(planner) if planner.reads_history else self.toolbox())
+        toolbox = await (self._update(planner) if planner.reads_history else self._toolboxes.get())
         return toolbox, Request(self._system, tuple(self._transcript.messages), toolbox.tools)
 
     def measure(self, usage: Usage) -> None:
@@ -82,7 +67,7 @@ class PromptBuilder:
         still_true = [
             self._time,
             self._situation,
-            self._state,
+            prompts.describe_state(self._readings),
             prompts.VOICE if self._reporter.spoken else "",
         ]
         if compacted and any(still_true) and self._system:
@@ -91,7 +76,7 @@ class PromptBuilder:
 
     async def _update(self, planner: Planner) -> Toolbox:
         toolbox, self._window, notes, (images, missing) = await asyncio.gather(
-            self.toolbox(), planner.context_window(), self._notes(), self._frames()
+            self._toolboxes.get(), planner.context_window(), self._notes(), self._frames()
         )
         if toolbox is not self._offered:
             self._offer(toolbox)
@@ -120,33 +105,36 @@ class PromptBuilder:
             rules=toolbox.rules_text,
         )
         self._reporter.emit(toolbox.as_event)
+        for problem in self._toolboxes.problems:
+            self._reporter.notice(f"the policy cannot be applied: {problem.message}")
 
     async def _notes(self) -> list[str]:
         """What has changed since the planner was last told."""
         if self._deployment:
-            (memories, situation), readings = await asyncio.gather(
-                self._ask_deployment(self._deployment), self._read_state()
+            (memories, situation), state = await asyncio.gather(
+                self._ask_deployment(self._deployment), self._dispatcher.state.glance()
             )
         else:
-            memories, situation, readings = "", "", await self._read_state()
+            memories, situation, state = "", "", await self._dispatcher.state.glance()
         clock = self._now().strftime("It is %A, %Y-%m-%d %H:%M (UTC%z).") if self._now else ""
-        before = self._time, self._situation, self._state
-        self._time, self._situation, self._state = now = (
-            clock,
-            situation,
-            prompts.describe_state(readings),
-        )
-        changed = (new for old, new in zip(before, now, strict=True) if new != old)
-        return list(filter(None, [memories, *changed]))
+        readings = prompts.describe_readings(state, self._transcript.result_chars)
+        notes = [
+            memories,
+            clock if clock != self._time else "",
+            situation if situation != self._situation else "",
+            prompts.describe_state([one for one in readings if one not in self._readings]),
+        ]
+        self._time, self._situation, self._readings = clock, situation, readings
+        return list(filter(None, notes))
 
     async def _ask_deployment(self, deployment: DeploymentContext) -> tuple[str, str]:
-        token = self._reporter.auth_token
+        calls = self._dispatcher.own_calls.with_token(self._reporter.auth_token)
         if self._system_text is not None:
-            return "", await deployment.situation(token)
+            return "", await deployment.situation(calls)
         system_text, memories, situation = await asyncio.gather(
-            deployment.system_text(token),
-            deployment.recall(self._reporter.lead.task.text, token),
-            deployment.situation(token),
+            deployment.system_text(),
+            deployment.recall(self._reporter.lead.task.text, calls),
+            deployment.situation(calls),
         )
         self._system_text = sanitize(system_text)
         return memories, situation

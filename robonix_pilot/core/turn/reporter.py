@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
+from typing import Any
 
 from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.events import Admission, Body, ModelCalled, Notice, Sentence, StatusChanged
@@ -13,9 +15,9 @@ from robonix_pilot.core.turn.task_options import Budget
 
 
 class TurnReporter:
-    def __init__(self, lead: Submission, budget: Budget) -> None:
+    def __init__(self, lead: Submission, budget: Budget, on_usage: Callable[[Usage], None]) -> None:
         self.usage = Usage()
-        self.automatic = lead.task.automatic
+        self._on_usage = on_usage
         self._budget = budget
         self.lead = lead
         self.submissions = [lead]
@@ -45,6 +47,7 @@ class TurnReporter:
     def emit(self, body: Body) -> None:
         if isinstance(body, ModelCalled):
             self.usage += body.usage
+            self._on_usage(body.usage)
         self.last_event = time.monotonic()
         if not self.lead.finished:
             self.lead.emit(body, also=[one.observer for one in self.submissions[1:]])
@@ -61,6 +64,14 @@ class TurnReporter:
             cause = f"it has cost ${used.cost_usd:.4f} of a budget of ${budget.usd:g}"
         if cause:
             raise TaskError(ErrorCode.BUDGET_LIMIT, f"the task was ended: {cause}")
+
+    def budget_left(self) -> dict[str, Any]:
+        """As a task for later keeps it."""
+        used, budget = self.usage, self._budget
+        return {
+            "tokens_left": budget.tokens - used.tokens if budget.tokens else None,
+            "usd_left": budget.usd - (used.cost_usd or 0) if budget.usd else None,
+        }
 
     def wait_for(self, what: Wait, message: str = "") -> None:
         self.emit(StatusChanged(State.ACTIVE, what, message))

@@ -2,50 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from robonix_pilot.core.chat import CallClosed, Fault, ModelError, TextDelta
-from robonix_pilot.core.context.toolbox import Toolbox
-from robonix_pilot.core.context.transcript import Transcript
+from robonix_pilot.core.context.toolbox import MalformedError, Toolbox
 from robonix_pilot.core.dispatch.schedule import may_start_early
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import TextChunk
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
-from robonix_pilot.core.options import Limits
 from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.turn.context import TurnContext
 from robonix_pilot.core.turn.planning import Planning
-from robonix_pilot.core.turn.reporter import TurnReporter
-from robonix_pilot.core.turn.turn_calls import TurnCalls
-from robonix_pilot.core.waits import Interrupt
 
 INVALID = "another call of this reply was rejected"
 
 
 class StreamingReply:
-    def __init__(
-        self,
-        transcript: Transcript,
-        reporter: TurnReporter,
-        calls: TurnCalls,
-        interrupt: Interrupt,
-        limits: Limits,
-        early_starts: bool,
-        round_: int,
-        on_change: Callable[[PlanStep], None],
-    ) -> None:
+    def __init__(self, turn: TurnContext, round_: int) -> None:
         self.steps: list[PlanStep] = []
         self.text = ""
         self.invalid = False
         self.stored = False
-        self._transcript = transcript
-        self._reporter = reporter
-        self._calls = calls
-        self._interrupt = interrupt
-        self._limits = limits
-        self._early_starts = early_starts
+        self._turn = turn
         self._round = round_
-        self._changed = on_change
         self._written: list[ToolCall] = []
         self._streaming = False
 
@@ -68,14 +47,14 @@ class StreamingReply:
     def store(self, message: AssistantMessage | None = None) -> None:
         """Without a message, store as much of the reply as was heard."""
         message = message or AssistantMessage(self.text, tuple(self._written))
-        transcript = self._transcript
+        transcript = self._turn.transcript
         calls = tuple(
             replace(
                 written,
                 id=transcript.claim_id(written.id),
                 name=step.call.name,
                 arguments=step.call.arguments_json,
-                call_id=step.call.call_id,
+                call_id=step.id,
             )
             for written, step in zip(message.calls, self.steps, strict=False)
         )
@@ -83,42 +62,41 @@ class StreamingReply:
         transcript.append(replace(message, text=self.text, calls=calls))
         self.stored = True
 
-    def _hear(self, item: TextDelta | CallClosed, toolbox: Toolbox) -> None:
-        if not self._streaming or self._interrupt.fired:
-            return
-        if isinstance(item, TextDelta):
-            self.text += item.text
-            self._reporter.emit(TextChunk(self._round, item.text))
-        else:
-            self._add(item.call, toolbox)
-            self._start_early()
-
-    def _add(self, written: ToolCall, toolbox: Toolbox) -> None:
-        limits = self._limits
-        if len(self.steps) > limits.calls_per_reply:
-            return  # one call past the limit is kept, to carry the refusal
-        surplus = len(self.steps) == limits.calls_per_reply
-        problem = f"a reply may have at most {limits.calls_per_reply} calls" if surplus else ""
-        step, refusal = self._calls.propose(written, toolbox, self._on_change, problem)
-        self._written.append(written)
-        self.steps.append(step)
-        if refusal:
-            self.invalid = True
-            self._calls.reject(step, refusal)
-            for earlier in self.steps:
-                if not earlier.traits.read_only:
-                    self._calls.dispatcher.cancel(earlier, INVALID)
-
-    def _on_change(self, step: PlanStep) -> None:
-        self._changed(step)
-        if step.result is not None:
-            self._start_early()
-
-    def _start_early(self) -> None:
-        if not (self._early_starts and self._streaming) or self.invalid or self._interrupt.fired:
+    def start_early(self) -> None:
+        """Start each call that need not wait for the rest of the reply."""
+        turn = self._turn
+        allowed = turn.options.early_starts and not turn.options.sequential
+        if not (allowed and self._streaming) or self.invalid or turn.interrupt.fired:
             return
         for index, step in enumerate(self.steps):
             if not step.dispatched:
-                if not may_start_early(step, self.steps[:index]):
+                if step.result is not None or not may_start_early(step, self.steps[:index]):
                     return
-                self._calls.start([step], self._round, early=True)
+                turn.calls.dispatcher.start([step], self._round, early=True)
+
+    def _hear(self, item: TextDelta | CallClosed, toolbox: Toolbox) -> None:
+        if not self._streaming or self._turn.interrupt.fired:
+            return
+        if isinstance(item, TextDelta):
+            self.text += item.text
+            self._turn.reporter.emit(TextChunk(self._round, item.text))
+        else:
+            self._add(item.call, toolbox)
+            self.start_early()
+
+    def _add(self, written: ToolCall, toolbox: Toolbox) -> None:
+        calls, limit = self._turn.calls, self._turn.limits.calls_per_reply
+        if len(self.steps) > limit:
+            return  # one call past the limit is kept, to carry the refusal
+        resolved = toolbox.resolve(written.name, written.arguments)
+        if len(self.steps) == limit:
+            surplus = MalformedError(f"a reply may have at most {limit} calls")
+            resolved = replace(resolved, refusal=surplus)
+        self._written.append(written)
+        self.steps.append(step := calls.add(resolved))
+        calls.reject_if_refused(step, resolved)
+        if step.result is not None:
+            self.invalid = True
+            for earlier in self.steps:
+                if not earlier.traits.read_only:
+                    calls.dispatcher.cancel(earlier, INVALID)

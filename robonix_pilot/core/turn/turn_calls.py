@@ -1,104 +1,154 @@
-"""Every call of one turn."""
+"""Every call of one turn. To the call path, this is their `Caller`."""
 
 from __future__ import annotations
 
-import secrets
+import asyncio
+import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
-from robonix_pilot.core.builtin_tools import PROVIDER
 from robonix_pilot.core.calls import Call, CallRecord, CallResult
-from robonix_pilot.core.capability import Traits
-from robonix_pilot.core.context.toolbox import (
-    MalformedError,
-    Toolbox,
-    canonical_arguments,
-    safe_name,
-)
-from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.capability import Capability, JsonObject, Traits
+from robonix_pilot.core.context.toolbox import Resolved
+from robonix_pilot.core.dispatch.dispatcher import NO_ROUND, Dispatcher
 from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.events import Body, CallChanged, Planned
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.messages import ToolCall
+from robonix_pilot.core.policy import Target
+from robonix_pilot.core.storage import Waiting
+from robonix_pilot.core.tasks import Wait
+from robonix_pilot.core.text import shorten
+from robonix_pilot.core.turn.operator import Operator, OperatorRequest
 from robonix_pilot.core.turn.reporter import TurnReporter
 
-OnChange = Callable[[PlanStep], None]
+RESULT_BUDGET_CHARS = 1_000_000  # of all the results in a task's final status
+OLD_RESULT_CHARS = 400
 
 
 class TurnCalls:
-    serve: Callable[[PlanStep], Awaitable[CallResult]]  # the pilot's own tools
-
-    def __init__(self, dispatcher: Dispatcher, reporter: TurnReporter, json_depth: int) -> None:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        reporter: TurnReporter,
+        operator: Operator,
+        serve: Callable[[TurnCalls, PlanStep], Awaitable[CallResult]],
+        on_change: Callable[[PlanStep], None],
+    ) -> None:
+        self.session_id, self.turn_id = reporter.session_id, reporter.turn_id
+        self.automatic = reporter.lead.task.automatic
         self.dispatcher = dispatcher
-        self.steps: dict[str, PlanStep] = {}  # by call id
+        self.operator = operator
+        self.steps: list[PlanStep] = []
+        self.earlier: Sequence[CallRecord] = ()  # the calls that an earlier process has made
         self.vetoed: set[str] = set()  # what an operator cancelled since the last instruction
         self._reporter = reporter
-        self._json_depth = json_depth
+        self._serve = serve
+        self._on_change = on_change
+        self._changed = asyncio.Event()
+        self._in_no_reply: set[PlanStep] = set()
 
-    def propose(
-        self, written: ToolCall, toolbox: Toolbox, on_change: OnChange, problem: str = ""
-    ) -> tuple[PlanStep, RefusedError | None]:
-        """Check a call as a planner or a program wrote it. The caller then has to `reject` it."""
-        found, refusal = toolbox.find(written.name), None
-        provider, contract = (found.provider_id, found.contract_id) if found else ("", "")
-        call = Call(secrets.token_hex(6), safe_name(written.name), provider, contract, "{}")
-        try:
-            if problem:
-                raise MalformedError(problem)
-            schema = found.schema if found else {}
-            arguments = canonical_arguments(written.arguments, schema, self._json_depth)
-            call = replace(call, arguments_json=arguments)
-            toolbox.check(replace(call, name=written.name))
-            if str(call) in self.vetoed:
-                raise RefusedError("an operator cancelled this call; only the user can ask again")
-        except RefusedError as error:
-            refusal = error
-        composite = bool(found and found.then)
-        served = composite or toolbox.is_builtin(written.name)
-        traits = found.traits if found else Traits()
-        return self.plan(call, traits, on_change, builtin=served, composite=composite), refusal
+    # What the call path needs.
 
-    def plan(
-        self,
-        call: Call,
-        traits: Traits,
-        on_change: OnChange,
-        *,
-        builtin: bool = False,
-        composite: bool = False,
-    ) -> PlanStep:
-        step = PlanStep(CallRecord(call), traits, self._reporter, on_change, builtin, composite)
-        self.steps[call.call_id] = step
+    @property
+    def auth_token(self) -> str:
+        return self._reporter.auth_token
+
+    @property
+    def task_ids(self) -> list[str]:
+        return self._reporter.task_ids
+
+    def emit(self, body: Body) -> None:
+        self._reporter.emit(body)
+
+    def on_change(self, step: PlanStep) -> None:
+        self.emit(CallChanged(step.record))
+        if step.result is not None:
+            self.operator.on_ended(step)
+            if step.vetoed:
+                self.vetoed.add(str(step.call))
+        self._changed.set()
+        self._on_change(step)
+
+    async def ask_approval(self, step: PlanStep) -> None:
+        await self.ask_operator(step, Wait.APPROVAL)
+
+    async def serve(self, step: PlanStep) -> CallResult:
+        return await self._serve(self, step)
+
+    # What the turn needs.
+
+    def add(self, resolved: Resolved) -> PlanStep:
+        """The caller then has to `reject_if_refused` it."""
+        self.steps.append(PlanStep(CallRecord(resolved.call), resolved.target, self))
+        return self.steps[-1]
+
+    def reject_if_refused(self, step: PlanStep, resolved: Resolved) -> None:
+        if resolved.refusal:
+            self.dispatcher.reject(step, resolved.refusal)
+        elif str(step.call) in self.vetoed:
+            cause = "an operator cancelled this call; only the user can ask again"
+            self.dispatcher.reject(step, RefusedError(cause))
+
+    async def resolve(self, name: str, arguments: JsonObject) -> Resolved:
+        toolbox = await self.dispatcher.toolboxes.get()
+        return toolbox.resolve(name, json.dumps(arguments, ensure_ascii=False))
+
+    def start(self, resolved: Resolved, parent: PlanStep | None = None) -> PlanStep:
+        """Start a call that is in no reply of the planner."""
+        step = self.add(resolved)
+        self._in_no_reply.add(step)
+        if parent:
+            self.dispatcher.adopt(parent, step)
+        self.emit(Planned(NO_ROUND, (step.record,)))
+        self.reject_if_refused(step, resolved)
+        if step.result is None:
+            self.dispatcher.start([step])
         return step
 
-    def restore(self, call: Call, on_change: OnChange) -> PlanStep:
-        """A call of an earlier process. It gets its traits in `check_again`."""
-        builtin = call.provider_id == PROVIDER and "/" not in call.contract_id
-        return self.plan(call, Traits(), on_change, builtin=builtin)
+    async def run(self, resolved: Resolved, parent: PlanStep) -> CallResult:
+        step = self.start(resolved, parent)
+        await step.ended.wait()
+        assert step.result
+        return step.result
 
-    def reject(self, step: PlanStep, refusal: RefusedError) -> None:
-        self.dispatcher.reject(step, str(refusal), malformed=isinstance(refusal, MalformedError))
+    def restore(
+        self, calls: Sequence[Call], waiting: Waiting
+    ) -> tuple[list[PlanStep], OperatorRequest]:
+        """The calls of an earlier process, the first of which waits. It is resolved afterwards."""
+        traits, steps = Traits(needs_approval=waiting.kind is Wait.APPROVAL), []
+        for call in calls:
+            capability = Capability(call.provider_id, call.contract_id, "", {}, traits)
+            steps.append(self.add(Resolved(call, Target(call.name, capability))))
+        return steps, self.operator.open(steps[0], waiting, survives_restart=True)
 
-    def check_again(self, step: PlanStep, toolbox: Toolbox) -> None:
-        """After an approval: much may have changed since it was checked."""
-        try:
-            self.dispatcher.update(step, toolbox.check(step.call))
-        except RefusedError as refusal:
-            self.reject(step, refusal)
+    async def ask_operator(self, step: PlanStep, kind: Wait) -> str:
+        """A program or a routine is never resumed, so its request ends with the process."""
+        alone = step not in self._in_no_reply and not self.open_routines()
+        return await self.operator.ask(step, kind, survives_restart=alone)
 
-    def start(self, steps: Sequence[PlanStep], round_: int, *, early: bool) -> None:
-        """The pilot's own tools run here, and the rest go out as one batch."""
-        for step in steps:
-            if step.builtin:
-                self.dispatcher.serve(step, partial(self.serve, step), early=early)
-        if remote := [step for step in steps if not step.builtin]:
-            self.dispatcher.send(remote, round_, early=early)
+    def open_routines(self) -> list[PlanStep]:
+        """Those whose instruction the planner is carrying out."""
+        return [step for step in self.steps if step.instruction and step.running]
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            self._changed.clear()
+            await self._changed.wait()
 
     def cancel_all(self, reason: str) -> None:
-        for step in list(self.steps.values()):
+        for step in list(self.steps):
             self.dispatcher.cancel(step, reason)
 
     async def ended(self) -> None:
-        for step in list(self.steps.values()):
-            if step.running:
-                await step.ended.wait()
+        await self.until(lambda: not any(step.running for step in self.steps))
+
+    def records(self) -> tuple[CallRecord, ...]:
+        """Of each try. The oldest results are shortened if all would not fit in one message."""
+        own = (record for step in self.steps for record in (*step.tries, step.record))
+        by_id = {record.call.call_id: record for record in (*self.earlier, *own)}
+        records, room = [], RESULT_BUDGET_CHARS
+        for record in reversed(by_id.values()):
+            room -= len(record.detail)
+            detail = record.detail if room >= 0 else shorten(record.detail, OLD_RESULT_CHARS)
+            records.append(record if room >= 0 else replace(record, detail=detail))
+        return tuple(reversed(records))

@@ -12,15 +12,24 @@ from typing import Protocol
 from robonix_pilot.core.builtin_tools import CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import Example
-from robonix_pilot.core.chat import Delay, Purpose, Reply, Request, StreamItem, TextDelta, Tool
+from robonix_pilot.core.chat import (
+    Delay,
+    ModelError,
+    Purpose,
+    Reply,
+    Request,
+    StreamItem,
+    TextDelta,
+    Tool,
+)
 from robonix_pilot.core.language import _
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, UserMessage
-from robonix_pilot.core.ports import Model
+from robonix_pilot.core.ports import Ask, Model
 from robonix_pilot.model.plan import prompt
 from robonix_pilot.model.plan.agenda import ASK_USER, Agenda, Setback
 from robonix_pilot.model.plan.notation import Notation
-from robonix_pilot.model.plan.questions import AGREEMENT, ORDER
-from robonix_pilot.model.plan.reader import Completer, Reader
+from robonix_pilot.model.plan.questions import AGREEMENT, GREETING, INTENT, ORDER, Question
+from robonix_pilot.model.plan.reader import MAX_COMMAND_CHARS, Completer, Reader
 from robonix_pilot.model.plan.steps import DeclinedError, Step, in_order
 
 MIN_CONFIDENCE = 0.5
@@ -77,6 +86,9 @@ class StepwisePlanner:
     async def context_window(self) -> int:
         return _WINDOW_TOKENS
 
+    async def is_command(self, text: str, ask: Ask) -> bool | None:
+        return await _ask_last(self._reader(self._tools or (), busy=False), INTENT, text) == "Act"
+
     async def propose(self, request: Request) -> AsyncGenerator[StreamItem, None]:
         agenda = Agenda.after(request.messages)
         first = bool(agenda.instructions) and request.tools != self._tools_read
@@ -91,7 +103,7 @@ class StepwisePlanner:
 
     def _reader(self, tools: tuple[Tool, ...], *, busy: bool) -> Reader:
         if tools != self._tools:
-            offered = [tool for tool in tools if not tool.builtin]
+            offered = [tool for tool in tools if not (tool.builtin or tool.is_instruction)]
             sees = self._sees and all(tool.name != _LOOK.name for tool in offered)
             stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
             own = [tool for tool, wanted in ((_LOOK, sees), (_CANCEL, stops)) if wanted]
@@ -132,7 +144,13 @@ class StepwisePlanner:
             await self._take_answer(agenda, reader, agenda.answer)
 
     async def _take_up(self, agenda: Agenda, reader: Reader, command: str) -> None:
-        steps, sureness = await reader.read(command, agenda.plan)
+        try:
+            steps, sureness = await reader.read(command, agenda.plan)
+        except DeclinedError:
+            if len(command) > MAX_COMMAND_CHARS or not await _is_greeting(reader, command):
+                raise
+            agenda.news.append(_("I am this robot's pilot. Tell me what to do."))
+            return
         agenda.plan = list(steps)
         if all(step.read_only for step in steps):  # a wrong guess moves nothing
             agenda.todo[:0] = [replace(step, at_once=bool(agenda.jobs)) for step in steps]
@@ -169,3 +187,16 @@ class StepwisePlanner:
                     agenda.todo[:0] = [replace(s, may_repair=False) for s in (steps[0], failed)]
                     return
         agenda.give_up(setback)
+
+
+async def _is_greeting(reader: Reader, text: str) -> bool:
+    with suppress(ModelError):  # then it is declined, as it would have been
+        return await _ask_last(reader, GREETING, text) == "Greeting"
+    return False
+
+
+async def _ask_last(reader: Reader, question: Question, text: str) -> str:
+    """A server that ends keeps only its latest prompt, and that should be the long one."""
+    answer, _confidence = await reader.choose(question, text)
+    await reader.warm_up()
+    return answer

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from robonix_pilot.core import intent
 from robonix_pilot.model.plan.prompt import Turn, conversation
 
 
@@ -52,5 +53,20 @@ ORDER = Question(
         ("turn round", "Now"),
         ("之后擦桌子", "Later"),
         ("还是擦窗户吧", "Now"),
+    ),
+)
+INTENT = Question(intent.TASK, intent.EXAMPLES)
+GREETING = Question(
+    "A person says something to a robot, in any language. Answer Greeting if it greets or thanks "
+    "the robot, or asks who or what the robot is. For anything else, answer Other.",
+    (
+        ("good morning", "Greeting"),
+        ("paint the fence", "Other"),
+        ("qui es-tu", "Greeting"),
+        ("how far away is the moon", "Other"),
+        ("tack så mycket", "Greeting"),
+        ("hello, sing me a song", "Other"),
+        ("你是什么", "Greeting"),
+        ("it rained in the garden", "Other"),
     ),
 )

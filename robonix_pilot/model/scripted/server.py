@@ -12,9 +12,10 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from robonix_pilot.core import intent
 from robonix_pilot.model.scripted import anthropic, chunks, responses, strictness
 from robonix_pilot.model.scripted.connection import HttpRequest, read_requests, respond
-from robonix_pilot.model.scripted.received import Received
+from robonix_pilot.model.scripted.received import Received, text_of
 from robonix_pilot.model.scripted.replies import Call, Fail, Raw, Say, Scripted
 
 _OTHER_PROTOCOLS = {"/v1/messages": anthropic, "/v1/responses": responses}
@@ -154,9 +155,12 @@ class ScriptedServer:
             self._note(self.refusals, str(error))
             return Fail(400, f"the scripted server refuses this request: {error}")
         received = Received(as_chat(body), request.body, request.headers, arrived, request.port)
-        if self._record:
-            self._note(self.requests, received)
-        reply = self._next(received)
+        if any(text_of(message) == intent.TASK for message in received.messages[:1]):
+            reply: Scripted = "A script cannot tell."  # and its next reply is not for this
+        else:
+            if self._record:
+                self._note(self.requests, received)
+            reply = self._next(received)
         if isinstance(reply, str | Call):
             reply = Say(reply)
         if isinstance(reply, Say) and other:

@@ -44,7 +44,7 @@ def reply(request: Received) -> Say:
     messages = request.messages
     start = max((at for at, message in enumerate(messages) if _plan_for(message)), default=None)
     if start is None or any(map(_is_instruction, messages[start + 1 :])):
-        return Say(f"I am a script, not a model. I know only {KNOWN}.")
+        return Say(Call("decline", {"reason": f"I am a script, not a model. I know only {KNOWN}."}))
     since = messages[start + 1 :]
     if any(message.get("tool_calls") for message in since):
         return Say(_report(since), tokens_per_s=_TOKENS_PER_S)

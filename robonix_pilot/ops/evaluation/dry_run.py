@@ -134,7 +134,7 @@ async def dry_run(
             images=settings.vlm.images,
             cameras=cameras,
             look_model=models.look_model(),
-            policy=policy.without_conditions(),
+            policy=policy.for_dry_run(),
             sandbox=MontySandbox(turn.program_cpu_s, turn.program_memory_bytes),
         )
         try:

@@ -24,7 +24,7 @@ async def list_routines(pilot: Pilot, _request: Message, _context: Any) -> Messa
             last=pilot.triggers.last.get(routine.name, ""),
             saved=pilot.routines.saved.get(routine.name) is routine,
         )
-        for routine in pilot.routines.all()
+        for routine in pilot.routines.routines
     ]
     scheduled = [encode(pb.ScheduledTask, task) for task in pilot.scheduled.all()]
     return pb.Routines(routines=listed, scheduled=scheduled, paused=pilot.triggers.paused)
@@ -32,12 +32,12 @@ async def list_routines(pilot: Pilot, _request: Message, _context: Any) -> Messa
 
 async def manage_routines(pilot: Pilot, request: Message, context: Any) -> Message:
     try:
-        return pb.Done(message=sanitize(_manage(pilot, request)))
+        return pb.Done(message=sanitize(await _manage(pilot, request)))
     except RefusedError as refusal:
         await context.abort(StatusCode.NOT_FOUND, sanitize(str(refusal)[:600]))
 
 
-def _manage(pilot: Pilot, request: Message) -> str:
+async def _manage(pilot: Pilot, request: Message) -> str:
     match request.WhichOneof("action"):
         case "paused" if request.paused:
             pilot.pause_triggers()
@@ -49,6 +49,6 @@ def _manage(pilot: Pilot, request: Message) -> str:
         case "cancel":
             raise RefusedError(f"no task {request.cancel!r:.60} is set for later")
         case "forget":
-            pilot.routines.forget(request.forget)
+            await pilot.routines.forget(request.forget)
             return f"{request.forget} is forgotten"
     raise RefusedError("the request has no action that this pilot knows")

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.images import Image, ImageError, NoImage
-from robonix_pilot.core.ports import ExecutorError, ImageScaler
+from robonix_pilot.core.ports import ExecutorError, ImageScaler, OwnCalls
+from robonix_pilot.core.waits import within
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.internal_call import InternalCall
+from robonix_pilot.wire.outbound.link import ANSWER_S
 
 SNAPSHOT = "robonix/primitive/camera/snapshot"
 MAX_CAMERAS = 4
@@ -19,15 +20,10 @@ MAX_CAMERAS = 4
 class SnapshotCameras:
     """A `core.ports.CameraSource`."""
 
-    def __init__(
-        self,
-        directory: Directory,
-        scale: ImageScaler,
-        allowed: Callable[[Capability, JsonObject], bool],
-    ) -> None:
+    def __init__(self, directory: Directory, calls: OwnCalls, scale: ImageScaler) -> None:
         self._directory = directory
+        self._calls = calls
         self._scale = scale
-        self._allowed = allowed
 
     def __bool__(self) -> bool:
         return bool(self._cameras(self._directory.catalogue.capabilities))
@@ -40,12 +36,14 @@ class SnapshotCameras:
         return await asyncio.gather(*map(self._snapshot, cameras))
 
     def _cameras(self, offered: Sequence[Capability]) -> list[Capability]:
-        return [c for c in offered if c.contract_id == SNAPSHOT and self._allowed(c, {})][
-            :MAX_CAMERAS
-        ]
+        cameras = [one for one in offered if one.contract_id == SNAPSHOT]
+        return list(filter(self._calls.allows, cameras))[:MAX_CAMERAS]
 
     async def _snapshot(self, camera: Capability) -> Image | NoImage:
-        result = await InternalCall(self._directory, "camera", "")(camera, {})
+        try:
+            result = await within(ANSWER_S, self._calls.call(camera, {}, "camera"))
+        except TimeoutError as error:
+            return NoImage(camera.provider_id, str(error))
         if not result.images:
             return NoImage(camera.provider_id, f"{result.text:.200}" or "it gave no picture")
         try:

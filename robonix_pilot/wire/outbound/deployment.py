@@ -6,14 +6,12 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
-from robonix_pilot.core.policy import Policy
-from robonix_pilot.core.ports import ExecutorError, ImageScaler
+from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Health
 from robonix_pilot.core.waits import Background
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
 from robonix_pilot.wire.outbound.atlas import AtlasClient
-from robonix_pilot.wire.outbound.cameras import SnapshotCameras
 from robonix_pilot.wire.outbound.deployment_context import RobonixContext
 from robonix_pilot.wire.outbound.directory import Directory
 from robonix_pilot.wire.outbound.executor import RemoteExecutor
@@ -27,12 +25,7 @@ class Deployment:
     """Make it on the running loop. Atlas may be down. Raises ConfigError for a bad address."""
 
     def __init__(
-        self,
-        settings: WireSettings,
-        access: Access,
-        *,
-        atlas: str = "",
-        policy: Policy | None = None,
+        self, settings: WireSettings, access: Access, *, atlas: str = "", policy: object = None
     ) -> None:
         if settings.atlas == "embedded":
             access = access.among_ourselves()
@@ -41,11 +34,10 @@ class Deployment:
         forced = None if settings.generation == "auto" else Generation(settings.generation)
         self.directory = Directory(self.atlas, access, forced)
         self.executor = RemoteExecutor(self.directory)
-        self.context = RobonixContext(self.directory, settings.soul, policy or Policy())
+        self.context = RobonixContext(
+            self.directory, settings.soul, has_cameras=settings.atlas != "embedded"
+        )
         self._watching = Background().spawn(self._watch())
-
-    def cameras(self, scale: ImageScaler) -> SnapshotCameras:
-        return SnapshotCameras(self.directory, scale, self.context.allows)
 
     def health(self) -> Sequence[Health]:
         return self.directory.health()

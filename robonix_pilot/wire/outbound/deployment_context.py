@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 from collections.abc import Awaitable
@@ -10,15 +9,13 @@ from pathlib import Path
 
 import grpc
 
-from robonix_pilot.core.calls import Call, CallState
-from robonix_pilot.core.capability import Capability, JsonObject
-from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy import Policy
-from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.ports import CameraSource, ExecutorError, ImageScaler, OwnCalls
 from robonix_pilot.core.waits import within
 from robonix_pilot.wire.constants import SOMA_YAML
+from robonix_pilot.wire.outbound.cameras import SnapshotCameras
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.internal_call import InternalCall
 from robonix_pilot.wire.outbound.manuals import read_text
 from robonix_pilot.wire.results import json_object
 from robonix_pilot.wire.schema import schema
@@ -34,35 +31,38 @@ _SCENE = "robonix/system/scene/get_robot_context"
 
 
 class RobonixContext:
-    def __init__(self, directory: Directory, soul: str, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, directory: Directory, soul: str, *, has_cameras: bool) -> None:
+        self._has_cameras = has_cameras
         self._directory = directory
         self._soul = Path(os.path.expanduser(soul))  # noqa: PTH111 (Path's raises without a home)
         self._body = ""
 
-    async def system_text(self, auth_token: str) -> str:
+    async def system_text(self) -> str:
         # While soma is down the last description is kept, so the cached prompt stays valid.
         self._body = await _or_empty(self._describe_body()) or self._body
         body = self._body and f"The robot's body:\n{self._body}"
         return "\n\n".join(filter(None, (self._personality(), body)))
 
-    async def recall(self, text: str, auth_token: str) -> str:
+    async def recall(self, text: str, calls: OwnCalls) -> str:
         if text.strip(" .!").lower() in ("", "hi", "hello"):
             return ""
-        found = await _or_empty(self._ask(_SEARCH, "memory-prefetch", auth_token, {"data": text}))
+        found = await _or_empty(self._ask(_SEARCH, "memory-prefetch", calls, {"data": text}))
         found = str(json_object(found).get("data", found)).strip()
         if not found or "No relevant memories" in found:  # the provider has no other way to say so
             return ""
         return f"Memories that may bear on this: {found[:MAX_CHARS]}"
 
-    async def situation(self, auth_token: str) -> str:
+    async def situation(self, calls: OwnCalls) -> str:
         if not self._directory.catalogue.find(_SCENE):
             return ""
-        scene = await _or_empty(self._ask((_SCENE,), "scene-context", auth_token, {}))
+        scene = await _or_empty(self._ask((_SCENE,), "scene-context", calls, {}))
         return scene and f"The robot's surroundings: {scene[:MAX_CHARS]}"
 
-    async def end_session(self, auth_token: str) -> None:
-        await _or_empty(self._ask(_COMPACT, "memory-compact", auth_token, {}), COMPACT_S)
+    async def end_session(self, calls: OwnCalls) -> None:
+        await _or_empty(self._ask(_COMPACT, "memory-compact", calls, {}), COMPACT_S)
+
+    def cameras(self, calls: OwnCalls, scale: ImageScaler) -> CameraSource | None:
+        return SnapshotCameras(self._directory, calls, scale) if self._has_cameras else None
 
     def _personality(self) -> str:
         try:
@@ -72,24 +72,12 @@ class RobonixContext:
             return ""
 
     async def _ask(
-        self, contract_ids: tuple[str, ...], session_id: str, token: str, arguments: JsonObject
+        self, contract_ids: tuple[str, ...], purpose: str, calls: OwnCalls, arguments: JsonObject
     ) -> str:
-        capability = (await self._directory.recent()).find(*contract_ids)
-        if capability is None or not self.allows(capability, arguments):
+        if (capability := (await self._directory.recent()).find(*contract_ids)) is None:
             return ""
-        result = await InternalCall(self._directory, session_id, token, COMPACT_S)(
-            capability, arguments
-        )
+        result = await calls.call(capability, arguments, purpose)
         return result.text if result.outcome is CallState.SUCCEEDED else ""
-
-    def allows(self, capability: Capability, arguments: JsonObject) -> bool:
-        """The operator's policy holds for these calls too, and nobody is there to approve one."""
-        contract_id = capability.contract_id
-        try:
-            self._policy.check(Call("", contract_id, "", contract_id, json.dumps(arguments)))
-        except RefusedError:
-            return False
-        return not self._policy.apply(capability).traits.waits_for_approval
 
     async def _describe_body(self) -> str:
         provider_id = (await self._directory.recent()).services.get(SOMA_YAML)

@@ -56,6 +56,13 @@ async def test_steps_run_in_order_and_the_reply_is_their_results(tmp_path):
     assert result.final_text == "Cut 3 heads. Done: irrigate (basil)."
 
 
+async def test_a_greeting_is_answered_and_a_command_that_only_reads_fails(tmp_path):
+    async with greenhouse(tmp_path, "cannot()", "read_temperature()") as made:
+        made.writer.kinds = {"guten Tag": "Greeting", "warm it up": "Act"}
+        assert (await made.submit("guten Tag")).verdict == "answered"
+        assert (await made.submit("warm it up")).message == "nothing was done"
+
+
 async def test_a_failed_job_is_reported_as_failed(tmp_path):
     async with greenhouse(tmp_path, WATER, "cannot()", slow=["irrigate"]) as made:
         ticket = await watering(made)

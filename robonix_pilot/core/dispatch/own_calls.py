@@ -1,0 +1,88 @@
+"""The calls that the pilot makes for itself: readings, and what it asks a Robonix deployment."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from robonix_pilot.core.calls import CallRecord, CallResult, CallState
+from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.context.toolbox import Toolbox, ToolboxCache
+from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.events import Body
+from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.policy import Target
+from robonix_pilot.core.tasks import TaskError
+
+
+class Starter(Protocol):
+    def start(self, steps: Sequence[PlanStep]) -> None: ...
+
+    def cancel(self, step: PlanStep, reason: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class PilotsOwnCalls:
+    """A `ports.OwnCalls`. They take the call path, but belong to no task and to no history."""
+
+    _dispatcher: Starter
+    _toolboxes: ToolboxCache
+    _auth_token: str = field(default="", repr=False)
+
+    def with_token(self, auth_token: str) -> PilotsOwnCalls:
+        return replace(self, _auth_token=auth_token)
+
+    def allows(self, capability: Capability) -> bool:
+        target = self._toolboxes.policy.target(capability)
+        return not (target.denied or target.capability.traits.waits_for_approval)
+
+    async def call(self, capability: Capability, arguments: JsonObject, purpose: str) -> CallResult:
+        try:
+            toolbox = self._toolboxes.latest
+            if toolbox is None or capability not in toolbox.offered:
+                toolbox = await self._toolboxes.get()
+        except TaskError as error:
+            return CallResult(CallState.NOT_EXECUTED, str(error))
+        if capability not in toolbox.offered:
+            return CallResult(CallState.NOT_EXECUTED, "it is no longer offered")
+        return await self.call_target(toolbox, toolbox.target_of(capability), arguments, purpose)
+
+    async def call_target(
+        self, toolbox: Toolbox, target: Target, arguments: JsonObject, purpose: str
+    ) -> CallResult:
+        resolved = toolbox.resolve(target.name, json.dumps(arguments, ensure_ascii=False))
+        if resolved.refusal:
+            return CallResult(CallState.REJECTED, str(resolved.refusal))
+        step = PlanStep(CallRecord(resolved.call), target, _NoTask(purpose, self._auth_token))
+        self._dispatcher.start([step])
+        try:
+            await step.ended.wait()
+        finally:
+            self._dispatcher.cancel(step, "it was given up")
+        assert step.result
+        return step.result
+
+
+@dataclass
+class _NoTask:
+    session_id: str
+    auth_token: str = field(repr=False)
+    turn_id: str = ""
+    automatic: bool = True
+    task_ids: list[str] = field(default_factory=list)
+
+    def emit(self, body: Body) -> None:
+        """Nobody watches."""
+
+    def on_change(self, step: PlanStep) -> None:
+        """Nobody watches."""
+
+    async def ask_approval(self, step: PlanStep) -> None:
+        raise RefusedError(
+            "it needs approval, and no operator is asked about the pilot's own calls"
+        )
+
+    async def serve(self, step: PlanStep) -> CallResult:
+        return CallResult(CallState.FAILED, "only a task can call it")

@@ -1,0 +1,91 @@
+"""Arguments, read by their JSON Schema. `root` is the whole schema, for its references."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.text import parse_object
+
+_MAX_DEPTH = 32
+_TYPES = {
+    bool: {"boolean"},
+    int: {"integer", "number"},
+    float: {"number", "integer"},
+    list: {"array"},
+    dict: {"object"},
+    type(None): {"null"},
+}
+
+
+def decode_by_schema(value: Any, schema: Any, root: JsonObject) -> Any:
+    """Some servers pass every value on as text. Only what cannot be meant as text is decoded.
+
+    The result still has to be validated.
+    """
+    types = {kind for form in _forms(schema, root) for kind in _listed(form.get("type"))}
+    if isinstance(value, str) and types and "string" not in types:
+        spelt = value.strip().lower() if value.strip() in ("True", "False") else value
+        try:
+            (decoded,) = parse_object(f'{{"value": {spelt}}}', _MAX_DEPTH).values()
+        except ValueError:
+            return value
+        value = decoded if _TYPES.get(type(decoded), set()) & types else value
+    if isinstance(value, list):
+        items = item_schema(schema, root)
+        return [decode_by_schema(item, items, root) for item in value]
+    if isinstance(value, dict):
+        inner = properties_of(schema, root) or {}
+        return {name: decode_by_schema(item, inner.get(name), root) for name, item in value.items()}
+    return value
+
+
+def with_defaults(value: Any, schema: Any, root: JsonObject, depth: int = 0) -> Any:
+    """The value, with the default of each argument that is left out."""
+    if depth > _MAX_DEPTH:
+        return value
+    if isinstance(value, list):
+        items = item_schema(schema, root)
+        return [with_defaults(item, items, root, depth + 1) for item in value]
+    if not isinstance(value, dict):
+        return value
+    inner = properties_of(schema, root) or {}
+    defaults = {
+        name: form["default"]
+        for name, one in inner.items()
+        for form in _forms(one, root)
+        if name not in value and form.get("default") is not None
+    }
+    whole = (value | defaults).items()
+    return {name: with_defaults(item, inner.get(name), root, depth + 1) for name, item in whole}
+
+
+def properties_of(schema: Any, root: JsonObject) -> dict[str, Any] | None:
+    """None if the schema does not list any."""
+    forms = [form for form in _forms(schema, root) if isinstance(form.get("properties"), Mapping)]
+    merged = {name: one for form in forms for name, one in form["properties"].items()}
+    return merged if forms else None
+
+
+def item_schema(schema: Any, root: JsonObject) -> Any:
+    return next((form["items"] for form in _forms(schema, root) if "items" in form), None)
+
+
+def _forms(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
+    """The schema, and each that it refers to or offers as an alternative."""
+    if not isinstance(schema, Mapping) or depth > 4:
+        return
+    yield schema
+    others = [one for key in ("anyOf", "oneOf", "allOf") for one in _listed(schema.get(key))]
+    if isinstance(reference := schema.get("$ref"), str):
+        target: Any = root
+        for key in reference.split("/")[1:]:
+            target = target.get(key) if isinstance(target, Mapping) else None
+        others.append(target)
+    for other in others:
+        yield from _forms(other, root, depth + 1)
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value] if value else []

@@ -1,0 +1,23 @@
+"""The state of one turn, which its parts share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from robonix_pilot.core.context.transcript import Transcript
+from robonix_pilot.core.options import Limits, TurnOptions
+from robonix_pilot.core.turn.reporter import TurnReporter
+from robonix_pilot.core.turn.turn_calls import TurnCalls
+from robonix_pilot.core.turn.turn_pictures import TurnPictures
+from robonix_pilot.core.waits import Interrupt
+
+
+@dataclass(frozen=True)
+class TurnContext:
+    transcript: Transcript
+    reporter: TurnReporter
+    pictures: TurnPictures
+    calls: TurnCalls
+    interrupt: Interrupt
+    options: TurnOptions
+    limits: Limits

@@ -1,0 +1,125 @@
+"""Tasks for later: what stops them, what they inherit, and a disk that is full."""
+
+import sqlite3
+from contextlib import ExitStack, closing
+
+import pytest
+
+from robonix_pilot.core import events
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.intake import triggers
+from robonix_pilot.core.tasks import ErrorCode, Task, Wait
+from robonix_pilot.journal.schema import FILE_NAME
+from support.engine import bench, call
+
+FAR, SOON = call("schedule", task="far", in_s=900), call("schedule", task="soon", in_s=0)
+
+
+@pytest.fixture(autouse=True)
+def quick_polls(monkeypatch):
+    monkeypatch.setattr(triggers, "POLL_S", 0.01)
+
+
+def later_results(b):
+    results = (body.result for body in b.bodies(events.Finished))
+    return [result for result in results if result.task_id.startswith("later-")]
+
+
+async def test_it_runs_and_can_be_listed_and_cancelled(tmp_path):
+    async with bench(tmp_path, [FAR, SOON], "Set.", call("move")) as b:
+        await b.submit()
+        await b.reaches("move", CallState.SUCCEEDED)
+    async with bench(tmp_path) as b:
+        (far,) = b.pilot.scheduled.all()
+        assert "'far' is set for" in (await b.submit("", call={"name": "job_status"})).final_text
+        await b.submit("", call={"name": "cancel_job", "arguments": {"job_id": far.id}})
+        assert b.pilot.scheduled.all() == []
+
+
+async def test_what_was_missed_while_the_pilot_was_down_ends_with_its_cause(tmp_path):
+    async with bench(tmp_path) as b:
+        b.journal.keep("scheduled", [{"id": "1", "text": "go", "due": 1.0, "session_id": "s"}])
+    async with bench(tmp_path, call("move")) as b:
+        (result,) = await b.until(lambda: later_results(b))
+        assert (result.error, b.robot.sent) == (ErrorCode.TIME_LIMIT, [])
+
+
+@pytest.mark.parametrize("running", [True, False])
+@pytest.mark.parametrize("by", ["id", "start of id", "task id", "session", "own session", "setter"])
+async def test_a_stop_that_names_it_cancels_it(tmp_path, by, running):
+    async with bench(tmp_path, [FAR, call("move")], "Set.", FAR) as b:
+        b.robot.slow |= {"move"} if running else set()
+        setter = b.submit(session="ada", task_id="setter")
+        await (b.reaches("move", CallState.RUNNING) if running else setter)
+        (far,) = b.pilot.scheduled.all()
+        b.model.replies.clear()
+        b.model.replies.append(FAR)
+        await b.submit(session="bob")
+        names = {"id": far.id, "start of id": far.id[:6], "task id": far.task_id, "session": "ada"}
+        stop = (
+            b.pilot.abort(session_id="ada")
+            if by == "own session"
+            else b.pilot.abort(names.get(by, by))
+        )
+        assert ((await stop).confirmed, stop.result().message) == (True, "stopped")
+        assert [task.session_id for task in b.pilot.scheduled.all()] == ["bob"]
+
+
+async def test_it_never_answers_a_question(tmp_path):
+    async with bench(tmp_path, [SOON, call("ask_user", question="Which?")]) as b:
+        asking = b.submit()
+        await b.waits_for(Wait.ANSWER)
+        b.pilot.submit(Task("by a trigger", "t", automatic=True))
+        await b.submit("hello", session="other")  # by now it is long due
+        await b.submit("the red one")
+        assert (await asking).calls[1].detail == "the red one"
+        assert (await b.until(lambda: later_results(b)))[0].succeeded
+
+
+async def test_tasks_that_set_further_tasks_share_one_budget(tmp_path):
+    async with bench(tmp_path, *[[SOON, SOON], "Set."] * 20) as b:
+        b.model.usage = Usage(prompt_tokens=100)
+        await b.submit(budget={"tokens": 500})
+        await b.until(lambda: later_results(b) and not b.pilot.scheduled.all())
+        assert len(b.model.requests) == 5
+        assert later_results(b)[-1].error is ErrorCode.BUDGET_LIMIT
+
+
+@pytest.mark.parametrize("automatic", [True, False])
+async def test_it_gives_way_to_a_person_if_a_trigger_has_set_it(tmp_path, automatic):
+    async with bench(tmp_path, SOON, "Set.", call("drive")) as b:
+        b.robot.slow.add("drive")
+        b.pilot.submit(Task("go", "t", "first", automatic=automatic))
+        await b.reaches("drive", CallState.PENDING)
+        assert (await b.submit("", call={"name": "move"})).succeeded is automatic
+
+
+def blocked(folder):
+    """As on a full disk, no write succeeds for as long as this is open."""
+    other = sqlite3.connect(folder / FILE_NAME)
+    other.execute("BEGIN IMMEDIATE")
+    return closing(other)
+
+
+@pytest.mark.parametrize("how", ["stop", "cancel"])
+async def test_a_stop_that_was_never_written_holds_after_a_restart(tmp_path, how):
+    with ExitStack() as disk:
+        async with bench(tmp_path, FAR) as b:
+            await b.submit()
+            (far,) = b.pilot.scheduled.all()
+            disk.enter_context(blocked(tmp_path))
+            await b.pilot.abort("" if how == "stop" else far.id)
+    async with bench(tmp_path, FAR) as b:
+        assert b.pilot.scheduled.all() == []
+        assert "may be cancelled" in later_results(b)[0].message
+        await b.submit()
+    async with bench(tmp_path) as b:
+        assert len(b.pilot.scheduled.all()) == 1 and not b.pilot.status().triggers_paused
+
+
+async def test_nothing_is_reported_as_set_that_was_not_stored(tmp_path):
+    async with bench(tmp_path, FAR) as b:
+        with blocked(tmp_path):
+            assert "it was not set" in (await b.submit()).message
+        assert b.pilot.scheduled.all() == []
