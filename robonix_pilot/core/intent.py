@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from robonix_pilot.core.chat import Purpose, Request, Tool
 from robonix_pilot.core.messages import AssistantMessage, Message, UserMessage
+from robonix_pilot.core.schemas import choices_in
 from robonix_pilot.core.text import words_of
 
 TASK = (
@@ -47,14 +47,8 @@ def names_an_action(text: str, tools: Sequence[Tool]) -> bool:
     """For when no model can tell: whether it has a word of an action's name, or of its choices."""
     actions = [tool for tool in tools if not (tool.read_only or tool.builtin)]
     verbs = {word for tool in actions for word in words_of(tool.name)[:1]}
-    choices = (word for tool in actions for one in _choices(tool.schema) for word in words_of(one))
+    choices = (
+        word for tool in actions for one in choices_in(tool.schema) for word in words_of(one)
+    )
     named = verbs | {word for word in choices if len(word) >= _MIN_WORD_CHARS or not word.isascii()}
     return not named.isdisjoint(words_of(text))
-
-
-def _choices(schema: Any) -> Iterator[str]:
-    if isinstance(schema, dict):
-        for key, inner in schema.items():
-            if key == "enum" and isinstance(inner, list):
-                yield from (choice for choice in inner if isinstance(choice, str))
-            yield from _choices(inner)

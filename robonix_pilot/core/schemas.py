@@ -72,6 +72,15 @@ def item_schema(schema: Any, root: JsonObject) -> Any:
     return next((form["items"] for form in _forms(schema, root) if "items" in form), None)
 
 
+def choices_in(schema: Any) -> Iterator[str]:
+    """Each text that an `enum` lists, at any depth."""
+    if isinstance(schema, dict):
+        for key, inner in schema.items():
+            if key == "enum" and isinstance(inner, list):
+                yield from (choice for choice in inner if isinstance(choice, str))
+            yield from choices_in(inner)
+
+
 def _forms(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
     """The schema, and each that it refers to or offers as an alternative."""
     if not isinstance(schema, Mapping) or depth > 4:
