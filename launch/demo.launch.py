@@ -13,11 +13,8 @@ from launch.actions import (
     GroupAction,
     IncludeLaunchDescription,
     OpaqueFunction,
-    RegisterEventHandler,
     SetEnvironmentVariable,
-    Shutdown,
 )
-from launch.event_handlers import OnProcessExit
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.logging import get_logger
 from launch_ros.actions import Node
@@ -55,9 +52,8 @@ def start_model(given, stack):
     return model
 
 
-def end_with_the_pilot(event, context):
-    ended = event.process_name.startswith("pilot-") and not context.is_shutdown
-    return Shutdown(reason="the pilot has ended") if ended else None
+def beside_this(name):
+    return PythonLaunchDescriptionSource(str(Path(__file__).with_name(name)))
 
 
 def nodes(context):
@@ -69,19 +65,21 @@ def nodes(context):
     state_dir = stack.enter_context(tempfile.TemporaryDirectory(prefix="robonix_pilot_demo_"))
     flags = shlex.join(["--state-dir", state_dir, *model.pilot_args])
     pilot = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(Path(__file__).with_name("pilot.launch.py"))),
+        beside_this("pilot.launch.py"),
         launch_arguments=[("model", ""), ("flags", f"{flags} {given['flags']}")],
     )
     variables = {"ROBONIX_PILOT_CAMERA_TOPICS": CAMERA_TOPIC, **model.env}
+    sim = Node(
+        package="robonix_pilot",
+        executable="sim",
+        exec_name="sim",
+        namespace=given["namespace"] or None,
+        arguments=["--speed", given["speed"]],
+        output="screen",
+        sigterm_timeout="30",  # as long as the pilot may take to stop it
+    )
     return [
-        Node(
-            package="robonix_pilot",
-            executable="sim",
-            namespace=given["namespace"] or None,
-            arguments=["--speed", given["speed"]],
-            output="screen",
-        ),
-        RegisterEventHandler(OnProcessExit(on_exit=end_with_the_pilot)),
+        GroupAction([IncludeLaunchDescription(beside_this("simulator_last.launch.py")), sim]),
         GroupAction([*(SetEnvironmentVariable(*item) for item in variables.items()), pilot]),
     ]
 

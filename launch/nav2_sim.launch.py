@@ -14,7 +14,9 @@ from launch.actions import (
     GroupAction,
     IncludeLaunchDescription,
     OpaqueFunction,
+    SetLaunchConfiguration,
 )
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 ARGUMENTS = {
@@ -37,10 +39,15 @@ def nav2(context):
     given = context.launch_configurations
     if given.get("namespace"):
         raise RuntimeError("Nav2's loopback simulator cannot run in a namespace")
-    parameters = {"params_file": given["nav2_params_file"]}
+    parameters = {
+        "params_file": given["nav2_params_file"],
+        "launch-prefix": LaunchConfiguration("launch-prefix"),
+    }
     navigation = shared("nav2_bringup", "launch/navigation_launch.py")
     simulator = shared("nav2_loopback_sim", "loopback_simulation.launch.py")
-    return [
+    last = shared("robonix_pilot", "launch/simulator_last.launch.py")
+    processes = [
+        IncludeLaunchDescription(last),
         # Nav2's launch files have a `params_file` too, and must not see the pilot's arguments.
         GroupAction(
             [IncludeLaunchDescription(path) for path in (simulator, navigation)],
@@ -68,6 +75,8 @@ def nav2(context):
         ),
         ExecuteProcess(cmd=INITIAL_POSE, name="initial_pose"),
     ]
+    patience = SetLaunchConfiguration("sigterm_timeout", "30")  # as long as the pilot may take
+    return [patience, GroupAction(processes)]
 
 
 def generate_launch_description():

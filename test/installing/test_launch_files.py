@@ -2,7 +2,10 @@
 
 import argparse
 import logging
+import os
 import runpy
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -61,3 +64,29 @@ def test_the_demo_under_launch_testing():
     result = python("-m", "launch_testing.launch_test", Path(__file__).with_name("demo_launch.py"))
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stderr.count("Ran 1 test") == 2
+
+
+@pytest.mark.skipif(not shutil.which("ros2"), reason="needs ros2 launch")
+def test_ctrl_c_in_mid_drive_ends_the_demo_cleanly(tmp_path):
+    from nav_msgs.msg import Odometry
+
+    from support.probe import Probe
+    from support.sim import unique_namespace
+
+    namespace, log = unique_namespace(), tmp_path / "launch.log"
+    command = ["ros2", "launch", "robonix_pilot", "demo.launch.py", "model:=scripted", "speed:=0.3"]
+    command += [f"namespace:={namespace}", "flags:=--listen 127.0.0.1:0"]
+    with log.open("w") as output:
+        launch = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
+    probe = Probe(namespace)
+    try:
+        probe.connect()
+        odometry = probe.hear(Odometry, "odom")
+        probe.send("go to the bedroom")
+        probe.wait(lambda: odometry and odometry[-1].twist.twist.linear.x, "the drive")
+    finally:
+        os.killpg(launch.pid, signal.SIGINT)
+        probe.close()
+        launch.wait(60)
+    said = log.read_text()
+    assert said.count("process has finished cleanly") == 2 and "ERROR" not in said, said
