@@ -200,3 +200,13 @@ async def test_a_stop_gets_its_answer_when_the_pilot_closes_meanwhile(tmp_path, 
         closed.set()
         await asyncio.wait([stopping], timeout=10)
         assert "the base moves for somebody else" in stopping.result().message
+
+
+async def test_a_stop_of_one_task_does_not_claim_rest_without_evidence(tmp_path):
+    async with bench(tmp_path, call("move")) as b:
+        b.robot.slow.add("move")
+        b.robot.motion = "nothing shows whether the base stands"
+        b.submit(task_id="mine")
+        await b.reaches("move", CallState.RUNNING)
+        report = await b.pilot.abort("mine")
+        assert not report.confirmed and b.robot.motion in report.message

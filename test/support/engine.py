@@ -114,6 +114,7 @@ class Robot:
         self.results = {}
         self.slow = set()
         self.obeys = True
+        self.motion = ""  # that is seen, and is no call's
         self.confirms = False
         self.errors = deque()  # raised by the next executions
         self.running = {}
@@ -155,7 +156,7 @@ class Robot:
         return self.confirms
 
     async def other_motion(self):
-        return ""
+        return self.motion
 
 
 async def scale_image(image):

@@ -191,8 +191,10 @@ class Stops:
             self._missed = f"an abort stopped nothing: {message}", time.monotonic()
             log.warning("An abort stopped nothing: no session, task or job is %.128r", stop.target)
         report = self.confirm(message)
-        if report.confirmed and stop.is_of_everything and (motion := await self._other_motion()):
-            return StopReport(False, sanitize(f"no call of ours is running, but {motion}"))
+        asks = stop.is_of_everything or bool(endings)
+        if report.confirmed and asks and (motion := await self._other_motion()):
+            ours = "no call of ours is running" if stop.is_of_everything else "its calls have ended"
+            return StopReport(False, sanitize(f"{ours}, but {motion}"))
         return report
 
     def _resolve(self, target: str) -> str:
