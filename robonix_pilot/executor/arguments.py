@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
@@ -45,3 +46,8 @@ class Arguments:
                 for name, inner in schema["properties"].items()
             }
         return value
+
+
+def plain_arguments(arguments: JsonObject) -> dict[str, Any]:
+    """Completed arguments as JSON data, in which a place is its name."""
+    return dict(json.loads(json.dumps(arguments, default=lambda place: place.name)))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import json
 import logging
 import time
 from collections.abc import Callable
 
-from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.calls import LEFT_OUT, MAX_RESULT_CHARS, CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.text import shorten
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.store import OpenCall, Store, StoreError
 from robonix_pilot.executor.waiting import Flag
@@ -43,7 +45,7 @@ class RunningCall(Report):
         self._operation = operation
         self._record = record
         self._store = store
-        self._read_only = read_only
+        self.read_only = read_only
         self._on_progress = on_progress
         self._next_progress = 0.0
         self._halted = False
@@ -54,6 +56,11 @@ class RunningCall(Report):
     def watched(self) -> bool:
         """Whether its end may still be seen."""
         return not self.released
+
+    @property
+    def may_have_acted(self) -> bool:
+        """False if it ended before it sent anything, or only changed the executor's own files."""
+        return self._state_saved or not self._operation.notes_first
 
     def start(self) -> None:
         self._task = asyncio.create_task(self._watch())
@@ -75,7 +82,7 @@ class RunningCall(Report):
             self._on_progress(text)
 
     def save_state(self, note: JsonObject) -> None:
-        if self._read_only:
+        if self.read_only:
             return
         try:
             self._store.open_call(dataclasses.replace(self._record, note=note))
@@ -96,7 +103,7 @@ class RunningCall(Report):
             self._operation.halt()
         except Exception:
             log.exception("The driver of %s failed to halt", self._record.contract_id)
-        if self._read_only:  # it has no effects to wait for
+        if self.read_only:  # it has no effects to wait for
             self._end(CallResult(CallState.CANCELLED, "cancelled"))
             self.abandon()
         else:
@@ -116,14 +123,14 @@ class RunningCall(Report):
                 self._halted = True
                 self._halt()
             result = CallResult(CallState.UNKNOWN, f"its driver failed: {error!r}")
-        if result.outcome is CallState.UNKNOWN and not self._read_only:
+        if result.outcome is CallState.UNKNOWN and not self.read_only:
             self.released.set()
             self._report_outcome(result)
         else:
             self._end(result)
 
     def _end(self, result: CallResult) -> None:
-        if not self._read_only:
+        if not self.read_only:
             self._store.close_call(self._record.plan_id, self._record.node)
         self.ended = True
         self.released.set()
@@ -133,8 +140,24 @@ class RunningCall(Report):
         if self.outcome.done():
             return
         if result.outcome is CallState.UNKNOWN:
-            if self._read_only:
+            if self.read_only:
                 result = CallResult(CallState.FAILED, result.text)
             else:
                 log.warning("%s was not seen to end: %s", self._record.contract_id, result.text)
-        self.outcome.set_result(result)
+        self.outcome.set_result(_within_the_limit(result, read_only=self.read_only))
+
+
+def _within_the_limit(result: CallResult, *, read_only: bool) -> CallResult:
+    """A guard would take a part of a result for all of it, so no success is cut to fit."""
+    if len(result.text) <= MAX_RESULT_CHARS:
+        return result
+    if result.outcome is not CallState.SUCCEEDED:
+        return dataclasses.replace(result, text=shorten(result.text, MAX_RESULT_CHARS // 2))
+    cause = (
+        f"its result has {len(result.text):,} characters, and the limit is {MAX_RESULT_CHARS:,}; "
+        "ask for less, or choose fewer fields with `result` in the capabilities file"
+    )
+    if read_only:
+        return CallResult(CallState.FAILED, cause)
+    # The robot has done it. To call that a failure would have it done again.
+    return dataclasses.replace(result, text=json.dumps({LEFT_OUT: cause}))

@@ -42,7 +42,10 @@ BUILT_IN = {
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
 _TRAITS = tuple(name for name in TRAIT_NAMES if name != "start_early")  # that is the policy's
-_KEYS = ("name", "description", "arguments", "examples", "optional", "moves", *_TRAITS)
+_KEYS = (
+    *("name", "description", "arguments", "examples", "optional", "moves", "succeeded_if"),
+    *_TRAITS,
+)
 
 
 @dataclass(frozen=True)
@@ -133,8 +136,11 @@ def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> CapabilityEntr
         raise node.error(f"{name} needs exactly one of: {drivers}")
     arguments = Arguments(given["arguments"], host.places) if "arguments" in given else None
     options = given[keys[0]]
-    driver = _driver_class(options, plugins)(DriverConfig(options, arguments), host)
-    traits = ({"read_only": True} if driver.read_only else {}) | read_traits(given)
+    kind, stated = _driver_class(options, plugins), read_traits(given)
+    if (condition := given.get("succeeded_if")) and not kind.has_reply:
+        raise condition.error(f"succeeded_if judges a reply, and `{keys[0]}` gets none")
+    driver = kind(DriverConfig(options, arguments, bool(stated.get("read_only")), condition), host)
+    traits = ({"read_only": True} if driver.read_only else {}) | stated
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}
     examples = given["examples"].sequence() if "examples" in given else []
     return CapabilityEntry(

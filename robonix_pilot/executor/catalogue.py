@@ -5,20 +5,24 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from jsonschema import Draft7Validator, validators
 
 from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
+from robonix_pilot.core.schemas import choices_in
 from robonix_pilot.core.text import parse_object
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.capabilities_file import CapabilityEntry
 from robonix_pilot.executor.driver import Operation
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.executor.providers import Providers
+from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.executor.store import OpenCall
 from robonix_pilot.executor.waiting import Flag
 from robonix_pilot.settings.argument_schema import violation
@@ -27,8 +31,6 @@ from robonix_pilot.wire.offer import Offer
 
 log = logging.getLogger(__name__)
 
-PROVIDER_ID = "ros"
-NAMESPACE = "robonix/ros"
 MAX_ARGUMENTS_CHARS = 1_000_000
 MAX_ARGUMENTS_DEPTH = 256
 DISCOVERY_S = 3.0
@@ -54,7 +56,7 @@ class Catalogue:
         self._entries: dict[str, CapabilityEntry] = {}
         self._registry = registry
         self._providers = providers
-        self._places = host.places
+        self._host = host
         self._validators: dict[str, Any] = {}
         registry.register(Provider(PROVIDER_ID, Kind.SERVICE, NAMESPACE, resident=True))
         registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)
@@ -78,10 +80,17 @@ class Catalogue:
         looks = [part.other_motion(MOTION_WAIT_S, Flag()) for part in parts if not part.calls]
         return "; ".join(filter(None, await asyncio.gather(*looks)))
 
-    def prepare(self, provider_id: str, contract_id: str, arguments_json: str) -> Prepared:
+    def side_effect_ended(self) -> None:
+        """What was heard until now may no longer be true."""
+        self._host.last_side_effect = time.monotonic()
+
+    def prepare(
+        self, provider_id: str, contract_id: str, arguments_json: str, *, polled: bool = False
+    ) -> Prepared:
         """Check a call, which has no side effect yet. Raises ValueError with the cause."""
         arguments = _parse(arguments_json)
         if provider_id != PROVIDER_ID:
+            arguments = with_unit_quaternions(arguments)
             return Prepared(self._providers.prepare(provider_id, contract_id, arguments))
         if contract_id not in self._validators:
             raise ValueError(f"{contract_id} is not available")
@@ -89,7 +98,7 @@ class Catalogue:
             raise ValueError(cause)
         entry = self._entries[contract_id]
         values = entry.arguments.complete(arguments) if entry.arguments else arguments
-        operation = entry.driver.prepare(values)
+        operation = (entry.driver.prepare_polled if polled else entry.driver.prepare)(values)
         return Prepared(_watched(operation, entry), entry.traits.get("read_only", False))
 
     def recover(self, call: OpenCall) -> Operation | None:
@@ -128,7 +137,7 @@ class Catalogue:
             self._validators[contract_id] = validator
             if entry.name in self._unseen:
                 continue
-            text = json.dumps(declared_schema(entry, self._places), ensure_ascii=False)
+            text = json.dumps(declared_schema(entry, self._host.places), ensure_ascii=False)
             offer = Offer.mcp(contract_id, f"internal://{PROVIDER_ID}", entry.description, text)
             self._registry.declare(PROVIDER_ID, offer)
 
@@ -138,7 +147,7 @@ def declared_schema(entry: CapabilityEntry, places: Places) -> JsonObject | None
     if (schema := entry.schema()) is None:
         return None
     validator = validators.validator_for(schema, default=Draft7Validator)(schema)
-    choices = set(_choices(schema))
+    choices = set(choices_in(schema))
     more = {
         "examples": [one for one in entry.examples if validator.is_valid(one["arguments"])],
         "places": {n: [p.x, p.y, p.frame] for n, p in places.all().items() if n in choices},
@@ -147,14 +156,6 @@ def declared_schema(entry: CapabilityEntry, places: Places) -> JsonObject | None
     }
     stated = {**entry.traits, **{key: value for key, value in more.items() if value}}
     return {**schema, SCHEMA_KEY: stated}
-
-
-def _choices(schema: Any) -> Iterator[str]:
-    if isinstance(schema, dict):
-        for key, inner in schema.items():
-            if key == "enum" and isinstance(inner, list):
-                yield from (choice for choice in inner if isinstance(choice, str))
-            yield from _choices(inner)
 
 
 def _watched(

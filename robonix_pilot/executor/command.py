@@ -71,12 +71,8 @@ async def _serve(
     from robonix_pilot.executor.process import running_executor  # not needed for --help
 
     access = Access.load(settings.grpc)
+    access.check_listen(listen)
     if access.exposes(listen):
-        if not settings.grpc.insecure:
-            raise ConfigError(
-                f"anyone who reaches {listen} could drive the robot; set grpc.cert_file, "
-                "grpc.key_file and grpc.token, or pass --grpc-insecure"
-            )
         logging.getLogger(__name__).warning("Anyone who reaches %s can drive the robot", listen)
     # Fast DDS logs to stdout, where the parent expects the ready line and nothing else.
     to_parent = os.dup(1)

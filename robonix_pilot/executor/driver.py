@@ -60,6 +60,8 @@ class DriverConfig:
 
     options: Node  # the value of the driver's key
     arguments: Arguments | None  # the entry's own narrow arguments, if it has any
+    read_only: bool = False  # the entry says that it changes nothing
+    succeeded_if: Node | None = None
 
 
 Entry = DriverConfig  # the first release's name
@@ -69,6 +71,7 @@ class Driver(ABC):
     """Makes the operations of one capability. The constructor raises ConfigError for bad input."""
 
     read_only = False  # the default of the trait
+    has_reply = False  # it judges a reply, and heeds `succeeded_if`
     then = ""  # see Capability.then
     sets_pose = False  # its coordinates tell localisation where the robot is, and are no goal
 
@@ -90,6 +93,10 @@ class Driver(ABC):
     @abstractmethod
     def prepare(self, arguments: JsonObject) -> Operation:
         """Make an operation, with no side effect yet. A ValueError rejects the call."""
+
+    def prepare_polled(self, arguments: JsonObject) -> Operation:
+        """For a reading that is taken again and again, and must not wait for a newer value."""
+        return self.prepare(arguments)
 
     async def check_ready(self) -> str:
         """Why a call could not reach its server, or nothing. It has no side effect."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -24,6 +25,7 @@ CLOSE_TIMEOUT_S = 5.0
 class Host:
     def __init__(self, places: Places, ros_arguments: Sequence[str] = ()) -> None:
         self.robot_frames: Frames | None = None  # of the first `tf` entry for a base
+        self.last_side_effect = -math.inf  # time.monotonic() when the latest call with one ended
         self.places = places
         self._ros_arguments = ros_arguments
         self._resources = ExitStack()

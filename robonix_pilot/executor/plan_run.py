@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.calls import POLLING, CallResult, CallState
 from robonix_pilot.executor.call import RunningCall
 from robonix_pilot.executor.catalogue import Catalogue
 from robonix_pilot.executor.store import OpenCall, Store
@@ -105,7 +105,12 @@ class PlanRun:
             return CallResult(CallState.NOT_EXECUTED, self.refusal)
         asked = self.plan.nodes[index].call
         try:
-            ready = self._catalogue.prepare(asked.provider_id, asked.contract_id, asked.args_json)
+            ready = self._catalogue.prepare(
+                asked.provider_id,
+                asked.contract_id,
+                asked.args_json,
+                polled=self.plan.session_id == POLLING,
+            )
         except ValueError as error:
             return CallResult(CallState.REJECTED, str(error))
         except Exception as error:  # noqa: BLE001 - a driver's bug must not cost the plan its end

@@ -112,7 +112,15 @@ class Plans:
 
     def _track(self, plan_id: str, call: RunningCall) -> None:
         self._open[call] = plan_id
+        if not call.read_only:
+            # Both, because a call whose outcome is unknown ends later than its caller hears of it.
+            for end in (call.outcome, call.released.future):
+                end.add_done_callback(lambda _: self._side_effect_ended(call))
         call.released.future.add_done_callback(lambda _: self._release(call))
+
+    def _side_effect_ended(self, call: RunningCall) -> None:
+        if call.may_have_acted:
+            self._catalogue.side_effect_ended()
 
     def _release(self, call: RunningCall) -> None:
         plan_id = self._open.pop(call)

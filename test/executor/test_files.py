@@ -17,6 +17,8 @@ from support.executor import command
 
 PLACES = "places:\n  off: {x: 1, y: 1e-3, yaw_deg: '90'}\n  Küche:\n    x: '2.5'\n    y: -1\n"
 TWIST = "publish: {name: v, type: geometry_msgs/Twist, duration_s: 1, message: %s}"
+AIM = "publish: {name: p, type: geometry_msgs/PoseStamped, message: %s}"
+READ = "read: {name: p, type: geometry_msgs/PoseArray, result: {a: %s}}"
 TRIGGER = "service: {name: s, type: std_srvs/srv/Trigger}"
 
 
@@ -83,15 +85,32 @@ MISTAKES = [
     (f"{TRIGGER}, arguments: {{a: {{type: number}}}}", "has no field 'a'"),
     (f"{TRIGGER}, examples: [{{instruction: go, arguments: {{a: 1}}}}]", "do not fit"),
     ("remember: {name: p, type: std_msgs/String}", "PoseStamped"),
+    (AIM % "{pose: {orientation: {w: 0}}}", "orientation is no rotation"),
+    (READ % "$poses.position", "write *.position"),
+    (READ % "$header.*", "is none"),
+    (READ % "$poses.*.positon", "did you mean 'position'"),
+    (READ % "$poses" + ", succeeded_if: result.ok", "`read` gets none"),
+]
+CONDITION_MISTAKES = [
+    (f"{TRIGGER}, succeeded_if: result.success ==", "succeeded_if"),
+    (f"{TRIGGER}, succeeded_if: result.sucess", "did you mean 'success'"),
+    (f"{TRIGGER}, succeeded_if: result.message.code == 1", "string has no field 'code'"),
+    (f"{TRIGGER}, succeeded_if: result.message == args.word", "no argument 'word'"),
+    (f"{TRIGGER}, succeeded_if: status == 0", "status"),
+    (f"{TRIGGER}, succeeded_if: result.success != 'false'", "never equals a string"),
+    (f"{TRIGGER}, succeeded_if: 1 + 1", "true or false"),
 ]
 
 
-async def test_each_mistake_gives_its_line_and_cause(tmp_path):
+@pytest.mark.parametrize("mistakes", [MISTAKES, CONDITION_MISTAKES], ids=["entry", "condition"])
+async def test_each_mistake_gives_its_line_and_cause(tmp_path, mistakes):
     pytest.importorskip("rclpy")
+    if mistakes is CONDITION_MISTAKES:
+        pytest.importorskip("cel_expr_python")
     host = Host(Places(tmp_path / "remembered.yaml"))
     path = tmp_path / "robot.yaml"
     try:
-        for entry, cause in MISTAKES:
+        for entry, cause in mistakes:
             path.write_text(f"capabilities:\n  - {{name: a, description: b, {entry}}}\n")
             with pytest.raises(ConfigError, match=r"robot\.yaml:2: ") as refusal:
                 load_capabilities(path, host)

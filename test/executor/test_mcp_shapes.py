@@ -48,3 +48,21 @@ def test_each_tool_is_imported_and_each_shape_of_result_ends_its_call(tmp_path):
             traits, result = executor.schemas()[name]["x-pilot"], executor.call(name)
             assert traits["read_only"] != traits["destructive"] == (name != "store_text")
             assert result.outcome is CallState.SUCCEEDED and "4" in result.text
+
+
+def test_succeeded_if_judges_a_tools_reply(tmp_path):
+    pytest.importorskip("cel_expr_python")
+    (tmp_path / "server.py").write_text(SERVER)
+    mcp = {"tool": "Only-Structured", "command": [sys.executable, "server.py"]}
+    entry = {
+        "name": "put",
+        "description": "x",
+        "mcp": mcp,
+        "succeeded_if": "result.shelf == args.n",
+    }
+    with Executor(tmp_path, f"capabilities: [{entry}]") as executor:
+        until(lambda: "put" in executor.schemas())
+        assert executor.call("put", n=4).outcome is CallState.SUCCEEDED
+        wrong = executor.call("put", n=5)
+        assert wrong.outcome is CallState.FAILED and "result.shelf is 4" in wrong.text
+        assert executor.call("put").outcome is CallState.FAILED

@@ -1,4 +1,4 @@
-"""What a message means: sensor values with a special meaning, and failures in a reply's body."""
+"""What a message means: sensor values with a special meaning, and the replies of MCP tools."""
 
 import json
 import math
@@ -8,25 +8,18 @@ import pytest
 
 pytest.importorskip("sensor_msgs")
 
-from action_msgs.srv import CancelGoal
-from geometry_msgs.msg import PoseStamped
-from nav_msgs.srv import LoadMap
-from rcl_interfaces.msg import SetParametersResult
-from rcl_interfaces.srv import SetParameters, SetParametersAtomically
+from geometry_msgs.msg import PoseArray, PoseStamped
 from sensor_msgs.msg import BatteryState, Imu, LaserScan, NavSatFix, NavSatStatus, Range
-from std_msgs.msg import Float64
-from std_srvs.srv import Empty, Trigger
+from std_msgs.msg import Float32, Float64
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
 from robonix_pilot.executor.drivers.mcp.reply import read_reply
-from robonix_pilot.executor.messages.failures import explanation, reports_failure
-from robonix_pilot.executor.messages.summary import View
+from robonix_pilot.executor.messages.battery import BatteryScale
+from robonix_pilot.executor.messages.view import View
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.settings import yaml_file
-
-REFUSAL = SetParametersResult(successful=False, reason="top_speed is too low")
-CONSENT = SetParametersResult(successful=True)
 
 
 def shown(message, result=None):
@@ -35,31 +28,47 @@ def shown(message, result=None):
 
 
 @pytest.mark.parametrize(
-    ("value", "meaning"),
+    ("value", "number", "note"),
     [
-        (-math.inf, "too close to measure"),
-        (math.inf, "nothing in range"),
-        (math.nan, "invalid reading"),
-        (0.0, "invalid reading"),
-        (5.0, "nothing in range"),
-        (1.5, 1.5),
+        (-math.inf, 0, "too close to measure"),
+        (math.inf, 4, "nothing in range"),
+        (math.nan, None, "invalid reading"),
+        (0.0, None, "invalid reading"),
+        (5.0, 4, "nothing in range"),
+        (1.5, 1.5, None),
     ],
 )
-def test_a_range_says_why_it_has_no_distance(value, meaning):
+def test_a_range_is_a_number_for_guards_with_words_for_a_model(value, number, note):
     message = Range(min_range=0.1, max_range=4.0)
     message._range = value  # the setter of some distributions refuses infinities
-    assert shown(message)["range"] == meaning
-    assert shown(message, "{metres: $range}") == {"metres": meaning}
+    assert (shown(message)["range"], shown(message).get("range_note")) == (number, note)
+    chosen = shown(message, "{metres: $range}")
+    assert (chosen["metres"], chosen.get("metres_note")) == (number, note)
 
 
-@pytest.mark.parametrize(
-    ("value", "meaning"), [(-math.inf, "too close to measure"), (math.inf, "nothing in range")]
-)
-def test_a_scan_counts_its_beams_without_a_distance(value, meaning):
-    scan = LaserScan(range_min=0.1, range_max=12.0, ranges=[3.0] * 300 + [value] * 60)
-    ranges = shown(scan)["ranges"]
-    assert (ranges["min"], ranges["max"], ranges[meaning]) == (3, 3, 60)
-    assert shown(scan, "{last: $ranges.359|negate}") == {"last": meaning}
+def test_a_scan_counts_its_beams_without_a_distance():
+    scan = LaserScan(range_min=0.1, range_max=12.0, ranges=[3.0] * 300 + [math.inf] * 60)
+    assert shown(scan, "{all: $ranges, last: $ranges.359|negate}") == {
+        "all": [3] * 300 + [12] * 60,
+        "all_note": "nothing in range (60 of them)",
+        "last": -12,
+        "last_note": "nothing in range",
+    }
+
+
+def test_rounding_takes_no_value_over_a_threshold():
+    assert shown(Float64(data=0.59999999999)) == {"data": 0.59999999999}
+    assert shown(Float32(data=0.20000000298023224)) == {"data": 0.2}
+    assert shown(Float64(data=0.199996), "{x: $data|percent}") == {"x": 19.9996}
+    assert shown(Float64(data=0.57), "{x: $data|percent}") == {"x": 57}
+
+
+def test_a_star_goes_through_a_list():
+    poses = PoseArray(poses=[PoseStamped().pose for _ in range(100)])
+    poses.poses[99].position.x = 2.0
+    result = "{x: $poses.*.position.x|negate, yaw: $poses.*.orientation|yaw}"
+    assert shown(poses, result) == {"x": [0] * 99 + [-2], "yaw": [0] * 100}
+    assert shown(PoseArray(), result) == {"x": [], "yaw": []}
 
 
 @pytest.mark.parametrize(
@@ -71,45 +80,71 @@ def test_a_battery_is_read_on_either_scale(sent, percent):
     assert shown(battery, "{percent: $percentage|percent}") == {"percent": percent}
 
 
+def test_a_batterys_scale_is_learnt_and_kept_only_while_it_is_low(tmp_path):
+    def fractions(*sent, **fields):
+        scale = BatteryScale(tmp_path / "mark")
+        return [scale.fraction(BatteryState(percentage=one, **fields)) for one in sent]
+
+    assert fractions(1.0, 0.5) == [1, 0.5]
+    assert fractions(50.0, 5.0, 2.0, 1.0) == [0.5, 0.05, 0.02, 0.01]
+    assert fractions(1.0, 90.0) == [0.01, 0.9]
+    assert fractions(1.0) == [1]
+    assert fractions(1.0, charge=0.4, capacity=40.0) == [0.01]
+    assert fractions(1.0, charge=40.0, capacity=40.0) == [1]
+
+
 def test_other_values_that_are_no_measurement():
-    assert shown(NavSatFix(status=NavSatStatus(status=-1)))["latitude"] == "no fix"
+    lost = shown(NavSatFix(status=NavSatStatus(status=-1)))
+    assert (lost["latitude"], lost["latitude_note"]) == (None, "no fix")
     assert shown(NavSatFix(status=NavSatStatus(status=0), latitude=48.1))["latitude"] == 48.1
     imu = Imu(orientation_covariance=[-1.0] + [0.0] * 8)
     assert shown(imu, "{yaw: $orientation|yaw, z: $orientation.z, turn: $angular_velocity.z}") == {
-        "yaw": "not measured",
-        "z": "not measured",
+        "yaw": None,
+        "yaw_note": "not measured",
+        "z": None,
+        "z_note": "not measured",
         "turn": 0,
     }
-    assert shown(Float64(data=-math.inf)) == {"data": "-inf"}
+    endless = shown(Float64(data=-math.inf))
+    assert endless["data"] < -1e300 and endless["data_note"] == "infinite"
 
 
 @pytest.mark.parametrize(
-    ("reply", "words"),
+    "arguments",
     [
-        (SetParameters.Response(results=[CONSENT, REFUSAL]), "top_speed is too low"),
-        (SetParametersAtomically.Response(result=REFUSAL), "top_speed is too low"),
-        (Trigger.Response(success=False, message="jammed"), "jammed"),
-        (LoadMap.Response(result=1), "result map does not exist (error code 1)"),
-        (CancelGoal.Response(return_code=1), "error rejected (error code 1)"),
+        {"pose": {"orientation": {"x": 0, "y": 0, "z": 0, "w": 0}}},
+        {"rotations": [{"x": 1, "y": 1, "z": 1, "w": 10**400}]},
+        {"qx": 0, "qy": 0, "qz": 1, "qw": 1},
+        {"quaternion": [0, 0, 0, 2]},
     ],
 )
-def test_a_failure_in_the_body_of_a_reply_is_found_and_named(reply, words):
-    assert reports_failure(reply)
-    assert explanation(reply) == words
+def test_a_quaternion_for_an_mcp_tool_is_checked_too(arguments):
+    with pytest.raises(ValueError, match=f"{next(iter(arguments))}.* is no rotation"):
+        with_unit_quaternions(arguments)
+
+
+def test_other_numbers_for_an_mcp_tool_are_left_alone():
+    arguments = {"box": {"x": 1, "y": 2, "z": 3, "w": 4}, "q": [1, 2, 3, 4], "rotation": 90}
+    assert with_unit_quaternions(arguments) == arguments
 
 
 @pytest.mark.parametrize(
-    "reply",
+    ("texts", "structured", "data"),
     [
-        SetParameters.Response(results=[CONSENT]),
-        Trigger.Response(success=True),
-        LoadMap.Response(result=0),
-        CancelGoal.Response(),
-        Empty.Response(),
+        (["false"], {"result": False}, False),
+        (["cup", "pen"], {"result": ["cup", "pen"]}, ["cup", "pen"]),
+        ([], {"result": []}, []),
+        (['{"a": 1}'], {"a": 1}, {"a": 1}),
+        (["See the data."], {"a": 1}, {"text": "See the data.", "a": 1}),
+        ([json.dumps(["x"] * 40_000)], None, ["x"] * 40_000),
     ],
+    ids=range(6),
 )
-def test_a_good_reply_is_no_failure(reply):
-    assert not reports_failure(reply)
+def test_the_data_of_an_mcp_tool_is_whole_json(texts, structured, data):
+    content = [{"type": "text", "text": text} for text in texts]
+    assert (
+        json.loads(read_reply({"content": content, "structuredContent": structured}).text) == data
+    )
 
 
 @pytest.mark.parametrize(

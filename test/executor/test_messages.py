@@ -1,4 +1,4 @@
-"""Schemas, conversion and summaries, on real generated classes."""
+"""Schemas, conversion and results, on real generated classes."""
 
 import json
 import math
@@ -15,10 +15,11 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Image, LaserScan
 from test_msgs import msg
 
+from robonix_pilot.core.calls import MAX_RESULT_CHARS
 from robonix_pilot.executor.messages.convert import convert
 from robonix_pilot.executor.messages.fields import Field
 from robonix_pilot.executor.messages.schema import schema_of
-from robonix_pilot.executor.messages.summary import View, summarise
+from robonix_pilot.executor.messages.view import View
 
 KINDS = [msg.BasicTypes, msg.Arrays, msg.BoundedSequences, msg.Strings, msg.WStrings, msg.Builtins]
 
@@ -94,19 +95,19 @@ def test_any_value_is_refused_or_survives_the_wire(data):
         refusal = str(error)
     else:
         refusal = name
-        json.dumps(summarise(message), allow_nan=False)
+        json.dumps(View(kind, None).whole(message), allow_nan=False)
     assert name in refusal
 
 
-def test_large_results_are_described():
-    scan = LaserScan(ranges=[math.inf, 0.5, *[2.0] * 998])
-    ranges = json.loads(View(LaserScan, None)(scan))["ranges"]
-    assert ranges == {
-        "count": 1000,
-        "first": ["nothing in range", 0.5, 2.0],
-        "min": 0.5,
-        "max": 2.0,
-        "nothing in range": 1,
-    }
-    assert len(View(Image, None)(Image(data=bytes(640 * 480)))) < 400
-    assert View(msg.Strings, None)(msg.Strings(string_value="x" * 9000)).endswith("characters)")
+def test_only_an_array_that_cannot_fit_is_described():
+    def shown(message):
+        text = View(type(message), None)(message)
+        assert len(text) <= MAX_RESULT_CHARS
+        return json.loads(text)
+
+    assert shown(Image(data=bytes(80 * 60)))["data"] == [0] * 4800
+    picture = shown(Image(width=640, data=bytes([7]) * 640 * 480))
+    assert (picture["width"], picture["data"]) == (640, None)
+    assert picture["data_note"] == "307200 numbers from 7 to 7, too many to list"
+    scan = shown(LaserScan(ranges=[2.5] * 1000, intensities=[123.25] * 40_000))
+    assert (scan["ranges"], scan["intensities"]) == ([2.5] * 1000, None)

@@ -10,11 +10,11 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
-from robonix_pilot.executor.drivers.read import Topic
 from robonix_pilot.executor.drivers.tf import TfDriver
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import MAX_NAME_CHARS, Place
 from robonix_pilot.executor.pose import Pose
+from robonix_pilot.executor.ros.topic import Topic
 from robonix_pilot.settings.yaml_file import Node
 
 
@@ -68,6 +68,6 @@ def _source_of_pose(node: Node, host: Host) -> Callable[[], Awaitable[Pose]]:
         ) from None
 
     async def pose() -> Pose:
-        return Pose.of(await topic.latest())
+        return Pose.of(await topic.latest(host.last_side_effect))
 
     return pose

@@ -8,11 +8,10 @@ from typing import Any
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
-from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
+from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.messages.failures import explanation, reports_failure
 from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
-from robonix_pilot.executor.messages.summary import View
+from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of
@@ -21,6 +20,8 @@ LOOK_PERIOD_S = 0.25
 
 
 class ServiceDriver(Driver):
+    has_reply = True
+
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["message", "result"], ["name", "type"])
@@ -29,7 +30,7 @@ class ServiceDriver(Driver):
         # As in Nav2's SetInitialPose, robot_localization's SetPose, and SetMap.
         asked = Field.of_message(kind.Request).fields.values()
         self.sets_pose = any(field.name == POSE_ESTIMATE for field in asked)
-        self.show = View(kind.Response, options.get("result"))
+        self.replies = ReplyReader(kind.Response, options.get("result"), entry, self.schema())
         self.name = host.ros.resolve(options["name"], service=True)
         self.client = host.ros.inbox.client(kind, options["name"].text().strip())
 
@@ -37,12 +38,12 @@ class ServiceDriver(Driver):
         return self._template.schema()
 
     def prepare(self, arguments: JsonObject) -> Operation:
-        return _Request(self, self._template.build(arguments))
+        return _Request(self, self._template.build(arguments), arguments)
 
     def recover(self, note: JsonObject) -> Operation | None:
         if note.get("service") != self.name:
             return None
-        return _Request(self, None, sent_to=frozenset(note["servers"]))
+        return _Request(self, None, {}, sent_to=frozenset(note["servers"]))
 
     async def check_ready(self) -> str:
         present = await discovered(self.client.service_is_ready, Flag())
@@ -61,10 +62,15 @@ class _Request(Operation):
     notes_first = True
 
     def __init__(
-        self, driver: ServiceDriver, request: Any, sent_to: frozenset[str] = frozenset()
+        self,
+        driver: ServiceDriver,
+        request: Any,
+        arguments: JsonObject,
+        sent_to: frozenset[str] = frozenset(),
     ) -> None:
         self._driver = driver
         self._request = request  # None if an earlier process sent it
+        self._arguments = arguments
         self._sent_to = sent_to
         self._server = f"the service {driver.name}"
         self._halted = Flag()
@@ -97,7 +103,4 @@ class _Request(Operation):
                 return forgotten(self._server)
             if not self._driver.client.service_is_ready():
                 report.outcome_unknown(f"{self._server} has disappeared")
-        response = answer.result()
-        if reports_failure(response):
-            return failed(explanation(response) or self._driver.show(response))
-        return succeeded(self._driver.show(response))
+        return self._driver.replies.read(answer.result(), self._arguments)

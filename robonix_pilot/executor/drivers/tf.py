@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 
 from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
 from robonix_pilot.bridge.tf_buffer import TransformError
@@ -26,19 +27,25 @@ class TfDriver(Driver):
             host.robot_frames = self._frames
 
     def prepare(self, arguments: JsonObject) -> Operation:
-        return Lookup(self._answer)
+        return Lookup(lambda: self._answer(self.host.last_side_effect))
+
+    def prepare_polled(self, arguments: JsonObject) -> Operation:
+        return Lookup(lambda: self._answer(-math.inf))
 
     async def check_ready(self) -> str:
         return await cause_of_failure(self.pose())
 
     async def pose(self) -> Pose:
-        """Raises LookupFailedError."""
+        """From after the latest side effect. Raises LookupFailedError."""
+        return await self._pose_after(self.host.last_side_effect)
+
+    async def _pose_after(self, after: float) -> Pose:
         try:
-            return await self._transforms.lookup(self._frames, DISCOVERY_WAIT_S)
+            return await self._transforms.lookup_after(self._frames, DISCOVERY_WAIT_S, after)
         except TransformError as error:
             raise LookupFailedError(str(error)) from None
 
-    async def _answer(self) -> CallResult:
-        pose = await self.pose()
+    async def _answer(self, after: float) -> CallResult:
+        pose = await self._pose_after(after)
         near = self.host.places.nearest(pose.x, pose.y, pose.frame)
         return succeeded(json.dumps(pose.rounded() | near, ensure_ascii=False))

@@ -12,6 +12,7 @@ from typing import Any
 
 from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
 from robonix_pilot.executor.places import Place
+from robonix_pilot.executor.quaternions import unit
 
 Clock = Callable[[], Any]  # gives a builtin_interfaces/Time
 
@@ -63,6 +64,9 @@ def _message(field: Field, value: Any, now: Clock, path: str) -> Any:
         if name not in fields:
             raise ValueError(f"{inner} is not a field; there are: {', '.join(fields) or 'none'}")
         setattr(message, name, convert(fields[name], item, now, inner))
+    if field.name == QUATERNION:
+        parts = [message.x, message.y, message.z, message.w]
+        message.x, message.y, message.z, message.w = unit(parts, path or "the message")
     return message
 
 

@@ -13,13 +13,14 @@ from rosidl_parser import definition as idl
 from robonix_pilot.settings.errors import MissingTypeError, suggestion
 from robonix_pilot.settings.yaml_file import Node
 
+BATTERY = "sensor_msgs/BatteryState"
 POSE_STAMPED = "geometry_msgs/PoseStamped"
 POSE_ESTIMATE = "geometry_msgs/PoseWithCovarianceStamped"
 QUATERNION = "geometry_msgs/Quaternion"
 DURATION = "builtin_interfaces/Duration"
 TIME = "builtin_interfaces/Time"
 
-_FLOAT32_MAX = 3.4028234663852886e38
+FLOAT32_MAX = 3.4028234663852886e38
 _INTEGERS = {
     **{f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": (0, 2**bits - 1) for bits in (8, 16, 32, 64)},
@@ -91,5 +92,5 @@ def _field(slot: Any) -> Field:
     if slot.typename in _INTEGERS:
         return Field("integer", slot.typename, *_INTEGERS[slot.typename])
     if slot.typename == "float":
-        return Field("number", "float32", -_FLOAT32_MAX, _FLOAT32_MAX)
+        return Field("number", "float32", -FLOAT32_MAX, FLOAT32_MAX)
     return Field("number", "float64", -sys.float_info.max, sys.float_info.max)

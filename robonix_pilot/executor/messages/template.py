@@ -72,8 +72,11 @@ class Template:
         if field.kind == "object":
             by_yaw = field.name == QUATERNION and "yaw" in node.mapping()
             fields = {"yaw": _NUMBER} if by_yaw else field.fields
-            return {key: self._read(v, fields[key]) for key, v in node.mapping(fields).items()}
-        value = _READERS[field.kind](node)
+            value = {key: self._read(v, fields[key]) for key, v in node.mapping(fields).items()}
+            if field.name != QUATERNION or any(isinstance(v, Reference) for v in value.values()):
+                return value
+        else:
+            value = _READERS[field.kind](node)
         try:
             convert(field, value, self._now, node.name)
         except ValueError as error:

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 JOIN_TIMEOUT_S = 5.0
 _FOREVER = -1
 
+Timed = Callable[[bytes, float], None]
+
 
 class Inbox:
     """Use it on the asyncio loop, and close it before its node is destroyed."""
@@ -56,8 +58,12 @@ class Inbox:
 
     def subscribe(self, kind: Any, topic: str, callback: Callable[[bytes], None], qos: Any) -> Any:
         """The callback runs on the loop, and gets each message still serialised."""
+        return self.subscribe_timed(kind, topic, lambda serialised, _: callback(serialised), qos)
+
+    def subscribe_timed(self, kind: Any, topic: str, callback: Timed, qos: Any) -> Any:
+        """As `subscribe`. The callback also gets the sender's time in seconds, or zero."""
         subscription = self._node.create_subscription(
-            kind, topic, callback, qos, callback_group=self._group, raw=True
+            kind, topic, lambda _: None, qos, callback_group=self._group, raw=True
         )
         self._subscriptions.append((subscription, callback))
         self._changed.trigger()
@@ -102,15 +108,17 @@ class Inbox:
                 self._take_message(subscription, callback)
         return not wait_set.is_ready("guard_condition", 0)
 
-    def _take_message(self, subscription: Any, callback: Callable[[bytes], None]) -> None:
+    def _take_message(self, subscription: Any, callback: Timed) -> None:
         try:
             taken = subscription.handle.take_message(subscription.msg_type, True)
         except RuntimeError as error:
             log.error("Cannot read a message of %s: %s", subscription.topic, error)
             return
         if taken is not None:
-            hand_over(self._loop, self._deliver, callback, taken[0])
+            serialised, info = taken
+            source_time = info.get("source_timestamp", 0) / 1e9
+            hand_over(self._loop, self._deliver, callback, serialised, source_time)
 
-    def _deliver(self, callback: Callable[[bytes], None], serialised: bytes) -> None:
+    def _deliver(self, callback: Timed, serialised: bytes, source_time: float) -> None:
         if self._open:  # or the callback would meet a destroyed node
-            callback(serialised)
+            callback(serialised, source_time)

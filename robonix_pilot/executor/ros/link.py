@@ -69,6 +69,10 @@ class RosLink:
     def now(self) -> Any:
         return self.node.get_clock().now().to_msg()
 
+    def seconds(self) -> float:
+        """On the ROS clock."""
+        return float(self.node.get_clock().now().nanoseconds / 1e9)
+
     def resolve(self, name: yaml_file.Node, *, service: bool = False, text: str = "") -> str:
         """The full name, after the namespace and remapping. Raises ConfigError.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from rclpy.serialization import deserialize_message
 
 from robonix_pilot.executor.ros.graph import type_name
 from robonix_pilot.executor.ros.link import RosLink
+from robonix_pilot.executor.ros.sent_time import stamp_of
 from robonix_pilot.settings.yaml_file import Node
 
 _MAX_BYTES = 100_000_000  # of all that is kept
@@ -28,8 +28,7 @@ class Stamped:
 
     @property
     def stamp(self) -> float:
-        sec, nanosec = struct.unpack_from("<iI" if self.data[1] & 1 else ">iI", self.data, 4)
-        return float(sec + nanosec / 1e9)
+        return stamp_of(self.data)
 
     def read(self) -> Any:
         return deserialize_message(self.data, self.kind)

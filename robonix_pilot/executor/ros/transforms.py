@@ -21,6 +21,7 @@ from robonix_pilot.bridge.tf_buffer import (
 )
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.executor.ros.inbox import Inbox
+from robonix_pilot.executor.ros.sent_time import MAX_LAG_S, lag_of
 from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.tf_message import TFMessage
 
@@ -74,6 +75,17 @@ class Transforms:
                 await first_of(self._arrived.future, timeout=left)
         x, y = map(float, matrix[:2, 3])
         return Pose(x, y, math.atan2(matrix[1, 0], matrix[0, 0]), frames.frame)
+
+    async def lookup_after(self, frames: Frames, wait_s: float, after: float) -> Pose:
+        """As `lookup`, and no link's stamp is from before this time.monotonic() either."""
+        with self.listening():
+            while True:
+                pose = await self.lookup(frames, wait_s, after)
+                stamp = self.buffer.newest_stamp(frames.frame, frames.child) or 0.0
+                lag_s = lag_of(stamp, self._node.get_clock().now().nanoseconds / 1e9)
+                if time.monotonic() - lag_s > after:
+                    return pose
+                await first_of(self._arrived.future, timeout=MAX_LAG_S)
 
     def explained(self, error: TransformError) -> TransformError:
         silent = f"nothing publishes {self._node.resolve_topic_name(TOPIC)}"

@@ -8,20 +8,23 @@ from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
-from robonix_pilot.executor.messages.summary import View
+from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.template import Template
+from robonix_pilot.executor.messages.view import View
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag
 
 
 class ActionDriver(Driver):
+    has_reply = True
+
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["message", "feedback", "result"], ["name", "type"])
         self.kind = kind = load_interface(options["type"], "action")
         self._template = Template(kind.Goal, options.get("message"), entry, host.ros.now)
         self._feedback = View(kind.Feedback, options.get("feedback"))
-        self._result = View(kind.Result, options.get("result"))
+        self._replies = ReplyReader(kind.Result, options.get("result"), entry, self.schema())
         self.name = name = host.ros.resolve(options["name"])
         self._client = host.ros.shared((kind, name), lambda: ActionClient(host.ros, kind, name))
 
@@ -29,7 +32,7 @@ class ActionDriver(Driver):
         return self._template.schema()
 
     def prepare(self, arguments: JsonObject) -> Operation:
-        return self._goal(self._template.build(arguments))
+        return self._goal(self._template.build(arguments), arguments)
 
     async def check_ready(self) -> str:
         present = await discovered(self._client.servers, Flag())
@@ -42,9 +45,10 @@ class ActionDriver(Driver):
         # Another action's server would not know the goal, which would pass for a stop.
         if note.get("action") != self.name:
             return None
-        goal = self._goal(None)
+        goal = self._goal(None, {})
         goal.resume(note)
         return goal
 
-    def _goal(self, message: object) -> Goal:
-        return Goal(self._client, message, self._feedback, self._result, self.host.places)
+    def _goal(self, message: object, arguments: JsonObject) -> Goal:
+        places = self.host.places
+        return Goal(self._client, message, arguments, self._feedback, self._replies, places)

@@ -15,9 +15,9 @@ from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.action.monitor import ENDED
 from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
-from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten, succeeded
-from robonix_pilot.executor.messages.failures import explanation, reports_failure
-from robonix_pilot.executor.messages.summary import View
+from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten
+from robonix_pilot.executor.messages.reply import ReplyReader
+from robonix_pilot.executor.messages.view import View
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of
@@ -32,15 +32,22 @@ class Goal(Operation):
     notes_first = True
 
     def __init__(
-        self, client: ActionClient, message: Any, feedback: View, result: View, places: Places
+        self,
+        client: ActionClient,
+        message: Any,
+        arguments: JsonObject,
+        feedback: View,
+        replies: ReplyReader,
+        places: Places,
     ) -> None:
         self.action = client.name
         self.message = message  # None if an earlier process sent it
         self._client = client
         self._monitor = client.monitor
         self._places = places
-        self._show_feedback = feedback
-        self._show_result = result
+        self._arguments = arguments
+        self._show_feedback = feedback.brief
+        self._replies = replies
         self._server = str(client)
         self.id = client.new_goal_id()
         self._sent_to: frozenset[str] = frozenset()  # empty until the goal has been sent
@@ -177,9 +184,7 @@ class Goal(Operation):
     async def _ending(self, status: int, result: Any) -> CallResult:
         missed = missed_waypoints(self.message, result, self._places)
         if status == GoalStatus.STATUS_SUCCEEDED:
-            if missed or reports_failure(result):
-                return failed(missed or explanation(result) or self._show_result(result))
-            return succeeded(self._show_result(result))
+            return self._replies.read(result, self._arguments, missed)
         if self._halted:
             return CallResult(CallState.CANCELLED, "the goal was cancelled")
         if status == GoalStatus.STATUS_CANCELED:
@@ -187,7 +192,7 @@ class Goal(Operation):
         deadline = time.monotonic() + RIVAL_WAIT_S
         while not self._client.has_rival(self.id):
             if self._halted or (left := deadline - time.monotonic()) <= 0:
-                return failed("the goal was aborted", missed or explanation(result))
+                return self._replies.failure(result, "the goal was aborted", missed)
             await first_of(self._monitor.status_arrived.future, self._halted.future, timeout=left)
         return CallResult(CallState.CANCELLED, "another client's goal replaced it", preempted=True)
 

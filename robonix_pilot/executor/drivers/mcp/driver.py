@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import copy
 import importlib.util
-import json
 import logging
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,7 +16,9 @@ from jsonschema import Draft7Validator, SchemaError, validators
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.executor.arguments import plain_arguments
 from robonix_pilot.executor.driver import DriverConfig, Operation, Report
+from robonix_pilot.executor.drivers.mcp.reply import Judge
 from robonix_pilot.executor.drivers.mcp.session import (
     CONNECT_TIMEOUT_S,
     McpError,
@@ -27,6 +29,8 @@ from robonix_pilot.executor.drivers.mcp.session import (
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.importer import ImportedTool, Importer
+from robonix_pilot.executor.quaternions import with_unit_quaternions
+from robonix_pilot.executor.success import SuccessCondition
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
@@ -37,6 +41,8 @@ RETRY_S = 2.0
 
 
 class McpDriver(Importer):
+    has_reply = True
+
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = entry.options.mapping(["url", "command", "env", "halt"], ["tool"])
@@ -48,6 +54,10 @@ class McpDriver(Importer):
         self.imports = "*" in self._tool
         if self.imports and entry.arguments:
             raise entry.options.error("`arguments` goes with one tool, not with a pattern")
+        self._condition = None
+        if entry.succeeded_if is not None:
+            schema = {"properties": entry.arguments.declared} if entry.arguments else None
+            self._condition = SuccessCondition(entry.succeeded_if, schema)
         self._tools: dict[str, JsonObject] = {}
         host.spawn(self._learn_schema())
 
@@ -70,8 +80,11 @@ class McpDriver(Importer):
         return found
 
     def prepare(self, arguments: JsonObject) -> Operation:
-        plain = json.loads(json.dumps(arguments, default=lambda place: place.name))
-        return ToolCall(self.host.mcp, self._server, self._tool, plain, notify=self._notify)
+        plain = with_unit_quaternions(plain_arguments(arguments))
+        judge = partial(self._condition.why_false, arguments=plain) if self._condition else None
+        return ToolCall(
+            self.host.mcp, self._server, self._tool, plain, notify=self._notify, judge=judge
+        )
 
     async def _learn_schema(self) -> None:
         """The server may start late, and must not hold up the other capabilities."""
@@ -122,6 +135,7 @@ class ToolCall(Operation):
         arguments: JsonObject,
         *,
         notify: bool,
+        judge: Judge | None = None,
     ) -> None:
         self.sessions = sessions
         self.server = server
@@ -129,6 +143,7 @@ class ToolCall(Operation):
         self._tool = tool
         self._arguments = arguments
         self._notify = notify
+        self._judge = judge
 
     def halt(self) -> None:
         self.halted.set()
@@ -144,7 +159,9 @@ class ToolCall(Operation):
         if self.halted:
             return NOT_SENT
         report.save_state({"tool": self._tool})
-        call = asyncio.ensure_future(session.call(self._tool, self._arguments, report.progress))
+        call = asyncio.ensure_future(
+            session.call(self._tool, self._arguments, report.progress, self._judge)
+        )
         try:
             await first_of(call, *([self.halted.future] if self._notify else []))
             if call.done():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,30 +13,64 @@ from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.images import Image
 from robonix_pilot.wire.results import json_object, read_output, says_it_failed
 
-MAX_TEXT_CHARS = 64_000
 MAX_IMAGES = 4
 
+Judge = Callable[[Any], str]  # says why a reply, as data, is no success
 
-def read_reply(reply: Mapping[str, Any]) -> CallResult:
+
+def read_reply(reply: Mapping[str, Any], judge: Judge | None = None) -> CallResult:
     """The error flag wins. Text, structured content and pictures are all kept."""
     content = reply.get("content") or []
     parts = list(map(_part, content if isinstance(content, list) else [content]))
-    text = "\n".join(filter(None, map(_words, parts))).strip()
+    texts = list(filter(None, map(_words, parts)))
     structured = reply.get("structuredContent")
-    # Servers commonly repeat the text as structured content, bare or under `result`.
-    repeats = (json_object(text), {"result": text}, {"result": json_object(text)})
-    if structured is not None and (not text or structured not in repeats):
-        text = f"{text}\n{json.dumps(structured, ensure_ascii=False)}".strip()
-    failed = reply.get("isError") or says_it_failed(structured)
-    result = CallResult(CallState.FAILED, text) if failed else read_output(text)
+    text = _one_text(texts, structured)
+    result = read_output(text)
+    if reply.get("isError"):
+        result = CallResult(CallState.FAILED, text)
+    elif judge is not None:
+        if cause := judge(_data(text)):
+            result = CallResult(CallState.FAILED, f"{cause}; its result is {text}")
+        else:
+            result = replace(result, outcome=CallState.SUCCEEDED)
+    elif says_it_failed([structured, json_object("\n".join(texts))]):
+        result = CallResult(CallState.FAILED, text)
     images = list(result.images)
     for part in parts:
         if _is_picture(part):
             with contextlib.suppress(ValueError, TypeError):
                 images.append(Image(base64.b64decode(part.get("data") or part.get("blob", ""))))
-    if len(text := result.text) > MAX_TEXT_CHARS:
-        text = f"{text[:MAX_TEXT_CHARS]}... ({len(text) - MAX_TEXT_CHARS} more characters)"
-    return replace(result, text=text, images=tuple(images[:MAX_IMAGES]))
+    return replace(result, images=tuple(images[:MAX_IMAGES]))
+
+
+def _one_text(texts: list[str], structured: Any) -> str:
+    """Where there is structured content, a guard or a program can read the result as JSON."""
+    text = "\n".join(texts).strip()
+    if structured is None or (text and structured == _data(text)):
+        return text
+    # The SDK puts what is no object under `result`, and repeats it as text, a part for each item.
+    if isinstance(structured, dict) and structured.keys() == {"result"}:
+        value = structured["result"]
+        if isinstance(value, str) and value.strip() == text:
+            return text
+        items = value if isinstance(value, list) else [value]
+        repeated = len(items) == len(texts) and all(
+            item in (one, _data(one)) for item, one in zip(items, texts, strict=True)
+        )
+        if repeated or (text and value == _data(text)):
+            return json.dumps(value, ensure_ascii=False)
+    if text:
+        fields = structured if isinstance(structured, dict) else {"result": structured}
+        structured = {"content" if "text" in fields else "text": text} | fields
+    return json.dumps(structured, ensure_ascii=False)
+
+
+def _data(text: str) -> Any:
+    """What the text holds in JSON, or else the text."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _part(part: Any) -> Mapping[str, Any]:

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.executor.drivers.mcp.reply import read_reply
+from robonix_pilot.executor.drivers.mcp.reply import Judge, read_reply
 from robonix_pilot.executor.waiting import Flag, first_of
 
 CONNECT_TIMEOUT_S = 60.0
@@ -128,7 +128,11 @@ class McpSession:
             seen.add(cursor)
 
     async def call(
-        self, tool: str, arguments: JsonObject, progress: Callable[[str], None] | None = None
+        self,
+        tool: str,
+        arguments: JsonObject,
+        progress: Callable[[str], None] | None = None,
+        judge: Judge | None = None,
     ) -> CallResult:
         """Raises McpError. Cancelling this tells the server, which may or may not stop."""
         from robonix_pilot.executor.drivers.mcp.any_result import AnyResult
@@ -155,7 +159,7 @@ class McpSession:
         self._busy += 1
         pinging = asyncio.ensure_future(self._keep_pinging())
         try:
-            return read_reply(_by_wire_names(await self._request(send)))
+            return read_reply(_by_wire_names(await self._request(send)), judge)
         except asyncio.CancelledError:
             if request_id is not None and not self._owner.done():
                 await self._notify_cancelled(request_id)
