@@ -71,6 +71,32 @@ def test_ros2_control_gets_narrow_arguments_and_needs_approval():
     assert moving["needs_approval"] and gripping["needs_approval"]
 
 
+def test_a_draft_shows_fields_reads_the_robots_own_topics_and_lists_the_rest():
+    graph = Graph(
+        services={"load": "nav_msgs/srv/LoadMap"},
+        published={
+            "arm/arm_state": "absent_msgs/msg/ArmState",
+            "scan": "sensor_msgs/msg/LaserScan",
+            "rosout": "rcl_interfaces/msg/Log",
+        },
+        subscribed={"cmd_vel": "geometry_msgs/msg/Twist"},
+        outside={"/robot2"},
+    )
+    text = draft(graph, ROOT / "config" / "nav2")
+    assert [one["name"] for one in yaml.safe_load(text)["capabilities"]] == [
+        "read_arm_state",
+        "load",
+    ]
+    entries, _, omitted = text.partition("# Left out")
+    assert "Request: map_url: string" in entries and "RESULT_SUCCESS=0" in entries
+    assert "absent_msgs/msg/ArmState is not installed" in entries
+    assert [line.split()[1] for line in omitted.splitlines() if line.startswith("#   ")] == [
+        "scan:",
+        "cmd_vel:",
+        "/robot2",
+    ]
+
+
 def test_the_draft_for_a_trajectory_controller_moves_its_joints(tmp_path):
     pytest.importorskip("control_msgs")
     from control_msgs.action import FollowJointTrajectory, GripperCommand

@@ -10,6 +10,8 @@ from typing import Any
 
 import yaml
 
+from robonix_pilot.ops.drafting.fields import describe_type
+from robonix_pilot.ops.drafting.left_out import left_out
 from robonix_pilot.ops.drafting.survey import TRAJECTORY, Graph
 
 Entry = dict[str, Any]
@@ -37,6 +39,15 @@ _SENSORS = {
         "Temperature": "the temperature",
     }.items()
 }
+# Topics of any other package are the robot's own, and likely to hold its state.
+_COMMON_PACKAGES = (
+    *("action_msgs/", "bond/", "control_msgs/", "diagnostic_msgs/", "geometry_msgs/"),
+    *("lifecycle_msgs/", "map_msgs/", "moveit_msgs/", "nav_msgs/", "nav2_msgs/", "octomap_msgs/"),
+    *("rcl_interfaces/", "rosgraph_msgs/", "sensor_msgs/", "shape_msgs/", "statistics_msgs/"),
+    *("stereo_msgs/", "tf2_msgs/", "theora_image_transport/", "trajectory_msgs/"),
+    "visualization_msgs/",
+)
+_MOST_STATE_TOPICS = 20  # each one costs a subscription, and room in the prompt
 _SERVED_BY = {"action": "actions", "service": "services", "publish": "subscribed"}
 
 
@@ -49,7 +60,7 @@ def draft(graph: Graph, nav2_folder: Path) -> str:
     """Empty if there is nothing to offer."""
     parts: Entry = {}
     found = [*_nav2(graph, nav2_folder, parts), *_controllers(graph, parts), *_sensors(graph)]
-    found += [*_seeing(graph, nav2_folder, found), *_unknown(graph, found)]
+    found += [*_seeing(graph, nav2_folder, found), *_state_topics(graph), *_unknown(graph, found)]
     if not found:
         return ""
     lines, taken = [_HEADER], set[str]()
@@ -80,7 +91,10 @@ def draft(graph: Graph, nav2_folder: Path) -> str:
     for comment, entry in found:
         name = entry["name"] if entry["name"] not in taken else f"{entry['name']:.42}_{len(taken)}"
         taken.add(name)
-        lines.append(textwrap.indent(_comment(comment) + _dump([entry | {"name": name}]), "  "))
+        comments = _comment(comment) + "".join(map(_field_comment, _fields(entry)))
+        lines.append(textwrap.indent(comments + _dump([entry | {"name": name}]), "  "))
+    if omitted := left_out(graph, [entry for _, entry in found], parts):
+        lines.append("".join(f"# {line}\n" for line in omitted))
     return "\n".join(lines)
 
 
@@ -210,6 +224,39 @@ def _seeing(graph: Graph, folder: Path, found: list[Commented]) -> Iterator[Comm
     yield "", recall
     if "map" in graph.published and any(entry["name"] == "go_to_pose" for _, entry in found):
         yield "", approach
+
+
+def _state_topics(graph: Graph) -> Iterator[Commented]:
+    topics = [
+        (topic, kind)
+        for topic, kind in sorted(graph.published.items())
+        if not kind.startswith(_COMMON_PACKAGES)
+        and topic not in graph.plumbing
+        and "/_" not in f"/{topic}"
+        and not topic.endswith(("robot_description", "robot_description_semantic"))
+    ]
+    for topic, kind in topics[:_MOST_STATE_TOPICS]:
+        words = dict.fromkeys(re.split("[/_]", topic))  # robot/robot_state is the robot's state
+        yield (
+            "Describe what this tells.",
+            {
+                "name": _name("_".join(["read", *words])),
+                "description": f"Tell the latest message of the robot's topic {topic}.",
+                "read": {"name": topic, "type": kind},
+                "optional": True,
+            },
+        )
+
+
+def _fields(entry: Entry) -> list[str]:
+    """What `message`, `result` and `succeeded_if` can name."""
+    drivers = [entry[key] for key in ("action", "service", "publish", "read") if key in entry]
+    return [line for driver in drivers for line in describe_type(driver["type"])]
+
+
+def _field_comment(line: str) -> str:
+    lines = textwrap.wrap(line, 94, subsequent_indent="  ", break_on_hyphens=False)
+    return "".join(f"# {one}\n" for one in lines)
 
 
 def _unknown(graph: Graph, found: list[Commented]) -> Iterator[Commented]:

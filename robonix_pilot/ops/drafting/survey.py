@@ -14,8 +14,9 @@ from rclpy.qos import qos_profile_sensor_data
 TRAJECTORY = "control_msgs/action/FollowJointTrajectory"
 _SEND_GOAL = "/_action/send_goal"
 _POLL_S, _QUIET_S, _LONGEST_S, _LISTEN_S = 0.2, 1.0, 20.0, 2.0
+_OF_THE_PILOT = "robonix_pilot/srv/Approve"
 # The other services of a node that serves one of these are its plumbing too.
-_OF_FRAMEWORKS = ("nav2_msgs/", "controller_manager_msgs/", "robonix_pilot/srv/Approve")
+_OF_FRAMEWORKS = ("nav2_msgs/", "controller_manager_msgs/", _OF_THE_PILOT)
 _PLUMBING = (
     "rcl_interfaces/",
     "lifecycle_msgs/",
@@ -38,6 +39,7 @@ class Graph:
     published: dict[str, str] = field(default_factory=dict)
     subscribed: dict[str, str] = field(default_factory=dict)
     plumbing: set[str] = field(default_factory=set)  # names among the above
+    outside: set[str] = field(default_factory=set)  # the other namespaces that have nodes
     joints: dict[str, list[str]] = field(default_factory=dict)  # by trajectory action
 
 
@@ -51,6 +53,9 @@ def survey(node: Node, wait_s: float) -> Graph:
         time.sleep(_POLL_S)
         if (latest := _read(node)) != graph:
             graph, changed = latest, time.monotonic()
+    prefix = node.get_namespace().rstrip("/") + "/"
+    namespaces = {namespace for _, namespace in node.get_node_names_and_namespaces()}
+    graph.outside = {one for one in namespaces if not f"{one}/".startswith(prefix)}
     for action, kind in graph.actions.items():
         if kind == TRAJECTORY:
             graph.joints[action] = _joints(node, action.rpartition("/")[0], graph)
@@ -71,7 +76,8 @@ def _read(node: Node) -> Graph:
         with suppress(RuntimeError):  # it has just left
             served = ours(node.get_service_names_and_types_by_node(*other))
             published = ours(node.get_publisher_names_and_types_by_node(*other))
-            graph.subscribed |= ours(node.get_subscriber_names_and_types_by_node(*other))
+            subscribed = ours(node.get_subscriber_names_and_types_by_node(*other))
+            graph.subscribed |= subscribed
             graph.published |= {
                 n: kind for n, kind in published.items() if not kind.startswith("robonix_pilot/")
             }
@@ -87,6 +93,8 @@ def _read(node: Node) -> Graph:
                 if framework or kind.startswith(_PLUMBING):
                     graph.plumbing.add(name)
             graph.plumbing.update(published if framework else ())
+            if _OF_THE_PILOT in served.values():  # what people send to it, but not its cameras
+                graph.plumbing.update(n for n, kind in subscribed.items() if "std_msgs/" in kind)
     return graph
 
 
