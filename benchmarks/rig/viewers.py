@@ -17,24 +17,25 @@ async def view(url: str) -> None:
         aiohttp.ClientSession(url, raise_for_status=True) as http,
         http.ws_connect("/live") as live,
     ):
+        await live.send_str("")
+        api = f"/api/{(await live.receive_json())['pilots'][0]['key']}"
 
         async def show_the_map() -> None:
             for tick in itertools.count():
                 slow = tick % 5 == 0
                 await (
                     await http.post(
-                        "/api/0/GetScene", json={"with_map": slow, "with_pictures": slow}
+                        f"{api}/GetScene", json={"with_map": slow, "with_pictures": slow}
                     )
                 ).read()
                 if slow:
-                    await (await http.post("/api/0/GetPictures", json={"shown": True})).read()
+                    await (await http.post(f"{api}/GetPictures", json={"shown": True})).read()
                 await asyncio.sleep(0.4)
 
         async def listen() -> None:
             async for _ in live:
                 pass
 
-        await live.send_str("")
         await asyncio.gather(show_the_map(), listen())
 
 

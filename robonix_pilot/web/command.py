@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from robonix_pilot.ops.terminal.finding import NotRunningError, Target, find_pilots
+from robonix_pilot.ops.terminal.finding import NotRunningError, Target, find_pilots, running_pilots
 from robonix_pilot.ops.terminal.options import Parser
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.web.guard import Guard
@@ -27,7 +27,7 @@ MIN_TOKEN_CHARS = 16
 def main(argv: list[str]) -> int:
     parser = Parser(
         "web",
-        f"Serve the console. Beyond loopback it needs a token in {TOKEN_VARIABLE}.",
+        f"Serve the console. Beyond loopback it needs HTTPS, and a token in {TOKEN_VARIABLE}.",
         several=True,
     )
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on [127.0.0.1]")
@@ -41,30 +41,32 @@ def main(argv: list[str]) -> int:
     )
     parser.add_argument("--cert-file", type=Path, help="a PEM certificate, for HTTPS")
     parser.add_argument("--key-file", type=Path, help="its key")
+    parser.add_argument(
+        "--insecure",
+        action="store_true",
+        help="serve other machines without HTTPS, as behind a proxy or a VPN that encrypts",
+    )
     options = parser.read(argv)
-    try:
-        found = [
-            target
-            for name in options.pilot or [""]
-            for target in find_pilots(argparse.Namespace(**{**vars(options), "pilot": name}))
-        ]
-    except NotRunningError as error:
-        raise ConfigError(str(error)) from None
+    found = [target for name in options.pilot or [""] for target in _find(options, name)]
     targets = list({target.address: target for target in found}.values())
     address, token = Address(options.host, options.port), os.environ.get(TOKEN_VARIABLE, "").strip()
     if not (token.isascii() and token.isprintable()):
         raise ConfigError(f"{TOKEN_VARIABLE} must be printable ASCII")
     # A console without a token would be a way around the pilot's own.
     token = token or targets[0].access.token
-    if not address.loopback and len(token) < MIN_TOKEN_CHARS:
+    # A further name of a console on loopback is a proxy's, which other machines can reach.
+    if (options.allow_host or not address.loopback) and len(token) < MIN_TOKEN_CHARS:
         raise ConfigError(
-            f"anyone who reaches {address} could drive the robot; "
+            f"anyone who reaches {next(iter(options.allow_host), address)} could drive the robot; "
             f"set {TOKEN_VARIABLE} to a secret of {MIN_TOKEN_CHARS} characters or more"
         )
-    guard, tls = (
-        Guard(address, token, options.allow_host),
-        _tls(options.cert_file, options.key_file),
-    )
+    tls = _tls(options.cert_file, options.key_file)
+    if not (address.loopback or tls or options.insecure):
+        raise ConfigError(
+            "the token would cross the network as plain text; give --cert-file and --key-file, "
+            "or --insecure if a proxy or a VPN encrypts the link"
+        )
+    guard = Guard(address, token, options.allow_host)
     serve(targets, guard, lambda url: print(f"ready {url}", flush=True), tls)
     return 0
 
@@ -98,6 +100,17 @@ def serve(
             await runner.cleanup()
 
     asyncio.run(run())
+
+
+def _find(options: argparse.Namespace, name: str) -> list[Target]:
+    """A pilot that was not named by its address keeps its node's name, to be found again by."""
+    try:
+        found = find_pilots(argparse.Namespace(**{**vars(options), "pilot": name}))
+    except NotRunningError as error:
+        raise ConfigError(str(error)) from None
+    running = [] if ":" in name else running_pilots(found[0].access)
+    by_address = {target.address: target for target in running}
+    return [by_address.get(target.address, target) for target in found]
 
 
 def _tls(certificate: Path | None, key: Path | None) -> ssl.SSLContext | None:

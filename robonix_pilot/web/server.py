@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,23 +22,25 @@ HEARTBEAT_S = 0.4
 MAX_REQUEST_BYTES = 4_000_000
 TOKEN_WAIT_S = 10.0
 WRONG_TOKEN = 4401  # the code with which the socket is closed
-_METHODS = CONTROL.methods.keys() - {"WatchEvents"}
+_WITHDRAW = "WithdrawStops"  # the console's own
+_METHODS = CONTROL.methods.keys() - {"WatchEvents"} | {_WITHDRAW}
 
 
 class Console:
-    """While no browser is open, it asks the pilots nothing."""
+    """While no browser is open, it sends the pilots nothing but the stops that are still open."""
 
     def __init__(self, targets: Sequence[Target], guard: Guard) -> None:
         self._guard = guard
-        self._links = [Link(number, target, self._wake) for number, target in enumerate(targets)]
         self._browsers: set[asyncio.Event] = set()
+        links = [Link(target, self._wake) for target in targets]
+        self._links = {link.key: link for link in links}
         self._following: list[asyncio.Task[None]] = []
         self._files = {path.name: path for path in STATIC.iterdir()} | {"": STATIC / "index.html"}
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._guard.check], client_max_size=MAX_REQUEST_BYTES)
         app.router.add_get("/live", self._live)
-        app.router.add_post(r"/api/{pilot:\d{1,4}}/{method}", self._call)
+        app.router.add_post("/api/{pilot}/{method}", self._call)
         app.router.add_get("/{name:[^/]*}", self._file)
         app.on_response_prepare.append(add_headers)
         app.on_cleanup.append(self._close)
@@ -49,20 +52,26 @@ class Console:
         return web.FileResponse(self._files[request.match_info["name"]])
 
     async def _call(self, request: web.Request) -> web.Response:
-        number, method = int(request.match_info["pilot"]), request.match_info["method"]
-        if number >= len(self._links) or method not in _METHODS:
+        """A stop is answered at once, with its phase: a browser has few connections to wait on."""
+        link, method = self._links.get(request.match_info["pilot"]), request.match_info["method"]
+        if link is None:
+            raise web.HTTPNotFound(text="this console does not serve that pilot")
+        if method not in _METHODS:
             raise web.HTTPNotFound
+        if method == _WITHDRAW:
+            link.withdraw_stops()
+            return web.json_response({})
         try:
-            return web.json_response(
-                await self._links[number].ask(method, (await request.read()).decode())
-            )
+            body = (await request.read()).decode()
+            reply = link.stop(body) if method == "Stop" else await link.ask(method, body)
+            return web.json_response(reply)
         except PilotUnreachableError as error:
             raise web.HTTPBadGateway(text=str(error)) from None
         except (PilotError, ParseError, UnicodeError) as error:
             raise web.HTTPBadRequest(text=f"{error!s:.500}") from None
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
-        """The browser sends its token. It then gets lists of the pilots that have changed."""
+        """The browser sends its token. It then gets all pilots, and later those that changed."""
         socket = web.WebSocketResponse(max_msg_size=4096, heartbeat=10, compress=False)
         await socket.prepare(request)
         with suppress(asyncio.TimeoutError):
@@ -80,15 +89,15 @@ class Console:
     async def _send_changes(self, socket: web.WebSocketResponse) -> None:
         changed, sent = asyncio.Event(), dict[Link, str]()
         self._browsers.add(changed)
-        self._following = self._following or [
-            asyncio.create_task(one.follow()) for one in self._links
-        ]
+        links = self._links.values()
+        self._following = self._following or [asyncio.create_task(one.follow()) for one in links]
         try:
             while True:
                 changed.clear()
-                news = {one: one.latest for one in self._links if one.latest != sent.get(one, "")}
+                news = {one: one.latest for one in links if one.latest != sent.get(one)}
                 sent |= news
-                await socket.send_str(f"[{','.join(filter(None, news.values()))}]")
+                pilots = ",".join(news.values())
+                await socket.send_str(f'{{"now": {time.time()}, "pilots": [{pilots}]}}')
                 with suppress(asyncio.TimeoutError):
                     await asyncio.wait_for(changed.wait(), HEARTBEAT_S)
         except ConnectionError:
@@ -103,4 +112,4 @@ class Console:
             changed.set()
 
     async def _close(self, _app: web.Application) -> None:
-        await asyncio.gather(*(link.close() for link in self._links))
+        await asyncio.gather(*(link.close() for link in self._links.values()))

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import signal
+import time
 
 import pytest
 
@@ -14,6 +15,7 @@ from playwright.sync_api import expect
 
 from robonix_pilot.model.scripted import Call, Say
 from robonix_pilot.sim import SEEING_FILE
+from support.lossy_link import LossyLink
 from support.process import Process
 from support.stack import CAMERA, Stack
 
@@ -42,7 +44,10 @@ def running(tmp_path_factory, browser):
     for kind, text in FILES.items():
         (folder / kind).write_text(text)
         flags += [f"--{kind}-file", folder / kind]
-    with Stack(folder, robot=flags) as stack, console("--pilot", stack.address, "--port", 0) as web:
+    with (
+        Stack(folder, robot=flags, speed=0.15) as stack,  # so that a drive outlasts a test
+        console("--pilot", stack.address, "--port", 0) as web,
+    ):
         stack.web = web
         yield stack
 
@@ -55,7 +60,7 @@ def stack(running):
 
 @pytest.fixture
 def page(browser, stack):
-    page, problems = browser.new_page(viewport=DESK), []
+    page, problems = browser.new_page(viewport=DESK, has_touch=True), []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("dialog", lambda dialog: problems.append(dialog))
     page.goto(stack.web.url)
@@ -67,6 +72,15 @@ def page(browser, stack):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def state_is(page, words):
+    expect(page.locator("#state")).to_have_text(words)
+
+
+def drive_is_cancelled(stack):
+    stack.wait_for_world(moving=False)
+    assert stack.motions()[-1] == ("navigate", "cancelled")
 
 
 def say(page, text):
@@ -85,19 +99,28 @@ def test_a_task_is_given_and_stopped(page, stack, size):
     expect(page.locator("#state")).to_have_text("Stopped")
     assert not stack.world.read()["moving"]
     press(page, "Resume")
-    expect(page.locator("#warnings")).to_be_empty()
+    expect(page.locator("#paused")).to_be_empty()
 
 
-def test_an_unconfirmed_stop_says_so_until_a_person_clears_it(page, stack):
+def test_an_unconfirmed_stop_says_so_until_it_is_cleared_from_anywhere(page, stack):
     stack.world.reset({"fault": "no_brakes"})
     stack.drive(lambda text: say(page, text))
     page.locator("#stop").click()
     expect(page.locator("#state")).to_have_text("Stopping")
     expect(page.locator("#state")).to_have_text("Stop unconfirmed")
+    other = page.context.browser.new_page(viewport=PHONE)
+    other.goto(stack.web.url)
+    other.get_by_role("button", name="I see that it stands still").dblclick()
+    expect(other.get_by_role("button", name="Sure?")).to_be_enabled()
+    with stack.client() as client:
+        assert client.status().unconfirmed
+    press(other, "Sure?")
+    state_is(page, "Stopped")
+    other.close()
+    expect(page.locator("#warnings")).to_be_empty()
     stack.world.reset()
-    press(page, "I see that it stands still")
-    press(page, "Sure?")
-    expect(page.locator("#warnings")).not_to_contain_text("unconfirmed")
+    stack.drive()
+    state_is(page, "Working")
 
 
 def test_questions_and_approvals_and_text_that_stays_text(page, stack):
@@ -107,8 +130,11 @@ def test_questions_and_approvals_and_text_that_stays_text(page, stack):
     say(page, f"fetch {MARKUP}")
     expect(page.get_by_placeholder("Your answer")).to_be_visible()
     say(page, "the red one")
-    press(page, "Allow")
+    decisions = []
+    page.on("request", lambda sent: sent.url.endswith("/Approve") and decisions.append(sent))
+    page.get_by_role("button", name="Allow").dblclick()
     expect(page.locator("#tasks")).to_contain_text("Not achieved")
+    assert len(decisions) == 1
     press(page, "History")
     page.get_by_label("Search the history").fill("onerror")
     page.locator("#past summary", has_text=f"fetch {MARKUP}").click()
@@ -134,7 +160,9 @@ def test_forms_places_sightings_and_routines(page):
     press(page, "Save")
     expect(page.locator("#drawing")).to_contain_text(MARKUP)
     for label in ("Forget", "Erase"):
-        press(page, label)
+        first = page.get_by_role("button", name=label, exact=True)
+        expect(first).to_be_enabled()
+        first.evaluate("button => { button.click(); button.click(); }")  # as a quick double tap
         press(page, "Sure?")
     expect(page.locator("#sightings")).to_contain_text("Nothing has been located")
     expect(page.locator("#places")).not_to_contain_text("bold")
@@ -155,6 +183,96 @@ def test_speech_goes_to_the_pilot(page):
     expect(page.locator("#toast")).to_contain_text("speech")  # this pilot has no recogniser
 
 
+def test_a_recording_is_dropped_by_a_stop_or_discarded(page, stack):
+    sent = []
+    page.on("request", lambda one: one.url.endswith("/Submit") and sent.append(one))
+    page.clock.install()
+    for end in (page.locator("#stop").tap, stack.probe.stop, lambda: press(page, "Discard")):
+        press(page, "Speak")
+        expect(page.locator("#speak")).to_have_text("Done")
+        end()
+        expect(page.locator("#speak")).to_have_text("Speak")
+        expect(page.locator("#state")).not_to_have_text("Stopping")
+    page.clock.fast_forward(30_000)
+    say(page, "and now this")
+    expect(page.locator("#tasks")).to_contain_text("and now this")
+    assert [one.post_data_json.get("text") for one in sent] == ["and now this"]
+
+
+def test_a_stop_outlasts_a_cut_in_either_link_and_a_reload(page, stack):
+    with (
+        LossyLink(stack.address) as to_pilot,
+        console("--pilot", to_pilot.address, "--port", 0) as web,
+        LossyLink(web.url.split("/")[2]) as to_console,
+    ):
+        page.set_viewport_size(PHONE)
+        page.goto(url := f"http://{to_console.address}/")
+        stack.drive()
+        state_is(page, "Working")
+        to_console.cut()
+        to_pilot.cut()
+        page.locator("#stop").tap()
+        state_is(page, "Stop not answered")
+        expect(page.get_by_role("button", name="Withdraw")).to_be_in_viewport(ratio=1)
+        page.goto("about:blank")
+        to_console.mend()
+        page.goto(url)
+        other = page.context.browser.new_page()
+        other.goto(web.url)
+        expect(other.locator("#warnings")).to_contain_text("has no answer yet")
+        page.goto("about:blank")  # the console's server has it now
+        to_pilot.mend()
+        state_is(other, "Stopped")
+        drive_is_cancelled(stack)
+
+        # The page has not heard the answer, and so repeats the stop, which must not end this drive.
+        stack.drive()
+        with page.expect_response("**/Stop"):
+            page.goto(url)
+        state_is(page, "Working")
+
+        to_pilot.hang()
+        page.keyboard.press("Escape")
+        drive_is_cancelled(stack)
+        to_pilot.cut()
+        page.locator("#stop").tap()
+        press(other, "Withdraw")
+        press(other, "Sure?")
+        state_is(page, "No link")
+        other.close()
+
+
+def test_a_stop_gets_past_hung_requests_and_they_start_nothing(page, stack):
+    with LossyLink(stack.web.url.split("/")[2]) as link:
+        page.goto(f"http://{link.address}/?view=fleet")
+        stack.drive()
+        state_is(page, "Working")
+        held = []
+        page.route("**/Submit", lambda route: held.append(route.request))
+        with page.expect_request("**/Submit"):
+            say(page, "go to the office")
+        link.hang()
+        page.locator("#stop").click()
+        drive_is_cancelled(stack)
+        link.mend()
+        late = page.request.post(held[0].url, data=held[0].post_data_json).json()
+        assert late["finished"]["result"]["error_code"] == "ERROR_CODE_ABORTED"
+        state_is(page, "Stopped")
+
+
+def test_a_stop_from_long_ago_is_shown_but_not_sent(page, stack):
+    page.route("**/Stop", lambda route: route.abort())
+    page.locator("#stop").click()
+    state_is(page, "Stop not answered")
+    page.goto("about:blank")
+    page.unroute("**/Stop")
+    page.clock.set_system_time(time.time() + 3600)
+    stack.drive()
+    page.goto(stack.web.url)
+    expect(page.locator("#warnings")).to_contain_text("no longer repeated")
+    state_is(page, "Working")
+
+
 @pytest.mark.parametrize("frozen", ["pilot", "web"])
 def test_a_lost_link_shows_and_comes_back(page, stack, frozen):
     process = getattr(stack, frozen).popen
@@ -166,15 +284,56 @@ def test_a_lost_link_shows_and_comes_back(page, stack, frozen):
     expect(page.locator("#lost")).to_be_hidden()
 
 
-def test_a_fleet_behind_a_token(page, stack):
-    secret, alias = "a long enough secret", stack.address.replace("127.0.0.1", "localhost")
-    with console(
-        "--pilot", stack.address, "--pilot", alias, "--port", 0, ROBONIX_PILOT_WEB_TOKEN=secret
-    ) as web:
-        page.goto(web.url)
-        page.get_by_label("Token").fill(secret)
+def test_a_fleet_keeps_its_robots_apart(page, stack):
+    """The second pilot is the first again, behind a link of its own."""
+    first, name = stack.address, stack.namespace[1:]
+    secret = {"ROBONIX_PILOT_WEB_TOKEN": "a long enough secret"}
+
+    def sign_in():
+        state_is(page, "Signed out")
+        page.get_by_label("Token").fill(secret["ROBONIX_PILOT_WEB_TOKEN"])
         press(page, "Open")
+
+    def choose(address):
         press(page, "Fleet")
-        stack.drive()
-        press(page, "Stop all")
-        expect(page.locator("#pilots .state")).to_have_text(["Stopped"] * 2)
+        page.locator("#pilots button", has_text=address.split(":")[1]).click()
+
+    with LossyLink(first) as link:
+        second = link.address
+        link.cut()
+        with console("--pilot", first, "--pilot", second, "--port", 0, **secret) as web:
+            page.goto(web.url)
+            sign_in()
+            expect(page.locator(".robot")).to_be_visible()
+            choose(second)
+            state_is(page, "No link")
+            for part in ("#drawing", "#pictures", "#places", "#tasks"):
+                expect(page.locator(part)).to_have_text("Nothing has come from this robot yet.")
+            link.mend()
+            expect(page.locator("#name")).to_have_text(f"{name} ({second.split(':')[1]})")
+            expect(page.locator(".robot")).to_be_visible()
+            link.cut()
+            choose(first)
+            choose(second)
+            expect(page.locator("#age")).to_contain_text("s ago")
+            expect(page.locator(".robot")).to_be_visible()
+
+            press(page, "Fleet")
+            stack.drive()
+            press(page, "Stop all")
+            expect(page.locator("#pilots .state")).to_have_text(["Stopped", "Stop not answered"])
+            link.mend()
+            expect(page.locator("#pilots .state").last).to_have_text("Stopped")
+            page.reload()
+            expect(page.locator("#name")).to_contain_text(second.split(":")[1])
+            expect(page.locator("#pilots")).to_be_visible()
+
+        secret["ROBONIX_PILOT_WEB_TOKEN"] += ", changed"
+        port = web.url.strip("/").rpartition(":")[2]
+        with console("--pilot", first, "--port", port, **secret):
+            sign_in()
+            state_is(page, "Not on this console")
+            stack.drive()
+            page.locator("#stop").click()
+            state_is(page, "Stop not answered")
+            expect(page.locator("#pilots .state")).to_have_text(["Working"])

@@ -31,6 +31,9 @@ export const button = (text, onclick, more = {}) =>
 /** @param {string} text @param {string} tag */
 export const empty = (text, tag = "li") => html(tag, { class: "empty" }, text);
 
+/** In place of what the chosen pilot has not sent. @param {string} [tag] */
+export const unheard = (tag) => empty("Nothing has come from this robot yet.", tag);
+
 /** @param {Child} title @param {string} note @param {Child[]} rest */
 export const row = (title, note, ...rest) =>
   html(
@@ -69,18 +72,15 @@ export function drawList(parent, items, draw, ifEmpty) {
   });
 }
 
-/** It acts on the second press, since a dialog would cover STOP. @param {HTMLElement} node @param {() => unknown} act */
-export function askTwice(node, act) {
-  const text = node.textContent;
-  node.addEventListener("blur", () => (node.textContent = text));
-  node.addEventListener("click", () => {
-    const sure = node.textContent !== text;
-    node.textContent = sure ? text : "Sure?";
-    if (sure) act();
-  });
-  return node;
-}
-
 /** @param {number} seconds */
 export const dateOf = (seconds) =>
   new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {number} moment in milliseconds */
+export function agoOf(moment) {
+  const seconds = Math.max(0, Math.round((Date.now() - moment) / 1000));
+  if (seconds < 120) return `${seconds} s ago`;
+  return seconds < 7200
+    ? `${Math.round(seconds / 60)} min ago`
+    : `${Math.round(seconds / 3600)} h ago`;
+}

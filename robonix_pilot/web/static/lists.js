@@ -1,16 +1,18 @@
 // The views of capabilities, routines and past tasks.
 
-import { askTwice, button, byId, dateOf, drawList, empty, html, row, setText } from "./dom.js";
+import { askTwice, deciding, decision } from "./decisions.js";
+import { byId, dateOf, drawList, empty, html, row, setText, unheard } from "./dom.js";
 import { argumentsForm } from "./form.js";
-import { act, ask, state } from "./link.js";
+import { act, ask } from "./link.js";
 import { drawCalls } from "./talk.js";
 import { badge, outcomeOf } from "./words.js";
 
 /** @typedef {import("./dom.js").Json} Json */
+/** @typedef {import("./main.js").View} View */
 
 const SESSION = "console"; // so that a call does not have to wait for the conversation
-/** @type {Json[]} */
-let capabilities = [];
+/** @type {Json[] | undefined} */
+let capabilities;
 let paused = false;
 
 /** @param {"call" | "routine"} kind @param {Json} what @param {string} verb */
@@ -24,7 +26,7 @@ const formFor = (kind, { name, schema_json }, verb) =>
   );
 
 function drawCallForm() {
-  const picked = capabilities.filter(({ name }) => name === byId("capability").value);
+  const picked = (capabilities ?? []).filter(({ name }) => name === byId("capability").value);
   const draw = (/** @type {Json} */ one) =>
     html(
       "div",
@@ -32,15 +34,17 @@ function drawCallForm() {
       html("label", {}, html("small", {}, one.description)),
       formFor("call", one, "Call"),
     );
-  drawList(byId("call-form"), picked, draw, empty("This pilot offers no capability.", "p"));
+  const none = capabilities ? empty("This pilot offers no capability.", "p") : unheard("p");
+  drawList(byId("call-form"), picked, draw, none);
 }
 
-export async function refreshCapabilities() {
-  capabilities = (await ask("ListCapabilities")).capabilities ?? [];
-  capabilities.sort((one, other) => Number(Boolean(one.builtin)) - Number(Boolean(other.builtin)));
+/** @param {Json} [listed] */
+function drawCapabilities(listed) {
+  capabilities = listed && (listed.capabilities ?? []);
+  capabilities?.sort((one, other) => Number(Boolean(one.builtin)) - Number(Boolean(other.builtin)));
   drawList(
     byId("capability"),
-    capabilities.map(({ name }) => name),
+    (capabilities ?? []).map(({ name }) => name),
     (name) => html("option", {}, name),
   );
   drawCallForm();
@@ -55,7 +59,7 @@ function drawRoutine(one) {
       row(
         one.text,
         dateOf(one.due),
-        button("Cancel", () => act("ManageRoutines", { cancel: one.id })),
+        decision("Cancel", () => act("ManageRoutines", { cancel: one.id })),
       ),
     );
   }
@@ -78,17 +82,17 @@ function drawRoutine(one) {
   return html("li", {}, details);
 }
 
-export async function refreshRoutines() {
-  const listed = await ask("ListRoutines");
-  const all = [...(listed.routines ?? []), ...(listed.scheduled ?? [])];
-  paused = Boolean(listed.paused);
+/** @param {Json} [listed] */
+function drawRoutines(listed) {
+  const all = [...(listed?.routines ?? []), ...(listed?.scheduled ?? [])];
+  paused = Boolean(listed?.paused);
   setText(byId("pause"), paused ? "Resume triggers" : "Pause triggers");
   byId("pause").hidden = !all.some((one) => one.trigger || one.due);
   drawList(
     byId("routine-list"),
     all,
     drawRoutine,
-    empty("There are no routines. The setting routines_file adds them."),
+    listed ? empty("There are no routines. The setting routines_file adds them.") : unheard(),
   );
 }
 
@@ -118,25 +122,38 @@ function drawPastTask(task) {
   return html("li", {}, html("details", { ontoggle }, summary, more));
 }
 
-export async function refreshHistory() {
-  const [search, pilot] = [byId("search").value.trim(), state.chosen];
-  const { tasks = [] } = await ask("ListTasks", { search, last: 50 });
-  if (pilot !== state.chosen || search !== byId("search").value.trim()) return;
+async function fetchHistory() {
+  const search = byId("search").value.trim();
+  return { search, ...(await ask("ListTasks", { search, last: 50 })) };
+}
+
+/** @param {Json} [found] */
+function drawHistory(found) {
+  /** @type {Json[]} */
+  const tasks = found?.tasks ?? [];
+  const none = found?.search ? "No task has these words." : "There is no task yet.";
   drawList(
     byId("past"),
-    tasks
-      .filter((/** @type {Json} */ task) => task.text || task.turn_id === task.task_id)
-      .reverse(),
+    tasks.filter((task) => task.text || task.turn_id === task.task_id).reverse(),
     drawPastTask,
-    empty(search ? "No task has these words." : "There is no task yet."),
+    found ? empty(none) : unheard(),
   );
 }
+
+/** @type {View} */
+export const capabilitiesView = {
+  period: 5000,
+  fetch: () => ask("ListCapabilities"),
+  draw: drawCapabilities,
+};
+/** @type {View} */
+export const routinesView = { period: 1000, fetch: () => ask("ListRoutines"), draw: drawRoutines };
+/** @type {View} */
+export const historyView = { period: 5000, fetch: fetchHistory, draw: drawHistory };
 
 /** @param {() => void} refresh */
 export function startLists(refresh) {
   byId("capability").addEventListener("change", drawCallForm);
   byId("search").addEventListener("input", refresh);
-  byId("pause").addEventListener("click", () =>
-    act("ManageRoutines", { paused: !paused }).then(refresh),
-  );
+  deciding(byId("pause"), () => act("ManageRoutines", { paused: !paused }).then(refresh));
 }

@@ -1,109 +1,110 @@
-// The frame of the page: STOP, the state, the warnings, the fleet and the choice of view.
+// The frame of the page: STOP, the state, the fleet and the choice of view.
 
-import { askTwice, button, byId, drawList, html, setText } from "./dom.js";
-import { act, ask, chosen, connect, state, stop, toast } from "./link.js";
-import { refreshCapabilities, refreshHistory, refreshRoutines, startLists } from "./lists.js";
-import { refreshMap, startMap } from "./map.js";
+import { pauseDecisions } from "./decisions.js";
+import { byId, drawList, html, setText } from "./dom.js";
+import {
+  BrokenOff,
+  choose,
+  chosen,
+  connect,
+  keepInUrl,
+  nameOf,
+  pageEvents,
+  state,
+  toast,
+} from "./link.js";
+import { capabilitiesView, historyView, routinesView, startLists } from "./lists.js";
+import { mapView, startMap } from "./map.js";
+import { drawNotices } from "./notices.js";
+import { resumeStops, stopAll, stopChosen } from "./stops.js";
 import { drawConversation, startComposer } from "./talk.js";
 import { stateOf } from "./words.js";
 
-/** @typedef {import("./link.js").Pilot} Pilot */
+/** @typedef {import("./dom.js").Json} Json */
+/**
+ * @typedef {object} View It draws only what was fetched from the chosen pilot.
+ * @property {number} period in milliseconds
+ * @property {(last?: Json) => Promise<Json>} fetch
+ * @property {(data?: Json) => void} draw with no data if the pilot has given none
+ */
 
-/** @type {Record<string, [() => Promise<void>, number]>} how each view is refreshed, and how often */
-const VIEWS = {
-  map: [refreshMap, 400],
-  call: [refreshCapabilities, 5000],
-  routines: [refreshRoutines, 1000],
-  history: [refreshHistory, 5000],
-};
+/** @type {Map<string, View>} */
+const VIEWS = new Map([
+  ["map", mapView],
+  ["call", capabilitiesView],
+  ["routines", routinesView],
+  ["history", historyView],
+]);
+const OVERDUE_MS = 4000;
 const desk = matchMedia("(min-width: 801px)");
 const tabs = [...document.querySelectorAll("nav button")].map(
   (tab) => /** @type {HTMLElement} */ (tab),
 );
 let view = "talk";
 let timer = 0;
-// One at a time: a browser has few connections, and STOP must always find a free one.
+// One at a time: a browser has few connections.
 let refreshing = false;
 let refreshAgain = false;
+
+const drawView = () => VIEWS.get(view)?.draw(chosen()?.views[view]?.data);
 
 async function refresh() {
   refreshAgain = refreshing;
   if (refreshing) return;
   clearTimeout(timer);
-  const [update, period] = VIEWS[view] ?? [undefined, 1000];
+  const [name, shown, pilot] = [view, VIEWS.get(view), chosen()];
   refreshing = true;
-  if (update && !document.hidden && !state.linkLost && chosen() && !chosen()?.lost) {
-    await update().catch(
-      (/** @type {Error} */ error) => state.linkLost || toast(error.message, "bad"),
-    );
+  try {
+    if (shown && pilot?.live && !document.hidden) {
+      const data = await shown.fetch(pilot.views[name]?.data);
+      pilot.views[name] = { at: Date.now(), data };
+      drawView();
+    }
+  } catch (error) {
+    if (pilot?.live && !(error instanceof BrokenOff)) {
+      toast(/** @type {Error} */ (error).message, "bad", pilot.key);
+    }
   }
   refreshing = false;
+  const period = shown && pilot?.live ? shown.period : 200;
   timer = setTimeout(refresh, refreshAgain ? 0 : period);
 }
 
 /** @param {string} wanted */
 function show(wanted) {
-  view = wanted === "talk" && desk.matches ? "map" : wanted;
+  view = tabs.some((tab) => tab.dataset.view === wanted) ? wanted : "talk";
+  if (view === "talk" && desk.matches) view = "map";
+  keepInUrl("view", view);
   document.body.dataset.view = view;
   for (const tab of tabs) tab.ariaCurrent = String(tab.dataset.view === view);
   for (const section of byId("side").children) section.hidden = section.id !== view;
+  drawView();
+  draw();
   byId("tasks").scrollTop = byId("tasks").scrollHeight;
   refresh();
 }
 
-/** Those of every pilot, since a robot that may still move matters whichever is shown. @param {Pilot} pilot */
-function warningsOf({ id, name, status, stop }) {
-  const who = state.pilots.length > 1 ? `${name}: ` : "";
-  const warnings = [];
-  if (stop?.phase === "unconfirmed" || status.unconfirmed) {
-    const text = `${who}The stop is unconfirmed: the robot may still be moving. ${stop?.message ?? ""}`;
-    warnings.push({ id, text, kind: "stop" });
-  }
-  if (status.triggers_paused && id === state.chosen) {
-    warnings.push({
-      id,
-      text: `${who}Routines are paused, and will not start by themselves.`,
-      kind: "paused",
-    });
-  }
-  return warnings;
+/** When the oldest data on the page was true, or 0 if all is fresh. */
+function staleSince() {
+  const pilot = chosen();
+  if (!pilot || state.signedOut) return 0;
+  const fetched = pilot.views[view]?.at ?? Infinity;
+  if (!pilot.live) return Math.min(pilot.heard, fetched);
+  return Date.now() - fetched > (VIEWS.get(view)?.period ?? 0) + OVERDUE_MS ? fetched : 0;
 }
 
-/** @param {number} id */
-async function clearStop(id) {
-  try {
-    await ask("ClearStop", {}, id);
-    delete state.pilots[id].stop;
-    draw();
-  } catch (error) {
-    toast(/** @type {Error} */ (error).message, "bad");
-  }
-}
-
-/** @param {{id: number, text: string, kind: string}} warning */
-const drawWarning = ({ id, text, kind }) =>
-  html(
-    "div",
-    { class: `notice ${kind === "stop" ? "bad" : "warn"}` },
-    text,
-    kind === "stop"
-      ? askTwice(html("button", {}, "I see that it stands still"), () => clearStop(id))
-      : button("Resume", () => act("ManageRoutines", { paused: false })),
-  );
-
-/** @param {Pilot[]} pilots */
-function drawFleet(pilots) {
-  const cards = pilots.map((pilot) => ({
-    id: pilot.id,
-    name: pilot.name,
-    words: stateOf(pilot, state.linkLost),
-    task: pilot.status.front?.text?.slice(0, 80),
-    current: pilot.id === state.chosen,
+function drawFleet() {
+  const cards = [...state.pilots.values()].map(({ key, name, status, live }) => ({
+    key,
+    name,
+    words: stateOf(key),
+    task: live ? status.front?.text?.slice(0, 80) : "",
+    current: key === state.chosen,
   }));
-  drawList(byId("pilots"), cards, ({ id, name, words: [text, tone], task, current }) => {
+  drawList(byId("pilots"), cards, ({ key, name, words: [text, tone], task, current }) => {
     const onclick = () => {
-      state.chosen = id;
-      draw();
+      choose(key);
+      pauseDecisions();
       show("talk");
     };
     const parts = [
@@ -120,43 +121,23 @@ function drawFleet(pilots) {
 }
 
 function draw() {
-  const [pilot, pilots] = [chosen(), state.pilots.filter(Boolean)];
-  const [text, tone] = pilot
-    ? stateOf(pilot, state.linkLost)
-    : [state.linkLost ? "No link" : "Connecting", ""];
-  setText(byId("name"), pilot?.name ?? "Robonix Pilot");
+  const [pilot, name] = [chosen(), nameOf(state.chosen) || "Robonix Pilot"];
+  const [text, tone] = stateOf(state.chosen);
+  setText(byId("name"), name);
   setText(byId("state"), text);
   byId("state").className = `state ${tone}`;
-  document.title = `${text} · Robonix Pilot`;
+  document.title = `${text} · ${name}`;
+  document.body.classList.toggle("lost", !pilot?.live);
+  byId("login").hidden = !state.signedOut;
 
-  const lost = pilots.filter((one) => one.lost);
-  const cause = state.linkLost
-    ? "the console's server does not answer"
-    : lost.length > 1
-      ? `${lost.length} pilots do not answer`
-      : lost[0]?.lost;
-  setText(
-    byId("lost"),
-    cause
-      ? `No link: ${cause}. The robot may be moving, and STOP may not reach it. Trying again.`
-      : "",
-  );
-  byId("lost").hidden = !cause;
-  document.body.classList.toggle("lost", Boolean(state.linkLost || pilot?.lost));
-  byId("login").hidden = !state.needsToken;
-
-  for (const node of [byId("stop-all"), tabs[tabs.length - 1]]) node.hidden = pilots.length < 2;
-  drawList(byId("warnings"), pilots.flatMap(warningsOf), drawWarning);
-  drawConversation(pilot?.status ?? {});
-  drawFleet(pilots);
+  const others = state.pilots.size - (pilot ? 1 : 0);
+  for (const node of [byId("stop-all"), tabs[tabs.length - 1]]) node.hidden = !others;
+  drawNotices(staleSince());
+  drawConversation(pilot?.heard ? pilot.status : undefined);
+  drawFleet();
 }
 
-const stopAll = () => state.pilots.forEach(stop);
-byId("stop").addEventListener("click", () => {
-  const pilot = chosen();
-  if (pilot) stop(pilot);
-  else toast("The stop was not sent: there is no link to a pilot.", "bad");
-});
+byId("stop").addEventListener("click", stopChosen);
 byId("stop-all").addEventListener("click", stopAll);
 addEventListener(
   "keydown",
@@ -172,11 +153,18 @@ byId("login").addEventListener("submit", (/** @type {Event} */ event) => {
 });
 for (const tab of tabs) tab.addEventListener("click", () => show(tab.dataset.view ?? "talk"));
 desk.addEventListener("change", () => show(view === "map" ? "talk" : view));
+pageEvents.addEventListener("choose", () => {
+  // A row that looks the same for two robots must not keep what was typed or opened in it.
+  for (const list of document.querySelectorAll("#tasks, .rows, #call-form")) list.replaceChildren();
+  drawView();
+});
 
 let frame = 0;
 state.onChange = () => (frame ||= setTimeout(() => ((frame = 0), draw()), 16));
+setInterval(() => drawNotices(staleSince()), 1000);
+resumeStops();
 startComposer();
 startMap();
 startLists(refresh);
 connect();
-show("talk");
+show(new URLSearchParams(location.search).get("view") ?? "talk");

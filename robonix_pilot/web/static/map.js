@@ -1,13 +1,14 @@
 // The map, the pictures, the places and the things that were seen.
 
-import { askTwice, button, byId, dateOf, drawList, empty, html, row, setText, svg } from "./dom.js";
-import { act, ask, state } from "./link.js";
+import { askTwice } from "./decisions.js";
+import { button, byId, dateOf, drawList, empty, html, row, setText, svg, unheard } from "./dom.js";
+import { act, ask } from "./link.js";
 
 /** @typedef {import("./dom.js").Json} Json */
 
 const MAP_MS = 15_000;
 const SLOW_MS = 2000;
-let fetched = { pilot: -1, mapAt: 0, slowAt: 0, map: /** @type {Json | undefined} */ (undefined) };
+let changed = false; // by the operator, so that all is fetched at once
 let live = false;
 
 /** @param {Json} point */
@@ -88,7 +89,7 @@ function drawMap({ robot, places = [], zones = [], sightings = [], map }) {
 /** @param {Json} request */
 async function edit(request) {
   await act("EditScene", request);
-  fetched.slowAt = 0;
+  changed = true;
 }
 
 /** @param {Json} place */
@@ -145,48 +146,53 @@ const drawPicture = ({ data, label = "" }) =>
     html("figcaption", {}, label),
   );
 
-export async function refreshMap() {
-  const [pilot, now] = [state.chosen, Date.now()];
-  if (fetched.pilot !== pilot) fetched = { pilot, mapAt: 0, slowAt: 0, map: undefined };
-  const [withMap, slow] = [
-    now - fetched.mapAt > (fetched.map ? MAP_MS : SLOW_MS),
-    now - fetched.slowAt > SLOW_MS,
-  ];
-  if (slow) fetched.slowAt = now;
-  const scene = await ask("GetScene", { with_map: withMap, with_pictures: slow });
-  if (pilot !== state.chosen) return;
-  if (withMap) Object.assign(fetched, { mapAt: now, map: scene.map });
-  drawList(byId("drawing"), [{ ...scene, map: fetched.map }], drawMap);
-  drawList(byId("places"), scene.places ?? [], drawPlace, empty("No place is known yet."));
-  if (slow) {
-    drawList(
-      byId("sightings"),
-      scene.sightings ?? [],
-      drawSighting,
-      empty("Nothing has been located yet."),
-    );
-    byId("erase-all").hidden = !scene.sightings;
-  }
-  if (slow || live) {
-    const { pictures = [], missing = [] } = await ask("GetPictures", { shown: !live });
-    const none = live
-      ? missing.join(" ") || "This robot has no camera."
-      : "The model has seen no picture yet.";
-    if (pilot === state.chosen)
-      drawList(
-        byId("pictures"),
-        live ? pictures : pictures.slice(-1),
-        drawPicture,
-        empty(none, "p"),
-      );
-  }
+/** The map and the pictures are large, and so are fetched less often. @param {Json} last */
+async function fetchScene(last = { mapAt: 0, slowAt: 0 }) {
+  const now = Date.now();
+  const withMap = now - last.mapAt > (last.map ? MAP_MS : SLOW_MS);
+  const slow = changed || now - last.slowAt > SLOW_MS;
+  changed = false;
+  const [scene, camera] = await Promise.all([
+    ask("GetScene", { with_map: withMap, with_pictures: slow }),
+    slow || live ? fetchPictures(live) : last.camera,
+  ]);
+  return {
+    ...last,
+    scene,
+    camera,
+    ...(withMap && { mapAt: now, map: scene.map }),
+    ...(slow && { slowAt: now, sightings: scene.sightings ?? [] }),
+  };
 }
+
+/** @param {boolean} fresh */
+async function fetchPictures(fresh) {
+  const { pictures = [], missing = [] } = await ask("GetPictures", { shown: !fresh });
+  if (!fresh)
+    return { fresh, pictures: pictures.slice(-1), none: "The model has seen no picture yet." };
+  return { fresh, pictures, none: missing.join(" ") || "This robot has no camera." };
+}
+
+/** @param {Json} [data] */
+function drawScene(data) {
+  const { scene, map, sightings = [], camera } = data ?? {};
+  const none = (/** @type {string} */ text) => (data ? empty(text) : unheard());
+  drawList(byId("drawing"), data ? [{ ...scene, map }] : [], drawMap, unheard("p"));
+  drawList(byId("places"), scene?.places ?? [], drawPlace, none("No place is known yet."));
+  drawList(byId("sightings"), sightings, drawSighting, none("Nothing has been located yet."));
+  byId("erase-all").hidden = !sightings.length;
+  setText(byId("pictures-title"), camera?.fresh ? "The camera" : "What the model saw");
+  const noPicture = camera ? empty(camera.none, "p") : unheard("p");
+  drawList(byId("pictures"), camera?.pictures ?? [], drawPicture, noPicture);
+}
+
+/** @type {import("./main.js").View} */
+export const mapView = { period: 400, fetch: fetchScene, draw: drawScene };
 
 export function startMap() {
   askTwice(byId("erase-all"), () => edit({ erase_all_sightings: true }));
   byId("camera").addEventListener("click", () => {
     byId("camera").ariaPressed = String((live = !live));
-    setText(byId("pictures-title"), live ? "The camera now" : "What the model saw");
-    fetched.slowAt = 0;
+    changed = true;
   });
 }

@@ -3,8 +3,11 @@
 const RATE = 16_000;
 const LONGEST_MS = 25_000;
 
-/** @param {Promise<unknown>} ended @returns {Promise<string>} 16-bit mono samples, in base64 */
-export async function record(ended) {
+/**
+ * At its limit the microphone is switched off, but only `ended` gives the recording away.
+ * @param {Promise<unknown>} ended @param {() => void} onFull @returns {Promise<Blob>}
+ */
+export async function record(ended, onFull) {
   if (!navigator.mediaDevices) throw new Error("browsers offer it only over HTTPS or on localhost");
   const stream = await navigator.mediaDevices.getUserMedia({ audio: true });
   const recorder = new MediaRecorder(stream);
@@ -13,13 +16,19 @@ export async function record(ended) {
     (resolve) => (recorder.ondataavailable = (event) => resolve(event.data)),
   );
   recorder.start();
-  await Promise.race([ended, new Promise((resolve) => setTimeout(resolve, LONGEST_MS))]);
+  const limit = new Promise((resolve) => setTimeout(resolve, LONGEST_MS, true));
+  const full = await Promise.race([ended.then(() => false), limit]);
   recorder.stop();
   for (const track of stream.getTracks()) track.stop();
+  if (full) onFull();
+  await ended;
+  return recorded;
+}
 
-  const sound = await new OfflineAudioContext(1, 1, RATE).decodeAudioData(
-    await (await recorded).arrayBuffer(),
-  );
+/** @param {Blob} recording @returns {Promise<string>} 16-bit mono samples, in base64 */
+export async function samplesOf(recording) {
+  const context = new OfflineAudioContext(1, 1, RATE);
+  const sound = await context.decodeAudioData(await recording.arrayBuffer());
   const samples = Int16Array.from(
     sound.getChannelData(0),
     (value) => 32_767 * Math.max(-1, Math.min(1, value)),

@@ -1,8 +1,9 @@
 // The conversation: each task with its plan, its reply and its verdict; and the box to type in.
 
-import { button, byId, drawList, empty, html, row, setText } from "./dom.js";
-import { act, chosen, toast } from "./link.js";
-import { record } from "./microphone.js";
+import { deciding, decision, pauseDecisions } from "./decisions.js";
+import { byId, drawList, empty, html, row, setText, unheard } from "./dom.js";
+import { act, chosen, pageEvents, state, toast } from "./link.js";
+import { record, samplesOf } from "./microphone.js";
 import { badge, outcomeOf, wordsFor } from "./words.js";
 
 /** @typedef {import("./dom.js").Json} Json */
@@ -25,7 +26,7 @@ function plainly(detail) {
 }
 
 /** @param {Json} record */
-function drawCall({ call, state, detail = "" }) {
+function drawCall({ call, state: callState, detail = "" }) {
   const { code, ...rest } = JSON.parse(call.arguments_json ?? "{}");
   const isProgram = typeof code === "string";
   const given = Object.entries(isProgram ? rest : { ...rest, code })
@@ -35,11 +36,11 @@ function drawCall({ call, state, detail = "" }) {
   const lines = isProgram ? code.split("\n") : [];
   return html(
     "li",
-    { class: wordsFor(state)[1] },
+    { class: wordsFor(callState)[1] },
     row(
       html("code", {}, `${call.name}(${given.join(", ")})`),
       plainly(detail).slice(0, 400),
-      badge(wordsFor(state)),
+      badge(wordsFor(callState)),
     ),
     isProgram &&
       html(
@@ -54,14 +55,16 @@ function drawCall({ call, state, detail = "" }) {
 export const drawCalls = (calls) =>
   html("ol", { class: "calls", "aria-label": "Plan" }, ...calls.map(drawCall));
 
+let awaitingApproval = "";
+
 /** @param {Json} task */
 function drawApproval({ waiting_call: { call } }) {
   const decide = (/** @type {boolean} */ allow) => act("Approve", { call_id: call.call_id, allow });
   return row(
     `May the robot call ${call.name}?`,
     "",
-    button("Refuse", () => decide(false)),
-    button("Allow", () => decide(true), { class: "primary" }),
+    decision("Refuse", () => decide(false)),
+    decision("Allow", () => decide(true), { class: "primary" }),
   );
 }
 
@@ -85,8 +88,17 @@ function drawTask(task) {
   );
 }
 
-/** @param {Json} status */
-export function drawConversation(status) {
+/** A tap that was meant for something else must not land on a new Allow. @param {Json[]} tasks */
+function pauseForNewApprovals(tasks) {
+  const waiting = tasks.filter((task) => task.waiting_for === "WAIT_APPROVAL");
+  const ids = waiting.map((task) => task.waiting_call.call.call_id).join();
+  if (ids && ids !== awaitingApproval) pauseDecisions();
+  awaitingApproval = ids;
+}
+
+/** @param {Json} [heard] the chosen pilot's status */
+export function drawConversation(heard) {
+  const status = heard ?? {};
   const list = byId("tasks");
   const [count, atEnd] = [
     list.querySelectorAll(".task").length,
@@ -95,7 +107,9 @@ export function drawConversation(status) {
   /** @type {Json[]} */
   const tasks = [...(status.tasks ?? [])];
   tasks.sort((one, other) => (one.started ?? Infinity) - (other.started ?? Infinity));
-  drawList(list, tasks, drawTask, empty("No task yet. Type one below, such as “Where are you?”"));
+  pauseForNewApprovals(tasks);
+  const none = heard ? empty("No task yet. Type one below, such as “Where are you?”") : unheard();
+  drawList(list, tasks, drawTask, none);
   if (atEnd || tasks.length !== count || status.state === "STATE_WAITING_INPUT")
     list.scrollTop = list.scrollHeight;
   const front = status.front ?? {};
@@ -117,28 +131,57 @@ function submit(task) {
   });
 }
 
+/** @typedef {{send: () => void, drop: () => void}} Recording */
+
+/** @type {Recording | undefined} */
+let recording;
+
+/** @param {Recording | undefined} now */
+function setRecording(now) {
+  recording = now;
+  byId("speak").ariaPressed = String(Boolean(now));
+  setText(byId("speak"), now ? "Done" : "Speak");
+  byId("discard").hidden = !now;
+  byId("send").hidden = Boolean(now);
+}
+
+/** Only Done sends a recording, and only to the robot that it was begun for. */
+async function speak() {
+  let wanted = true;
+  const ended = new Promise((send) => {
+    const drop = () => ((wanted = false), send(undefined));
+    setRecording({ send: () => send(undefined), drop });
+  });
+  const mine = recording;
+  try {
+    const onFull = () => toast("The recording is full. Press Done to send it.", "warn");
+    const sound = await record(ended, onFull);
+    const audio = wanted && (await samplesOf(sound));
+    if (wanted) submit({ audio, spoken: true });
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    if (wanted) toast(`The microphone cannot be used: ${message}`, "bad");
+  }
+  if (recording === mine) setRecording(undefined);
+}
+
+function dropRecording() {
+  if (!recording) return;
+  recording.drop();
+  setRecording(undefined);
+  toast("The recording was discarded.");
+}
+
 export function startComposer() {
   const box = byId("text");
   byId("composer").addEventListener("submit", async (/** @type {Event} */ event) => {
     event.preventDefault();
-    const text = box.value.trim();
+    const [text, key] = [box.value.trim(), state.chosen];
     box.value = "";
-    if (text && !(await submit({ text }))) box.value ||= text;
+    if (text && !(await submit({ text })) && key === state.chosen) box.value ||= text;
   });
-
-  const speak = byId("speak");
-  /** @type {(() => void) | undefined} */
-  let finish;
-  speak.addEventListener("click", async () => {
-    if (finish) return finish();
-    const ended = new Promise((resolve) => (finish = () => resolve(undefined)));
-    Object.assign(speak, { ariaPressed: "true", textContent: "Done" });
-    try {
-      await submit({ audio: await record(ended), spoken: true });
-    } catch (error) {
-      toast(`The microphone cannot be used: ${/** @type {Error} */ (error).message}`, "bad");
-    }
-    finish = undefined;
-    Object.assign(speak, { ariaPressed: "false", textContent: "Speak" });
-  });
+  deciding(byId("speak"), () => (recording ? recording.send() : speak()));
+  byId("discard").addEventListener("click", () => (dropRecording(), pauseDecisions()));
+  for (const name of ["stop", "stopped", "choose"])
+    pageEvents.addEventListener(name, dropRecording);
 }

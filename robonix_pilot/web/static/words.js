@@ -1,6 +1,8 @@
 // The words and the colour for each state.
 
 import { html } from "./dom.js";
+import { state } from "./link.js";
+import { stopOf } from "./stops.js";
 
 /** @typedef {import("./dom.js").Json} Json */
 
@@ -43,13 +45,26 @@ export const outcomeOf = (task) =>
 /** @param {[string, string]} words */
 export const badge = ([text, tone]) => html("span", { class: `badge ${tone}` }, text);
 
-/** @param {import("./link.js").Pilot} pilot @param {boolean} linkLost @returns {[string, string]} */
-export function stateOf({ status, stop, lost }, linkLost) {
-  if (stop?.phase === "stopping") return WORDS.STATE_STOPPING;
-  if (stop?.phase === "unconfirmed") return WORDS.STATE_STOP_UNCONFIRMED;
-  if (lost || linkLost) return ["No link", "bad"];
-  if (status.unconfirmed) return WORDS.STATE_STOP_UNCONFIRMED;
-  return stop && status.state !== "STATE_WAITING_INPUT"
-    ? WORDS.STATE_STOPPED
-    : wordsFor(status.state);
+/** Why an open stop may not have reached this pilot, or nothing. @param {string} key */
+export const whyUnanswered = (key) =>
+  stopOf(key)?.message ||
+  state.pilots.get(key)?.lost ||
+  (state.linkLost || state.signedOut ? "no link" : "");
+
+/** @param {import("./link.js").Pilot} pilot */
+export const isUnconfirmed = ({ status, stop }) =>
+  Boolean(status.unconfirmed) || stop?.phase === "unconfirmed";
+
+/** "Stopped" is shown only once the pilot has confirmed it. @param {string} key @returns {[string, string]} */
+export function stateOf(key) {
+  const [pilot, stop] = [state.pilots.get(key), stopOf(key)];
+  if (state.signedOut) return ["Signed out", "bad"];
+  if (stop?.phase === "open") {
+    return whyUnanswered(key) ? ["Stop not answered", "bad"] : WORDS.STATE_STOPPING;
+  }
+  if (state.linkLost || pilot?.lost) return ["No link", "bad"];
+  if (!pilot && state.pilots.size) return ["Not on this console", "bad"];
+  if (!pilot?.live) return ["Connecting", ""];
+  if (isUnconfirmed(pilot)) return WORDS.STATE_STOP_UNCONFIRMED;
+  return stop?.phase === "confirmed" ? WORDS.STATE_STOPPED : wordsFor(pilot.status.state);
 }
