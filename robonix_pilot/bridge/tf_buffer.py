@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 import time
 from collections import deque
@@ -17,6 +18,8 @@ from robonix_pilot.tf_message import TFMessage
 
 MAX_AGE_S = 2.0  # of a link's latest transform; also the longest gap that is interpolated
 MAX_POSTDATED_S = 5.0
+RESET_S = 2.0  # a stamp that is further back means that the clock was set back
+BEHIND_FOR_S = 0.25  # and so do stamps that stay behind for this long
 QUEUE = 200
 SAMPLES_KEPT = 500  # for each link
 # Relative names, as Nav2 has them under a namespace.
@@ -70,6 +73,12 @@ class TfBuffer:
             self._links[name][-1] for path in self._paths(frame, child, -math.inf) for name in path
         ]
         return min((link.stamp for link in links if link.arrived < math.inf), default=None)
+
+    def fixed_below(self, frame: str) -> dict[str, Matrix]:
+        """The frames that hang from this one by static links alone, each with its pose in it."""
+        static = [name for name, samples in self._links.items() if samples[-1].arrived == math.inf]
+        below = [name for name in static if frame in self._ancestors(name, time.monotonic())[1:]]
+        return {name: self.latest(frame, name) for name in below}
 
     def _between(self, frame: str, child: str, stamp: float | None, oldest: float) -> Matrix:
         poses, now = [], None if stamp is None else self.newest_stamp(frame, child)
@@ -138,14 +147,27 @@ class TfBuffer:
             sample = _Sample(
                 header.frame_id.lstrip("/"), stamped.transform, seconds(header.stamp), arrived
             )
-            samples = self._links.setdefault(
-                stamped.child_frame_id.lstrip("/"), deque(maxlen=SAMPLES_KEPT)
-            )
-            if samples and (
-                samples[-1].parent != sample.parent or samples[-1].stamp > sample.stamp
-            ):
-                samples.clear()  # a new tree, or the clock was set back
-            samples.append(sample)
+            samples = self._links.setdefault(stamped.child_frame_id.lstrip("/"), deque())
+            _put_in_order(samples, sample)
+
+
+def _put_in_order(samples: deque[_Sample], sample: _Sample) -> None:
+    if samples and _starts_anew(samples[-1], sample):
+        samples.clear()
+    if samples and sample.stamp < samples[-1].stamp:
+        # A late sample is soon followed by a new one. After a small reset, all of them are behind.
+        behind = [one for one in samples if one.arrived > samples[-1].arrived]
+        if len(behind) > 1 and sample.arrived - behind[0].arrived > BEHIND_FOR_S:
+            samples.clear()
+            samples.extend(behind)
+    if len(samples) == SAMPLES_KEPT:
+        samples.popleft()
+    samples.insert(bisect.bisect(samples, sample.stamp, key=lambda one: one.stamp), sample)
+
+
+def _starts_anew(newest: _Sample, sample: _Sample) -> bool:
+    is_static = math.inf in (newest.arrived, sample.arrived)
+    return is_static or sample.parent != newest.parent or sample.stamp < newest.stamp - RESET_S
 
 
 def _parts(sample: _Sample) -> tuple[Matrix, Matrix]:

@@ -30,6 +30,7 @@ capabilities:
   - {name: metres, description: x, locate: {<<: *camera, depth: metres}}
   - {name: png, description: x, locate: {<<: *camera, depth: png}}
   - {name: own_info, description: x, locate: {<<: *camera, depth_info: camera_info}}
+  - {name: named, description: x, locate: {<<: *camera, optical_frame: optical}}
   - {name: flat, description: x, locate: {image: image, camera_info: camera_info}}
   - {name: recall, description: x, recall: {}}
   - name: approach
@@ -78,6 +79,18 @@ def answer(executor, name, /, **arguments):
 def test_a_pixel_becomes_a_point_through_each_kind_of_depth(executor, name):
     found = answer(executor, name, **AT_THE_BALL)
     assert [found[axis] for axis in "xyz"] == pytest.approx(BALL, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "frame"), [("mm", "camera_link"), ("own_info", "camera_link"), ("named", "not_in_tf")]
+)
+def test_pictures_may_be_stamped_in_another_frame_than_the_optical(executor, camera, name, frame):
+    camera.frame = frame
+    for _ in range(2):  # the first picture may have been on its way
+        found = answer(executor, name, **AT_THE_BALL)
+        assert [found[axis] for axis in "xyz"] == pytest.approx(BALL, abs=0.01)
+    camera.frame = "optical"
+    answer(executor, name, **AT_THE_BALL)
 
 
 def test_words_go_to_the_detector_which_may_crash(executor):

@@ -40,16 +40,18 @@ class DepthCamera(Peer):
             "tf": TFMessage,
         }
         self._publishers = {name: create(kind, name, 10) for name, kind in kinds.items()}
-        optical = TransformStamped(header=Header(frame_id="base_link"), child_frame_id="optical")
-        optical.transform.translation.z = EYE_M
+        body = TransformStamped(header=Header(frame_id="base_link"), child_frame_id="camera_link")
+        body.transform.translation.z = EYE_M
+        optical = TransformStamped(header=Header(frame_id="camera_link"), child_frame_id="optical")
         optical.transform.rotation = Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5)
-        create(TFMessage, "tf_static", LATCHED).publish(TFMessage(transforms=[optical]))
+        create(TFMessage, "tf_static", LATCHED).publish(TFMessage(transforms=[body, optical]))
         grid = OccupancyGrid(header=Header(frame_id="map"), data=array.array("b", bytes(3600)))
         grid.info.width, grid.info.height, grid.info.resolution = 60, 60, 0.1
         create(OccupancyGrid, "map", LATCHED).publish(grid)
         self.node.create_timer(0.05, self._publish)
 
     def reset(self):
+        self.frame = "optical"
         self.depth_m, self.age_s, self.has_tf, self._ticks, self._taken = 2.0, 0.0, True, 0, []
 
     def _publish(self):
@@ -67,7 +69,7 @@ class DepthCamera(Peer):
         elif yaw > 0 and len(self._taken) > 1:
             stamp = (self._taken.pop(0) - Duration(seconds=self.age_s)).to_msg()
             for name, message in (self._frames() | self._more).items():
-                message.header = Header(frame_id="optical", stamp=stamp)
+                message.header = Header(frame_id=self.frame, stamp=stamp)
                 self._publishers[name].publish(message)
 
     def detect(self, message):

@@ -45,6 +45,7 @@ _KEYS = (
     "depth",
     "depth_info",
     "frame",
+    "optical_frame",
     "max_age_s",
     "detections",
     "classes",

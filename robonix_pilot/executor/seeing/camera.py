@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
+from robonix_pilot.bridge.optical_frame import optical_frame
 from robonix_pilot.bridge.tf_buffer import Matrix, TransformError
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
@@ -31,6 +32,8 @@ class Camera:
     def __init__(self, options: Mapping[str, Node], ros: RosLink) -> None:
         self.frame = options["frame"].text().strip().lstrip("/") if "frame" in options else "map"
         self._max_age_s = options["max_age_s"].number(0.01) if "max_age_s" in options else MAX_AGE_S
+        named = options.get("optical_frame")
+        self._optical_frame = named.text().strip().lstrip("/") if named else ""
         self._transforms = ros.transforms
         self._streams: dict[str, Stream] = {}
         for key in options.keys() & {"image", "depth"}:
@@ -80,16 +83,24 @@ class Camera:
                     f"{streams[key].name} has no frame of the same moment; "
                     f"the nearest is {apart:.2f} s away, so one of the topics is stale"
                 )
-        tf, optical = self._transforms.buffer, _frame_of(matched["camera_info"])
         try:
-            if (
-                age := (tf.newest_stamp(self.frame, optical) or 0) - moment.stamp
-            ) > self._max_age_s:
-                raise LookupFailedError(f"the picture is stale: its stamp is {age:.1f} s old")
-            pose, info = tf.at(self.frame, optical, moment.stamp), matched.get("depth_info")
-            return matched, (pose, tf.at(optical, _frame_of(info), moment.stamp) if info else None)
+            return matched, self._poses(matched, moment.stamp)
         except TransformError as error:
             raise self._transforms.explained(error) from None
+
+    def _poses(self, matched: Mapping[str, Stamped], stamp: float) -> tuple[Matrix, Matrix | None]:
+        """The camera's on the map, and the depth camera's in that. Raises TransformError too."""
+        tf, stamped = self._transforms.buffer, _frame_of(matched["camera_info"])
+        age = (tf.newest_stamp(self.frame, self._optical_frame or stamped) or 0) - stamp
+        if age > self._max_age_s:
+            raise LookupFailedError(f"the picture is stale: its stamp is {age:.1f} s old")
+        optical = self._optical_frame or optical_frame(tf, stamped, self.frame, stamp)
+        pose = tf.at(self.frame, optical, stamp)
+        if "depth_info" not in matched:
+            return pose, None
+        own = _frame_of(matched["depth_info"])
+        own = optical if own == stamped else optical_frame(tf, own, self.frame, stamp)
+        return pose, tf.at(optical, own, stamp)
 
     def _decode(
         self, matched: Mapping[str, Stamped], pose: Matrix, depth_pose: Matrix | None
