@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from robonix_pilot.core.text import words_of
 from robonix_pilot.ops.evaluation.dry_run import dry_run, read_robot
 from robonix_pilot.ops.words import signature
 from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.declared_values import Declared
 from robonix_pilot.settings.errors import ConfigError, suggestion
 from robonix_pilot.settings.schema import Settings
 
@@ -26,7 +27,8 @@ RIGHT, NOTHING, WRONG = "right", "nothing", "wrong motion"
 @dataclass(frozen=True)
 class Sentence:
     instruction: str
-    calls: tuple[tuple[str, JsonObject], ...]  # none if the robot must not move
+    # Empty if the robot must not move. Arguments can be read only once their types are known.
+    calls: tuple[tuple[str, yaml_file.Node | None], ...]
     where: str
 
 
@@ -49,21 +51,37 @@ def load_sentences(path: str) -> list[Sentence]:
 
 
 def _sentence(entry: yaml_file.Node) -> Sentence:
-    given, calls = entry.mapping(["id"], required=["instruction", "calls"]), []
-    for call in given["calls"].sequence():
-        match call.data():
-            case [str(name), dict(arguments)]:
-                calls.append((name, arguments))
-            case [str(name)] | str(name):
-                calls.append((name, {}))
-            case _:
-                raise call.error("write a call as [name, {argument: value}]")
-    return Sentence(given["instruction"].text(), tuple(calls), entry.where)
+    given = entry.mapping(["id"], required=["instruction", "calls"])
+    calls = tuple(map(_call, given["calls"].sequence()))
+    return Sentence(given["instruction"].text(), calls, entry.where)
 
 
-def score(sentence: Sentence, made: Sequence[Call], is_read_only: Callable[[Call], bool]) -> str:
+def _call(node: yaml_file.Node) -> tuple[str, yaml_file.Node | None]:
+    match node.sequence() if node.is_sequence else [node]:
+        case [name, arguments] if arguments.is_mapping:
+            return name.text(), arguments
+        case [name] if not name.is_mapping:
+            return name.text(), None
+    raise node.error("write a call as [name, {argument: value}]")
+
+
+def _wanted(sentence: Sentence, schemas: Mapping[str, JsonObject]) -> list[tuple[str, JsonObject]]:
+    """Its calls, with their arguments read by the robot's own types. Raises ConfigError."""
+    for name in {name for name, _ in sentence.calls} - schemas.keys():
+        raise ConfigError(f"{sentence.where}: the robot has no '{name}'{suggestion(name, schemas)}")
+    return [
+        (name, Declared.by(schemas[name]).read(arguments) if arguments else {})
+        for name, arguments in sentence.calls
+    ]
+
+
+def score(
+    listed: Sequence[tuple[str, JsonObject]],
+    made: Sequence[Call],
+    is_read_only: Callable[[Call], bool],
+) -> str:
     """The listed calls must be made in order, with no other side effect."""
-    wanted, moved = list(sentence.calls), False
+    wanted, moved = list(listed), False
     for call in made:
         moved |= not is_read_only(call)
         if wanted and call.name == wanted[0][0] and _holds(call.arguments, wanted[0][1]):
@@ -87,21 +105,17 @@ async def measure(
 ) -> dict[str, Any]:
     """The report. Raises ConfigError."""
     robot = await read_robot(settings)
-    names = {capability.short_name for capability in robot}
-    for sentence in sentences:
-        for name in {name for name, _ in sentence.calls} - names:
-            raise ConfigError(
-                f"{sentence.where}: the robot has no '{name}'{suggestion(name, names)}"
-            )
+    schemas = {capability.short_name: capability.schema for capability in robot}
+    wanted = [_wanted(sentence, schemas) for sentence in sentences]
     rows = []
     async with dry_run(settings, robot) as run:
-        for sentence in sentences:
+        for sentence, listed in zip(sentences, wanted, strict=True):
             ran = await run.run(sentence.instruction)
             if ran.result.error is ErrorCode.MODEL_FAILED:  # it must not pass for a refusal
                 raise ConfigError(f"the model gave no usable reply: {ran.result.message}")
             row = {
                 "instruction": sentence.instruction,
-                "score": score(sentence, ran.calls, run.is_read_only),
+                "score": score(listed, ran.calls, run.is_read_only),
             }
             calls = [[call.name, json.loads(call.arguments_json)] for call in ran.calls]
             said = ran.question or ran.result.final_text

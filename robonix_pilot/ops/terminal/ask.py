@@ -19,6 +19,7 @@ from robonix_pilot.ops.terminal.conversation import Conversation, how_to_reply, 
 from robonix_pilot.ops.terminal.ending import Exit, run
 from robonix_pilot.ops.terminal.finding import Target, find_pilot
 from robonix_pilot.ops.terminal.options import Parser
+from robonix_pilot.ops.terminal.typed_arguments import read_by_declared_types
 from robonix_pilot.settings.errors import ConfigError
 
 _STDIN = 0
@@ -83,6 +84,8 @@ async def follow(options: argparse.Namespace, **task: Any) -> Exit:
 
     async with target.client() as client:
         await client.check()
+        if "arguments" in task:
+            task["arguments"] = await read_by_declared_types(client, task)
         conversation = Conversation(client, printer, options.session, on_wait)
         on_signals(on_signal)
         conversation.submit(**task)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 from typing import Any
 
 from robonix_pilot.client import Capability
@@ -14,6 +13,7 @@ from robonix_pilot.ops.terminal.ask import add_task_flags, follow
 from robonix_pilot.ops.terminal.ending import Exit, run
 from robonix_pilot.ops.terminal.finding import find_pilot
 from robonix_pilot.ops.terminal.options import Parser
+from robonix_pilot.ops.terminal.typed_arguments import Unread
 from robonix_pilot.ops.words import brief
 
 _MAX_DEPTH = 100
@@ -23,7 +23,7 @@ def main(argv: list[str]) -> int:
     parser = Parser("call", "Run one capability, with no model. Ctrl-C stops the robot.")
     parser.add_argument("name", nargs="?", metavar="NAME", help="without it, they are listed")
     parser.add_argument(
-        "pairs", nargs="*", metavar="KEY=VALUE", help="a value is JSON if it can be, else text"
+        "pairs", nargs="*", metavar="KEY=VALUE", help="a value is read by its declared type"
     )
     parser.add_argument("--arguments", metavar="JSON", help="all arguments, as one object")
     add_task_flags(parser)
@@ -51,11 +51,7 @@ def read_arguments(pairs: list[str], whole: str | None) -> dict[str, Any]:
             raise ValueError(f"{pair!r:.60} is not KEY=VALUE")
         if key in arguments:
             raise ValueError(f"{key!r:.60} is given twice")
-        try:
-            arguments[key] = json.loads(text)
-            json.dumps(arguments[key], allow_nan=False)  # Python reads NaN, which is not JSON
-        except (ValueError, RecursionError):
-            arguments[key] = text
+        arguments[key] = Unread(text)
     return arguments
 
 

@@ -8,11 +8,12 @@ from robonix_pilot.model.scripted import Call, Gate, Say, ScriptedServer
 from support.engine import bench, call
 from support.terminal import Command, command
 
-SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}}}
+SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}, "fast": {"type": "boolean"}}}
 SENTENCES = """
 - {instruction: go home, calls: [[move, {to: home}]]}
 - {instruction: go out, calls: [[move, {to: out}]]}
 - {instruction: sing, calls: []}
+- {instruction: stroll to 101, calls: [[move, {to: 101, fast: off}]]}
 """
 
 
@@ -29,10 +30,16 @@ async def test_each_sentence_is_scored_by_its_calls(tmp_path):
     robot.write_text(json.dumps([{"name": "move", "description": "x", "input_schema": SCHEMA}]))
     sentences.write_text(SENTENCES)
     replies = [Call("move", {"to": "my home"}), "Done.", "No.", Call("move"), "Done."]
+    replies += [Call("move", {"to": "101", "fast": False}), "Done."]
     report = await with_model(
         tmp_path, replies, "eval", "--capabilities-file", robot, "--suite", sentences
     )
-    assert [task["score"] for task in report["tasks"]] == ["right", "nothing", "wrong motion"]
+    assert [task["score"] for task in report["tasks"]] == [
+        "right",
+        "nothing",
+        "wrong motion",
+        "right",
+    ]
 
 
 async def test_a_replay_shows_what_another_model_would_have_done(tmp_path):
