@@ -1,6 +1,8 @@
-"""What only an operator can settle: an approval, a question and an unconfirmed stop."""
+"""What only an operator can settle: an approval, a question, and a stop that is in doubt."""
 
 from __future__ import annotations
+
+from collections.abc import Collection
 
 from robonix_pilot.msg import Status
 from robonix_pilot.panel import wording
@@ -12,14 +14,14 @@ ARMING_MS = 600  # so that a click meant for one call cannot land on the next
 
 
 class _Card(Tinted):
-    """Shown while it has a subject. Its main button works only once the subject could be read."""
+    """Shown while it has a subject. Its buttons work only once the subject could be read."""
 
-    def __init__(self, tone: Tone, button: QtWidgets.QPushButton) -> None:
+    def __init__(self, tone: Tone, *buttons: QtWidgets.QPushButton) -> None:
         super().__init__(tone)
         self.title = Paragraph(4)
         self.title.setFont(font(self.font(), 1.1, bold=True))
         self.subject = ""
-        self._button = button
+        self._buttons = buttons
         self._arming = QtCore.QTimer(self)
         self._arming.setSingleShot(True)
         self._arming.timeout.connect(self._arm)
@@ -42,11 +44,13 @@ class _Card(Tinted):
         return True
 
     def _disarm(self) -> None:
-        self._button.setEnabled(False)
+        for button in self._buttons:
+            button.setEnabled(False)
         self._arming.start(ARMING_MS)
 
     def _arm(self) -> None:
-        self._button.setEnabled(True)
+        for button in self._buttons:
+            button.setEnabled(True)
 
 
 class ApprovalCard(_Card):
@@ -54,9 +58,9 @@ class ApprovalCard(_Card):
 
     def __init__(self) -> None:
         approve = coloured(QtWidgets.QPushButton("Approve"), Tone.GOOD)
-        super().__init__(Tone.ASKING, approve)
-        self.approve = approve
-        self.refuse = coloured(QtWidgets.QPushButton("Refuse"), Tone.QUIET)
+        refuse = coloured(QtWidgets.QPushButton("Refuse"), Tone.QUIET)
+        super().__init__(Tone.ASKING, approve, refuse)
+        self.approve, self.refuse = approve, refuse
         self.origin = Caption()
         self.arguments = Paragraph(8)
         self.arguments.setFont(_monospace())
@@ -82,6 +86,7 @@ class ApprovalCard(_Card):
         self.decided.emit(self.subject, True, "")
 
     def _refuse(self) -> None:
+        self._disarm()
         self.decided.emit(self.subject, False, self.reason.text().strip())
 
 
@@ -121,6 +126,7 @@ class UnconfirmedCard(_Card):
         self.clear = clear
         self.calls = Paragraph(6)
         self._lay_out(self.calls, self.clear)
+        self.clear.clicked.connect(self._disarm)
         self.title.show_text("Look at the robot")
 
     def follow(self, status: Status) -> None:
@@ -131,6 +137,20 @@ class UnconfirmedCard(_Card):
             ]
             advice = "If it moves, use the emergency stop. The pilot starts no new motion."
             self.calls.show_text("\n".join([*lines, advice]))
+
+
+class OpenStopsCard(_Card):
+    """It stays whichever pilot is chosen: a stop that may yet arrive must not be a surprise."""
+
+    def __init__(self) -> None:
+        withdraw = QtWidgets.QPushButton("Withdraw the stop")
+        super().__init__(Tone.BAD, withdraw)
+        self.withdraw = withdraw
+        self._lay_out(self.withdraw)
+
+    def follow(self, pilots: Collection[str]) -> None:
+        if self._turn_to(", ".join(sorted(pilots))):
+            self.title.show_text(f"STOP is repeated until it is answered by {self.subject}")
 
 
 def _monospace() -> QtGui.QFont:

@@ -21,6 +21,7 @@ from robonix_pilot.srv import Approve
 
 REACH_S = 3.0  # a command that is not sent by then is dropped, and cannot move the robot later
 ANSWER_S = 15.0
+REPEAT_STOP_S = 2.0
 
 _REFUSALS = range(TaskResult.INVALID_TASK, TaskResult.ABORTED)
 
@@ -73,7 +74,7 @@ class _Request:
     read: Callable[[Any], None]
     text: str = ""
     given: float = field(default_factory=time.monotonic)
-    sent: bool = False
+    sent: float | None = None  # when it was last
     overdue: bool = False  # and the operator has been told
 
 
@@ -91,9 +92,13 @@ class Commands:
 
     def stop(self) -> None:
         self._stops += 1
-        for request in [request for request in self._open if not request.sent]:
-            self._open.remove(request)  # nothing from before a stop may be sent after it
+        # Nothing from before a stop may be sent after it, and this stop stands in for the last.
+        self._open = [one for one in self._open if one.sent and one.kind is not Kind.STOP]
         self._call(Kind.STOP, self._stop, Trigger.Request())
+
+    def withdraw_stop(self) -> None:
+        """A stop is otherwise repeated until it is answered."""
+        self._open = [one for one in self._open if one.kind is not Kind.STOP]
 
     def clear_stop(self) -> None:
         self._call(Kind.CLEAR, self._clear, Trigger.Request())
@@ -114,18 +119,21 @@ class Commands:
         self._begin(_Request(Kind.TASK, self._tasks.server_is_ready, send, read, text))
 
     def poll(self, *, silent: bool = False) -> None:
-        """Send what waited for discovery, and report what is overdue."""
+        """Send what waited for discovery, repeat a stop, and report what is overdue."""
         now = time.monotonic()
         for request in list(self._open):
             age = now - request.given
             if age > (ANSWER_S if request.sent and not silent else REACH_S):
                 self._report_overdue(request)
-                # Discovery can take longer than that, and a late stop is better than none.
-                if request.kind is not Kind.STOP or request.sent or age > ANSWER_S:
+                if request.kind is not Kind.STOP:
                     self._open.remove(request)
                     continue
-            if not request.sent and request.ready():
-                request.sent = True
+            # The pilot that was sent a stop may have restarted, or have been unmatched by DDS.
+            is_due = request.sent is None or (
+                request.kind is Kind.STOP and now - request.sent > REPEAT_STOP_S
+            )
+            if is_due and request.ready():
+                request.sent = now
                 request.send().add_done_callback(partial(self._answered, request))
 
     def close(self) -> None:
@@ -146,6 +154,8 @@ class Commands:
     def _answered(self, request: _Request, answer: Future) -> None:
         if request in self._open:  # if not, it is late, and corrects what was reported
             self._open.remove(request)
+        elif request.kind is Kind.STOP:
+            return  # it was answered already, withdrawn, or followed by another
         request.read(answer.result())
 
     def _report_overdue(self, request: _Request) -> None:

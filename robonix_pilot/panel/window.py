@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image
 from robonix_pilot.msg import Status, Verdict
 from robonix_pilot.panel import wording
 from robonix_pilot.panel.body import Body
-from robonix_pilot.panel.cards import ApprovalCard, QuestionCard, UnconfirmedCard
+from robonix_pilot.panel.cards import ApprovalCard, OpenStopsCard, QuestionCard, UnconfirmedCard
 from robonix_pilot.panel.commands import Answer, Commands, Kind, Outcome
 from robonix_pilot.panel.header import Banner, ContextMeter, Picker, StopButton
 from robonix_pilot.panel.link import VERDICTS, Link
@@ -23,7 +23,6 @@ TITLE = "Pilot"
 _CLOCK_MS = 200
 _SETTLED_AFTER = 2  # more searches that agree: the first pilot to be found may not be the only one
 _RUNNING = (Status.ACTIVE, Status.WAITING_INPUT, Status.STOPPING)
-_SHOWN_BY_STATUS = ((Kind.STOP, Outcome.FAILED), (Kind.DECISION, Outcome.DONE))
 
 
 class Panel(QtWidgets.QWidget):
@@ -39,6 +38,8 @@ class Panel(QtWidgets.QWidget):
         self._received = 0.0
         self._silent = self._ended = False
         self._tasks_then: set[str] | None = None
+        self._unanswered: set[str] = set()  # the pilots to which a stop is repeated
+        self._doubts_stop = False  # the notice says that this pilot did not confirm one
         self._clock = QtCore.QTimer(self)
         self._build()
         self._connect()
@@ -65,7 +66,7 @@ class Panel(QtWidgets.QWidget):
         self.picker, self.meter = Picker(), ContextMeter()
         self.banner, self.stop = Banner(), StopButton()
         self.notice, self.diagnostics = Notice(closable=True), Notice()
-        self.unconfirmed = UnconfirmedCard()
+        self.open_stops, self.unconfirmed = OpenStopsCard(), UnconfirmedCard()
         self.approval, self.question = ApprovalCard(), QuestionCard()
         self.body = Body()
         self.entry, self.send = QtWidgets.QLineEdit(), QtWidgets.QPushButton("Send")
@@ -74,6 +75,7 @@ class Panel(QtWidgets.QWidget):
         layout = stack(
             stack(self.picker, self.meter, across=True),
             stack(self.banner, self.stop, across=True),
+            self.open_stops,
             self.unconfirmed,
             self.approval,
             self.question,
@@ -102,6 +104,7 @@ class Panel(QtWidgets.QWidget):
         self.picker.textActivated.connect(self.choose)
         self.stop.pressed.connect(self._stop)
         self.unconfirmed.clear.clicked.connect(self._clear_stop)
+        self.open_stops.withdraw.clicked.connect(self._withdraw_stops)
         self.approval.decided.connect(self._decide)
         self.question.answered.connect(self._answer)
         self.entry.returnPressed.connect(self.send.click)
@@ -116,6 +119,11 @@ class Panel(QtWidgets.QWidget):
             return
         self._command(Commands.stop)
         self._notify("Stopping: waiting for the robot to confirm…", Tone.ASKING)
+
+    def _withdraw_stops(self) -> None:
+        while self._unanswered:
+            self._link.command(self._unanswered.pop(), Commands.withdraw_stop)
+        self._draw()
 
     def _clear_stop(self) -> None:
         self._command(Commands.clear_stop)
@@ -151,7 +159,9 @@ class Panel(QtWidgets.QWidget):
     def _on_status(self, pilot: str, status: Status) -> None:
         if pilot != self.pilot:
             return
-        if self._tasks_then is not None and _keys(status) - self._tasks_then:
+        has_new_task = self._tasks_then is not None and _keys(status) - self._tasks_then
+        # The card of unconfirmed calls takes over, since it goes when they are seen to end.
+        if has_new_task or (self._doubts_stop and status.unconfirmed):
             self._notify("")
         self._status, self._received, self._silent = status, time.monotonic(), False
         self._draw()
@@ -186,17 +196,25 @@ class Panel(QtWidgets.QWidget):
         here, done = pilot == self.pilot, answer.outcome is Outcome.DONE
         if here and answer.text and not self.entry.text():
             self.entry.setText(answer.text)
+        if answer.kind is Kind.STOP:
+            self._unanswered.discard(pilot)
+            if answer.outcome in (Outcome.UNSENT, Outcome.UNANSWERED):
+                self._unanswered.add(pilot)
+            self._draw()
+        if here and done and answer.kind is Kind.DECISION:
+            return  # the status shows it
         words = answer.words() if here else f"{pilot}: {answer.words()}"
-        if here and (answer.kind, answer.outcome) in _SHOWN_BY_STATUS:
-            if answer.kind is Kind.STOP:
-                self._notify("")
-        else:
-            self._notify(words, Tone.GOOD if done else Tone.BAD)
+        doubts_stop = here and (answer.kind, answer.outcome) == (Kind.STOP, Outcome.FAILED)
+        if doubts_stop and self._status and self._status.unconfirmed:
+            words = ""
+        self._notify(words, Tone.GOOD if done else Tone.BAD, doubts_stop=doubts_stop)
 
-    def _notify(self, words: str, tone: Tone = Tone.QUIET) -> None:
-        """A success message is cleared when the pilot gets a new task."""
+    def _notify(self, words: str, tone: Tone = Tone.QUIET, *, doubts_stop: bool = False) -> None:
+        """A success, or a pilot's doubt about a stop, is cleared when the pilot gets a new task."""
         self.notice.say(words, tone)
-        self._tasks_then = _keys(self._status or Status()) if tone is Tone.GOOD else None
+        self._doubts_stop = doubts_stop
+        passes = tone is Tone.GOOD or doubts_stop
+        self._tasks_then = _keys(self._status or Status()) if passes else None
 
     def _draw(self) -> None:
         last = self._status or Status()
@@ -209,7 +227,8 @@ class Panel(QtWidgets.QWidget):
         age = time.monotonic() - self._received if live else 0.0
         self.body.follow(last, wording.seconds(last.stamp) + age, live=live)
         self.stop.aim(bool(self.pilot) and not self._ended)  # a silent pilot may hear it
-        self.send.setEnabled(live)
+        self.open_stops.follow(self._unanswered)
+        self.send.setEnabled(live and self.pilot not in self._unanswered)  # the stop would end it
         running = [task for task in last.tasks if live and task.state in _RUNNING]
         busy = any(task.session_id == "default" for task in running)
         self.entry.setPlaceholderText("Add to the running task…" if busy else "Give a task…")

@@ -7,10 +7,13 @@ import pytest
 pytest.importorskip("robonix_pilot.msg")
 pytest.importorskip("robonix_pilot.panel.qt")
 
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from robonix_pilot.model.scripted import Call, Fail, Gate, Say
 from robonix_pilot.msg import Status
+from robonix_pilot.panel import commands
 from robonix_pilot.panel.qt import Qt, QtGui, QtWidgets
 from support.executor import Peer
 from support.panel import Desk, click, click_row, enter, press_escape, wait
@@ -110,6 +113,7 @@ def test_refuse_tells_the_model_why(stack, desk, panel):
     wait(panel.approval.isVisible)
     enter(panel.approval.reason, "it is too hot")
     click(panel.approval.refuse)
+    assert not panel.approval.refuse.isEnabled()  # a double click decides once
     wait(lambda: desk.steps() == [("pick", "Refused")] and len(stack.model.requests) == 2)
     assert "it is too hot" in stack.model.requests[-1].results[-1]
     assert stack.motions() == []
@@ -257,13 +261,34 @@ def test_a_stop_that_reached_no_pilot_says_so_even_once_one_is_found(stack, monk
         assert "no pilot is chosen" in desk.panel.notice.text()
 
 
-def test_a_stop_is_still_sent_to_a_pilot_that_is_found_late():
-    def stopped(_request, response):
-        response.success, response.message = True, "stopped"
+def test_a_stop_is_shown_and_repeated_until_it_is_answered(monkeypatch):
+    monkeypatch.setattr(commands, "REACH_S", 0)
+    monkeypatch.setattr(commands, "REPEAT_STOP_S", 0.1)
+    lost = []
+
+    async def answer_the_second(_request, response):
+        if not lost:
+            lost.append(Future())
+            await lost[0]
+        response.success, response.message = False, "another program drives the base"
         return response
 
-    with Peer() as late, Desk(f"{late.namespace}/pilot") as desk:
+    def serve():
+        group = ReentrantCallbackGroup()
+        late.node.create_service(Trigger, "pilot/stop", answer_the_second, callback_group=group)
+
+    with Peer() as late, Desk("/nobody/pilot") as desk:
+        card, pilot = desk.panel.open_stops, f"{late.namespace}/pilot"
         press_escape(desk.panel.entry)
         desk.notice("cannot be reached")
-        late.on_spin_thread(lambda: late.node.create_service(Trigger, "pilot/stop", stopped))
-        desk.notice("Stop confirmed")
+        desk.panel.choose(pilot)
+        assert card.isVisible() and card.subject == "/nobody/pilot"
+        click(card.withdraw)
+        assert card.isHidden()
+
+        press_escape(desk.panel.entry)
+        wait(lambda: card.subject == pilot)
+        late.on_spin_thread(serve)
+        desk.notice("another program drives the base")
+        assert card.isHidden()
+        lost[0].set_result(None)
