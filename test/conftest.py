@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from support.extras import MissingExtras
+
 # Tests must never meet a real robot, nor another test run.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_LOCALHOST_ONLY"] = "1"
@@ -15,6 +17,10 @@ for name in [name for name in os.environ if name.startswith("ROBONIX_")]:
 
 # A shell's background job ignores SIGINT, and so would each process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(MissingExtras())
 
 
 @pytest.hookimpl(tryfirst=True)
