@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import time
 
 import aiohttp
@@ -12,6 +11,7 @@ from benchmarks.rig.bench import Bench
 from benchmarks.rig.table import Table, Target, ms
 
 WATCH_S = 10
+STOP_WAIT_S = 60
 
 
 def run(bench: Bench) -> list[Table]:
@@ -27,22 +27,27 @@ def run(bench: Bench) -> list[Table]:
             http.ws_connect("/live") as live,
         ):
 
-            async def to_all(method: str, request: object) -> list[dict[str, object]]:
-                posts = (
-                    http.post(f"/api/{n}/{method}", json=request) for n in range(len(addresses))
-                )
-                return [await response.json() for response in await asyncio.gather(*posts)]
+            async def to_all(method: str, request: object) -> None:
+                posts = (http.post(f"/api/{key}/{method}", json=request) for key in addresses)
+                for response in await asyncio.gather(*posts):
+                    await response.read()
 
             await live.send_str("")
             await to_all("Submit", {"call": {"name": "wait", "arguments_json": '{"seconds": 99}'}})
             began, cpu_s, states, losses = time.monotonic(), web.cpu_s(), {}, 0
             while time.monotonic() < began + bench.size(WATCH_S, 2):
-                for news in json.loads(await live.receive_str()):
-                    states[news["id"]] = news.get("status", {}).get("state")
-                    losses += "lost" in news
+                for news in (await live.receive_json())["pilots"]:
+                    states[news["key"]] = (news["status"] or {}).get("state")
+                    losses += bool(news["lost"])
             share = (web.cpu_s() - cpu_s) / (time.monotonic() - began)
             began = time.monotonic()
-            confirmed = sum(bool(report.get("confirmed")) for report in await to_all("Stop", {}))
+            await to_all("Stop", {})
+            phases: dict[str, str] = {}
+            while len(phases) < len(addresses) and time.monotonic() < began + STOP_WAIT_S:
+                for news in (await live.receive_json())["pilots"]:
+                    if news["stop"] and news["stop"]["phase"] != "open":
+                        phases[news["key"]] = news["stop"]["phase"]
+            confirmed = list(phases.values()).count("confirmed")
             shown = list(states.values()).count("STATE_ACTIVE")
             return [
                 *map(str, (shown, losses, confirmed)),

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from robonix_pilot.ops.declared_values import Declared
 from robonix_pilot.settings import yaml_file
-from robonix_pilot.settings.declared_values import Declared
 from robonix_pilot.settings.errors import ConfigError
 from support.terminal import command, pilot_in
 

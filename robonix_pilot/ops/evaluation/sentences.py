@@ -14,10 +14,10 @@ from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.core.text import words_of
+from robonix_pilot.ops.declared_values import Declared
 from robonix_pilot.ops.evaluation.dry_run import dry_run, read_robot
 from robonix_pilot.ops.words import signature
 from robonix_pilot.settings import yaml_file
-from robonix_pilot.settings.declared_values import Declared
 from robonix_pilot.settings.errors import ConfigError, suggestion
 from robonix_pilot.settings.schema import Settings
 

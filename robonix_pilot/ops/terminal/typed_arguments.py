@@ -22,7 +22,7 @@ async def read_by_declared_types(client: AsyncClient, task: Mapping[str, Any]) -
     unread = {key: value.text for key, value in arguments.items() if isinstance(value, Unread)}
     if not unread:
         return arguments
-    from robonix_pilot.settings.declared_values import Declared  # it is slow to import
+    from robonix_pilot.ops.declared_values import Declared  # it is slow to import
 
     declared = Declared.by(await _schema_of(client, task))
     for key, text in unread.items():
