@@ -24,7 +24,7 @@ def decode_by_schema(value: Any, schema: Any, root: JsonObject) -> Any:
 
     The result still has to be validated.
     """
-    types = {kind for form in _forms(schema, root) for kind in _listed(form.get("type"))}
+    types = {kind for form in forms_of(schema, root) for kind in listed(form.get("type"))}
     if isinstance(value, str) and types and "string" not in types:
         spelt = value.strip().lower() if value.strip() in ("True", "False") else value
         try:
@@ -54,7 +54,7 @@ def with_defaults(value: Any, schema: Any, root: JsonObject, depth: int = 0) -> 
     defaults = {
         name: form["default"]
         for name, one in inner.items()
-        for form in _forms(one, root)
+        for form in forms_of(one, root)
         if name not in value and form.get("default") is not None
     }
     whole = (value | defaults).items()
@@ -63,13 +63,13 @@ def with_defaults(value: Any, schema: Any, root: JsonObject, depth: int = 0) -> 
 
 def properties_of(schema: Any, root: JsonObject) -> dict[str, Any] | None:
     """None if the schema does not list any."""
-    forms = [form for form in _forms(schema, root) if isinstance(form.get("properties"), Mapping)]
+    forms = [form for form in forms_of(schema, root) if isinstance(form.get("properties"), Mapping)]
     merged = {name: one for form in forms for name, one in form["properties"].items()}
     return merged if forms else None
 
 
 def item_schema(schema: Any, root: JsonObject) -> Any:
-    return next((form["items"] for form in _forms(schema, root) if "items" in form), None)
+    return next((form["items"] for form in forms_of(schema, root) if "items" in form), None)
 
 
 def choices_in(schema: Any) -> Iterator[str]:
@@ -81,20 +81,20 @@ def choices_in(schema: Any) -> Iterator[str]:
             yield from choices_in(inner)
 
 
-def _forms(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
+def forms_of(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
     """The schema, and each that it refers to or offers as an alternative."""
     if not isinstance(schema, Mapping) or depth > 4:
         return
     yield schema
-    others = [one for key in ("anyOf", "oneOf", "allOf") for one in _listed(schema.get(key))]
+    others = [one for key in ("anyOf", "oneOf", "allOf") for one in listed(schema.get(key))]
     if isinstance(reference := schema.get("$ref"), str):
         target: Any = root
         for key in reference.split("/")[1:]:
             target = target.get(key) if isinstance(target, Mapping) else None
         others.append(target)
     for other in others:
-        yield from _forms(other, root, depth + 1)
+        yield from forms_of(other, root, depth + 1)
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value] if value else []

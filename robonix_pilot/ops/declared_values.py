@@ -6,16 +6,16 @@ Such a schema may come from another program, with references and alternatives in
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from robonix_pilot.core.schemas import forms_of, listed
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.argument_schema import JsonObject, read_value
 from robonix_pilot.settings.errors import ConfigError
 
-_MAX_DEPTH = 6
 _SCALARS = ("string", "integer", "number", "boolean")
 _KINDS = {
     str: {"string"},
@@ -35,7 +35,7 @@ class Declared:
 
     @classmethod
     def by(cls, schema: JsonObject) -> Declared:
-        return cls(tuple(_forms(schema, schema)), schema)
+        return cls(tuple(forms_of(schema, schema)), schema)
 
     def field(self, name: str) -> Declared:
         listed = (form.get("properties") for form in self.forms)
@@ -80,8 +80,8 @@ class Declared:
     def _types(self) -> set[str]:
         types: set[str] = set()
         for form in self.forms:
-            given = _listed(form.get("type"))
-            choices = [*_listed(form.get("enum")), *([form["const"]] if "const" in form else [])]
+            given = listed(form.get("type"))
+            choices = [*listed(form.get("enum")), *([form["const"]] if "const" in form else [])]
             types.update(map(str, given or [k for c in choices for k in _KINDS.get(type(c), ())]))
             if "properties" in form:
                 types.add("object")
@@ -92,23 +92,4 @@ class Declared:
         return not (types := self._types()) or bool(types & _KINDS.get(type(value), set()))
 
     def _inner(self, schemas: list[Any]) -> Declared:
-        return Declared(tuple(f for one in schemas for f in _forms(one, self.root)), self.root)
-
-
-def _forms(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
-    """The schema, and each that it refers to or offers as an alternative."""
-    if not isinstance(schema, Mapping) or depth > _MAX_DEPTH:
-        return
-    yield schema
-    others = [one for key in ("anyOf", "oneOf", "allOf") for one in _listed(schema.get(key))]
-    if isinstance(reference := schema.get("$ref"), str):
-        target: Any = root
-        for key in reference.split("/")[1:]:
-            target = target.get(key) if isinstance(target, Mapping) else None
-        others.append(target)
-    for other in others:
-        yield from _forms(other, root, depth + 1)
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value] if value else []
+        return Declared(tuple(f for one in schemas for f in forms_of(one, self.root)), self.root)

@@ -11,9 +11,10 @@ from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.status import Level
 from robonix_pilot.executor.capabilities_file import CapabilityEntry, load_capabilities
-from robonix_pilot.executor.catalogue import NAMESPACE, PROVIDER_ID, declared_schema
+from robonix_pilot.executor.catalogue import declared_schema
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.ops.doctor.report import Report
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.schema import Settings

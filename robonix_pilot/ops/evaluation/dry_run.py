@@ -22,9 +22,10 @@ from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import CameraSource
 from robonix_pilot.core.tasks import Task, TaskResult, Wait
 from robonix_pilot.executor.capabilities_file import load_capabilities
-from robonix_pilot.executor.catalogue import NAMESPACE, PROVIDER_ID, declared_schema
+from robonix_pilot.executor.catalogue import declared_schema
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.model.plan import StepwisePlanner
