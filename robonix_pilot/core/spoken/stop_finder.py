@@ -31,6 +31,7 @@ class StopFinder:
         self._lone_stops = Phrases(stops + shipped("lone_stops"))
         self._fillers = Phrases(shipped("fillers") + shipped("alarms") + shipped("noise"))
         self._alarms = Phrases(shipped("alarms"))
+        self._places = Phrases(shipped("places"))
         self._denials = Phrases(shipped("denials"))
         self._sequels = Phrases(shipped("sequels"))
         self._conditions = Phrases(shipped("conditions"))
@@ -55,11 +56,11 @@ class StopFinder:
         return self._find_in_clauses(_QUOTATION.sub(" quotation ", spoken))
 
     def _find_in_clauses(self, text: str) -> Stopping:
-        found = Stopping.NO
+        found, alarmed = Stopping.NO, self._alarms.begins(words_of(text))
         for sentence in _SENTENCE_END.split(text):
             put_off = False
             for clause in filter(None, map(words_of, _CLAUSE_END.split(sentence))):
-                if self._is_stop_now(clause) and not put_off:
+                if self._is_stop_now(clause, alarmed) and not put_off:
                     found = Stopping.ONLY
                 elif len(clause) not in self._explained(clause, Phrases(())):
                     if found is Stopping.ONLY:
@@ -67,13 +68,13 @@ class StopFinder:
                     put_off = self._puts_off(clause)
         return found
 
-    def _is_stop_now(self, clause: Words) -> bool:
+    def _is_stop_now(self, clause: Words, alarmed: bool) -> bool:
         at_the_goal = clause[-2:] == ["stop", "there"]
         if self._sequels.begins(clause) or at_the_goal or clause[:2] == ["no", "need"]:
             return False
-        return self._is_all_stop(clause, self._stops) or self._ends_with_a_cry(clause)
+        return self._is_all_stop(clause, self._stops) or self._ends_with_a_cry(clause, alarmed)
 
-    def _ends_with_a_cry(self, clause: Words) -> bool:
+    def _ends_with_a_cry(self, clause: Words, alarmed: bool) -> bool:
         """Many recognisers write no commas: "careful the cat stop", "the cat stop stop"."""
         start = self._stops.start_of_last(clause)
         if not start:
@@ -83,9 +84,9 @@ class StopFinder:
             return False
         if self._stops.start_of_last(before) is not None:
             return True
-        if self._sequels.occurs_in(before) or self._conditions.occurs_in(before):
+        if any(kind.occurs_in(before) for kind in (self._sequels, self._conditions, self._places)):
             return False
-        return self._alarms.begins(before) or before[-1] == "please"
+        return alarmed or self._alarms.begins(before) or before[-1] == "please"
 
     def _puts_off(self, clause: Words) -> bool:
         if self._conditions.begins(clause) or self._conditions.start_of_last(clause):

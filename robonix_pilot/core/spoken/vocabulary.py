@@ -16,6 +16,7 @@ class Vocabulary:
     lone_stops: str  # stops only if nothing else is said, unlike in "take a photo, don't move"
     fillers: str  # none may be a denial, or begin an instruction of its own
     alarms: str  # fillers that make a stop of the last word, also where no comma was written
+    places: str  # words that say where to go or stop, which nobody does in a cry
     denials: str
     sequels: str  # they make a stop one step of a plan: "go to the door, then stop"
     conditions: str  # a clause that begins or ends so puts off the stop behind it
@@ -36,6 +37,7 @@ ENGLISH = Vocabulary(
         if you can hear me, if you hear me, this instant, for a moment, for a second, wrong way,
         bye""",
     alarms="careful, be careful, watch out, look out, whoa, woah, help, danger, oh no, ouch",
+    places="to, at, by, near, bus",
     denials="not, don't, dont, never, no need, without, can't, cannot, won't, non",
     sequels="and, then, next, afterwards, after that, finally",
     conditions="if, when, whenever, once, after, before, as soon as, in case",
@@ -56,6 +58,7 @@ GERMAN = Vocabulary(
         auf der stelle, mein gott, um gottes willen, verdammt, genug, es reicht, zu fahren,
         tschüss""",
     alarms="vorsicht, achtung, pass auf, passen sie auf, hilfe, gefahr, oh nein, aua",
+    places="zur, zum, bis, an, am, bei, beim",
     denials="nicht, nie, niemals, kein, keinen, ohne",
     sequels="und, dann, danach, anschließend, zuletzt, zum schluss",
     conditions="wenn, falls, sobald, nachdem, bevor",
@@ -71,6 +74,7 @@ CHINESE = Vocabulary(
         够了, 夠了, 不行, 不对, 不對, 麻烦, 麻煩, 我说, 我說, 叫你, 让你, 讓你, 移动, 移動,
         前进, 前進, 运动, 運動, 任务, 任務""",
     alarms="小心, 当心, 當心, 注意, 危险, 危險, 救命",
+    places="到, 在, 去",
     denials="别, 別, 不, 没, 沒, 勿",
     sequels="然后, 然後, 再, 就, 接着, 接著, 最后, 最後",
     conditions="如果, 要是, 一旦, 等到, 后, 後, 时, 時, 时候, 時候, 的话, 的話",
