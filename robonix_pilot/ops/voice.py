@@ -80,6 +80,8 @@ def load_voice(name: str) -> Callable[[str], bytes]:
 
 
 class Speaker:
+    """A stop silences what was said before it, but not what is said about it."""
+
     def __init__(
         self, client: AsyncClient, synthesise: Callable[[str], bytes], player: Sequence[str]
     ) -> None:
@@ -87,7 +89,9 @@ class Speaker:
         self._synthesise = synthesise
         self._player = player
         self._waiting: deque[str] = deque(maxlen=MAX_WAITING)
+        self._stops = 0  # the pilot's count when the waiting sentences came
         self._speaking: asyncio.Task[None] | None = None
+        self._playing: asyncio.Task[None] | None = None
 
     async def run(self) -> None:
         """For ever. It finds a pilot again that has restarted at the same address."""
@@ -99,30 +103,40 @@ class Speaker:
                         print(told := "ready", flush=True)
                         async for event in events:
                             if isinstance(event.body, Sentence):
-                                self._say(event.body.text)
+                                await self._say(event.body.text)
                 except PilotError as error:
                     if told != str(error):
                         print(f"{(told := str(error))}; trying on", file=sys.stderr)
+                self._fall_silent()
+                self._stops = 0
                 await asyncio.sleep(RETRY_S)
 
-    def _say(self, text: str) -> None:
+    async def _say(self, text: str) -> None:
+        await self._obey_stops()
         self._waiting.append(text)
         if self._speaking is None or self._speaking.done():
-            self._speaking = asyncio.create_task(self._speak_until_stopped())
+            self._speaking = asyncio.create_task(self._speak())
 
-    async def _speak_until_stopped(self) -> None:
-        playing = None
-        with suppress(PilotError):  # a stop could no longer be heard, so it falls silent too
-            stops = (await self._client.status()).stops
-            while self._waiting or (playing and not playing.done()):
-                if playing is None or playing.done():
-                    playing = asyncio.create_task(self._play(self._waiting.popleft()))
-                await asyncio.wait([playing], timeout=STOP_POLL_S)
-                if (await self._client.status()).stops != stops:
-                    break
+    async def _speak(self) -> None:
+        try:
+            while self._waiting:
+                self._playing = asyncio.create_task(self._play(self._waiting.popleft()))
+                while not self._playing.done():
+                    await asyncio.wait([self._playing], timeout=STOP_POLL_S)
+                    await self._obey_stops()
+        except PilotError:  # a stop could no longer be heard
+            self._fall_silent()
+
+    async def _obey_stops(self) -> None:
+        stops = (await self._client.status()).stops
+        if stops > self._stops:
+            self._stops = stops
+            self._fall_silent()
+
+    def _fall_silent(self) -> None:
         self._waiting.clear()
-        if playing:
-            playing.cancel()
+        if self._playing:
+            self._playing.cancel()
 
     async def _play(self, text: str) -> None:
         sound = await asyncio.to_thread(self._synthesise, text)
