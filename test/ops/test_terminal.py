@@ -196,16 +196,16 @@ async def test_stop_fails_until_an_unconfirmed_stop_is_cleared(tmp_path):
         assert (await command(tmp_path, "stop")).status == 0
 
 
-async def test_with_two_pilots_only_a_plain_stop_needs_no_name(tmp_path):
+async def test_with_two_pilots_only_a_stop_needs_no_name(tmp_path):
     async with (
         pilot_in(tmp_path, call("move"), name="r1.pilot") as one,
         pilot_in(tmp_path, call("move"), name="r2.pilot") as two,
     ):
         first, second = await moving(one, task_id="t1"), await moving(two)
-        lines = (["ask", "go"], ["stop", "--clear"], ["stop", "t1"])
+        lines = (["ask", "go"], ["stop", "--clear"])
         for refused in await asyncio.gather(*(command(tmp_path, *line) for line in lines)):
             assert refused.status == 2 and "(/r1/pilot, /r2/pilot)" in refused.errors
-        assert (await command(tmp_path, "stop", "t1", "--pilot", "r1")).output == "stopped\n"
+        assert "/r1/pilot: stopped" in (await command(tmp_path, "stop", "t1")).output
         assert first.done() and not second.done()
         stop = await command(tmp_path, "stop", ROBONIX_CONFIG_PATH=str(tmp_path / "gone.yaml"))
         lines = sorted(stop.output.splitlines())  # each is printed as it comes

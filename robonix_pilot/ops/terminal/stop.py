@@ -36,11 +36,9 @@ def main(argv: list[str]) -> int:
 async def _stop(options: argparse.Namespace) -> Exit:
     if options.clear:
         return await _clear(find_pilot(options))
-    if options.id:
-        return await _stop_one(find_pilot(options), options.id)
     # To stop one robot too many does less harm than to ask which was meant.
     targets = _everybody(options)
-    stops = (_stop_one(target, named=len(targets) > 1) for target in targets)
+    stops = (_stop_one(target, options.id or "", named=len(targets) > 1) for target in targets)
     return max(await asyncio.gather(*stops))
 
 
@@ -54,7 +52,7 @@ def _everybody(options: argparse.Namespace) -> list[Target]:
         return found
 
 
-async def _stop_one(target: Target, what: str = "", *, named: bool = False) -> Exit:
+async def _stop_one(target: Target, what: str, *, named: bool) -> Exit:
     name = f"{target.name}: " if named else ""
     try:
         async with target.client() as client:
