@@ -61,6 +61,7 @@ class Viewpoint:
         """What is known of the picture with this header, and whether that is all."""
         if not self._subscriptions:
             return "", True
+        from robonix_pilot.bridge.optical_frame import optical_frame
         from robonix_pilot.bridge.tf_buffer import TransformError, seconds
         from robonix_pilot.vision.camera_model import CameraModel, heading_deg, is_rectified
 
@@ -77,7 +78,9 @@ class Viewpoint:
             return "", True
         view = f", field of view {camera.field_of_view_deg:.0f} degrees"
         try:
-            pose = self._tf.at(self._frame, camera.frame, seconds(header.stamp))
+            stamp = seconds(header.stamp)
+            optical = optical_frame(self._tf, camera.frame, self._frame, stamp)
+            pose = self._tf.at(self._frame, optical, stamp)
         except TransformError:
             return view, False
         x, y, pitch = pose[0, 3], pose[1, 3], math.degrees(math.asin(max(-1, min(1, -pose[2, 2]))))
