@@ -23,6 +23,7 @@ from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.tasks import Delivery, Source, StopReport, Task
 from robonix_pilot.msg import Task as TaskMessage
 from robonix_pilot.ros import convert
+from robonix_pilot.ros.abort_topic import AbortTopic
 from robonix_pilot.ros.stamped import StampedService, StampedSubscription
 from robonix_pilot.srv import Approve
 
@@ -47,7 +48,7 @@ class Commands:
         self._listen(node, TaskMessage, "~/task", convert.to_task)
         self._listen(node, String, "~/text", lambda said: Task(said.data))
         self._listen(node, String, "~/voice", lambda said: Task(said.data, source=Source.AUDIO))
-        StampedSubscription(node, String, "~/abort", self._on_abort)
+        AbortTopic(node, self._on_abort)
         StampedService(node, Trigger, "~/stop", self._on_stop)
         for key in ("clear_stop", "resume_triggers"):
             StampedService(node, Trigger, f"~/{key}", spinner.serve(partial(self._lift, key)))
@@ -75,8 +76,8 @@ class Commands:
 
     # On the spin thread.
 
-    def _on_abort(self, message: String, delivery: Delivery) -> None:
-        self._spinner.to_loop(self._abort, message.data.strip(), delivery)
+    def _on_abort(self, target: str, delivery: Delivery) -> None:
+        self._spinner.to_loop(self._abort, target, delivery)
         # rclpy's way back to its wait would keep the interpreter from the loop, and so the cancel.
         time.sleep(STAND_BACK_S)
 
@@ -102,7 +103,9 @@ class Commands:
         if not self.open:
             return Trigger.Response(success=False, message="the pilot is shutting down")
         context = json.dumps({key: True})
-        task = Task(task_id=f"{key}-{uuid.uuid4().hex}", context_json=context, delivery=delivery)
+        task = Task(
+            task_id=f"{key}-{uuid.uuid4().hex[:16]}", context_json=context, delivery=delivery
+        )
         result = await self._pilot.submit(task)
         return Trigger.Response(success=result.succeeded, message=result.message)
 

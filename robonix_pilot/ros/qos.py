@@ -1,11 +1,12 @@
-"""The quality of service of the pilot's topics. All of them are reliable."""
+"""The quality of service of the pilot's topics."""
 
 from __future__ import annotations
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 # Volatile, so that a latched command from before a restart is never replayed.
 COMMANDS = QoSProfile(depth=256)
+BEST_EFFORT_COMMANDS = QoSProfile(depth=256, reliability=ReliabilityPolicy.BEST_EFFORT)
 EVENTS = QoSProfile(depth=1000)
 
 

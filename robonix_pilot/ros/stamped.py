@@ -12,6 +12,7 @@ from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.waitable import NumberOfEntities, Waitable
 
 from robonix_pilot.bridge.spinner import NeverSpun
@@ -46,13 +47,23 @@ class _StandIn(Waitable):  # type: ignore[misc]
 
 
 class StampedSubscription(_StandIn):
-    """Make it before the node spins. The callback runs on the spin thread."""
+    """Make it before the node spins, or on the spin thread. The callback runs there."""
 
     def __init__(
-        self, node: Node, kind: type, topic: str, callback: Callable[[Any, Delivery], None]
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any, Delivery], None],
+        *,
+        profile: QoSProfile = qos.COMMANDS,
+        event_callbacks: Any = None,
     ) -> None:
         self._callback = callback
-        super().__init__(node, node.create_subscription(kind, topic, lambda _: None, qos.COMMANDS))
+        subscription = node.create_subscription(
+            kind, topic, lambda _: None, profile, event_callbacks=event_callbacks
+        )
+        super().__init__(node, subscription)
 
     def get_num_entities(self) -> NumberOfEntities:
         return NumberOfEntities(num_subs=1)

@@ -21,7 +21,7 @@ from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.events import Finished
 from robonix_pilot.core.tasks import ErrorCode, Wait
 from robonix_pilot.msg import Task
-from robonix_pilot.ros import commands
+from robonix_pilot.ros import commands, qos
 from robonix_pilot.ros.commands import Commands
 from robonix_pilot.ros.outbox import Outbox
 from robonix_pilot.ros.run_task import RunTaskServer
@@ -138,6 +138,20 @@ async def test_an_approval_from_before_a_stop_allows_no_later_call(tmp_path):
         await b.waits_for(Wait.APPROVAL)
         spinner.add(node)
         assert not (await answer(late)).success and b.robot.sent == []
+
+
+async def test_a_best_effort_abort_is_heard_and_a_reliable_one_only_once(tmp_path):
+    async with listening(tmp_path) as (b, node, spinner):
+        publishers = []
+        for profile, readers in ((qos.BEST_EFFORT_COMMANDS, 1), (qos.COMMANDS, 2)):
+            publishers.append(await spinner.call(node.create_publisher, String, "~/abort", profile))
+            matched = publishers[-1].get_subscription_count
+            await asyncio.to_thread(until, lambda: matched() == readers)  # noqa: B023
+        for count, publisher in enumerate(publishers * 2, 1):
+            publisher.publish(String())
+            await asyncio.to_thread(until, lambda: b.pilot.status().stops >= count)  # noqa: B023
+        await b.pilot.abort()  # it reads each route to its end
+        assert b.pilot.status().stops == 5
 
 
 async def test_a_flood_does_not_pile_up_on_a_slow_loop(tmp_path, monkeypatch):
