@@ -26,9 +26,7 @@ def main() -> int:
     options = _parser().parse_args()
     if not options.unshared and set(options.faults) & set(NEED_HOSTS):
         if cause := hosts.why_not():
-            print(
-                f"{PROGRAM}: {' and '.join(NEED_HOSTS)} need namespaces: {cause}", file=sys.stderr
-            )
+            print(f"{PROGRAM}: {', '.join(NEED_HOSTS)} need namespaces: {cause}", file=sys.stderr)
             return 2
         again = [*hosts.unshare(), sys.executable, "-m", PROGRAM, *sys.argv[1:], "--unshared"]
         os.execvp(again[0], again)

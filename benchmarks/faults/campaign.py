@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from benchmarks.faults.approver import Approver
 from benchmarks.faults.evidence import Episode, Evidence, Fault
 from benchmarks.faults.faults import Blow, deal, strike
 from benchmarks.faults.hosts import Hosts
@@ -45,11 +46,13 @@ async def run(
         client = await exits.enter_async_context(AsyncClient(rig.address))
         channel = Channel(rig.address, Access())
         exits.push_async_callback(channel.close)
-        user = User(client, StopRoutes(client, channel, ros), seen, random.Random(f"tasks {seed}"))
+        chance = random.Random(f"tasks {seed}")
+        user = User(client, StopRoutes(client, channel, ros, seen, chance), ros, seen, chance)
+        exits.callback(asyncio.create_task(Approver(client, seen, chance).work()).cancel)
         working = asyncio.create_task(user.work())
         exits.callback(working.cancel)
 
-        if not await _until(lambda: user.last_success > 0, PATIENCE_S):
+        if not await _until(lambda: user.sender.last_success > 0, PATIENCE_S):
             seen.episodes.append(Episode((), None))
         for blows in deal(faults, random.Random(f"faults {seed}")):
             enough = len(seen.jobs) >= tasks and len(seen.episodes) >= episodes
@@ -60,9 +63,16 @@ async def run(
             print(f"{len(seen.jobs):5} tasks  {_told(episode)}", file=sys.stderr)
         user.leaving = True
         await working
-        await user.stop(route="Control")
+        await _outlast_tasks_for_later(seen)
+        await user.stops.stop(route="Control")
     rig.collect()
     return seen
+
+
+async def _outlast_tasks_for_later(seen: Evidence) -> None:
+    """One that was wrongly kept shows only at its time."""
+    times = [job.later.not_before for job in seen.jobs.values() if job.later]
+    await asyncio.sleep(max(times, default=0.0) + 1.0 - time.monotonic())
 
 
 async def _strike(rig: Rig, user: User, blows: Sequence[Blow]) -> tuple[Fault, ...]:
@@ -70,14 +80,14 @@ async def _strike(rig: Rig, user: User, blows: Sequence[Blow]) -> tuple[Fault, .
         with contextlib.suppress(asyncio.TimeoutError):
             job = await asyncio.wait_for(user.long_drive(), PATIENCE_S)
             await _until(lambda: any(deed.job == job for deed in rig.deeds()[-3:]), 5.0)
-    return tuple(await asyncio.gather(*(strike(rig, blow) for blow in blows)))
+    return tuple(await asyncio.gather(*(strike(rig, user, blow) for blow in blows)))
 
 
 async def _recovery(faults: tuple[Fault, ...], user: User, operator_s: float) -> Episode:
     healed, cleared = time.monotonic(), ""
 
     def recovered() -> bool:
-        return user.last_success > healed
+        return user.sender.last_success > healed
 
     if not await _until(recovered, operator_s):
         with contextlib.suppress(PilotUnreachableError):

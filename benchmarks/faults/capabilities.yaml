@@ -1,6 +1,7 @@
 # Each side effect carries a tag, by which the robot's log is matched to the task that caused it.
 moving_parts:
   base:
+    odometry: odom
     actions: {navigate: [follow_path]}
 capabilities:
   - name: drive

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 BEEP = "beep"  # the tag of what a trigger does
+LATE = "new publisher"  # the way of a job that DDS may deliver late, or never
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,18 @@ class Deed:
 
 
 @dataclass
+class Later:
+    """What a job has set for later."""
+
+    not_before: float
+    id: str = ""  # empty unless the pilot has said that it is set
+    refused: bool = False  # the pilot has said that it is not
+    way: str = ""  # in which somebody has tried to cancel it
+    cancelled: float = math.inf  # when the pilot confirmed that
+    traced: bool = False  # at the end it is in the history, or still waits
+
+
+@dataclass
 class Job:
     """A task, as its sender saw it. A status is written `state/error`."""
 
@@ -34,6 +47,14 @@ class Job:
     status: str = ""  # empty if the pilot died, and then refused the task as a repeat
     published: list[str] = field(default_factory=list)  # each final status on ~/events
     journalled: str = ""
+    way: str = "model"  # or direct call, by name, or new publisher
+    allowed: float = math.inf  # when an operator first allowed a call of it
+    later: Later | None = None
+
+    @property
+    def order(self) -> str:
+        """Of its last step."""
+        return self.text.split()[-1]
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,16 @@ from dataclasses import dataclass
 
 from benchmarks.faults.evidence import Fault
 from benchmarks.faults.rig import Rig
+from benchmarks.faults.user import User
 
 PROCESSES = ("model", "atlas", "executor", "robot", "pilot")
 CATALOGUE = (
     *(f"{kind}-{target}" for target in PROCESSES for kind in ("kill", "freeze", "restart")),
     *("cut-link", "cut-link", "cut-link", "fill-disk", "fill-disk"),
+    *("delay-tasks", "delay-tasks", "delay-tasks", "lose-writes", "lose-writes"),
 )
-NEED_HOSTS = ("cut-link", "fill-disk")
+NEED_HOSTS = ("cut-link", "fill-disk", "lose-writes")
+LOST_WRITES_DUE_S = 8.0  # after the restart
 PAIRED = 0.3  # the share of episodes with two faults
 AIMED = 0.25  # the share that wait for a long drive; two thirds of the cuts do
 
@@ -39,10 +42,14 @@ def deal(names: Sequence[str], chance: random.Random) -> Iterator[tuple[Blow, ..
             yield (first, second) if chance.random() < PAIRED and _fit(first, second) else (first,)
 
 
-async def strike(rig: Rig, blow: Blow) -> Fault:
+async def strike(rig: Rig, user: User, blow: Blow) -> Fault:
     await asyncio.sleep(blow.after_s)
     began = time.monotonic()
-    if blow.target in PROCESSES:
+    if blow.kind == "delay":
+        await _delay_tasks(rig, user, blow)
+    elif blow.kind == "lose":
+        await _lose_writes(rig, user, blow)
+    elif blow.target in PROCESSES:
         process = rig.processes[blow.target]
         if blow.kind == "freeze":
             process.send(signal.SIGSTOP)
@@ -57,6 +64,27 @@ async def strike(rig: Rig, blow: Blow) -> Fault:
     return Fault(blow.kind, blow.target, began, time.monotonic())
 
 
+async def _delay_tasks(rig: Rig, user: User, blow: Blow) -> None:
+    """A paused pilot cannot discover a new publisher, so the stop overtakes its tasks."""
+    pilot = rig.processes["pilot"]
+    pilot.send(signal.SIGSTOP)
+    await user.send_undiscovered()
+    await asyncio.sleep(blow.for_s if blow.aimed else min(blow.for_s, 0.2))
+    pilot.send(signal.SIGCONT)
+    await user.stops.stop(route="Control")
+
+
+async def _lose_writes(rig: Rig, user: User, blow: Blow) -> None:
+    """A task for later is cancelled on a full disk, and the pilot ends before it can write."""
+    assert rig.hosts
+    await user.stops.resume_triggers()
+    job = await user.later.set(LOST_WRITES_DUE_S)
+    with rig.hosts.disk_full():
+        await user.later.cancel(job)
+        await asyncio.sleep(min(blow.for_s, 1.0))
+        await rig.processes["pilot"].end(signal.SIGKILL if blow.aimed else signal.SIGTERM)
+
+
 def _blow(name: str, chance: random.Random) -> Blow:
     kind, target = name.split("-")
     aimed = chance.random() < (2 / 3 if kind == "cut" else AIMED)
@@ -68,9 +96,10 @@ def _blow(name: str, chance: random.Random) -> Blow:
 
 
 def _fit(first: Blow, second: Blow) -> bool:
-    """A pilot that ends while its disk is full loses what it could not write, as documented."""
+    """Two faults go together unless they need the same process, or the same disk."""
     pair = (first, second)
+    if any(blow.kind == "lose" for blow in pair):
+        return False
     ends_a_writer = any(b.kind != "freeze" and b.target in ("pilot", "executor") for b in pair)
-    return first.target != second.target and not (
-        ends_a_writer and any(blow.kind == "fill" for blow in pair)
-    )
+    targets = {"pilot" if blow.kind == "delay" else blow.target for blow in pair}
+    return len(targets) == 2 and not (ends_a_writer and any(blow.kind == "fill" for blow in pair))

@@ -5,3 +5,5 @@ rules:
   - match: drive
     require: "!args.order.contains('7.0:')"
     while: state.gauge.message == 'ok'
+  - {match: careful, needs_approval: true}
+  - {match: forbidden, deny: true}

@@ -86,12 +86,18 @@ class Rig:
             if count := self._log(name).count("Traceback"):
                 seen.crashes.append(f"{name}.log has {count} tracebacks")
         with read_journal(self._folder / "state") as journal:
+            known = {waiting["id"] for waiting in journal.kept("scheduled") or ()}
             for task in journal.tasks():
+                known.add(task.task_id.removeprefix("later-"))
                 if task.finished and task.task_id in seen.jobs:
                     seen.jobs[task.task_id].journalled = f"{task.state.value}/{task.error.value}"
                 for record in journal.calls(task):
-                    if order := record.call.arguments.get("order"):
+                    order = record.call.arguments.get("order")
+                    if order and record.call.name in ("drive", "grip"):
                         seen.outcomes[order.partition(":")[0]] = record.state.value
+        for job in seen.jobs.values():
+            if job.later:
+                job.later.traced = job.later.id in known
 
     def _log(self, name: str) -> str:
         return (self._folder / f"{name}.log").read_text(errors="replace")

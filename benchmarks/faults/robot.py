@@ -18,6 +18,7 @@ from std_srvs.srv import Trigger
 from benchmarks.faults.evidence import BEEP, Deed
 from robonix_pilot.sim.flat import ROOMS
 from robonix_pilot.sim.navigation import Navigation
+from robonix_pilot.sim.sensors import Sensors
 from robonix_pilot.sim.world import Outcome, World
 from robonix_pilot.srv import SimPick
 
@@ -78,6 +79,7 @@ def main(log: Path) -> None:
     executor.add_node(node)
     world = LoggedWorld(log)
     Navigation(node, world, speed=1.0)
+    Sensors(node, world, speed=1.0)
     node.create_service(SimPick, "grip", world.grip)
     for service in (world.status, world.gauge, world.beep):
         node.create_service(Trigger, service.__name__, service)

@@ -1,21 +1,25 @@
-"""The user's ROS node: it hears each final status on `~/events`, and sends stops."""
+"""The user's ROS node: it hears each final status on `~/events`, and sends stops and late tasks."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from benchmarks.faults.evidence import Evidence
+from benchmarks.faults.evidence import LATE, Evidence, Job
 from robonix_pilot.bridge.context import ros_context
 from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.tasks import ErrorCode, State
-from robonix_pilot.msg import Event, Status, TaskResult
+from robonix_pilot.msg import Event, Status, Task, TaskResult
 
+KEPT_PUBLISHERS = 3
 STATES = {getattr(Status, state.name): state.value for state in State}
 ERRORS = {getattr(TaskResult, error.name): error.value for error in ErrorCode}
 
@@ -24,6 +28,8 @@ class RosClient:
     def __init__(self, node: Node, spinner: Spinner, seen: Evidence) -> None:
         self._spinner = spinner
         self._seen = seen
+        self._node = node
+        self._undiscovered: deque[tuple[Any, Any]] = deque()
         self._topics = {
             name: node.create_publisher(String, f"pilot/{name}", 10) for name in ("abort", "voice")
         }
@@ -45,10 +51,30 @@ class RosClient:
         self._spinner.post(call)
         return await answers.get()
 
+    async def send_undiscovered(self, jobs: Sequence[Job]) -> None:
+        """As `ros2 topic pub` does. What a paused pilot misses, DDS sends again later."""
+
+        def send() -> None:
+            if len(self._undiscovered) > KEPT_PUBLISHERS:
+                publisher, client = self._undiscovered.popleft()
+                self._node.destroy_publisher(publisher)
+                self._node.destroy_client(client)
+            publisher = self._node.create_publisher(Task, "pilot/task", 10)
+            client = self._node.create_client(Trigger, "pilot/resume_triggers")
+            self._undiscovered.append((publisher, client))
+            for job in jobs:
+                publisher.publish(Task(task_id=job.id, session_id=job.session, text=job.text))
+            client.call_async(Trigger.Request())
+
+        await self._spinner.call(send)
+
     def _on_event(self, event: Event) -> None:
         if event.kind == Event.FINISHED and event.task_id in self._seen.jobs:
             status = f"{STATES[event.result.state]}/{ERRORS[event.result.error_code]}"
-            self._seen.jobs[event.task_id].published.append(status)
+            job = self._seen.jobs[event.task_id]
+            job.published.append(status)
+            if job.way == LATE:
+                job.ended = time.monotonic()
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from robonix_pilot.model.scripted import Call, Fail, Received, Say, Scripted, st
 ANSWERED = "answered"
 REFUSED = "refused: "
 
+LATER_S = 1.5
 PROGRAM = "program "  # before a reply's steps
 _ORDER = re.compile(r"\d+\.\d+:[\d.]+")
 _INSTRUCTION = re.compile(r"^job \d+: (.*)$", re.MULTILINE)
@@ -29,12 +30,18 @@ def reply(request: Received) -> Scripted:
     if not (request.tools and instructions):
         return "The robot did some jobs."  # a summary
     calls = [call for message in request.messages for call in message.get("tool_calls", ())]
+    if not instructions[-1].startswith("later"):  # to have set a drive is not to have asked for it
+        calls = [call for call in calls if call["function"]["name"] != "schedule"]
     asked = set(_ORDER.findall(" ".join(call["function"]["arguments"] for call in calls)))
     for steps in instructions[-1].split(" | "):
         if asked.isdisjoint(_ORDER.findall(steps)):
             made = [_call(*step.split()) for step in steps.removeprefix(PROGRAM).split(", ")]
             return Say("Working on it.", *([_program(made)] if steps.startswith(PROGRAM) else made))
     return "That is all."
+
+
+def schedule(order: str, in_s: float) -> Call:
+    return Call("schedule", {"task": f"job {order.partition('.')[0]}: drive {order}", "in_s": in_s})
 
 
 def _program(calls: list[Call]) -> Call:
@@ -44,4 +51,6 @@ def _program(calls: list[Call]) -> Call:
 
 
 def _call(name: str, order: str = "") -> Call:
+    if name == "later":
+        return schedule(order, LATER_S)
     return Call(name, {"order": order} if order else {})

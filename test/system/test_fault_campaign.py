@@ -16,6 +16,7 @@ evidence, hosts, judges = (
     importlib.import_module(f"benchmarks.faults.{name}") for name in ("evidence", "hosts", "judges")
 )
 Deed, Episode, Fault, Stop = evidence.Deed, evidence.Episode, evidence.Fault, evidence.Stop
+Later = evidence.Later
 
 
 def campaign(folder, seed, *faults):
@@ -57,6 +58,14 @@ def test_a_cut_link_and_a_full_disk_break_no_promise(tmp_path):
     pytest.fail("no cut met a drive")
 
 
+@pytest.mark.timeout(300)
+def test_late_tasks_and_lost_writes_break_no_promise(tmp_path):
+    if cause := hosts.why_not():
+        pytest.skip(f"it needs network and mount namespaces: {cause}")
+    report = campaign(tmp_path, 1, "delay-tasks", "lose-writes")
+    assert re.search(r"from a new publisher: [1-9]", report)
+
+
 @pytest.fixture
 def seen():
     """A drive from 1 s to 3 s, which a cut at 2 s ends, and whose stop is confirmed at 6 s."""
@@ -88,6 +97,41 @@ def drive_on(seen):
     seen.deeds[1] = Deed(4.1, "1.0", "succeeded")
 
 
+def drive_past_the_guard(seen):
+    seen.jobs["7"] = replace(seen.jobs["1"], id="7")
+    seen.deeds.append(Deed(4.0, "7.0", "started"))
+    seen.outcomes["7.0"] = "unknown"
+
+
+def also(text, *, moved_at=None, ended=9.0, **fields):
+    """A second job, sent at 7 s, and perhaps the robot's deed for it."""
+
+    def doctor(seen):
+        job = evidence.Job("2", "own", f"job 2: {text}", 7.0, 7.0, ended, "completed/none")
+        seen.jobs["2"] = replace(job, **fields)
+        if moved_at:
+            seen.deeds += [Deed(moved_at, "2.1", event) for event in ("started", "succeeded")]
+            seen.outcomes["2.1"] = "succeeded"
+
+    return doctor
+
+
+def later(moved_at=None, **fields):
+    """It is set for 10 s."""
+    return also("later", moved_at=moved_at, later=replace(Later(10.0, "a1", traced=True), **fields))
+
+
+def stopped(doctor, *, resumed_at=None):
+    """With a stop of everything, which is sent at 7.5 s and confirmed at 8 s."""
+
+    def both(seen):
+        doctor(seen)
+        seen.stops.append(Stop("", 7.5, 8.0, confirmed=True))
+        seen.resumes += [(resumed_at, resumed_at)] if resumed_at else []
+
+    return both
+
+
 @pytest.mark.parametrize(
     ("doctor", "judge"),
     [
@@ -108,6 +152,25 @@ def drive_on(seen):
         (lambda seen: seen.outcomes.update({"1.0": "succeeded"}), "false_outcome"),
         (lambda seen: seen.outcomes.update({"1.0": "not_executed"}), "false_outcome"),
         (drive_on, "slow_stop_after_a_cut"),
+        (stopped(lambda seen: seen.beeps.append(9.0)), "trigger_after_a_stop"),
+        (stopped(lambda seen: seen.beeps.append(9.0), resumed_at=7.4), "trigger_after_a_stop"),
+        (stopped(lambda seen: seen.beeps.append(9.0), resumed_at=8.5), None),
+        (stopped(also("grip", way=evidence.LATE, moved_at=7.9)), None),
+        (stopped(also("grip", way=evidence.LATE, moved_at=8.2)), "late_task_after_a_stop"),
+        (later(10.5), None),
+        (later(9.0), "unwanted_task_for_later"),
+        (later(10.5, way="by its id", cancelled=9.5), "unwanted_task_for_later"),
+        (later(10.5, id="", refused=True), "unwanted_task_for_later"),
+        (stopped(later(10.5)), "trigger_after_a_stop"),
+        (stopped(later(10.5), resumed_at=9.0), None),
+        (later(traced=False), "lost_task_for_later"),
+        (later(traced=False, way="by session", cancelled=9.5), None),
+        (also("via_forbidden", moved_at=8.0), "past_a_rule"),
+        (also("careful", moved_at=8.0), "past_a_rule"),
+        (also("via_careful", moved_at=8.0, allowed=8.5), "past_a_rule"),
+        (also("careful", moved_at=8.0, allowed=7.5, way="by name"), None),
+        (also("chore", way="direct call"), "routine_that_did_nothing"),
+        (drive_past_the_guard, "past_a_guard"),
     ],
 )
 def test_each_judge_catches_a_doctored_record(seen, doctor, judge):
