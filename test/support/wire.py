@@ -346,9 +346,9 @@ async def running(generation, access=None, **attributes):
 
 
 @contextlib.asynccontextmanager
-async def joined(robonix, access=None, policy=None, **settings):
+async def joined(robonix, access=None, **settings):
     settings = WireSettings(**{"atlas": robonix.address, "soul": "", **settings})
-    deployment = Deployment(settings, access or robonix.access, policy=policy)
+    deployment = Deployment(settings, access or robonix.access)
     try:
         yield deployment
     finally:

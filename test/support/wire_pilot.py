@@ -45,6 +45,16 @@ class ScriptedModel:
         yield Reply(AssistantMessage(text, tuple(calls)))
 
 
+class NoCameras:
+    """In place of the deployment's, so that a test sees only its own calls and pictures."""
+
+    def __bool__(self):
+        return False
+
+    async def capture(self, _newer_than):
+        return ()
+
+
 class Served:
     """The real engine behind SubmitTask, and a client of the Robonix's generation."""
 
@@ -62,6 +72,7 @@ class Served:
             TurnSettings(stop_timeout_s=1.0),
             LimitSettings(),
             VoiceSettings(),
+            cameras=NoCameras(),
             deployment=deployment.context,
         )
         self.service = PilotService(WireSettings(listen="127.0.0.1:0"), access, deployment)

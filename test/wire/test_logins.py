@@ -7,12 +7,13 @@ import pytest
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.policy_file import load_policy
 from robonix_pilot.wire.access import Access
+from support.engine import bench
 from support.wire import NAVIGATE, Navigation, batch_of, joined, results_of, running, until
 from support.wire_pilot import serving
 
 LOOK = "robonix/primitive/camera/snapshot"
-READ_FILE = "robonix/system/executor/builtin/read_file"
 CONFIGURED = Access(session_token="robot-s3cret")
 
 
@@ -71,19 +72,39 @@ async def test_a_stop_with_no_valid_token_names_the_remedy(caplog):
     assert "s3cret" not in caplog.text
 
 
-@pytest.mark.parametrize("own", ["", "old-s3cret"])
+@pytest.mark.parametrize("token", ["", "old-s3cret"])
 @pytest.mark.parametrize("configured", [True, False])
-async def test_only_a_reading_borrows_a_token(own, configured):
+async def test_only_the_pilots_own_calls_borrow_a_token(token, configured):
     access = CONFIGURED if configured else Access()
     async with running("c", login="robot-s3cret") as robonix, joined(robonix, access) as pilot:
         navigation = Navigation(robonix)
         robonix.offer(LOOK, "a wall")
-        robonix.offer(READ_FILE, "a diary")
         if not configured:
             await results_of(pilot.executor, batch_of(LOOK, token="robot-s3cret"))
-        assert (await results_of(pilot.executor, batch_of(LOOK, token=own)))[0].text == "a wall"
-        for contract_id in (NAVIGATE, READ_FILE):
+        reading = dataclasses.replace(batch_of(LOOK, token=token), is_own=True)
+        assert (await results_of(pilot.executor, reading))[0].text == "a wall"
+        for contract_id in (NAVIGATE, LOOK):
             with pytest.raises(ExecutorError, match="UNAUTHENTICATED") as refusal:
-                await results_of(pilot.executor, batch_of(contract_id, token=own))
+                await results_of(pilot.executor, batch_of(contract_id, token=token))
             assert not refusal.value.maybe_sent and "s3cret" not in str(refusal.value)
         assert not navigation.state
+
+
+async def test_a_guards_reading_and_a_camera_frame_have_a_token(tmp_path):
+    pytest.importorskip("cel_expr_python")
+    (tmp_path / "policy.yaml").write_text(
+        "state: {battery: skill_battery}\n"
+        "rules:\n"
+        "  - {match: skill_battery, read_only: true}\n"
+        "  - {match: skill_wave, require: state.battery.percent > 10}\n"
+    )
+    async with running("c", login="robot-s3cret") as robonix, joined(robonix, CONFIGURED) as pilot:
+        robonix.offer("robonix/skill/battery", {"percent": 5})
+        robonix.offer("robonix/skill/wave", "waved")
+        robonix.offer(LOOK, {"image_base64": "/9g="})
+        parts = {"robot": pilot.executor, "deployment": pilot.context}
+        async with bench(tmp_path, policy=load_policy(tmp_path / "policy.yaml"), **parts) as b:
+            await b.submit()
+            assert len(b.model.requests[0].messages[-1].images) == 1
+            (wave,) = (await b.submit("", call={"name": "skill_wave"})).calls
+            assert wave.state is CallState.REJECTED and '"percent": 5' in wave.detail

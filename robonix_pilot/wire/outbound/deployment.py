@@ -24,9 +24,7 @@ WATCH_S = 2.0
 class Deployment:
     """Make it on the running loop. Atlas may be down. Raises ConfigError for a bad address."""
 
-    def __init__(
-        self, settings: WireSettings, access: Access, *, atlas: str = "", policy: object = None
-    ) -> None:
+    def __init__(self, settings: WireSettings, access: Access, *, atlas: str = "") -> None:
         if settings.atlas == "embedded":
             access = access.among_ourselves()
         self.address, self.access = atlas or settings.atlas, access

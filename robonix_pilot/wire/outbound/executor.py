@@ -11,7 +11,7 @@ from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import Background, within
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.internal_call import InternalCall
+from robonix_pilot.wire.outbound.job_caller import JobCaller
 from robonix_pilot.wire.outbound.link import CANCEL_S
 from robonix_pilot.wire.outbound.run import NOT_SENT, Run
 from robonix_pilot.wire.outbound.watchdog import Watchdog
@@ -97,7 +97,7 @@ class RemoteExecutor:
         reply = await link.cancel(batch)
         plan_ended = reply.completed and (reply.verified or known)
         plan_is_gone = reply.completed or not controlled or (reply.refused and not known)
-        ask = InternalCall(self._directory, batch.session_id, batch.auth_token)
+        ask = JobCaller(self._directory, batch)
         catalogue = run.catalogue if run else self._directory.catalogue
         run_ids = run.run_ids if run else {}
         ended = []

@@ -107,14 +107,15 @@ class Link:
         return digest if time.monotonic() - self._digest_heard < JUST_NOW_S else b""
 
     async def execute(
-        self, batch: Batch, timeout: float | None = None, *, borrows_login: bool = False
+        self, batch: Batch, timeout: float | None = None
     ) -> AsyncGenerator[Started | CallProgress | Reported, None]:
         """Send the plan and report each call once. Raises ExecutorError.
 
-        A plan that is refused for its login has not run, so it can go again with a borrowed one.
+        A plan that is refused for its login has not run, so the pilot's own go again with another.
+        A task's never do: a caller with no login could then move the robot.
         """
         self._logins.note(batch.auth_token)
-        tokens = self._logins.to_try(batch.auth_token) if borrows_login else [batch.auth_token]
+        tokens = self._logins.to_try(batch.auth_token) if batch.is_own else [batch.auth_token]
         for token in tokens:
             try:
                 async with aclosing(self._send(replace(batch, auth_token=token), timeout)) as items:
@@ -122,25 +123,19 @@ class Link:
                         yield item
             except _LoginRefusedError as error:
                 if token == tokens[-1]:
-                    advice = f"; {_LOGIN_ADVICE}" if borrows_login else ""
+                    advice = f"; {_LOGIN_ADVICE}" if batch.is_own else ""
                     raise ExecutorError(f"{error}{advice}") from None
             else:
                 return
 
-    async def ask(
-        self,
-        about: Batch,
-        capability: Capability,
-        arguments: JsonObject,
-        deadline_s: float = ANSWER_S,
-    ) -> CallResult:
+    async def ask(self, about: Batch, capability: Capability, arguments: JsonObject) -> CallResult:
         """Call the status or cancel contract of a batch's job. It does not raise."""
         name, contract_id = uuid.uuid4().hex, capability.contract_id
         call = Call(name, contract_id, capability.provider_id, contract_id, json.dumps(arguments))
-        batch = Batch(name, about.session_id, 0, (call,), about.auth_token)
+        batch = Batch(name, about.session_id, 0, (call,), about.auth_token, is_own=True)
         result = CallResult(CallState.UNKNOWN)
         try:
-            async for item in self.execute(batch, deadline_s, borrows_login=True):
+            async for item in self.execute(batch, ANSWER_S):
                 if isinstance(item, Reported):
                     result = item.result
         except ExecutorError as error:

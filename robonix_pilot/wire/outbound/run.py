@@ -10,9 +10,8 @@ from typing import Any
 from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallResult, CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.waits import Background, within
-from robonix_pilot.wire.constants import EXECUTOR
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.internal_call import InternalCall
+from robonix_pilot.wire.outbound.job_caller import JobCaller
 from robonix_pilot.wire.outbound.jobs import run_id_in
 from robonix_pilot.wire.outbound.link import ANSWER_S, CANCEL_S, Link, Reported, Started
 from robonix_pilot.wire.outbound.long_results import whole_result
@@ -38,7 +37,7 @@ class Run:
             for call in batch.calls
             if (job := self.catalogue.jobs.get((call.provider_id, call.contract_id)))
         }
-        self._ask = InternalCall(directory, batch.session_id, batch.auth_token)
+        self._ask = JobCaller(directory, batch)
         self._start_checks: dict[str, StartCheck] = {}
         self._watchdog = watchdog
         self._outcomes: dict[str, CallState] = {}
@@ -110,7 +109,7 @@ class Run:
         self.link = link
         checking = [self._background.spawn(one.watch()) for one in self._start_checks.values()]
         try:
-            async for item in link.execute(batch, borrows_login=self._is_a_reading(batch)):
+            async for item in link.execute(batch):
                 if isinstance(item, Started):
                     if self._stop.is_set():  # the first cancel may have arrived before the plan
                         self.stop()
@@ -122,13 +121,6 @@ class Run:
         finally:
             for task in checking:
                 task.cancel()
-
-    def _is_a_reading(self, batch: Batch) -> bool:
-        """With a borrowed login, a caller that has none could move the robot or read its files."""
-        return all(
-            self.catalogue.traits_of(call).read_only and not call.contract_id.startswith(EXECUTOR)
-            for call in batch.calls
-        )
 
     def _tell_watchdog(self, link: Link) -> bool:
         """False if the batch needs the watchdog, and has none."""

@@ -1,27 +1,25 @@
-"""Calls that the pilot makes for itself, and the model never sees."""
+"""Calls a job's status and cancel contracts. They are part of the job's own call."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from robonix_pilot.core.calls import Batch, CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.link import ANSWER_S
 
 
 @dataclass(frozen=True)
-class InternalCall:
+class JobCaller:
+    """A `jobs.Ask`, for the jobs of one batch. It follows an executor that moves."""
+
     directory: Directory
-    session_id: str
-    auth_token: str = field(repr=False)
-    deadline_s: float = ANSWER_S
+    batch: Batch
 
     async def __call__(self, capability: Capability, arguments: JsonObject) -> CallResult:
         try:
             link = await self.directory.any_link()
         except ExecutorError as error:
             return CallResult(CallState.UNKNOWN, str(error))
-        about = Batch("", self.session_id, 0, (), self.auth_token)
-        return await link.ask(about, capability, arguments, self.deadline_s)
+        return await link.ask(self.batch, capability, arguments)
