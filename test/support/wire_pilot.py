@@ -5,7 +5,7 @@ import contextlib
 import json
 import uuid
 
-from robonix_pilot.core.chat import CallClosed, Reply, TextDelta
+from robonix_pilot.core.chat import CallClosed, Purpose, Reply, TextDelta
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.planners import ToolCallingPlanner
@@ -29,6 +29,9 @@ class ScriptedModel:
         return 100_000
 
     async def stream(self, request):
+        if request.purpose is Purpose.CLASSIFY:
+            yield Reply(AssistantMessage("Unsure"))
+            return
         self.requests.append(request)
         text, calls = "", []
         for part in self.replies.pop(0) if self.replies else ["Done."]:

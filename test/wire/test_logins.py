@@ -107,4 +107,4 @@ async def test_a_guards_reading_and_a_camera_frame_have_a_token(tmp_path):
             await b.submit()
             assert len(b.model.requests[0].messages[-1].images) == 1
             (wave,) = (await b.submit("", call={"name": "skill_wave"})).calls
-            assert wave.state is CallState.REJECTED and '"percent": 5' in wave.detail
+            assert wave.state is CallState.REJECTED and "percent is 5" in wave.detail

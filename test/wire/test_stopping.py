@@ -102,8 +102,8 @@ async def test_a_drive_that_ends_like_the_one_before_it_succeeds():
         navigation.state = "SUCCEEDED"
         results = asyncio.create_task(results_of(pilot.executor, batch_of(NAVIGATE)))
         await navigation.moving.wait()
-        robonix.called.clear()
-        await until(lambda: (f"{NAVIGATE}/status", {"run_id": ""}) in robonix.called)
+        sent = robonix.called.index((NAVIGATE, {}))
+        await until(lambda: (f"{NAVIGATE}/status", {"run_id": ""}) in robonix.called[sent:])
         navigation.state = "SUCCEEDED"
         assert (await results)[0].outcome is CallState.SUCCEEDED
 
