@@ -80,7 +80,8 @@ def _name(node: Node, name: str) -> str:
 
 def _program(node: Node) -> str:
     """Its calls can be checked only once the tools are known, which is before each run."""
-    code = node.text()
+    # YAML can fold lines into one, and a comment would then swallow the lines after it.
+    code = node.unfolded_text() if "#" in node.text() else node.text()
     if importlib.util.find_spec("pydantic_monty") is None:
         raise node.error("a program needs the extra `routines`: pip install pydantic-monty")
     if not 0 < len(code.strip()) <= builtin_tools.MAX_PROGRAM_CHARS:

@@ -66,6 +66,16 @@ async def test_a_stop_that_names_it_cancels_it(tmp_path, by, running):
         assert [task.session_id for task in b.pilot.scheduled.all()] == ["bob"]
 
 
+@pytest.mark.parametrize("by", ["id", "setter"])
+async def test_it_keeps_its_names_once_it_has_started(tmp_path, by):
+    async with bench(tmp_path, SOON, "Set.", call("move")) as b:
+        b.robot.slow.add("move")
+        job_id = (await b.submit(task_id="setter")).calls[0].detail.split()[1].rstrip(":")
+        await b.reaches("move", CallState.RUNNING)
+        assert (await b.pilot.abort(job_id if by == "id" else by)).message == "stopped"
+        assert b.robot.cancels == [["move"]]
+
+
 async def test_it_never_answers_a_question(tmp_path):
     async with bench(tmp_path, [SOON, call("ask_user", question="Which?")]) as b:
         asking = b.submit()

@@ -11,6 +11,7 @@ pytest.importorskip("pydantic_monty")
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.intake import triggers
+from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.journal.schema import FILE_NAME
 from robonix_pilot.settings.errors import ConfigError
@@ -201,3 +202,22 @@ async def test_a_program_gets_a_routines_value(tmp_path, value):
 def test_a_bad_routine_is_refused_with_its_line(tmp_path, keys, cause):
     with pytest.raises(ConfigError, match=f"routines.yaml:2: .*{cause}"):
         parts(tmp_path, routines=f"  - {{name: a, {keys}}}")
+
+
+async def test_a_comment_in_a_folded_program_swallows_no_call(tmp_path):
+    routines = "  - name: r\n    program: >\n      pick()  # first\n      move()\n"
+    async with bench(tmp_path, **parts(tmp_path, routines=routines)) as b:
+        await b.submit("", routine="r")
+        assert b.robot.moves == [("pick", {}), ("move", {})]
+
+
+async def test_a_program_whose_executor_goes_away_fails_with_no_traceback(tmp_path, caplog):
+    made = parts(tmp_path, routines="  - {name: r, program: pick(); move()}")
+    async with bench(tmp_path, **made) as b:
+        b.robot.slow.add("pick")
+        result = b.submit("", routine="r")
+        await b.reaches("pick", CallState.RUNNING)
+        b.robot.offered = ExecutorError("atlas is away")
+        b.robot.finish("pick")
+        assert (await result).error is ErrorCode.EXECUTOR_UNAVAILABLE
+    assert "Traceback" not in caplog.text

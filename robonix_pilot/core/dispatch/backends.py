@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 import uuid
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -109,9 +109,8 @@ class LocalBackend:
 
     call_timeout_s = stop_timeout_s = math.inf  # its task, and each of its own calls, has a limit
 
-    def __init__(self, step: PlanStep, spawn: Callable[..., asyncio.Task[CallResult]]) -> None:
+    def __init__(self, step: PlanStep) -> None:
         self._step = step
-        self._spawn = spawn
         self._work: asyncio.Task[CallResult] | None = None
         self._halted: asyncio.Future[CallResult] = asyncio.get_running_loop().create_future()
 
@@ -121,10 +120,13 @@ class LocalBackend:
     async def execute(self) -> Updates:
         step = self._step
         if not self._halted.done():
-            self._work = self._spawn(step.caller.serve(step))
+            self._work = asyncio.create_task(step.caller.serve(step))
         # A library may take long to give up its work, so a halt does not wait for that.
         either = [future for future in (self._work, self._halted) if future]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        try:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self.halt()
         if step.children:
             await step.children[-1].ended.wait()
         ended = self._halted if self._halted.done() else either[0]

@@ -147,7 +147,7 @@ class Dispatcher:
 
     def backend_for(self, steps: Sequence[PlanStep], round_: int) -> Backend:
         if steps[0].is_local:
-            return LocalBackend(steps[0], self.background.spawn)
+            return LocalBackend(steps[0])
         return ExecutorBackend(steps, round_, self._link)
 
     def check(self, step: PlanStep) -> list[PlanStep]:

@@ -107,7 +107,7 @@ class Stops:
                 self._dispatcher.cancel(step, cause, vetoed=target in step.ids)
                 endings.append(step.ended)
         for name, session in self._sessions.busy():
-            task_id = "" if stop.names(name) else target
+            task_id = "" if stop.names(name) else self._task_named(target, name)
             if session_id in (None, name) and (over := session.stop(stop.error, task_id)):
                 endings.append(over)
         for later in () if stop.is_of_everything else self._scheduled.all():  # that one pauses them
@@ -197,12 +197,20 @@ class Stops:
             return StopReport(False, sanitize(f"{ours}, but {motion}"))
         return report
 
+    def _task_named(self, target: str, session_id: str) -> str:
+        """A task for later that has started keeps its names."""
+        for later in self._scheduled.started():
+            if later.session_id == session_id and target in (later.id, later.origin):
+                return later.task_id
+        return target
+
     def _resolve(self, target: str) -> str:
         """An id itself, else everything for a stop phrase, else the one id that begins so."""
         ids = self._sessions.ids() | {
             one for step in self._dispatcher.running() for one in step.ids
         }
-        ids |= {one for later in self._scheduled.all() for one in (later.id, later.task_id)}
+        for later in (*self._scheduled.all(), *self._scheduled.started()):
+            ids |= {later.id, later.task_id}
         if target in ids:
             return target
         if self._speech_filter.stopping(target) is not Stopping.NO:

@@ -84,6 +84,10 @@ class ScheduledTasks:
         self.cancel(task.id)
         self._started[task.session_id] = task
 
+    def started(self) -> list[ScheduledTask]:
+        """The latest of each session. It may have ended."""
+        return list(self._started.values())
+
     def origin_of(self, task_id: str) -> str:
         started = (one.origin for one in self._started.values() if one.task_id == task_id)
         return next(started, "") or task_id
