@@ -102,7 +102,7 @@ def robot():
 def executor(robot, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fresh")
     with Executor(folder, CAPABILITIES, namespace=robot.namespace) as executor:
-        until(lambda: len(value(executor.call("joints"))) == 2)
+        until(lambda: executor.call("joints").text == '{"x": [0.0, 0.0]}')  # both are discovered
         yield executor
 
 
