@@ -53,6 +53,7 @@ def run(bench: Bench) -> list[Table]:
 def _with_everything(bench: Bench) -> Pilot:
     camera = bench.camera("3840", "2160")
     locate = {"image": camera[1], "camera_info": f"{bench.namespace}/info"}
+    locate["optical_frame"] = "map"  # so that it needs no TF
     locate |= {"keep_looking": {"every_s": 0.1, "for": ["chair"]}}
     if python := os.environ.get("BENCHMARK_DETECTOR_PYTHON"):
         locate["detector"] = {"python": python}

@@ -140,9 +140,9 @@ def test_completed_with_a_failed_call_is_no_success(stack, desk, panel):
 
 def test_a_recent_task_can_be_looked_at_again(stack, desk, panel):
     stack.play(Call("get_status"), "At the dock.", "Hello.")
-    for text, verdict in (("where are you", "Answered"), ("say hello", "Done, unverified")):
+    for text in ("where are you", "say hello"):
         desk.give(text)
-        desk.state(verdict)
+        desk.state("Answered")
     click_row(panel.body.recent, 1)
     assert panel.body.reply.toPlainText() == "At the dock."
     assert desk.steps() == [("get_status", "Done")]
@@ -215,7 +215,7 @@ def test_an_unconfirmed_stop_a_second_pilot_and_its_death(tmp_path, stack):
         other.start_pilot()
         wait(panel.send.isEnabled)
         desk.give("are you back")
-        desk.state("Done, unverified")
+        desk.state("Answered")
 
 
 def test_a_failing_model_shows_its_cause_and_its_diagnostic(stack, desk, panel):
