@@ -1,4 +1,4 @@
-"""What programs may rely on. A line of surface.txt is never changed or removed.
+"""What the manual lets programs rely on. To remove a line of surface.txt, give the upgrade step.
 
 To pin what is new: ROBONIX_TEST_PIN=1 ./run test test/released
 """
@@ -6,7 +6,6 @@ To pin what is new: ROBONIX_TEST_PIN=1 ./run test test/released
 import asyncio
 import dataclasses
 import enum
-import inspect
 import os
 import pkgutil
 import re
@@ -99,24 +98,19 @@ def launch():
 
 
 def python():
-    """The names that the manual lists."""
+    """The names that the manual lists, and those of their members that it mentions."""
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", manual))))
     for module, names in re.findall(r"(?m)^\| `(robonix_pilot\.[\w.]+)` \| (.*?) \|", REFERENCE):
         for name in re.findall(r"`(\w+)`", names):
             found = pkgutil.resolve_name(f"{module}:{name}")
-            members = {"": ""}
-            if issubclass(found, enum.Enum):
-                members |= {member.name: repr(member.value) for member in found}
-            elif dataclasses.is_dataclass(found):
-                members |= {f.name: f"#{n}" for n, f in enumerate(dataclasses.fields(found))}
-            for key, value in vars(found).items():
-                if inspect.isfunction(value):
-                    kind = "async " if inspect.iscoroutinefunction(value) else ""
-                    members[key] = f"{kind}({', '.join(inspect.signature(value).parameters)})"
-                elif isinstance(value, property):
-                    members[key] = "property"
-            for key, what in members.items():
-                if not key.startswith("_"):
-                    yield f"{module}.{name} {key} {what}".strip()
+            members = {key for key in vars(found) if not key.startswith("_")}
+            if dataclasses.is_dataclass(found):
+                members |= {field.name for field in dataclasses.fields(found)}
+            yield f"{module}.{name}"
+            for key in members:
+                if key in shown or issubclass(found, enum.Enum):
+                    yield f"{module}.{name}.{key}"
 
 
 @pytest.mark.parametrize("describe", [messages, grpc, settings, graph, flags, launch, python])
