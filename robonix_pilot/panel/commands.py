@@ -76,6 +76,7 @@ class _Request:
     given: float = field(default_factory=time.monotonic)
     sent: float | None = None  # when it was last
     overdue: bool = False  # and the operator has been told
+    early: Future | None = None  # a stop's answer, while a repeat of it is still on its way
 
 
 class Commands:
@@ -132,9 +133,11 @@ class Commands:
             is_due = request.sent is None or (
                 request.kind is Kind.STOP and now - request.sent > REPEAT_STOP_S
             )
-            if is_due and request.ready():
+            if is_due and request.early:
+                self._answered(request, request.sent, request.early)
+            elif is_due and request.ready():
                 request.sent = now
-                request.send().add_done_callback(partial(self._answered, request))
+                request.send().add_done_callback(partial(self._answered, request, now))
 
     def close(self) -> None:
         self._tasks.destroy()
@@ -151,7 +154,10 @@ class Commands:
         self._open.append(request)
         self.poll()
 
-    def _answered(self, request: _Request, answer: Future) -> None:
+    def _answered(self, request: _Request, sent: float | None, answer: Future) -> None:
+        if sent != request.sent:  # the repeat would end a task that the operator gave now
+            request.early = answer
+            return
         if request in self._open:  # if not, it is late, and corrects what was reported
             self._open.remove(request)
         elif request.kind is Kind.STOP:
