@@ -30,6 +30,7 @@ class Base(Node):
         self._x = self._y = self._yaw = self._commanded = 0.0
         self._command, self._stepped = Twist(), time.monotonic()
         self.declare_parameter("publish_odometry", True)
+        self.declare_parameter("blocked", False)  # it can then only turn
         stamped = self.declare_parameter("enable_stamped_cmd_vel", False).value
         self.create_subscription(TwistStamped if stamped else Twist, "cmd_vel", self._obey, 10)
         self._odometry = self.create_publisher(Odometry, "odom", 10)
@@ -48,6 +49,8 @@ class Base(Node):
     def _step(self) -> Header:
         before, self._stepped = self._stepped, time.monotonic()
         twist = self._command if self._stepped - self._commanded < COMMAND_TIMEOUT_S else Twist()
+        if self.get_parameter("blocked").value:
+            twist = Twist(angular=twist.angular)
         metres = twist.linear.x * (self._stepped - before)
         self._x += metres * math.cos(self._yaw)
         self._y += metres * math.sin(self._yaw)

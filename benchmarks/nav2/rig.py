@@ -93,8 +93,11 @@ class Rig:
         return Client((self.folder / "state" / PILOT_ADDRESS_FILE).read_text().strip())
 
     def set_battery(self, share: float) -> None:
-        value = Parameter("battery", value=share).to_parameter_msg()
-        self.call("base/set_parameters", SetParameters, parameters=[value])
+        self.set_parameter("base", "battery", share)
+
+    def set_parameter(self, node: str, name: str, value: object) -> None:
+        parameter = Parameter(name, value=value).to_parameter_msg()
+        self.call(f"{node}/set_parameters", SetParameters, parameters=[parameter])
 
     def far_away(self) -> dict[str, float]:
         return {"x": 3.5 if self.pose.x < 1.5 else -0.5, "y": 0.0}
@@ -161,7 +164,7 @@ class Rig:
         subscribe(Odometry, TRUTH, self._on_truth, 10)
         subscribe(Twist, "cmd_vel", self._on_command, 10)
         subscribe(Status, "pilot/status", lambda status: setattr(self, "status", status), 1)
-        for action in ("navigate_to_pose", "follow_path"):
+        for action in ("navigate_to_pose", "follow_path", "spin"):
             topic = f"{action}/_action/status"
             subscribe(GoalStatusArray, topic, self._lister(action), latched)
 

@@ -24,6 +24,7 @@ PLACES = {
     "home": {"x": 0.0, "y": 0.0},
     "kitchen": {"x": 2.0, "y": -1.0, "yaw_deg": 90.0},
     "door": {"x": 1.0, "y": -1.5},
+    "cupboard": {"x": -1.2, "y": -1.8},  # just inside the block
     "moon": {"x": 50.0, "y": 50.0},
 }
 DOCK = (0.0, 1.8, 1.57)

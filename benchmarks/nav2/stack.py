@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 import yaml
 from ament_index_python import PackageNotFoundError, get_package_prefix
 
@@ -91,7 +93,8 @@ class Nav2:
         self._children[MANAGER].wait_for_log("Managed nodes are active")
 
     def _kill(self, name: str) -> None:
-        self.signal(name, signal.SIGKILL)
+        with suppress(psutil.NoSuchProcess):  # one that has died must not leave the rest running
+            self.signal(name, signal.SIGKILL)
         self._children.pop(name).close()
 
 
@@ -122,4 +125,6 @@ def _parameters(map_file: Path, stock_timeouts: bool) -> dict[str, Any]:
     if not stock_timeouts:  # which a busy machine misses
         of("bt_navigator").update(default_server_timeout=1000)
         of("amcl").update(transform_tolerance=3.0)
+        for manager in _MANAGERS:
+            of(manager).update(bond_timeout=30.0)
     return parameters

@@ -227,22 +227,32 @@ def test_a_robot_without_the_odometry_and_frame_of_its_file_stops_truly(sim, tmp
 
 
 def test_an_inner_server_that_was_never_discovered_may_still_hold_a_goal(tmp_path):
-    """A controller that is frozen cannot be discovered. Its client shows that there is one."""
-    capabilities = CAPABILITIES.replace("navigate", "go").replace("odometry: odom", "")
-    with Robot() as robot:
+    """A server that is frozen cannot be discovered. Its client shows that there is one.
+
+    The helper's id has nothing in common with the navigator's, as under Zenoh.
+    """
+    capabilities = CAPABILITIES.replace("navigate: [", "go: [backup, ").replace("navigate", "go")
+    capabilities = capabilities.replace("odometry: odom", "")
+    with Robot() as robot, spun_node(robot.namespace, "peer_go_rclcpp_node") as helper:
+
+        def serve(action):
+            robot.on_spin_thread(lambda: ActionServer(robot.node, SimNavigate, action, print))
+
         robot.on_spin_thread(lambda: ActionClient(robot.node, SimNavigate, "follow_path"))
+        ActionClient(helper, SimNavigate, "backup")
         with Executor(tmp_path, capabilities, namespace=robot.namespace) as executor:
             run = executor.start("go", room="near")
             result = run.result()
             assert result.outcome is CallState.UNKNOWN
-            assert "follow_path does not answer" in result.text
-            robot.on_spin_thread(
-                lambda: ActionServer(robot.node, SimNavigate, "follow_path", print)
-            )
+            assert "backup does not answer" in result.text
+            serve("backup")
+            assert not executor.cancel(run.id, wait_ms=4000).completed
+            serve("follow_path")
             assert executor.cancel(run.id).completed
 
 
-def test_a_goal_that_dds_sends_again_after_a_stall_is_cancelled(tmp_path):
+@pytest.mark.parametrize("stalled_at", ["the stop", "an earlier time"])
+def test_a_goal_that_dds_sends_again_after_a_stall_is_cancelled(tmp_path, stalled_at):
     """The controller answers again before the goal that it lost has been sent a second time."""
     capabilities = CAPABILITIES.replace("navigate", "go").replace("odometry: odom", "")
     with (
@@ -259,12 +269,15 @@ def test_a_goal_that_dds_sends_again_after_a_stall_is_cancelled(tmp_path):
         navigator.saw("asked far")
 
         def stall_and_resend():
-            navigator.saw("cancel")
-            time.sleep(1)
+            if stalled_at == "the stop":
+                ready.set()
+                navigator.saw("cancel")
+            time.sleep(1.5)
             threading.Timer(1, path.send_goal_async, [SimNavigate.Goal(room="far")]).start()
+            ready.set()
 
-        stalled = threading.Event()
-        controller.executor.create_task(lambda: (stalled.set(), stall_and_resend()))
-        assert stalled.wait(60)
+        ready = threading.Event()
+        controller.executor.create_task(stall_and_resend)
+        assert ready.wait(60)
         until(lambda: executor.cancel(run.id).completed)
         assert controller.log.index("asked far") < controller.log.index("cancel")

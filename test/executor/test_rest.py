@@ -5,16 +5,12 @@ import pytest
 pytest.importorskip("robonix_pilot.msg")
 
 from geometry_msgs.msg import TransformStamped, Twist
-from rclpy.action import ActionClient, ActionServer
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from robonix_pilot.action import SimNavigate
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.tf_message import TFMessage
 from support.executor import Executor, Peer, pb, until
-from support.executor_robot import Robot
-from support.sim import spun_node
 
 CAPABILITIES = """
 moving_parts:
@@ -120,22 +116,3 @@ def test_a_joint_without_a_position_is_named_with_its_speed(executor):
     until(lambda: "wheel" in other_motion(executor))
     result = executor.call("roll")
     assert result.outcome is CallState.FAILED and "wheel has the speed 0.6" in result.text
-
-
-def test_a_client_in_a_helper_node_shows_that_there_is_an_inner_server(tmp_path):
-    """Its id has nothing in common with the navigator's here, as under Zenoh."""
-    capabilities = """
-    moving_parts: {base: {actions: {go: [follow_path]}}}
-    capabilities:
-      - {name: go, description: x, action: {name: go, type: robonix_pilot/action/SimNavigate}}
-    """
-    with Robot() as robot, spun_node(robot.namespace, "peer_go_rclcpp_node") as helper:
-        client = ActionClient(helper, SimNavigate, "follow_path")
-        with Executor(tmp_path, capabilities, namespace=robot.namespace) as executor:
-            run = executor.start("go", room="near")
-            assert "follow_path does not answer" in run.result().text
-            robot.on_spin_thread(
-                lambda: ActionServer(robot.node, SimNavigate, "follow_path", print)
-            )
-            assert executor.cancel(run.id).completed
-            assert client.wait_for_server(60)

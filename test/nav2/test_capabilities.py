@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 
@@ -14,6 +15,7 @@ from robonix_pilot.msg import Call
 
 pytestmark = pytest.mark.timeout(300)
 GOAL_TOLERANCE_M = 0.35  # Nav2's 0.25 m, and some for localisation
+IN_THE_BLOCK = {"x": -1.2, "y": -1.8}  # near enough to its side for the planner
 
 
 def near(rig, x, y, metres=GOAL_TOLERANCE_M):
@@ -79,9 +81,17 @@ def test_waypoints_are_visited_and_a_missed_one_is_named(rig):
 def test_a_goal_out_of_reach_gives_its_reason_or_its_distance(rig):
     call = rig.do("go_to_place", place="moon")
     assert call.state == Call.FAILED and "goal outside map" in call.detail
-    told = json.loads(rig.do("go_to_pose", x=1.6, y=2.2).detail)  # inside the thin wall
-    true_gap = rig.pose.distance_to(Pose(1.6, 2.2, 0, ""))
-    assert true_gap > 0.3 and told["metres_from_goal"] == pytest.approx(true_gap, abs=0.1)
+    call = rig.do("go_to_pose", **IN_THE_BLOCK)
+    true_gap = rig.pose.distance_to(Pose(**IN_THE_BLOCK, yaw=0, frame=""))
+    assert call.state == Call.FAILED and "reported success, but the goal was not" in call.detail
+    told = float(re.search(r"([\d.]+) m from the goal", call.detail)[1])
+    assert true_gap > 0.5 and told == pytest.approx(true_gap, abs=0.1)
+
+
+def test_a_waypoint_that_nav2_only_came_near_is_named(rig):
+    call = rig.do("visit_places", places=["cupboard", "home"])
+    assert call.state == Call.FAILED and "waypoint 1 was missed by 0." in call.detail
+    assert rig.do("visit_places", places=["door", "home"]).state == Call.SUCCEEDED
 
 
 def test_it_docks_and_undocks(rig):

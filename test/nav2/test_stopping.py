@@ -8,8 +8,6 @@ pytest.importorskip("robonix_pilot.msg")
 
 from action_msgs.msg import GoalStatus
 from nav_msgs.msg import Path
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from robonix_pilot.msg import Call, Status, TaskResult
@@ -88,19 +86,15 @@ def test_a_drive_that_nav2_aborts_has_not_ended_until_the_base_stands(rig):
 
 
 def test_silent_odometry_leaves_the_stop_unconfirmed_until_it_is_back(rig):
-    def publish_odometry(value):
-        switch = Parameter("publish_odometry", value=value).to_parameter_msg()
-        rig.call("base/set_parameters", SetParameters, parameters=[switch])
-
     task = rig.drive()
-    publish_odometry(False)
+    rig.set_parameter("base", "publish_odometry", False)
     try:
         rig.metres_moved_from_now(poses=10)
         assert not rig.stop().success
         assert "/odom has fallen silent" in ended(rig, task).calls[0].detail
         rig.wait(lambda: rig.status.state == Status.STOP_UNCONFIRMED, "the status")
     finally:
-        publish_odometry(True)
+        rig.set_parameter("base", "publish_odometry", True)
     rig.wait(lambda: rig.status.state == Status.STOPPED, "the late confirmation")
 
 
@@ -128,6 +122,31 @@ def test_a_rivals_spin_takes_over_from_a_drive(rig):
     assert ended(rig, task).error_code == TaskResult.PREEMPTED
     assert not rig.is_running("follow_path")
     assert rig.answer(theirs).status == GoalStatus.STATUS_SUCCEEDED
+
+
+@pytest.mark.parametrize("name", ["go_to_pose", "visit_places"])
+def test_a_recovery_of_nav2_is_no_rival_even_beside_a_path_that_it_gave_up(rig, name):
+    arguments = rig.far_away() if name == "go_to_pose" else {"places": ["kitchen", "home"]}
+    patience = "controller_server", "progress_checker.movement_time_allowance"
+    log = rig.folder / "controller_server.log"
+    failures = log.read_text().count("Failed to make progress")
+    task = rig.drive((name, arguments))
+    rig.set_parameter(*patience, 3.0)
+    rig.set_parameter("base", "blocked", True)
+    try:
+        rig.wait(lambda: log.read_text().count("Failed to make progress") > failures, "a failure")
+        rig.metres_moved_from_now(poses=10)
+        rig.wait(lambda: rig.is_running("follow_path"), "the next path")
+        rig.nav2.signal("controller_server", signal.SIGSTOP)
+        rig.wait(lambda: rig.is_running("spin") or task.done(), "the recovery")
+        rig.metres_moved_from_now()
+    finally:
+        rig.nav2.signal("controller_server", signal.SIGCONT)
+        rig.set_parameter(*patience, 10.0)
+        rig.set_parameter("base", "blocked", False)
+    assert rig.is_running("navigate_to_pose")
+    rig.stop()
+    assert "another client" not in ended(rig, task).calls[0].detail
 
 
 def test_a_round_of_waypoints_does_not_take_the_base_back_from_a_rival(rig):

@@ -8,9 +8,11 @@ from itertools import combinations
 from action_msgs.msg import GoalStatus
 
 from robonix_pilot.executor.drivers.action.monitor import ListedGoal
+from robonix_pilot.executor.drivers.action.nav2 import CONTROLLER
 from robonix_pilot.executor.motion.part import MovingPart
 
 OVERLAP_S = 0.3  # the lists of two actions do not arrive in order
+RECOVERY_S = 1.0  # a goal that appears so close to the start of a recovery is that recovery
 
 
 class GoalOwners:
@@ -21,6 +23,8 @@ class GoalOwners:
         self._part = part
         self._goal_id = goal_id
         self._rivals: set[bytes] = set()
+        self._servers = [part.monitors[name] for name in (action, *self.inner_actions) if name]
+        self._recoveries: set[bytes] = set()
         self._first_seen: dict[bytes, float] = {}
         self._inner: list[ListedGoal] = []  # at the last look
 
@@ -31,6 +35,7 @@ class GoalOwners:
         self._rivals |= {goal.id for goal in inner if self._has_replaced_ours(goal)}
         self._inner = inner
         self._first_seen = {g.id: self._first_seen.get(g.id, time.monotonic()) for g in inner}
+        self._recoveries |= {goal.id for goal in inner if self._began_with_a_recovery(goal)}
         going_on = [goal for goal in inner if goal.status != GoalStatus.STATUS_CANCELING]
         for older, newer in combinations(sorted(going_on, key=lambda goal: goal.stamp), 2):
             if self._is_second_owner(older, newer):
@@ -39,6 +44,10 @@ class GoalOwners:
         # A navigator goes on with the controller's goal when a rival's goal replaces ours.
         theirs = {action for goal in rivals for action in self._part.inner_actions(goal.action)}
         return [goal for goal in inner if goal not in rivals and goal.action not in theirs], rivals
+
+    def _began_with_a_recovery(self, goal: ListedGoal) -> bool:
+        seen = self._first_seen[goal.id]
+        return any(abs(seen - server.recovery_began) < RECOVERY_S for server in self._servers)
 
     def _has_replaced_ours(self, goal: ListedGoal) -> bool:
         """DDS may drop the one list that has both. Our server pauses before it sends another."""
@@ -52,6 +61,10 @@ class GoalOwners:
         inner_of = self._part.inner_actions
         if older.action == newer.action:
             return bool(inner_of(older.action))
+        # Nav2 gives up on a goal that is acknowledged late, and recovers while that one runs on.
+        drives_again = older.id in self._recoveries and newer.action.endswith(f"/{CONTROLLER}")
+        if newer.id in self._recoveries or drives_again:
+            return False
         nested = newer.action in inner_of(older.action) or older.action in inner_of(newer.action)
         both_seen = max(self._first_seen[older.id], self._first_seen[newer.id])
         return not nested and time.monotonic() - both_seen > OVERLAP_S

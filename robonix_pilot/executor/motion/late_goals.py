@@ -12,23 +12,32 @@ from collections.abc import Iterable
 
 from robonix_pilot.executor.drivers.action.monitor import ActionMonitor
 from robonix_pilot.executor.motion.part import MovingPart
-from robonix_pilot.executor.waiting import first_of
+from robonix_pilot.executor.waiting import Flag, first_of
 
 STALL_S = 0.35  # a server that takes longer to answer may have lost requests
 RESEND_S = 3.2  # Fast DDS sends a heartbeat every 3 s
+PROBE_PERIOD_S = 0.3
 
 
-async def wait_for_late_goals(part: MovingPart, actions: Iterable[str]) -> None:
-    """Begin when the motion is to end. It returns at once if each server answers promptly."""
-    await asyncio.gather(*(_wait(part, part.monitors[action]) for action in actions))
+async def wait_for_late_goals(part: MovingPart, actions: Iterable[str], ending: Flag) -> None:
+    """Begin with the motion: the stall that makes a navigator give up may be over by its end.
+
+    It returns soon after `ending` if each server has answered promptly of late.
+    """
+    await asyncio.gather(*(_wait(part, part.monitors[action], ending) for action in actions))
 
 
-async def _wait(part: MovingPart, monitor: ActionMonitor) -> None:
-    asked, known = time.monotonic(), set(monitor.goals())
-    await monitor.ping(part.monitors.values())
-    if (answered := time.monotonic()) - asked < STALL_S:
-        return
+async def _wait(part: MovingPart, monitor: ActionMonitor, ending: Flag) -> None:
+    resent_by, known = 0.0, set[bytes]()
+    while True:
+        await first_of(ending.future, timeout=PROBE_PERIOD_S)
+        is_last, asked, listed = bool(ending), time.monotonic(), set(monitor.goals())
+        await monitor.ping(part.monitors.values())
+        if time.monotonic() - asked >= STALL_S:
+            resent_by, known = time.monotonic() + RESEND_S, listed
+        if is_last:
+            break
     while monitor.servers() and monitor.goals().keys() <= known:
-        if (left := answered + RESEND_S - time.monotonic()) <= 0:
+        if (left := resent_by - time.monotonic()) <= 0:
             return
         await first_of(monitor.status_arrived.future, timeout=left)

@@ -32,7 +32,7 @@ OWN_CANCEL_S = 0.2  # how long a server gets to cancel its inner goals itself
 QUIET_S = 0.1
 REST_TIMEOUT_S = 3.5  # before the executor's own deadline, whose message names no cause
 REDISCOVERY_S = 2.0  # after a crash, before a server that is not seen counts as absent
-CANCEL_AGAIN_S = 0.5
+CANCEL_AGAIN_S = 0.08  # so at each look: a controller that wakes from a freeze drives until then
 LOOK_PERIOD_S = 0.1
 
 
@@ -128,7 +128,9 @@ class Motion(Operation, Report):
     async def _supervise(self) -> None:
         """Yield to a rival, cancel what the work leaves behind, and return when all is still."""
         settling: asyncio.Task[None] | None = None
-        overdue, part = False, self._part
+        overdue, part, ending = False, self._part, Flag()
+        late_goals = wait_for_late_goals(part, set(self._owners.inner_actions), ending)
+        self._late_goals = asyncio.create_task(late_goals)
         # One short-lived list tells a rival's goal from the next one that our own server sends.
         watched = [part.monitors[a] for a in self._owners.inner_actions if part.inner_actions(a)]
         for monitor in watched:
@@ -136,9 +138,8 @@ class Motion(Operation, Report):
         try:
             while True:
                 ours, rivals = self._yield_to_a_rival()
-                if self._stopping_since is not None and self._late_goals is None:
-                    late_goals = wait_for_late_goals(part, self._owners.inner_actions)
-                    self._late_goals = asyncio.create_task(late_goals)
+                if self._stopping_since is not None:
+                    ending.set()
                 if ours or rivals or not self._work_ended:
                     if settling is not None:
                         settling.cancel()
@@ -179,12 +180,14 @@ class Motion(Operation, Report):
         wait_s = 0.0 if self._work_ended else OWN_CANCEL_S
         if self._recovering:  # it has to hear of a rival before it takes inner goals for its own
             wait_s = REDISCOVERY_S / 4
-        for goal in goals if self._stopping_s() >= wait_s else ():
+        own_id = self._goal.id if self._goal else b""
+        own = [goal for goal in self._part.active_goals() if goal.id == own_id]
+        for goal in (*goals, *own) if self._stopping_s() >= wait_s else ():
             due = time.monotonic() - self._cancelled.get(goal.id, -math.inf) > CANCEL_AGAIN_S
             if due and goal.status != GoalStatus.STATUS_CANCELING:
-                self._part.monitors[goal.action].cancel(goal.id).cancel()  # the list will tell
+                self._part.monitors[goal.action].insist(goal.id)
                 self._cancelled[goal.id] = time.monotonic()
-                self._cut_short |= not self._work_ended
+                self._cut_short |= not self._work_ended and goal not in own
 
     async def _yielded(self, rivals: list[ListedGoal]) -> bool:
         """Whether the part is now a rival's, with no goal of ours still to turn up beside it."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from robonix_pilot.executor.driver import Driver
 from robonix_pilot.executor.drivers.action import ActionDriver, nav2
+from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.publish import PublishDriver
 from robonix_pilot.executor.motion.part import BASE, MovingPart
 from robonix_pilot.executor.ros.graph import type_name
@@ -40,6 +41,7 @@ class MovingParts:
             # So that a file that says nothing of moving parts stops truly too.
             part = part or self._base_in(driver.name.rpartition("/")[0])
             _add_nav2(part, driver.name, usual_name)
+            _hear_recoveries(part, driver.name)
             return part
         if part is None and len(resources) == 1 and (part := self._parts.get(resources[0])):
             part.held_only.add(driver.name)
@@ -79,6 +81,13 @@ class MovingParts:
             name = BASE if is_ours else f"{BASE} in {namespace or '/'}"
             self._parts[name] = self._usual_bases[namespace] = MovingPart(name, usual, self._ros)
         return self._usual_bases[namespace]
+
+
+def _hear_recoveries(part: MovingPart, action: str) -> None:
+    """The navigator's feedback tells of them, also when another server sends it its goals."""
+    for inner in part.inner_actions(action):
+        if inner.endswith(f"/{nav2.NAVIGATOR}") and (kind := nav2.navigator_type()):
+            ActionClient.of(part.ros, kind, inner)
 
 
 def _add_nav2(part: MovingPart, action: str, usual_name: str) -> None:

@@ -8,6 +8,7 @@ accepted, and after a crash.
 from __future__ import annotations
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,8 @@ from unique_identifier_msgs.msg import UUID
 
 from robonix_pilot.executor.drivers.action.monitor import ENDED, ActionMonitor
 from robonix_pilot.executor.ros.link import RosLink
+
+RECOVERIES_PERIOD_S = 0.05
 
 _CDR_HEADER_BYTES = 4
 
@@ -28,12 +31,20 @@ class ActionClient:
         self.listeners: dict[bytes, Callable[[bytes], None]] = {}  # of feedback, by goal id
         self._ros = ros
         self._types = kind.Impl
+        self._counts_recoveries = hasattr(kind.Feedback, "number_of_recoveries")
+        self._recoveries = 0
+        self._next_count = 0.0
         create = ros.inbox.client
         self._send = create(self._types.SendGoalService, f"{name}/_action/send_goal")
         self._result = create(self._types.GetResultService, f"{name}/_action/get_result")
         # Kept serialised until needed, because feedback may come at 100 Hz.
         feedback_topic = f"{name}/_action/feedback"
         ros.inbox.subscribe(self._types.FeedbackMessage, feedback_topic, self._on_feedback, 1)
+
+    @classmethod
+    def of(cls, ros: RosLink, kind: Any, name: str) -> ActionClient:
+        """The one that all drivers share."""
+        return ros.shared((kind, name), lambda: cls(ros, kind, name))
 
     def __str__(self) -> str:
         return f"the action server {self.name}"
@@ -83,3 +94,9 @@ class ActionClient:
         goal_id = serialised[_CDR_HEADER_BYTES : _CDR_HEADER_BYTES + 16]
         if listener := self.listeners.get(goal_id):
             listener(serialised)
+        if self._counts_recoveries and time.monotonic() >= self._next_count:
+            self._next_count = time.monotonic() + RECOVERIES_PERIOD_S
+            count = self.feedback(serialised).number_of_recoveries
+            if count > self._recoveries:
+                self.monitor.recovery_began = time.monotonic()
+            self._recoveries = count

@@ -26,7 +26,7 @@ class ActionDriver(Driver):
         self._feedback = View(kind.Feedback, options.get("feedback"))
         self._replies = ReplyReader(kind.Result, options.get("result"), entry, self.schema())
         self.name = name = host.ros.resolve(options["name"])
-        self._client = host.ros.shared((kind, name), lambda: ActionClient(host.ros, kind, name))
+        self._client = ActionClient.of(host.ros, kind, name)
 
     def schema(self) -> JsonObject:
         return self._template.schema()

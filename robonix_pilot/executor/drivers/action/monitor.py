@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STA
 PING_PERIOD_S = 0.25
 
 _EVERY_LIST = QoSProfile(depth=32, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_NEWEST_ONLY = QoSProfile(depth=1)
 _PROCESS_BYTES = 12  # of a DDS id: the part that names the participant
 
 
@@ -38,6 +40,7 @@ class ActionMonitor:
         self.name = name
         self.status_arrived = Notifier()
         self.on_each_list: list[Callable[[], object]] = []  # a waiter may see only the latest
+        self.recovery_began = -math.inf  # time.monotonic(); only a client can read that in feedback
         self._ros = ros
         self._topic = f"{name}/_action/status"
         self._ever_served = False
@@ -45,6 +48,9 @@ class ActionMonitor:
         self._goals: dict[bytes, ListedGoal] | None = {}  # None until the latest list is needed
         self._listed_by: frozenset[str] = frozenset()
         self._cancel = ros.inbox.client(CancelGoal, f"{name}/_action/cancel_goal")
+        self._insist = ros.node.create_client(
+            CancelGoal, f"{name}/_action/cancel_goal", qos_profile=_NEWEST_ONLY
+        )
         ros.inbox.subscribe(GoalStatusArray, self._topic, self._on_status, _EVERY_LIST)
 
     @classmethod
@@ -100,9 +106,15 @@ class ActionMonitor:
         return active if servers and servers <= self._listed_by else []
 
     def cancel(self, goal_id: bytes) -> asyncio.Future[Any]:
-        request = CancelGoal.Request()
-        request.goal_info.goal_id = UUID(uuid=list(goal_id))
-        return self._ros.inbox.ask(self._cancel, request)
+        return self._ros.inbox.ask(self._cancel, _cancel_of(goal_id))
+
+    def insist(self, goal_id: bytes) -> None:
+        """A cancel that is to be repeated. Its answer is dropped: the list of goals will tell.
+
+        A frozen server loses requests, and DDS then holds back the client's later ones for up to
+        3 s. This client keeps only its newest request, so that one never waits for an older one.
+        """
+        self._ros.inbox.ask(self._insist, _cancel_of(goal_id)).cancel()
 
     async def ping(self, others: Iterable[ActionMonitor]) -> None:
         """Return when the server has read its requests up to now, or when there is no server.
@@ -127,6 +139,12 @@ class ActionMonitor:
         for callback in self.on_each_list:
             callback()
         self.status_arrived.notify()
+
+
+def _cancel_of(goal_id: bytes) -> Any:
+    request = CancelGoal.Request()
+    request.goal_info.goal_id = UUID(uuid=list(goal_id))
+    return request
 
 
 def _belongs_to(client: Any, server: Any) -> bool:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from robonix_pilot.executor.messages.failures import code_in_words
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.pose import Pose
 
+CONTROLLER = "follow_path"
+NAVIGATOR = "navigate_to_pose"
 DRIVING_ACTIONS = {  # their usual names, by type
     "nav2_msgs/action/NavigateToPose": "navigate_to_pose",
     "nav2_msgs/action/NavigateThroughPoses": "navigate_through_poses",
@@ -40,10 +43,18 @@ INNER_ACTIONS: dict[str, tuple[str, ...]] = {
 _GOAL_FIELDS = ("poses", "pose", "path", "goal", "goals", "goal_pose", "target_pose", "waypoints")
 
 
+def navigator_type() -> Any:
+    """None if it is not installed."""
+    try:
+        return getattr(import_module("nav2_msgs.action"), "NavigateToPose", None)
+    except ImportError:
+        return None
+
+
 def poses_of(goal: Any) -> list[Pose]:
     """The stamped poses that a goal names, in order."""
     for field in _GOAL_FIELDS:
-        value = getattr(goal, field, None)
+        value: Any = getattr(goal, field, None)
         # A Path wraps its list, and so does Kilted's nav_msgs/Goals.
         listed = getattr(value, "poses", getattr(value, "goals", value))
         frame = value.header.frame_id if hasattr(value, "header") else ""
