@@ -14,4 +14,4 @@ nav:
        cameras.md, seeing.md, voice.md, console.md, operating.md, control-api.md, robonix.md]
   - Reference: [safety.md, capabilities.md, tasks.md, interfaces.md, settings.md]
   - Figures: [evidence.md, performance.md, faults.md]
-  - The code: [architecture.md, contributing.md]
+  - The code: [architecture.md, planners.md, contributing.md]

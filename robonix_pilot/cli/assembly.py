@@ -10,15 +10,14 @@ from contextlib import AsyncExitStack, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from robonix_pilot.cli.embedded import EmbeddedExecutor
 from robonix_pilot.cli.hooks import load_hooks
 from robonix_pilot.cli.task_log import log_event
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.planners import NO_MODEL
+from robonix_pilot.core.pilot import Config, Pilot, Ports
 from robonix_pilot.core.ports import Monitored
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import TaskError
@@ -28,6 +27,8 @@ from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.model.speech.factory import transcriber_for
 from robonix_pilot.ops.tracing.switch import tracing
+from robonix_pilot.planners.by_settings import look_model, planners_for, read_prompt_ahead, verifier
+from robonix_pilot.planners.choice import NO_MODEL, PlannerChoice
 from robonix_pilot.policy_file import load_policy
 from robonix_pilot.routines_file import load_routines
 from robonix_pilot.sandbox.monty import MontySandbox
@@ -75,30 +76,25 @@ class Assembly:
         service = PilotService(settings, access, robonix)
         stack.push_async_callback(service.close)
 
-        planners = models.planners() if models else []
+        planners = planners_for(
+            settings, models, journal, robonix.context, lambda: datetime.now().astimezone()
+        )
         has_rules = bool(embedded and settings.policy_file and settings.capabilities_file)
         promised = promised_by(Path(settings.capabilities_file)) if has_rules else []
-        pilot = Pilot(
+        ports = Ports(
             planners,
             robonix.executor,
             journal,
             Scaler(settings.camera),
-            settings.turn,
-            settings.limits,
-            settings.voice,
-            images=settings.vlm.images,
             cameras=cameras or None,
-            verifier=models.verifier() if models and settings.verify == "model" else None,
-            look_model=models.look_model() if models else None,
-            transcriber=transcriber,
             deployment=robonix.context,
-            policy=policy,
-            promised=promised,
-            hooks=hooks,
-            routines=routines,
+            look_model=look_model(settings, models) if models else None,
+            verifier=verifier(settings, models) if models and settings.verify == "model" else None,
+            transcriber=transcriber,
             sandbox=MontySandbox(settings.turn.program_cpu_s, settings.turn.program_memory_bytes),
-            now=lambda: datetime.now().astimezone(),
         )
+        options = settings.turn, settings.limits, settings.voice, settings.vlm.images
+        pilot = Pilot(ports, Config(*options, policy, promised, hooks, routines))
         pilot.subscribe(log_event)
         if tracer := stack.enter_context(tracing(settings.id)):
             pilot.subscribe(tracer)
@@ -128,8 +124,8 @@ class Assembly:
             models.warm().add_done_callback(lambda _: gc.freeze())
         if transcriber:
             transcriber.warm()
-        if planners and settings.vlm.mode == "plan":
-            stack.callback(asyncio.create_task(_read_prompt_ahead(planners[0], pilot)).cancel)
+        if models and settings.vlm.mode == "plan":
+            stack.callback(asyncio.create_task(_read_prompt_ahead(planners, pilot)).cancel)
 
         node = f"node {ros.node.get_fully_qualified_name()}" if ros else self._why_no_ros
         atlas = f"embedded at {embedded.address}" if embedded else f"at {settings.atlas}"
@@ -152,7 +148,8 @@ class Assembly:
         if not (self._settings.vlm.upstream or self._settings.vlm.model):
             if self._settings.verify == "model":
                 raise ConfigError("verify is model, but no model is set")
-            log.warning("%s", NO_MODEL)
+            if not self._settings.planner:
+                log.warning("%s", NO_MODEL)
             return None
         models = Models(self._settings.vlm)
         self._stack.push_async_callback(models.close)
@@ -229,10 +226,10 @@ async def _refuse_idle_rules(pilot: Pilot, promised: Sequence[Capability]) -> No
             raise ConfigError(problem.message)
 
 
-async def _read_prompt_ahead(planner: Any, pilot: Pilot) -> None:
+async def _read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> None:
     with suppress(ModelError, TaskError):  # the first task reports it
-        await planner.warm_up(tuple(await pilot.capabilities()))
-        log.info("The model has read its prompt")
+        if await read_prompt_ahead(planners, tuple(await pilot.capabilities())):
+            log.info("The model has read its prompt")
 
 
 def _reconfigure(models: Models | None, changed: Settings) -> None:

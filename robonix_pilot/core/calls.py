@@ -16,6 +16,8 @@ LEFT_OUT = "result_left_out"  # the only key of a result that the executor found
 # if it is from before the last side effect.
 POLLING = "state-polling"
 IN_THE_TEXT, UNAVAILABLE = object(), object()  # as a result's value
+# The text of a call that was skipped for an approval or a question, and is worth making again.
+BEHIND_A_WAIT = "an earlier call had to wait for the user; make this call again if still needed"
 _BRIEF_CHARS = 200
 
 

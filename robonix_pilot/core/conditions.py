@@ -15,7 +15,7 @@ from typing import Any
 from robonix_pilot.core import cel_text
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.geometry import Point, Polygon, is_inside, points_in
-from robonix_pilot.core.text import rounded, shorten
+from robonix_pilot.core.text import excerpt, rounded, shorten
 
 MAX_CHARS = 2000
 QUOTED_CHARS = 160  # of a condition, or of one value, in the cause of a failure
@@ -260,6 +260,19 @@ class Conditions:
         if point.frame not in ("", self._frame):
             raise ValueError(f"a position is in the frame '{point.frame}', not '{self._frame}'")
         return point
+
+
+def describe_readings(readings: Readings, limit: int) -> list[str]:
+    """Each reading by its name, in at most about `limit` characters."""
+    return [f"{name} {one.problem or _shown(one.value, limit)}" for name, one in readings.items()]
+
+
+def _shown(value: object, limit: int) -> str:
+    return excerpt(json.dumps(rounded(value), ensure_ascii=False), limit)
+
+
+def describe_state(readings: list[str]) -> str:
+    return f"The robot's state: {'; '.join(readings)}" if readings else ""
 
 
 def _mixed_arithmetic(cel: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 _NOISE = 12  # of 255
@@ -35,3 +36,11 @@ class NoImage:
 
 class ImageError(ValueError):
     """A picture cannot be decoded; the message says why."""
+
+
+Found = tuple[tuple[Image, ...], list[str]]
+"""The pictures, and a sentence about each one that is missing."""
+
+
+def caption(images: Sequence[Image]) -> str:
+    return "; ".join(image.label for image in images)

@@ -9,9 +9,6 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
 
-# The text of a call that was skipped for an approval or a question, and is worth making again.
-BEHIND_A_WAIT = "an earlier call had to wait for the user; make this call again if still needed"
-
 
 class Origin(enum.Enum):
     """Who wrote a message that the model receives in the user's role."""

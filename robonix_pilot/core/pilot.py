@@ -5,30 +5,28 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from datetime import datetime
-from functools import partial
+from dataclasses import dataclass, field, replace
 
-from robonix_pilot.core.builtin_tools import builtins_for
+from robonix_pilot.core.builtin_tools import Builtins, builtins_for
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.core.context.pictures import Found, Pictures
+from robonix_pilot.core.context.pictures import Pictures
 from robonix_pilot.core.context.toolbox import ToolboxCache
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import Event, Observer
 from robonix_pilot.core.hooks import Hook
-from robonix_pilot.core.intake.checks import Checks
-from robonix_pilot.core.intake.receiver import TaskReceiver
+from robonix_pilot.core.images import Found
+from robonix_pilot.core.intake.receiver import Hearing, Publish, TaskReceiver
 from robonix_pilot.core.intake.recovery import recover
 from robonix_pilot.core.intake.routes import Poll, Routes
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.intake.stops import Stops
+from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.intake.triggers import Triggers
 from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
-from robonix_pilot.core.planners import NoPlanner
+from robonix_pilot.core.planner import Planners
 from robonix_pilot.core.policy import Policy
 from robonix_pilot.core.policy_check import Problem
 from robonix_pilot.core.ports import (
@@ -37,7 +35,6 @@ from robonix_pilot.core.ports import (
     Executor,
     ImageScaler,
     Model,
-    Planner,
     Sandbox,
     Transcriber,
     Verifier,
@@ -57,93 +54,121 @@ from robonix_pilot.core.waits import Background
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Ports:
+    """What the pilot works through."""
+
+    planners: Planners
+    executor: Executor
+    journal: Journal
+    scale_image: ImageScaler
+    cameras: CameraSource | None = None  # without them, the deployment's
+    deployment: DeploymentContext | None = None
+    look_model: Model | None = None
+    verifier: Verifier | None = None
+    transcriber: Transcriber | None = None
+    sandbox: Sandbox | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    """What the user has set."""
+
+    turn: TurnOptions
+    limits: Limits
+    voice: VoiceOptions
+    images: str = "attach"
+    policy: Policy = field(default_factory=Policy)
+    promised: Sequence[Capability] = ()  # the robot has them, but may not offer them yet
+    hooks: Sequence[Hook] = ()
+    routines: Sequence[Routine] = ()
+
+
 class Pilot:
     """Call every method on the asyncio loop. `abort` is `Stops.abort`."""
 
-    def __init__(
-        self,
-        planners: Sequence[Planner],  # the second is the fallback; with none, direct calls work
-        executor: Executor,
-        journal: Journal,
-        scale_image: ImageScaler,
-        turn: TurnOptions,
-        limits: Limits,
-        voice: VoiceOptions,
-        *,
-        images: str = "attach",
-        cameras: CameraSource | None = None,
-        look_model: Model | None = None,
-        verifier: Verifier | None = None,
-        transcriber: Transcriber | None = None,
-        deployment: DeploymentContext | None = None,
-        policy: Policy | None = None,
-        promised: Sequence[Capability] = (),  # the robot has them, but may not offer them yet
-        hooks: Sequence[Hook] = (),
-        routines: Sequence[Routine] = (),
-        sandbox: Sandbox | None = None,
-        now: Callable[[], datetime] | None = None,  # with it, the model is told the time
-    ) -> None:
-        policy, speech_filter = policy or Policy(), SpeechFilter(voice)
-        self._journal = journal
+    def __init__(self, ports: Ports, config: Config) -> None:
+        self.world, self.limits = config.policy.world, config.limits
+        self._journal = ports.journal
         self._background = background = Background()
         self._routes = Routes()
-        self._transcriptions = Transcriptions(transcriber, background)
-        self.world = policy.world
-        self.routines = Library(routines, journal)
-        self.scheduled = ScheduledTasks(journal, lambda task: self.triggers.on_scheduled(task))
-        builtins = partial(builtins_for, images, programs=turn.programs)
-        self._toolboxes = toolboxes = ToolboxCache(
-            executor,
-            policy,
-            lambda: builtins(
-                has_camera=bool(self._pictures.cameras), routines=self.routines.routines
-            ),
-            promised,
-            limits.json_depth,
+        self._hearing = Hearing(
+            Transcriptions(ports.transcriber, background), SpeechFilter(config.voice)
         )
-        pictures = Pictures(cameras, scale_image, images, turn.max_images)
-        call_hooks = CallHooks(hooks, pictures, turn.hook_timeout_s)
-        self._dispatcher = dispatcher = Dispatcher(
-            executor, journal, toolboxes, call_hooks, turn, self._read_stops, self._status_changed
-        )
-        if deployment and cameras is None:
-            pictures = replace(
-                pictures, cameras=deployment.cameras(dispatcher.own_calls, scale_image)
-            )
-        self._pictures: Pictures = pictures
-        self.state = dispatcher.state
-        services = Services(
-            planners or [NoPlanner(None)],
-            *(look_model, verifier, sandbox, dispatcher, self.routines, self.scheduled),
-            *(pictures, deployment, turn, limits),
-            stops_settled=lambda: self._stops.settled(),
-            now=now,
+        self._services = services = self._make_services(ports, config)
+        self._dispatcher, self._toolboxes = services.dispatcher, services.dispatcher.toolboxes
+        self.state, self.routines, self.scheduled = (
+            self._dispatcher.state,
+            services.library,
+            services.scheduled,
         )
         self._sessions = sessions = Sessions(services, background)
+        speech_filter, other_motion = self._hearing.speech_filter, ports.executor.other_motion
         self._stops: Stops = Stops(
-            dispatcher, sessions, self.scheduled, self._routes, speech_filter, executor.other_motion
+            services, sessions, self._routes, speech_filter, other_motion, self._on_stop
         )
         self.abort = self._stops.abort
         self.triggers: Triggers = Triggers(
             services, sessions, background, self.submit, self._publish
         )
-        self._stops.on_stop_of_everything = self.pause_triggers
-        self._checks = Checks(journal, limits, turn.repeat_window_s, policy.world)
+        publish = Publish(self._publish, self._publish_unrecorded)
         self._receiver = TaskReceiver(
-            *(self._checks, sessions, self._transcriptions, self._stops, dispatcher),
-            *(speech_filter, limits, self._publish, self._publish_unrecorded),
-            *(self.routines, self.resume_triggers),
+            services, sessions, self._stops, self._hearing, publish, self.resume_triggers
         )
         self._status = StatusTracker()
         self._observers: list[Observer] = [self._status.observe, speech_filter.observe]
         self._watchers: list[Callable[[], None]] = []
 
+    def _make_services(self, ports: Ports, config: Config) -> Services:
+        turn, library = config.turn, Library(config.routines, ports.journal)
+
+        def builtins() -> Builtins:
+            has_camera = bool(self._services.pictures.cameras)
+            return builtins_for(
+                config.images,
+                has_camera=has_camera,
+                programs=turn.programs,
+                routines=library.routines,
+            )
+
+        toolboxes = ToolboxCache(
+            ports.executor, config.policy, builtins, config.promised, config.limits.json_depth
+        )
+        pictures = Pictures(ports.cameras, ports.scale_image, config.images, turn.max_images)
+        hooks = CallHooks(config.hooks, pictures, turn.hook_timeout_s)
+        dispatcher = Dispatcher(
+            ports.executor,
+            ports.journal,
+            toolboxes,
+            hooks,
+            turn,
+            self._read_stops,
+            self._status_changed,
+        )
+        if ports.deployment and ports.cameras is None:
+            cameras = ports.deployment.cameras(dispatcher.own_calls, ports.scale_image)
+            pictures = replace(pictures, cameras=cameras)
+        return Services(
+            planners=ports.planners,
+            look_model=ports.look_model,
+            verifier=ports.verifier,
+            sandbox=ports.sandbox,
+            deployment=ports.deployment,
+            dispatcher=dispatcher,
+            library=library,
+            scheduled=ScheduledTasks(ports.journal, lambda task: self.triggers.on_scheduled(task)),
+            pictures=pictures,
+            options=turn,
+            limits=config.limits,
+            stops_settled=lambda: self._stops.settled(),
+        )
+
     async def start(self, *, active: bool = True) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
         self._receiver.active = active
-        self._checks.expect_repeats()
+        self._receiver.checks.expect_repeats()
         self.triggers.start()
-        recover(self._journal, self._dispatcher, self._sessions, self._publish, self.world)
+        recover(self._dispatcher, self._sessions, self._publish)
         self._background.spawn(self._sessions.keep_tidy())
         self._background.spawn(self._routes.watch_for_suspension())
 
@@ -197,7 +222,7 @@ class Pilot:
 
     async def pictures(self) -> Found:
         """A fresh one from each camera."""
-        return await self._pictures.capture(self._dispatcher.last_motion)
+        return await self._services.pictures.capture(self._dispatcher.last_motion)
 
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
         """An inactive pilot stops everything and refuses tasks."""
@@ -249,10 +274,15 @@ class Pilot:
         self._dispatcher.close()
         return self._stops.confirm("stopped")
 
+    def _on_stop(self, stop: Stop) -> None:
+        self._receiver.cover(stop)
+        if stop.by_person and stop.is_of_everything:
+            self.pause_triggers()
+
     async def _read_stops(self) -> None:
         await self._routes.drain_if_busy()
-        if self._transcriptions.waiting:
-            await self._transcriptions.heard()
+        if self._hearing.transcriptions.waiting:
+            await self._hearing.transcriptions.heard()
             await self._routes.drain_if_busy()
 
     def _publish(self, event: Event) -> None:

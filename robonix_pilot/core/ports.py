@@ -14,7 +14,7 @@ from robonix_pilot.core.status import Health
 from robonix_pilot.core.tasks import Verdict
 
 Stream = Callable[[Request], AsyncGenerator[StreamItem, None]]
-"""A model's `stream`, or a planner's `propose`."""
+"""Such as a model's `stream`."""
 
 
 class Model(Protocol):
@@ -26,27 +26,6 @@ class Model(Protocol):
 
     async def context_window(self) -> int:
         """The window in tokens. It never raises, and is cheap after the first time."""
-
-
-class Planner(Protocol):
-    """Proposes calls. They reach the robot only through the Dispatcher."""
-
-    @property
-    def reads_history(self) -> bool:
-        """If not, no picture is taken for it, no memory recalled and nothing compacted."""
-
-    @property
-    def summariser(self) -> Model | None:
-        """Who summarises a long history. With none, only its latest lines are kept."""
-
-    def propose(self, request: Request) -> AsyncGenerator[StreamItem, None]:
-        """As `Model.stream`. A reply with no call ends the task, once its jobs have ended."""
-
-    async def context_window(self) -> int:
-        """How many tokens of history it can take. It never raises."""
-
-    async def is_command(self, text: str, ask: Ask) -> bool | None:
-        """Whether words alone cannot serve an instruction. None if it cannot tell."""
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from robonix_pilot.core.calls import Batch, CallRecord
+from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.events import Event
 from robonix_pilot.core.messages import Message
 from robonix_pilot.core.tasks import Task, Wait
@@ -24,6 +25,7 @@ class Waiting:
     kind: Wait
     expires: float  # seconds since the epoch, so that it means the same after a restart
     expect: str = ""  # of its task
+    planner_state: JsonObject = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ class Journal(Protocol):
         self, session_id: str, messages: Mapping[int, Message], retire_below: int | None = None
     ) -> None:
         """In one step, take the start out of a history and put messages at their positions."""
+
+    def forget(self, session_id: str) -> None:
+        """Empty a session's history."""
 
     def set_waiting(self, session_id: str, task_id: str, waiting: Waiting | None) -> None: ...
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.commands import Budget, Command, Instruct
 from robonix_pilot.core.text import sanitize
 
 DEFAULT_SESSION = "default"
@@ -43,12 +44,26 @@ class Task:
     task_id: str = ""  # empty: the pilot makes one, and drops quick repeats of the same text
     session_id: str = DEFAULT_SESSION
     source: Source = Source.TEXT
-    context_json: str = ""
+    command: Command = field(default_factory=Instruct)
     audio: bytes = field(default=b"", repr=False)
-    when_busy: WhenBusy | None = None  # a transport's: below context_json, above the setting
+    expect: str = ""
+    budget: Budget = field(default_factory=Budget)
+    spoken: bool = False  # the reply is to be said aloud, though the task came as text
+    required_turn_id: str = ""  # it is refused if another turn is running
+    when_busy: WhenBusy | None = None
+    usual_when_busy: WhenBusy | None = None  # its route's, which comes before the setting
     auth_token: str = field(default="", repr=False)
     automatic: bool = False  # a trigger sent it
     delivery: Delivery | None = None  # from a route that can deliver late, such as DDS
+
+    @property
+    def is_spoken(self) -> bool:
+        return self.spoken or self.source is Source.AUDIO
+
+    @property
+    def is_plain(self) -> bool:
+        """It is nothing but its words."""
+        return self.command == Instruct()
 
 
 class State(enum.Enum):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 from collections.abc import Awaitable, Coroutine
 from typing import Any, TypeVar
 
@@ -56,7 +57,7 @@ async def within(seconds: float, work: Awaitable[T]) -> T:
     """Await the work, or raise TimeoutError."""
     future = asyncio.ensure_future(work)
     try:
-        await asyncio.wait([future], timeout=seconds)
+        await asyncio.wait([future], timeout=seconds if seconds < math.inf else None)
         if not future.done():
             raise TimeoutError(f"no answer within {seconds:g} s")
         if future.cancelled():

@@ -113,6 +113,9 @@ class SqliteJournal:
     ) -> None:
         self._write(statements.for_messages(session_id, messages, retire_below))
 
+    def forget(self, session_id: str) -> None:
+        self.store(session_id, {}, retire_below=2**62)
+
     def set_waiting(self, session_id: str, task_id: str, waiting: Waiting | None) -> None:
         stored = waiting and json.dumps({**vars(waiting), "kind": waiting.kind.value})
         sql = "UPDATE tasks SET waiting = ? WHERE session_id = ? AND task_id = ?"

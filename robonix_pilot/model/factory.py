@@ -10,10 +10,7 @@ from contextlib import aclosing
 from typing import Any
 
 from robonix_pilot.core.chat import Request, StreamItem, Usage
-from robonix_pilot.core.planners import ToolCallingPlanner
-from robonix_pilot.core.ports import Model, Planner
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.core.verifier import ModelVerifier
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.settings.errors import ConfigError
@@ -64,29 +61,10 @@ class Models:
         self.look = self._roles.get("look", self.planner)
         self.fallback = self._roles.get("fallback")
 
-    def planners(self) -> list[Planner]:
-        """The planner that `vlm.mode` names, and then its fallback."""
-        roles = [role for role in (self.planner, self.fallback) if role]
-        if self._first.mode == "tools":
-            return [ToolCallingPlanner(role) for role in roles]
-        from robonix_pilot.model.plan import StepwisePlanner
-
-        return [
-            StepwisePlanner(role, self._first.min_confidence, sees=self._first.images != "off")
-            for role in roles
-        ]
-
-    def look_model(self) -> Model:
-        if self._first.mode == "tools":
-            return self.look
-        from robonix_pilot.model.plan import PictureReader
-
-        return PictureReader(self.look)
-
-    def verifier(self) -> ModelVerifier:
-        """The planner's model judges. If it is not the one that sees, it is told what that sees."""
-        sees = self._first.images == "attach" or self.look is self.planner
-        return ModelVerifier(self.planner, None if sees else self.look_model())
+    @property
+    def planning(self) -> list[Role]:
+        """The planner's model, and then its fallback."""
+        return [role for role in (self.planner, self.fallback) if role]
 
     def warm(self) -> asyncio.Task[None]:
         """Start to load the client and to ask the servers, so that the first task need not."""

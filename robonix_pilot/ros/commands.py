@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 import threading
 import time
@@ -19,6 +18,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from robonix_pilot.bridge.spinner import Spinner
+from robonix_pilot.core.commands import Lift
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.tasks import Delivery, Source, StopReport, Task
 from robonix_pilot.msg import Task as TaskMessage
@@ -45,13 +45,15 @@ class Commands:
         self._pilot = pilot
         self._room = threading.Semaphore(MAX_HANDED_OVER)
         pilot.add_route(spinner.poll)
-        self._listen(node, TaskMessage, "~/task", convert.to_task)
+        self._listen(node, TaskMessage, "~/task", partial(convert.to_task, limits=pilot.limits))
         self._listen(node, String, "~/text", lambda said: Task(said.data))
         self._listen(node, String, "~/voice", lambda said: Task(said.data, source=Source.AUDIO))
         AbortTopic(node, self._on_abort)
         StampedService(node, Trigger, "~/stop", self._on_stop)
-        for key in ("clear_stop", "resume_triggers"):
-            StampedService(node, Trigger, f"~/{key}", spinner.serve(partial(self._lift, key)))
+        for lift in Lift:
+            StampedService(
+                node, Trigger, f"~/{lift.value}", spinner.serve(partial(self._lift, lift))
+            )
         node.create_service(
             Approve,
             "~/approve",
@@ -98,14 +100,11 @@ class Commands:
         report.add_done_callback(partial(_log_stop, target))
         return report
 
-    async def _lift(self, key: str, _: Trigger.Request, delivery: Delivery) -> Trigger.Response:
+    async def _lift(self, lift: Lift, _: Trigger.Request, delivery: Delivery) -> Trigger.Response:
         """As a task, so that a stop which was sent after the request wins."""
         if not self.open:
             return Trigger.Response(success=False, message="the pilot is shutting down")
-        context = json.dumps({key: True})
-        task = Task(
-            task_id=f"{key}-{uuid.uuid4().hex[:16]}", context_json=context, delivery=delivery
-        )
+        task = Task(task_id=f"{lift.value}-{uuid.uuid4().hex[:16]}", command=lift, delivery=delivery)
         result = await self._pilot.submit(task)
         return Trigger.Response(success=result.succeeded, message=result.message)
 

@@ -9,6 +9,8 @@ from builtin_interfaces.msg import Time
 
 import robonix_pilot.msg as msg
 from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.context_json import with_context
+from robonix_pilot.core.options import Limits
 from robonix_pilot.core.status import TaskStatus
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
@@ -100,13 +102,13 @@ def task_status(
     )
 
 
-def to_task(message: msg.Task) -> Task:
+def to_task(message: msg.Task, limits: Limits) -> Task:
     sources = {source.value: source for source in Source}
-    return Task(
+    task = Task(
         text=message.text,
         task_id=message.task_id,
         session_id=message.session_id or DEFAULT_SESSION,
         source=sources.get(message.source, Source.API),
-        context_json=message.context_json,
         audio=bytes(message.audio_data),
     )
+    return with_context(task, message.context_json, limits)

@@ -96,7 +96,7 @@ class RunTaskServer:
     # On the loop.
 
     def _submit(self, goal: ServerGoalHandle, delivery: Delivery) -> None:
-        task = convert.to_task(goal.request.task)
+        task = convert.to_task(goal.request.task, self._pilot.limits)
         # With an id, the same text twice is two tasks, and a cancel has something to name.
         task = dataclasses.replace(task, task_id=task.task_id or _id_of(goal), delivery=delivery)
         feedback = EventRelay(lambda event: goal.publish_feedback(RunTask.Feedback(event=event)))

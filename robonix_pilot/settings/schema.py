@@ -29,6 +29,9 @@ class Settings(WireSettings):
     )
     policy_file: str = setting("", "The operator's rules: limits, guards, approvals and denials.")
     routines_file: str = setting("", "Named programs and tasks, and what starts them.")
+    planner: str = setting(
+        "", "A planner of another package, by its entry point, in place of the model's."
+    )
     verify: str = setting(
         "off",
         "With `model`, a request of its own checks each task against the evidence.",

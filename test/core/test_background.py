@@ -25,9 +25,9 @@ async def test_a_job_is_pending_and_its_outcome_wakes_the_planner_once(tmp_path,
     async with bench(tmp_path, call("drive"), "Over.") as b:
         result, job = await driving(b)
         assert (result.done(), len(b.model.requests)) == (False, 1)
-        assert b.outcomes() == [("drive", "pending")]
         b.robot.finish("drive", outcome)
         assert (await result).succeeded is (outcome is CallState.SUCCEEDED)
+        assert b.outcomes() == [("drive", "pending")]
         (told,) = b.told(Origin.OUTCOME)
         assert (told.call_id, told.outcome) == (job.call.call_id, outcome)
         assert b.model.requests[1].messages[-1] == told

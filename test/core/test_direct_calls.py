@@ -13,7 +13,7 @@ def direct(b, name, **arguments):
 
 
 async def test_a_pilot_without_a_model_serves_a_call_and_refuses_words(tmp_path):
-    async with bench(tmp_path, planners=[]) as b:
+    async with bench(tmp_path, planner=None) as b:
         b.robot.results["battery"] = CallResult(CallState.SUCCEEDED, "87%")
         result = await direct(b, "battery")
         assert (result.succeeded, result.final_text, b.robot.sent) == (True, "87%", [["battery"]])
@@ -62,10 +62,10 @@ async def test_it_waits_behind_a_task_and_a_stop_ends_both(tmp_path):
 
 
 async def test_its_approval_survives_a_restart_without_a_model(tmp_path):
-    async with bench(tmp_path, planners=[]) as b:
+    async with bench(tmp_path, planner=None) as b:
         direct(b, "discard")
         call_id = (await b.waits_for(Wait.APPROVAL)).waiting_call.call.call_id
-    async with bench(tmp_path, planners=[]) as b:
+    async with bench(tmp_path, planner=None) as b:
         await b.waits_for(Wait.APPROVAL)
         assert (await b.submit("", approve=call_id)).succeeded
         assert b.robot.sent == [["discard"]]

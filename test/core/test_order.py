@@ -10,6 +10,7 @@ from dataclasses import replace
 import pytest
 
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.status import Level
 from robonix_pilot.core.tasks import Delivery, ErrorCode, State, Task, Wait
 from robonix_pilot.settings.turn import LimitSettings
@@ -148,7 +149,7 @@ async def test_a_huge_context_is_refused_by_its_size(tmp_path, value):
     context = json.dumps({"x": value})
     assert len(context) < LimitSettings().context_chars
     async with bench(tmp_path) as b:
-        result = await b.pilot.submit(Task("go", context_json=context))
+        result = await b.pilot.submit(with_context(Task("go"), context, b.pilot.limits))
         assert result.error is ErrorCode.INVALID_TASK and "context_json" in result.message
 
 
@@ -196,7 +197,7 @@ def clock(monkeypatch):
 def deliver(b, clock, stamp, text="go", *, session="default", channel="task", **context):
     """A task that arrives now, with the stamp of its sender's clock."""
     delivery = Delivery(stamp, clock.time())
-    task = Task(text, uuid.uuid4().hex, session, context_json=json.dumps(context))
+    task = with_context(Task(text, uuid.uuid4().hex, session), json.dumps(context), LimitSettings())
     return b.pilot.submit(replace(task, delivery=delivery), channel=channel)
 
 

@@ -98,7 +98,7 @@ async def test_a_saved_routine_needs_approval_and_outlasts_a_restart(tmp_path):
         result = b.submit()
         b.pilot.approve((await b.waits_for(Wait.APPROVAL)).waiting_call.call.call_id, allow=True)
         assert (await result).succeeded
-    async with bench(tmp_path, model=ScriptedModel(), planners=[], **parts(tmp_path)) as b:
+    async with bench(tmp_path, model=ScriptedModel(), planner=None, **parts(tmp_path)) as b:
         assert (await b.submit("", routine="nudge")).succeeded
         assert b.robot.moves == [("move", {"metres": 1})]
 

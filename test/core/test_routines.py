@@ -53,7 +53,7 @@ async def skipped(b, cause):
 
 
 async def test_a_program_runs_by_name_with_no_model(tmp_path):
-    async with bench(tmp_path, planners=[], **parts(tmp_path, routines=VISIT)) as b:
+    async with bench(tmp_path, planner=None, **parts(tmp_path, routines=VISIT)) as b:
         assert (await b.submit("", routine="visit", arguments={"room": "hall"})).succeeded
         assert b.robot.moves == [("move", {"to": "hall"})] * 2
         assert "visit, tidy" in (await b.submit("", routine="vist")).message

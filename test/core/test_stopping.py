@@ -5,6 +5,7 @@ import pytest
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.hooks import Hook
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Level
@@ -59,7 +60,7 @@ async def test_abort_leaves_other_sessions_and_unknown_ids_alone(tmp_path):
 async def test_only_abort_turn_true_aborts(tmp_path, context):
     async with bench(tmp_path, call("move")) as b:
         result = await moving(b)
-        await b.pilot.submit(Task(task_id="x", context_json=context))
+        await b.pilot.submit(with_context(Task(task_id="x"), context, b.pilot.limits))
         assert b.robot.cancels == []
         await b.submit("", abort_turn=True, when_busy="nonsense")
         assert result.result().state is State.STOPPED

@@ -4,18 +4,20 @@ import asyncio
 import json
 from collections import deque
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallEnded, CallResult, CallState
 from robonix_pilot.core.capability import Capability, Traits
 from robonix_pilot.core.chat import CallClosed, Purpose, Reply, TextDelta, Usage
+from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage, UserMessage
-from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.planners import ToolCallingPlanner
+from robonix_pilot.core.pilot import Config, Pilot, Ports
 from robonix_pilot.core.tasks import Task
 from robonix_pilot.journal.sqlite import SqliteJournal
+from robonix_pilot.planners.choice import PlannerChoice
+from robonix_pilot.planners.tool_calling.planner import ToolCalling
 from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettings
 
 
@@ -169,11 +171,28 @@ class Bench:
     def __init__(self, state_dir, model, robot, turn, parts):
         self.model, self.robot = model, robot
         self.journal = SqliteJournal(state_dir, 10**9)
-        parts = {"limits": LimitSettings(), "voice": VoiceSettings(), "look_model": model, **parts}
-        models = filter(None, [model, parts.pop("fallback_model", None)])
-        planners = parts.pop("planners", [ToolCallingPlanner(one) for one in models])
-        turn = TurnSettings(**{"retry_delay_s": 0, **turn})
-        self.pilot = Pilot(planners, robot, self.journal, scale_image, turn, **parts)
+        given = {"limits": LimitSettings(), "voice": VoiceSettings(), "look_model": model, **parts}
+        config = {one.name: given.pop(one.name) for one in fields(Config) if one.name in given}
+        config = Config(TurnSettings(**{"retry_delay_s": 0, **turn}), **config)
+        models = list(filter(None, [model, given.pop("fallback_model", None)]))
+        settings = (
+            config.turn,
+            config.limits,
+            config.images,
+            given.get("deployment"),
+            given.pop("now", None),
+        )
+        make = given.pop("planner", ToolCalling(models, self.journal, *settings))
+        self.pilot = Pilot(
+            Ports(
+                PlannerChoice(make) if make else PlannerChoice(),
+                robot,
+                self.journal,
+                scale_image,
+                **given,
+            ),
+            config,
+        )
         self.events = []
         self._changed = asyncio.Event()
         self._count = 0
@@ -183,8 +202,8 @@ class Bench:
     def submit(self, text="do it", *, session="default", task_id=None, audio=b"", **context):
         self._count += 1
         task_id = f"{id(self)}-{self._count}" if task_id is None else task_id
-        task = Task(text, task_id, session, context_json=json.dumps(context), audio=audio)
-        return self.pilot.submit(task)
+        task = Task(text, task_id, session, audio=audio)
+        return self.pilot.submit(with_context(task, json.dumps(context), self.pilot.limits))
 
     async def until(self, condition):
         while not (value := condition()):

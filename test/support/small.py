@@ -5,7 +5,7 @@ import re
 
 from robonix_pilot.core.chat import Reply, TextDelta, Usage
 from robonix_pilot.core.messages import AssistantMessage
-from robonix_pilot.model.plan.questions import GREETING, INTENT
+from robonix_pilot.planners.plan.questions import GREETING, INTENT
 
 
 class ScriptedWriter:

@@ -7,9 +7,10 @@ import uuid
 
 from robonix_pilot.core.chat import CallClosed, Purpose, Reply, TextDelta
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
-from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.planners import ToolCallingPlanner
+from robonix_pilot.core.pilot import Config, Pilot, Ports
 from robonix_pilot.journal.sqlite import SqliteJournal
+from robonix_pilot.planners.choice import PlannerChoice
+from robonix_pilot.planners.tool_calling.planner import ToolCalling
 from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettings
 from robonix_pilot.settings.wire import WireSettings
 from robonix_pilot.wire.access import Access
@@ -67,17 +68,19 @@ class Served:
 
         self.model, self.shutdown = ScriptedModel(), asyncio.Event()
         self.deployment = deployment
-        self.pilot = Pilot(
-            [ToolCallingPlanner(self.model)],
+        config = Config(TurnSettings(stop_timeout_s=1.0), LimitSettings(), VoiceSettings())
+        planner = ToolCalling(
+            [self.model], journal, config.turn, config.limits, deployment=deployment.context
+        )
+        ports = Ports(
+            PlannerChoice(planner),
             deployment.executor,
             journal,
             unscaled,
-            TurnSettings(stop_timeout_s=1.0),
-            LimitSettings(),
-            VoiceSettings(),
             cameras=NoCameras(),
             deployment=deployment.context,
         )
+        self.pilot = Pilot(ports, config)
         self.service = PilotService(WireSettings(listen="127.0.0.1:0"), access, deployment)
         self.channel = Channel(self.service.address, access.among_ourselves())
         self._method = (

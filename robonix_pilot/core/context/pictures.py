@@ -5,11 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from robonix_pilot.core.images import Image, ImageError, NoImage
+from robonix_pilot.core.images import Found, Image, ImageError, NoImage
 from robonix_pilot.core.ports import CameraSource, ImageScaler
-
-Found = tuple[tuple[Image, ...], list[str]]
-"""The pictures, and a sentence about each one that is missing."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,3 @@ class Pictures:
                 if isinstance(view, NoImage)
             ],
         )
-
-
-def caption(images: Sequence[Image]) -> str:
-    return "; ".join(image.label for image in images)

@@ -78,10 +78,6 @@ class Toolbox:
         self.tools = tuple(t for t in every if not (t.builtin and t.name in builtins.unlisted))
         self.functions = tuple(t for t in every if not (t.builtin and t.name in NOT_IN_PROGRAMS))
         self.rules_text = describe_rules(policy.world, [self._targets[t.name] for t in self.tools])
-        self.size_chars = sum(
-            len(tool.name) + len(tool.description) + len(json.dumps(tool.schema)) + 60
-            for tool in self.tools
-        )
 
     @cached_property
     def as_event(self) -> ToolsOffered:

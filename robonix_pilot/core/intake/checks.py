@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import hashlib
 import time
+from dataclasses import replace
 from typing import TypeVar
 
+from robonix_pilot.core.commands import Instruct, Invalid
 from robonix_pilot.core.conditions import ConditionError
 from robonix_pilot.core.options import Limits
 from robonix_pilot.core.policy import World
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.tasks import ErrorCode, Task, TaskError
+from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.submission import Submission
 
 K = TypeVar("K")
 T = TypeVar("T")
 
 MAX_ID_CHARS = 128
+MAX_ATTACHMENTS = 8
 MAX_BACKLOG = 10_000
 REMEMBERED = 4096
 REDISCOVERY_S = 10.0
@@ -42,10 +46,10 @@ class Checks:
             seen = key in self._ids or self._journal.knows(task.session_id, task.task_id)
             _remember(self._ids, key, None)
             return seen
-        content = "\0".join([task.session_id, task.text, task.context_json]).encode(
-            errors="replace"
-        )
-        digest, now = hashlib.sha256(content + task.audio).hexdigest(), time.monotonic()
+        pictures = task.command.attachments if isinstance(task.command, Instruct) else ()
+        words = repr(replace(task, source=Source.TEXT, delivery=None)).encode(errors="replace")
+        content = b"".join([words, task.audio, *(picture.data for picture in pictures)])
+        digest, now = hashlib.sha256(content).hexdigest(), time.monotonic()
         until, noted = self._texts.get(digest, (0.0, False))
         repeat = now < until
         if repeat and not noted:
@@ -66,26 +70,33 @@ class Checks:
 
     def check(self, submission: Submission) -> None:
         """Raise TaskError unless the task is well formed, and can be recorded some day."""
-        task, options, limits = submission.task, submission.options, self._limits
+        task, command, limits = submission.task, submission.task.command, self._limits
+        if isinstance(command, Invalid):
+            raise TaskError(ErrorCode.INVALID_TASK, command.problem)
+        pictures = command.attachments if isinstance(command, Instruct) else ()
         sizes = (
             ("task_id", len(task.task_id), MAX_ID_CHARS, "characters"),
             ("session_id", len(task.session_id), MAX_ID_CHARS, "characters"),
             ("text", len(task.text), limits.text_chars, "characters"),
             ("audio", len(task.audio), limits.audio_bytes, "bytes"),
+            ("list of attachments", len(pictures), MAX_ATTACHMENTS, "pictures"),
+            (
+                "list of attachments",
+                sum(len(p.data) for p in pictures),
+                limits.context_chars,
+                "bytes",
+            ),
         )
         for name, size, limit, unit in sizes:
             if size > limit:
                 message = f"the task's {name} has {size} {unit}; the limit is {limit}"
                 raise TaskError(ErrorCode.INVALID_TASK, message)
-        if options.problem:
-            raise TaskError(ErrorCode.INVALID_TASK, options.problem)
-        if options.expect:
+        if task.expect.strip():
             try:
-                submission.expect = self._world.conditions.compile(options.expect)
+                submission.expect = self._world.conditions.compile(sanitize(task.expect))
             except ConditionError as error:
                 raise TaskError(ErrorCode.INVALID_TASK, f"expect: {error}") from None
-        content = (task.text, task.audio, options.attachments, options.decision)
-        if not any(content) and not options.is_maintenance:
+        if task.is_plain and not (task.text or task.audio):
             raise TaskError(ErrorCode.INVALID_TASK, "the task has neither text nor audio")
         if self._journal.backlog > MAX_BACKLOG:
             raise TaskError(

@@ -8,13 +8,21 @@ import logging
 import uuid
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from jsonschema import Draft7Validator
 from jsonschema.exceptions import best_match
 
-from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.commands import (
+    DIRECT_CALL,
+    Abort,
+    CallTool,
+    Decide,
+    Invalid,
+    Lift,
+    RunRoutine,
+)
 from robonix_pilot.core.events import Admission, Observer
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.intake import floods
@@ -22,8 +30,6 @@ from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
-from robonix_pilot.core.options import Limits
-from robonix_pilot.core.planners import DIRECT_CALL
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.spoken.artefacts import without_artefacts
@@ -38,8 +44,8 @@ from robonix_pilot.core.tasks import (
     TaskError,
 )
 from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import Submission
-from robonix_pilot.core.turn.task_options import TaskOptions, read_task_options
 
 CAPACITY = 2048
 TASKS_PER_PASS = 4  # of the loop; the rest of a flood waits, so that a stop gets past it
@@ -48,59 +54,58 @@ CLIPS_PER_QUEUED_TASK = 4
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Hearing:
+    transcriptions: Transcriptions
+    speech_filter: SpeechFilter
+
+
+@dataclass(frozen=True)
+class Publish:
+    recorded: Observer
+    unrecorded: Observer  # for a flood, which would fill the journal
+
+
 class TaskReceiver:
     def __init__(
         self,
-        checks: Checks,
+        services: Services,
         sessions: Sessions,
-        transcriptions: Transcriptions,
         stops: Stops,
-        dispatcher: Dispatcher,
-        speech_filter: SpeechFilter,
-        limits: Limits,
-        publish: Observer,
-        publish_unrecorded: Observer,
-        library: Library,
+        hearing: Hearing,
+        publish: Publish,
         resume_triggers: Callable[[], str],
     ) -> None:
-        self._library = library
-        self._resume_triggers = resume_triggers
+        dispatcher, world = services.dispatcher, services.dispatcher.toolboxes.policy.world
         self.active = True
-        self._checks = checks
-        self._sessions = sessions
-        self._transcriptions = transcriptions
-        self._stops = stops
+        self.checks = Checks(
+            dispatcher.journal, services.limits, services.options.repeat_window_s, world
+        )
+        self._library = services.library
         self._dispatcher = dispatcher
-        self._speech_filter = speech_filter
-        self._limits = limits
+        self._limits = services.limits
+        self._sessions = sessions
+        self._stops = stops
+        self._transcriptions, self._speech_filter = hearing.transcriptions, hearing.speech_filter
         self._publish = publish
-        self._publish_unrecorded = publish_unrecorded
+        self._resume_triggers = resume_triggers
         self._floods = floods.Floods()
         self._queue: deque[tuple[Task, Submission]] = deque()
         self._taken_in_this_pass = 0
-        stops.on_stop = self._on_stop
 
     def receive(self, task: Task, observer: Observer | None, channel: str) -> Submission:
         session_id = sanitize(task.session_id) or DEFAULT_SESSION
         task = replace(task, task_id=sanitize(task.task_id), session_id=session_id)
-        options = read_task_options(task.context_json, self._limits)
         task_id, text = task.task_id or uuid.uuid4().hex, sanitize(task.text).strip()
-        named = replace(task, task_id=task_id, text=text, context_json="")
-        submission = Submission(named, options, None, observer, anonymous=not task.task_id)
+        named = replace(task, task_id=task_id, text=text)
+        submission = Submission(named, None, observer, anonymous=not task.task_id)
         # Before every check and queue, so that nothing can drop or delay a stop.
         stopping = self._speech_filter.stopping(text)
         if self._obey_if_stop(submission, stopping, channel):
             return submission
-        named = submission.task = self._as_said(named)
-        if options.call and any(one.name == options.call.name for one in self._library.routines):
-            options = replace(options, routine=options.call, call=None)
-        if options.routine:
-            named, options = _from_routine(named, options, self._library)
-            submission.task, submission.options = named, options
-        if options.call:
-            text = f"{DIRECT_CALL}{options.call.name} {options.call.arguments}"
-            submission.task = replace(named, text=sanitize(text), audio=b"")
-        covering = self._stops.overtaking if options.clear_stop else self._stops.covering
+        named = submission.task = _by_name(self._as_said(named), self._library)
+        is_clearing = named.command is Lift.UNCONFIRMED_STOP
+        covering = self._stops.overtaking if is_clearing else self._stops.covering
         submission.refusal = covering(named, channel)
         self._obey_if_opening_stop(submission, stopping, channel)
         submission.flooding = bool(channel) and self._floods.is_flooded(channel)
@@ -123,14 +128,16 @@ class TaskReceiver:
 
     def _obey_if_stop(self, submission: Submission, stopping: Stopping, channel: str = "") -> bool:
         """Carry the task out if it is an abort or a stop phrase."""
-        task, options = submission.task, submission.options
+        task, command = submission.task, submission.task.command
         abort = partial(self._stops.abort, channel=channel, delivery=task.delivery)
-        if stopping is Stopping.ONLY or (stopping is Stopping.FIRST and options.decision):
+        if stopping is Stopping.ONLY or (
+            stopping is Stopping.FIRST and isinstance(command, Decide)
+        ):
             report = abort()
-        elif options.abort is not None:
-            report = abort(options.abort)
-        elif options.abort_turn:
-            report = abort(session_id=task.session_id)
+        elif isinstance(command, Abort):
+            report = abort(
+                command.target, session_id=task.session_id if command.own_session else None
+            )
         else:
             return False
         submission.publish = None
@@ -154,7 +161,8 @@ class TaskReceiver:
             return task
         return replace(task, text=without_artefacts(task.text) or task.text)
 
-    def _on_stop(self, stop: Stop) -> None:
+    def cover(self, stop: Stop) -> None:
+        """End the tasks that a stop names, and that have no session yet."""
         for _, submission in self._queue:
             if stop.names(submission.task.session_id, submission.task.task_id):
                 submission.refusal, stop.covered = stop.error, True
@@ -175,47 +183,46 @@ class TaskReceiver:
         self._take_some()
 
     def _take(self, task: Task, submission: Submission) -> None:
-        submission.repeat = self._checks.is_repeat(task)
+        submission.repeat = self.checks.is_repeat(task)
         self._route_or_refuse(submission)
 
     def _route_or_refuse(self, submission: Submission) -> None:
         try:
             self._route(submission)
         except TaskError as refusal:
-            self._checks.note_refusal(submission, refusal)
+            self.checks.note_refusal(submission, refusal)
             submission.fail(refusal)
 
     def _route(self, submission: Submission) -> None:
-        task, options = submission.task, submission.options
+        task, command = submission.task, submission.task.command
         untranscribed = bool(task.audio and not task.text)
         if submission.repeat and not untranscribed:  # audio is heard first, since it may be a stop
             raise TaskError(ErrorCode.DUPLICATE, "it repeats a task that was already sent")
-        if submission.refusal and (options.clear_stop or options.resume_triggers):
-            raise submission.refusal  # a stop that came with it wins
-        if options.clear_stop and not submission.repeat:
-            _answer(submission, StopReport(True, self._dispatcher.unconfirmed.clear()))
-            return
-        if options.resume_triggers and not submission.repeat:
-            _answer(submission, StopReport(True, self._resume_triggers()))
+        if isinstance(command, Lift) and not submission.repeat:
+            if submission.refusal:
+                raise submission.refusal  # a stop that came with it wins
+            is_pause = command is Lift.PAUSE
+            done = self._resume_triggers() if is_pause else self._dispatcher.unconfirmed.clear()
+            _answer(submission, StopReport(True, done))
             return
         noise = ""
-        if task.source is Source.AUDIO and options.is_plain and not untranscribed:
+        if task.source is Source.AUDIO and task.is_plain and not untranscribed:
             noise = self._speech_filter.noise(task.text[: self._limits.text_chars])
         # Noise from a microphone is not worth a status, unless its sender waits for one.
         quiet = submission.repeat or (noise and submission.anonymous)
-        publish = self._publish_unrecorded if submission.flooding else self._publish
+        publish = self._publish.unrecorded if submission.flooding else self._publish.recorded
         submission.publish = None if quiet else publish
         if noise:
             raise TaskError(ErrorCode.INVALID_TASK, noise)
-        self._checks.check(submission)
+        self.checks.check(submission)
         if not self.active:
             raise TaskError(ErrorCode.INACTIVE, "the pilot is not active")
-        if untranscribed and not options.decision:
+        if untranscribed and not isinstance(command, Decide):
             self._transcribe(submission)
         elif submission.refusal:
             raise submission.refusal
-        elif options.decision:
-            self._decide(submission, *options.decision)
+        elif isinstance(command, Decide):
+            self._decide(submission, command.call_id, command.allow)
         else:
             self._sessions.open(task.session_id).admit(submission)
 
@@ -249,23 +256,34 @@ class TaskReceiver:
         turn.reporter.join(submission)
 
 
-def _from_routine(task: Task, options: TaskOptions, library: Library) -> tuple[Task, TaskOptions]:
-    """A program is a direct call. For a task the turn makes the call, and then plans."""
-    assert options.routine
+def _by_name(task: Task, library: Library) -> Task:
+    """Give a call or a routine its words. Only a routine with a task stays a RunRoutine."""
+    command = task.command
+    if not isinstance(command, CallTool | RunRoutine):
+        return task
+    name, arguments = command.name, command.arguments_json
+    as_call = replace(
+        task,
+        command=CallTool(name, arguments),
+        text=sanitize(f"{DIRECT_CALL}{name} {arguments}"),
+        audio=b"",
+    )
     try:
-        routine = library.find(options.routine.name)
+        routine = library.find(name)
     except RefusedError as refusal:
-        return task, replace(options, problem=str(refusal))
-    if routine.expect and not options.expect:
-        options = replace(options, expect=routine.expect.text)
+        return (
+            as_call
+            if isinstance(command, CallTool)
+            else replace(task, command=Invalid(str(refusal)))
+        )
+    expect = task.expect or (routine.expect.text if routine.expect else "")
     if routine.program:
-        return task, replace(options, call=options.routine)
-    assert options.routine
-    arguments = json.loads(options.routine.arguments)
-    if error := best_match(Draft7Validator(routine.capability.schema).iter_errors(arguments)):
-        return task, replace(options, problem=f"{routine.name}: {error.message:.400}")
-    text = sanitize(routine.instruction(routine.with_defaults(arguments)))
-    return replace(task, text=text, audio=b""), options
+        return replace(as_call, expect=expect)
+    given = json.loads(arguments)
+    if error := best_match(Draft7Validator(routine.capability.schema).iter_errors(given)):
+        return replace(task, command=Invalid(f"{name}: {error.message:.400}"))
+    text = sanitize(routine.instruction(routine.with_defaults(given)))
+    return replace(as_call, command=RunRoutine(name, arguments), text=text, expect=expect)
 
 
 def _answer(submission: Submission, report: StopReport) -> None:

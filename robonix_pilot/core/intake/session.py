@@ -1,4 +1,4 @@
-"""One history, and the order of the turns that add to it."""
+"""One conversation: its planner, and the order of its turns."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import asyncio
 import time
 from collections import deque
 
-from robonix_pilot.core.context.transcript import Transcript
+from robonix_pilot.core.commands import CallTool, Maintain, RunRoutine
 from robonix_pilot.core.events import Admission
+from robonix_pilot.core.planner import Planner, Step
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
-from robonix_pilot.core.turn.loop import Turn
+from robonix_pilot.core.turn.loop import Resumed, Turn, tell_end
 from robonix_pilot.core.turn.operator import Decision
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import Submission
@@ -21,8 +22,9 @@ _JOINING = (WhenBusy.STEER, WhenBusy.QUEUE)
 
 
 class Session:
-    def __init__(self, transcript: Transcript, services: Services, background: Background) -> None:
-        self.transcript = transcript
+    def __init__(self, session_id: str, services: Services, background: Background) -> None:
+        """Raises JournalError."""
+        self.planner = services.planners.for_session(session_id)
         self.turn: Turn | None = None
         self.last_used = time.monotonic()
         self._services = services
@@ -42,31 +44,31 @@ class Session:
 
     def admit(self, submission: Submission) -> None:
         """Start, join or queue the task. Raises TaskError to refuse it."""
-        turn, options = self.turn, submission.options
+        turn, task = self.turn, submission.task
         if turn is None:
             submission.accept(Admission.STARTED)
             self._start(submission)
             return
-        if options.required_turn_id not in ("", turn.reporter.turn_id):
+        if task.required_turn_id not in ("", turn.reporter.turn_id):
             raise TaskError(ErrorCode.WRONG_TURN, f"the running turn is {turn.reporter.turn_id}")
-        mode = options.when_busy or submission.task.when_busy or self._when_busy
+        mode = task.when_busy or task.usual_when_busy or self._when_busy
         request = turn.operator_request
-        by_name = options.call or options.routine  # it is a call, which no planner has to read
+        by_name = isinstance(task.command, CallTool | RunRoutine)
         asks = request and request.waiting.kind is Wait.ANSWER
-        if submission.task.automatic:  # only a person answers or steers
+        if task.automatic:  # only a person answers or steers
             self._enqueue(submission)
-        elif request and asks and options.is_plain and not options.when_busy:
+        elif request and asks and task.is_plain and not task.when_busy:
             self._check_room(turn)
-            request.decide(Decision(True, submission.task.text))
+            request.decide(Decision(True, task.text))
             turn.reporter.join(submission)
-        elif options.is_maintenance or ((by_name or not turn.steerable) and mode in _JOINING):
-            self._enqueue(submission)
-        elif (
-            request and turn.steerable and not by_name and options.when_busy is not WhenBusy.REPLACE
+        elif isinstance(task.command, Maintain) or (
+            (by_name or not turn.steerable) and mode in _JOINING
         ):
+            self._enqueue(submission)
+        elif request and turn.steerable and not by_name and task.when_busy is not WhenBusy.REPLACE:
             self._check_room(turn)
-            if asks and not options.attachments:
-                request.decide(Decision(True, submission.task.text))
+            if asks and task.is_plain:
+                request.decide(Decision(True, task.text))
             else:
                 turn.steer(submission)
             turn.reporter.join(submission)
@@ -119,19 +121,34 @@ class Session:
         elif over := self.stop(why):
             await over.wait()
 
-    def new_turn(self, lead: Submission, *, resumed: bool = False) -> Turn:
-        """The turn runs from the loop's next pass; the caller begins or resumes it first."""
-        self.turn = Turn(self._services, self.transcript, lead, resumed=resumed)
-        self._over = asyncio.Event()
-        self._running = self._background.spawn(self._run(self.turn))
-        return self.turn
+    def resume(self, lead: Submission, resumed: Resumed) -> bool:
+        """Wait on for an operator after a restart. False if the planner could not go on."""
+        planner = self._planner_for(lead)
+        if not planner.restore(resumed.waiting.planner_state):
+            return False
+        self._run(Turn(self._services, planner, lead, resumed))
+        return True
 
-    def _start(self, submission: Submission) -> None:
-        self.transcript.task_start = len(self.transcript.messages)
-        self.new_turn(submission).begin()
+    def _start(self, lead: Submission) -> None:
+        if isinstance(command := lead.task.command, Maintain) and Maintain.FORGET in command:
+            self._services.dispatcher.journal.forget(lead.task.session_id)
+            self.planner = self._services.planners.for_session(lead.task.session_id)
+        self._run(Turn(self._services, self._planner_for(lead), lead))
 
-    async def _run(self, turn: Turn) -> None:
+    def _planner_for(self, lead: Submission) -> Planner:
+        if isinstance(command := lead.task.command, CallTool):
+            return self._services.planners.for_call(Step(command.name, command.arguments_json))
+        return self.planner
+
+    def _run(self, turn: Turn) -> None:
+        self.turn, self._over = turn, asyncio.Event()
+        self._running = self._background.spawn(self._see_through(turn))
+        turn.begin()
+
+    async def _see_through(self, turn: Turn) -> None:
         await turn.run()
+        if not turn.steerable:
+            tell_end(self.planner, turn.summary())
         if turn.ending and turn.ending.code is ErrorCode.PREEMPTED:
             self._drop_queued(turn.ending)  # the next task would take the robot back
         self._report_dropped()
@@ -161,6 +178,6 @@ class Session:
         submission.accept(Admission.QUEUED)
 
     def _check_room(self, turn: Turn) -> None:
-        unread = len(turn.pending.instructions)
+        unread = len(turn.news.unread)
         if unread >= self._queue_limit or len(turn.reporter.submissions) > MAX_JOINED:
             raise TaskError(ErrorCode.BUSY, "too many messages are steering this turn")

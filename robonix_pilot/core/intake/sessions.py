@@ -6,7 +6,6 @@ import asyncio
 import time
 from collections.abc import Iterator
 
-from robonix_pilot.core.context.transcript import Transcript
 from robonix_pilot.core.intake.session import Session
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
@@ -39,8 +38,7 @@ class Sessions:
     def load(self, session_id: str) -> Session:
         """Raises JournalError."""
         if session_id not in self._sessions:
-            transcript = Transcript(session_id, self._journal, self._limits.result_chars)
-            self._sessions[session_id] = Session(transcript, self._services, self._background)
+            self._sessions[session_id] = Session(session_id, self._services, self._background)
         return self._sessions[session_id]
 
     def open(self, session_id: str) -> Session:

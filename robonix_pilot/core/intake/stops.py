@@ -10,17 +10,16 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.intake.checks import MAX_ID_CHARS
 from robonix_pilot.core.intake.routes import Routes
 from robonix_pilot.core.intake.send_times import SendTime, SendTimes
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.routines.scheduled import ScheduledTasks
 from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.spoken.stop_finder import Stopping
 from robonix_pilot.core.tasks import Delivery, ErrorCode, StopReport, Task, TaskError
 from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.waits import Background
 
 MIN_PREFIX_CHARS = 4
@@ -38,6 +37,7 @@ class Stop:
     error: TaskError
     arrived: float  # by time.monotonic()
     channel: str = ""  # later tasks on this ordered channel are known to have come after it
+    by_person: bool = True
     covered: bool = False  # it has ended a task that had no turn yet
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # it covers no more tasks
     sent: SendTime | None = None
@@ -59,22 +59,22 @@ class Stops:
 
     def __init__(
         self,
-        dispatcher: Dispatcher,
+        services: Services,
         sessions: Sessions,
-        scheduled: ScheduledTasks,
         routes: Routes,
         speech_filter: SpeechFilter,
         other_motion: Callable[[], Awaitable[str]],
+        on_stop: Callable[[Stop], None],
     ) -> None:
-        self.on_stop: Callable[[Stop], None] = lambda stop: None  # for tasks that have no session
-        self.on_stop_of_everything: Callable[[], None] = lambda: None  # by a person
+        """`on_stop` is for what has no session: tasks on their way in, and the triggers."""
         self.count = 0
-        self._dispatcher = dispatcher
+        self._dispatcher = services.dispatcher
+        self._scheduled = services.scheduled
         self._sessions = sessions
-        self._scheduled = scheduled
         self._routes = routes
         self._speech_filter = speech_filter
         self._other_motion = other_motion
+        self._on_stop = on_stop
         self._reports = Background()  # never cancelled: a stop is answered during a shutdown too
         self._open: list[Stop] = []
         self._send_times = SendTimes()
@@ -99,7 +99,7 @@ class Stops:
         if target and session_id is None:
             target = self._resolve(sanitize(target))
         error = TaskError(ErrorCode.ABORTED, cause)
-        stop = Stop(target, session_id, error, time.monotonic(), channel)
+        stop = Stop(target, session_id, error, time.monotonic(), channel, by_person)
         endings = []
         for step in self._dispatcher.running():
             caller = step.caller
@@ -113,10 +113,8 @@ class Stops:
         for later in () if stop.is_of_everything else self._scheduled.all():  # that one pauses them
             if stop.names(later.session_id, later.id, later.task_id, later.origin):
                 stop.covered |= self._scheduled.cancel(later.id)
-        self.on_stop(stop)
         self.count += 1
-        if by_person and stop.is_of_everything:
-            self.on_stop_of_everything()
+        self._on_stop(stop)
         self._remember(stop, delivery)
         if self._routes.polls:
             self._open.append(stop)

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import replace
 
+from robonix_pilot.core.commands import Budget, RunRoutine
 from robonix_pilot.core.events import Admission, Observer
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.routines.routine import Routine, Trigger
 from robonix_pilot.core.routines.scheduled import ScheduledTask
 from robonix_pilot.core.status import PAUSED
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
+from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError, WhenBusy
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import Submission
-from robonix_pilot.core.turn.task_options import TaskOptions
 from robonix_pilot.core.waits import Background
 
 SESSION = "routines"
@@ -146,8 +144,9 @@ class Triggers:
         task_id = f"{routine.name}-{uuid.uuid4().hex[:12]}"
         self._by_the_clock = "" if trigger.when else task_id
         self._note(routine, "started")
-        options = json.dumps({"routine": routine.name})
-        self._submit(Task("", task_id, SESSION, Source.API, options, automatic=True))
+        self._submit(
+            Task("", task_id, SESSION, Source.API, RunRoutine(routine.name), automatic=True)
+        )
         return True
 
     def _note(self, routine: Routine, what: str) -> None:
@@ -175,33 +174,35 @@ class Triggers:
         """It waits for its session here, where a stop and its shared budget still reach it."""
         in_time = await _sleep_until(due.due, lambda: bool(self._scheduled.find(due.id)))
         while task := self._scheduled.find(due.id):
-            left = {"tokens": task.tokens_left, "usd": task.usd_left}
-            budget = {unit: amount for unit, amount in left.items() if amount is not None}
             if self._paused:
                 self._drop(task, TaskError(ErrorCode.ABORTED, "a stop had paused it at its time"))
             elif not in_time:
                 self._drop(task, TaskError(ErrorCode.TIME_LIMIT, "its time was long past"))
-            elif any(amount <= 0 for amount in budget.values()):
+            elif any(left is not None and left <= 0 for left in (task.tokens_left, task.usd_left)):
                 cause = "the task that set it has used up their budget"
                 self._drop(task, TaskError(ErrorCode.BUDGET_LIMIT, cause))
             elif any(name == task.session_id for name, _ in self._sessions.busy()):
                 await asyncio.sleep(POLL_S)
             else:
                 self._scheduled.start(task)
-                modality = "voice" if task.spoken else "text"
-                options = {"when_busy": "queue", "modality": modality, "budget": budget}
-                self._submit(replace(_as_task(task), context_json=json.dumps(options)))
+                self._submit(_as_task(task))
 
     def _drop(self, task: ScheduledTask, why: TaskError) -> None:
         """It ends in the history, with the cause."""
         self._scheduled.cancel(task.id)
-        submission = Submission(_as_task(task), TaskOptions(), self._publish)
+        submission = Submission(_as_task(task), self._publish)
         submission.accept(Admission.QUEUED)
         submission.fail(why)
 
 
 def _as_task(task: ScheduledTask) -> Task:
-    return Task(task.text, task.task_id, task.session_id, Source.API, automatic=task.automatic)
+    return Task(
+        *(task.text, task.task_id, task.session_id, Source.API),
+        budget=Budget(task.tokens_left or 0, task.usd_left or 0),
+        spoken=task.spoken,
+        when_busy=WhenBusy.QUEUE,
+        automatic=task.automatic,
+    )
 
 
 async def _sleep_until(due: float, wanted: Callable[[], bool] = lambda: True) -> bool:

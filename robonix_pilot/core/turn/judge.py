@@ -8,23 +8,21 @@ from dataclasses import dataclass
 
 from robonix_pilot.core.calls import CallRecord, outcome_sentence
 from robonix_pilot.core.chat import ModelError, Request
-from robonix_pilot.core.conditions import Condition
-from robonix_pilot.core.context.prompts import describe_readings, describe_state
+from robonix_pilot.core.commands import CallTool
+from robonix_pilot.core.conditions import Condition, describe_readings, describe_state
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import ImageShown
 from robonix_pilot.core.intent import names_an_action
 from robonix_pilot.core.language import _
-from robonix_pilot.core.ports import Evidence, Model, Planner, Verifier
+from robonix_pilot.core.planner import Planner
+from robonix_pilot.core.ports import Evidence, Model, Verifier
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict
 from robonix_pilot.core.turn.failures import first_unresolved
-from robonix_pilot.core.turn.model_request import request_reply
-from robonix_pilot.core.turn.reporter import TurnReporter
-from robonix_pilot.core.turn.services import Services
+from robonix_pilot.core.turn.proposal import Proposal
 from robonix_pilot.core.turn.speech import spoken_ending
 from robonix_pilot.core.turn.submission import state_after
-from robonix_pilot.core.turn.turn_calls import TurnCalls
-from robonix_pilot.core.turn.turn_pictures import TurnPictures
+from robonix_pilot.core.turn.turn_state import TurnState
 
 NOTHING_DONE = "nothing was done"
 
@@ -43,27 +41,21 @@ class Judgement:
 class Claim:
     """How the planner has left the latest instruction."""
 
-    planner: Planner
-    instruction: str
-    first_step: int  # the index of the first call that was made for it
+    instruction: str = ""
+    first_step: int = 0  # the index of the first call that was made for it
     declined: str = ""  # the reason
 
 
 class Judge:
-    def __init__(
-        self,
-        services: Services,
-        verifier: Verifier | None,
-        reporter: TurnReporter,
-        calls: TurnCalls,
-        pictures: TurnPictures,
-    ) -> None:
-        self._dispatcher = services.dispatcher
-        self._result_chars = services.limits.result_chars
+    def __init__(self, turn: TurnState, planner: Planner, verifier: Verifier | None) -> None:
+        self._dispatcher = turn.dispatcher
+        self._result_chars = turn.limits.result_chars
+        self._planner = planner
+        self._access = Proposal(turn)
         self._verifier = verifier
-        self._reporter = reporter
-        self._calls = calls
-        self._pictures = pictures
+        self._reporter = turn.reporter
+        self._calls = turn.calls
+        self._pictures = turn.pictures
 
     async def of_work(self, claim: Claim, expect: Condition | None) -> Judgement:
         """For a turn that has run to its end."""
@@ -72,7 +64,8 @@ class Judge:
             tried = any(step.has_side_effects and step.tried for step in steps)
             code = ErrorCode.GOAL_NOT_MET if tried else ErrorCode.DECLINED
             return Judgement(Verdict.of(code), code, claim.declined)
-        if self._reporter.lead.options.call and steps and steps[0].failed and not steps[0].began:
+        is_direct = isinstance(self._reporter.lead.task.command, CallTool)
+        if is_direct and steps and steps[0].failed and not steps[0].began:
             return of_failure(steps[0])  # what was asked for by name has been refused
         if expect:
             readings = await self._dispatcher.state.read(expect.reads, time.monotonic())
@@ -122,7 +115,7 @@ class Judge:
         routines = self._calls.open_routines()
         text = routines[-1].instruction if routines else claim.instruction
         try:
-            answer = await claim.planner.is_command(text, self._ask) if text else False
+            answer = await self._planner.is_command(text, self._access) if text else False
         except ModelError as error:
             self._reporter.notice(f"the model could not say whether that was a command: {error}")
             answer = None
@@ -152,7 +145,7 @@ class Judge:
             return Verdict.UNVERIFIED, ""
 
     async def _ask(self, model: Model, request: Request) -> str:
-        return (await request_reply(self._reporter, model.stream, request)).message.text
+        return (await self._reporter.ask_model(model.stream, request)).message.text
 
 
 def of_failure(step: PlanStep, *, refuted: bool = False) -> Judgement:

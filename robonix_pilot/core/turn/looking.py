@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 
 from robonix_pilot.core.chat import Purpose, Request
-from robonix_pilot.core.context import prompts
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import ImageShown
@@ -16,10 +15,10 @@ from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import UserMessage
 from robonix_pilot.core.ports import Model
 from robonix_pilot.core.text import words_of
-from robonix_pilot.core.turn.model_request import request_reply
 from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.turn.turn_pictures import TurnPictures
 
+LOOK_PROMPT = "Answer the question about the picture briefly. Say so if it does not show that."
 WATCH_PERIOD_S = 0.5
 BLIND_FOR_S = 10.0  # a watch fails once it has had no picture for this long
 NEWS_EVERY_S = 30.0
@@ -46,7 +45,7 @@ class Looking:
 
     async def watch(self, step: PlanStep) -> str:
         """The model is asked only about a picture that differs from the last one that it saw."""
-        question, asked = f"{step.call.arguments['question']} {prompts.WATCH}", 0
+        question, asked = f"{step.call.arguments['question']} Answer yes or no.", 0
         judged: Sequence[Image] = ()
         seen = told = time.monotonic()
         while True:
@@ -72,6 +71,6 @@ class Looking:
         for image in images:
             self._reporter.emit(ImageShown(image))
         message = UserMessage(question, images=tuple(images))
-        request = Request(prompts.LOOK, (message,), (), Purpose.LOOK)
-        reply = await request_reply(self._reporter, self._model.stream, request)
+        request = Request(LOOK_PROMPT, (message,), (), Purpose.LOOK)
+        reply = await self._reporter.ask_model(self._model.stream, request)
         return reply.message.text.strip()

@@ -4,39 +4,37 @@ from __future__ import annotations
 
 import asyncio
 import itertools
-import json
 import logging
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
-from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.context import prompts
-from robonix_pilot.core.context.transcript import Transcript
+from robonix_pilot.core.commands import Budget, CallTool, Maintain, RunRoutine
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
-from robonix_pilot.core.messages import ToolCall
-from robonix_pilot.core.planners import DIRECT_CALL, DirectCallPlanner
+from robonix_pilot.core.planner import Done, Instruction, Outcome, Planner, Situation, TryAgain
 from robonix_pilot.core.storage import Waiting
-from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict
-from robonix_pilot.core.turn.context import TurnContext
+from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict, Wait
 from robonix_pilot.core.turn.judge import NOTHING_DONE, Claim, Judge, Judgement, of_failure
 from robonix_pilot.core.turn.local_provider import LocalProvider
+from robonix_pilot.core.turn.news import News
 from robonix_pilot.core.turn.operator import Decision, Operator, OperatorRequest
-from robonix_pilot.core.turn.pending_messages import PendingMessages
-from robonix_pilot.core.turn.planning import Planning
 from robonix_pilot.core.turn.progress_checker import ProgressChecker
-from robonix_pilot.core.turn.prompt_builder import PromptBuilder
+from robonix_pilot.core.turn.proposal import Proposal
 from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.turn.round import Round
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import Submission
-from robonix_pilot.core.turn.task_options import Budget
 from robonix_pilot.core.turn.turn_calls import TurnCalls
 from robonix_pilot.core.turn.turn_pictures import TurnPictures
-from robonix_pilot.core.waits import Interrupt, InterruptionError
+from robonix_pilot.core.turn.turn_state import TurnState
+from robonix_pilot.core.waits import Interrupt, InterruptionError, within
+
+UNDONE = "That was a command, and you made no call that carries it out. It is not done."
+REFUTED = "A check found that the task is not achieved: {}\nTry once more, or use decline."
 
 log = logging.getLogger(__name__)
 
@@ -44,67 +42,64 @@ Judgements = dict[str, Judgement]
 """One for each `expect` of a turn's tasks, by its text."""
 
 
+@dataclass(frozen=True)
+class Resumed:
+    """Where an earlier process was waiting for an operator."""
+
+    calls: Sequence[CallRecord]
+    untold: Sequence[Outcome]
+    waiting: Waiting
+
+
 class Turn:
     """One coroutine runs it. `steer` and `stop` act at once, and interrupt whatever it awaits."""
 
     def __init__(
-        self, services: Services, transcript: Transcript, lead: Submission, *, resumed: bool
+        self, services: Services, planner: Planner, lead: Submission, resumed: Resumed | None = None
     ) -> None:
-        options, dispatcher, scheduled = services.options, services.dispatcher, services.scheduled
-        direct = bool(lead.options.call) or (resumed and lead.task.text.startswith(DIRECT_CALL))
-        budget = lead.options.budget.within(Budget(options.budget_tokens, options.budget_usd))
-        charge = partial(scheduled.charge, scheduled.origin_of(lead.task.task_id))
-        self.steerable = not direct  # a direct call has no planner that could read a message
-        self.open = True  # other tasks can still join it
+        task, options, dispatcher = lead.task, services.options, services.dispatcher
+        budget = task.budget.within(Budget(options.budget_tokens, options.budget_usd))
+        charge = partial(services.scheduled.charge, services.scheduled.origin_of(task.task_id))
+        self.steerable = not isinstance(task.command, CallTool)  # or no planner reads a message
+        self.open = not isinstance(task.command, Maintain)  # other tasks can still join it
         self.ending: TaskError | None = None
         self.reporter = reporter = TurnReporter(lead, budget, charge)
-        self._services, self._transcript, self._lead = services, transcript, lead
-        self._interrupt = interrupt = Interrupt()
-        pictures = TurnPictures(
-            services.pictures, transcript, reporter, lambda: dispatcher.last_motion
-        )
+        self._services, self._planner, self._command = services, planner, task.command
+        self._interrupt = Interrupt()
+        pictures = TurnPictures(services.pictures, lambda: dispatcher.last_motion)
         self._local = LocalProvider(services, reporter, pictures)
-        operator = Operator(dispatcher, reporter, options.input_timeout_s)
-        self.calls = calls = TurnCalls(
-            dispatcher, reporter, operator, self._local.serve, self._on_change
+        operator = Operator(dispatcher, reporter, planner, options.input_timeout_s)
+        earlier = resumed.calls if resumed else ()
+        self.calls = TurnCalls(
+            dispatcher, reporter, operator, earlier, self._local.serve, self._on_change
         )
-        self._context = context = TurnContext(
-            transcript, reporter, pictures, calls, interrupt, options, services.limits
+        self._state = TurnState(
+            reporter, pictures, self.calls, self._interrupt, options, services.limits
         )
-        self.pending = PendingMessages(context)
-        planners = [DirectCallPlanner(lead.options.call)] if direct else services.planners
-        self._planning = Planning(context, planners, PromptBuilder(context, services))
-        self._judge = Judge(
-            services, None if direct else services.verifier, reporter, calls, pictures
-        )
+        self.news = News(pictures, task.text, resumed.untold if resumed else ())
+        self._judge = Judge(self._state, planner, services.verifier if self.steerable else None)
         self._progress = ProgressChecker(options)
         self._round_numbers = itertools.count()
         self._round: Round | None = None
-        self._claim = Claim(planners[0], lead.task.text, first_step=0)
+        self._claim = Claim()
+        self._resumed = resumed
 
     @property
     def operator_request(self) -> OperatorRequest | None:
         return self.calls.operator.request if self.open else None
 
     def begin(self) -> None:
-        self.reporter.emit(TurnStarted(self._lead.task.text))
-        if self._lead.options.is_maintenance:
-            self.open = False
-        else:
-            self.pending.instructions.append(self._lead)
-
-    def resume(
-        self, calls: Sequence[CallRecord], unanswered: Sequence[CallRecord], waiting: Waiting
-    ) -> None:
-        """Begin where an earlier process was waiting for an operator."""
-        self.calls.earlier = calls
-        self.reporter.emit(TurnStarted(self._lead.task.text))
-        for record in calls:
-            self.reporter.emit(CallChanged(record))
-        self._new_round().restore(unanswered, waiting)
+        self.reporter.emit(TurnStarted(self.reporter.lead.task.text))
+        if resumed := self._resumed:
+            for record in resumed.calls:
+                self.reporter.emit(CallChanged(record))
+            (call,) = [r.call for r in resumed.calls if r.call.call_id == resumed.waiting.call_id]
+            self._new_round().restore(call, resumed.waiting)
+        elif self.open:
+            self.news.unread.append(self.reporter.lead)
 
     def steer(self, submission: Submission) -> None:
-        self.pending.instructions.append(submission)
+        self.news.unread.append(submission)
         self._interrupt.fire()
         if operator_request := self.operator_request:
             operator_request.decide(Decision(False, "the user sent another message instead"))
@@ -123,8 +118,8 @@ class Turn:
         timer = asyncio.get_running_loop().call_later(seconds, self.stop, too_long)
         final_text, judgements = "", Judgements()
         try:
-            if self._lead.options.is_maintenance:
-                await self._do_maintenance()
+            if isinstance(self._command, Maintain):
+                await self._maintain(self._command)
             else:
                 final_text, judgements = await self._work()
         except InterruptionError:
@@ -138,36 +133,114 @@ class Turn:
             timer.cancel()
         if self.ending:
             await self._wind_down(self.ending)
+        self.news.take_ended_jobs()
+        tell_end(self._planner, self.news.take())
         self._finish(final_text, judgements)
+
+    def summary(self) -> Situation:
+        """All of a direct call, for the session's planner, which had no part in it."""
+        text, steps = self.reporter.lead.task.text, self.calls.steps[:1]
+        return Situation(text, (Instruction(text),), tuple(Outcome(step.record) for step in steps))
 
     async def _work(self) -> tuple[str, Judgements]:
         """The planner's last words, and what they are worth."""
-        if self._lead.options.routine and not self._lead.options.call:
-            await self._enter_routine(self._lead.options.routine)
+        if isinstance(self._command, RunRoutine):
+            await self._enter_routine(self._command)
         reply, judgements = await self._converse(), await self._judge_all()
         if refuted := [one for one in judgements.values() if one.refuted]:
             self.reporter.notice(f"{refuted[0].message} (trying once more)")
-            self._transcript.note(prompts.REFUTED.format(refuted[0].message))
+            self.news.notes.append(REFUTED.format(refuted[0].message))
             self.open = self.ending is None
             reply, judgements = await self._converse(), await self._judge_all()
         if any(one.message == NOTHING_DONE for one in judgements.values()):
-            self._transcript.note(prompts.UNDONE)
+            self.news.notes.append(UNDONE)
             reply = ""  # it can only be a false claim, or a promise
-        if not self.steerable:  # the history has only an excerpt of a long result
-            reply = self.calls.steps[0].record.detail or reply
         return reply, await self._end_routines(judgements)
 
-    async def _enter_routine(self, routine: ToolCall) -> None:
+    async def _converse(self) -> str:
+        while self.ending is None:
+            try:
+                round_ = self._round or self._next_round()
+                decision = await round_.play(self._planner, self.news)
+                if isinstance(decision, TryAgain):
+                    await self._close_round(decision.cause)
+                    await self._wait_to_retry(decision)
+                    continue
+                await self._close_round("an earlier call did not succeed")
+                self._progress.count_reply(round_.steps)
+                self._claim = replace(self._claim, declined=round_.declined or self._claim.declined)
+                if isinstance(decision, Done) and (self.news.jobs or self.news.unread):
+                    self.reporter.say(decision.text)  # its last words wait for the verdict
+                if round_.has_news or self.news.unread:
+                    continue
+                if not self.news.jobs:
+                    return self._claim.declined or decision.text
+                await self._wait_for_a_job()
+            except InterruptionError:
+                if self.ending is None:
+                    await self._close_round("the user sent a new message", steered=True)
+        raise InterruptionError
+
+    def _next_round(self) -> Round:
+        self._interrupt.reset()
+        for job in self.news.take_ended_jobs():
+            self._progress.count_outcomes([job])
+        if self.news.unread:
+            self._progress = ProgressChecker(self._services.options)
+            self._claim = Claim(first_step=len(self.calls.steps))
+            self.calls.vetoed.clear()
+            for job in self.news.jobs:
+                self.calls.dispatcher.allow_replacing(job)
+        self._progress.check()
+        return self._new_round()
+
+    def _new_round(self) -> Round:
+        self._round = Round(self._state, next(self._round_numbers))
+        return self._round
+
+    async def _close_round(self, cause: str, *, steered: bool = False) -> None:
+        round_, self._round = self._round, None
+        if round_:
+            await round_.close(cause, steered=steered)
+            self.news.add_steps(round_.steps)
+
+    async def _wait_to_retry(self, retry: TryAgain) -> None:
+        if retry.after_s is not None:
+            self.reporter.wait_for(
+                Wait.RETRY, f"{retry.cause}; trying again in {retry.after_s:g} s"
+            )
+            await self._interrupt.guard(asyncio.sleep(retry.after_s))
+
+    async def _wait_for_a_job(self) -> None:
+        """No planner is asked meanwhile. A session that hears nothing for too long expires."""
+        idle_s = self._services.options.session_idle_s
+        if not self.news.has_ended_job():
+            self.reporter.wait_for(Wait.BACKGROUND)
+        while not self.news.has_ended_job():
+            if (left := self.reporter.last_event + idle_s - time.monotonic()) <= 0:
+                message = f"the session expired: no news of its jobs for {idle_s:g} s"
+                raise TaskError(ErrorCode.TIME_LIMIT, message)
+            with suppress(TimeoutError):
+                await self._interrupt.guard(within(left, self.calls.until(self.news.has_ended_job)))
+
+    def _on_change(self, step: PlanStep) -> None:
+        if step.fatal:
+            self.stop(step.fatal)
+        elif step.instruction and step.failed and self.open:
+            self.stop(TaskError(ErrorCode.CALL_FAILED, step.record.describe()))
+        elif step.result is not None and self._round:
+            self._round.on_call_ended()
+
+    async def _enter_routine(self, routine: RunRoutine) -> None:
         """A routine with a task is a call, too. Its rules hold until the planner has finished."""
-        resolved = None
-        while resolved is None:
+        toolbox = None
+        while toolbox is None:
             if self.ending:
                 raise InterruptionError
             self._interrupt.reset()
             with suppress(InterruptionError):
-                resolving = self.calls.resolve(routine.name, json.loads(routine.arguments))
-                resolved = await self._interrupt.guard(resolving)
-        step = self.calls.start(resolved)
+                toolbox = await self._interrupt.guard(self.calls.dispatcher.toolboxes.get())
+        step = self.calls.start(toolbox.resolve(routine.name, routine.arguments_json))
         await self.calls.until(lambda: step.instruction or step.result)
         if not step.instruction:
             raise TaskError(ErrorCode.CALL_FAILED, step.record.describe())
@@ -183,77 +256,21 @@ class Turn:
         failed = [step for step in routines if step.failed and outcome is CallState.SUCCEEDED]
         return dict.fromkeys(judgements, of_failure(failed[0])) if failed else judgements
 
-    async def _converse(self) -> str:
-        while self.ending is None:
-            try:
-                round_ = self._round or await self._next_round()
-                try:
-                    await round_.play()
-                except ModelError as error:
-                    await self._close_round(str(error), resending=self._planning.will_resend(error))
-                    await self._planning.recover(error)
-                    continue
-                await self._close_round("an earlier call did not succeed")
-                self._progress.count_reply(round_.steps)
-                self._claim = replace(self._claim, declined=round_.declined or self._claim.declined)
-                if not round_.steps and (self.pending.jobs or self.pending.instructions):
-                    self.reporter.say(round_.reply.text)  # its last words wait for the verdict
-                if round_.has_news or self.pending.instructions:
-                    continue
-                if not self.pending.jobs:
-                    return self._claim.declined or round_.reply.text
-                await self.pending.wait_for_a_job(self._services.options.session_idle_s)
-            except InterruptionError:
-                if self.ending is None:
-                    await self._close_round("the user sent a new message", steered=True)
-        raise InterruptionError
-
-    async def _next_round(self) -> Round:
-        if self.ending is None:
-            self._interrupt.reset()
-        for job in self.pending.deliver_outcomes():
-            self._progress.count_outcomes([job])
-        if self.pending.instructions:
-            text = await self.pending.deliver_instructions()
-            self._progress = ProgressChecker(self._services.options)
-            self._claim = Claim(self._planning.planner, text, len(self.calls.steps))
-        self._progress.check()
-        return self._new_round()
-
-    def _new_round(self) -> Round:
-        self._round = Round(self._context, self._planning, next(self._round_numbers))
-        return self._round
-
-    async def _close_round(
-        self, cause: str, *, steered: bool = False, resending: bool = False
-    ) -> None:
-        round_, self._round = self._round, None
-        if round_:
-            self.pending.jobs += await round_.close(cause, steered=steered, resending=resending)
-
-    def _on_change(self, step: PlanStep) -> None:
-        if step.fatal:
-            self.stop(step.fatal)
-        elif step.instruction and step.failed and self.open:
-            self.stop(TaskError(ErrorCode.CALL_FAILED, step.record.describe()))
-        elif step.result is not None and self._round:
-            self._round.reply.start_early()
-
-    async def _do_maintenance(self) -> None:
-        options, deployment = self._lead.options, self._services.deployment
-        if options.forget:
-            self._transcript.replace_start(len(self._transcript.messages), [], task_start=0)
-        if options.compact and not await self._planning.compact():
+    async def _maintain(self, command: Maintain) -> None:
+        """The session itself has done what FORGET asks."""
+        access, deployment = Proposal(self._state), self._services.deployment
+        if Maintain.COMPACT in command and not await self._interrupt.guard(
+            self._planner.compact(access)
+        ):
             self.reporter.notice("there is nothing to compact")
-        if options.session_end and deployment:
-            calls = self.calls.dispatcher.own_calls.with_token(self.reporter.auth_token)
-            await self._interrupt.guard(deployment.end_session(calls))
+        if Maintain.SESSION_END in command and deployment:
+            await self._interrupt.guard(deployment.end_session(access.own_calls))
 
     async def _judge_all(self) -> Judgements:
         self.open = False  # a new instruction now gets a turn of its own
         tasks = [one for one in self.reporter.submissions if one.task.text]
         expects = {_expect_of(one): one.expect for one in tasks} or {"": None}
-        claim = replace(self._claim, planner=self._planning.planner)
+        claim = replace(self._claim, instruction=self.news.task)
         return {
             text: await self._interrupt.guard(self._judge.of_work(claim, expect))
             for text, expect in expects.items()
@@ -265,9 +282,8 @@ class Turn:
         await self._close_round(str(why))
         await self.calls.ended()
         await self._services.stops_settled()
-        self.pending.deliver_rest()
-        if not self._lead.options.is_maintenance:
-            self._transcript.note(f"That task is over, unfinished: {why}.")
+        if not isinstance(self._command, Maintain):
+            self.news.notes.append(f"That task is over, unfinished: {why}.")
 
     def _finish(self, final_text: str, judgements: Judgements) -> None:
         self.open = False
@@ -281,6 +297,13 @@ class Turn:
             own = judgements.get(_expect_of(submission), first)
             facts = final_text, self.calls.records(), own.verdict, self.reporter.usage
             submission.finish(own.state, own.error, own.message, *facts)
+
+
+def tell_end(planner: Planner, situation: Situation) -> None:
+    try:
+        planner.end(situation)
+    except Exception:  # the task must still get its final status
+        log.exception("a planner failed at the end of a task")
 
 
 def _expect_of(submission: Submission) -> str:

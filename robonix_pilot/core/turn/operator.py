@@ -13,6 +13,7 @@ from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.language import _
+from robonix_pilot.core.planner import Planner
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.core.turn.reporter import TurnReporter
@@ -69,7 +70,10 @@ class OperatorRequest:
 class Operator:
     """One request is open at a time. A refusal ends its call at once."""
 
-    def __init__(self, dispatcher: Dispatcher, reporter: TurnReporter, timeout_s: float) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, reporter: TurnReporter, planner: Planner, timeout_s: float
+    ) -> None:
+        self._planner = planner
         self._dispatcher = dispatcher
         self._reporter = reporter
         self._timeout_s = timeout_s
@@ -86,8 +90,10 @@ class Operator:
             request = self._latest
             if not (request and (request.step, request.waiting.kind) == (step, kind)):
                 expires, expect = time.time() + self._timeout_s, self._reporter.lead.expect
-                waiting = Waiting(step.call.call_id, kind, expires, expect.text if expect else "")
-                request = self.open(step, waiting, survives_restart=survives_restart)
+                state = self._planner.save() if survives_restart else None
+                text = expect.text if expect else ""
+                waiting = Waiting(step.call.call_id, kind, expires, text, state or {})
+                request = self.open(step, waiting, survives_restart=state is not None)
             elif step.record.state is not CallState.WAITING:  # an earlier process has asked
                 self._dispatcher.await_operator(step)
             decision = await request.wait()

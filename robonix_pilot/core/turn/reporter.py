@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
 from typing import Any
 
-from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.chat import (
+    CallClosed,
+    Delay,
+    Fault,
+    ModelError,
+    Reply,
+    Request,
+    TextDelta,
+    Usage,
+)
+from robonix_pilot.core.commands import Budget, CallTool
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.events import Admission, Body, ModelCalled, Notice, Sentence, StatusChanged
+from robonix_pilot.core.policy_check import Problem
+from robonix_pilot.core.ports import Stream
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Wait
 from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.core.turn.submission import Submission
-from robonix_pilot.core.turn.task_options import Budget
 
 
 class TurnReporter:
@@ -24,6 +37,7 @@ class TurnReporter:
         self.session_id = lead.task.session_id
         self.turn_id = lead.task.task_id
         self.last_event = time.monotonic()
+        self._offered: Toolbox | None = None
 
     @property
     def task_ids(self) -> list[str]:
@@ -36,7 +50,7 @@ class TurnReporter:
 
     @property
     def spoken(self) -> bool:
-        return any(one.spoken for one in self.submissions)
+        return any(one.task.is_spoken for one in self.submissions)
 
     def join(self, submission: Submission) -> None:
         """The task follows this turn's events, and ends with it."""
@@ -52,8 +66,44 @@ class TurnReporter:
         if not self.lead.finished:
             self.lead.emit(body, also=[one.observer for one in self.submissions[1:]])
 
-    def check_budget(self) -> None:
-        """Before each request to a model. Raises TaskError."""
+    def offer(self, toolbox: Toolbox, problems: Sequence[Problem]) -> None:
+        """Say what the planner can choose from, when that has changed."""
+        if toolbox is not self._offered and not isinstance(self.lead.task.command, CallTool):
+            self._offered = toolbox
+            self.emit(toolbox.as_event)
+            for problem in problems:
+                self.notice(f"the policy cannot be applied: {problem.message}")
+
+    async def ask_model(
+        self,
+        stream: Stream,
+        request: Request,
+        hear: Callable[[TextDelta | CallClosed], None] | None = None,
+    ) -> Reply:
+        """Raises ModelError, also for a reply with neither words nor calls."""
+        self._check_budget()
+        began = time.monotonic()
+
+        def report(usage: Usage, text: str = "", error: str = "") -> None:
+            self.emit(ModelCalled(request.purpose, time.monotonic() - began, usage, text, error))
+
+        try:
+            async with aclosing(stream(request)) as items:
+                async for item in items:
+                    if isinstance(item, Delay):
+                        self.wait_for(Wait.MODEL, item.cause)
+                    elif not isinstance(item, Reply):
+                        if hear:
+                            hear(item)
+                    elif item.message.calls or item.message.text.strip():
+                        report(item.usage, item.message.text)
+                        return item
+            raise ModelError("the model gave an empty reply", Fault.TRANSIENT)
+        except ModelError as error:
+            report(error.usage, error=str(error))
+            raise
+
+    def _check_budget(self) -> None:
         used, budget = self.usage, self._budget
         cause = ""
         if 0 < budget.tokens <= used.tokens:

@@ -1,40 +1,43 @@
-"""One attempt at a reply, and the running of its calls."""
+"""One decision of the planner, and the running of its calls."""
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from robonix_pilot.core.builtin_tools import ASK_USER, DECLINE
-from robonix_pilot.core.calls import CallRecord, CallState
-from robonix_pilot.core.context.pictures import caption
+from robonix_pilot.core.calls import BEHIND_A_WAIT, Call
+from robonix_pilot.core.conditions import Readings
+from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.dispatch.schedule import next_group
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Planned
-from robonix_pilot.core.messages import BEHIND_A_WAIT, Origin, ToolMessage, UserMessage
+from robonix_pilot.core.planner import Calls, Decision, Declined, Done, Planner, Step, TryAgain
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
-from robonix_pilot.core.text import PILOT
-from robonix_pilot.core.turn.context import TurnContext
+from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.turn.news import News
 from robonix_pilot.core.turn.operator import OperatorRequest
-from robonix_pilot.core.turn.planning import Planning
-from robonix_pilot.core.turn.streaming_reply import INVALID, StreamingReply
-
-CARRY_OUT = "Nothing is done yet. Now carry this out: {}"
+from robonix_pilot.core.turn.proposal import INVALID, Proposal
+from robonix_pilot.core.turn.turn_state import TurnState
 
 
 class Round:
-    """However `play` ends, `close` then gives each call its one result in the history."""
+    """However `play` ends, `close` then ends each call or makes it a job."""
 
-    def __init__(self, turn: TurnContext, planning: Planning, number: int) -> None:
-        self.declined = ""  # the reason, if the planner has called `decline`
-        self.reply = StreamingReply(turn, number)
-        self.steps = self.reply.steps
+    def __init__(self, turn: TurnState, number: int) -> None:
+        self.declined = ""  # the reason, if the planner has declined
         self._turn = turn
-        self._dispatcher = turn.calls.dispatcher
-        self._planning = planning
+        self._dispatcher = turn.dispatcher
         self._number = number
+        self._proposal = Proposal(turn)
         self._restored: OperatorRequest | None = None
         self._played = False
+
+    @property
+    def steps(self) -> list[PlanStep]:
+        return self._proposal.steps
 
     @property
     def has_news(self) -> bool:
@@ -44,30 +47,28 @@ class Round:
         waits = routine and len(ended) < len(self.steps)
         return bool(self.steps) and not (self.declined or waits)
 
-    def restore(self, records: Sequence[CallRecord], waiting: Waiting) -> None:
-        """Take up the unanswered calls of a stored reply, the first of which waits."""
-        steps, self._restored = self._turn.calls.restore([one.call for one in records], waiting)
-        self.steps += steps
-        self.reply.stored = True
-        self._skip_after(steps[0])
+    def restore(self, call: Call, waiting: Waiting) -> None:
+        """Take up a call that an earlier process left waiting for an operator."""
+        self._restored = self._turn.calls.restore(call, waiting)
+        self.steps.append(self._restored.step)
 
-    async def play(self) -> None:
+    def on_call_ended(self) -> None:
+        self._proposal.start_early()
+
+    async def play(self, planner: Planner, news: News) -> Calls | Done | TryAgain:
         if self._restored:
-            await self._run([self._restored.step], last=True)
-            if not (self._restored.decision and self._restored.decision.granted):
-                # To plan again now would take up, unasked, a task from before the restart.
-                message = f"interrupted: the pilot restarted, and {self.steps[0].record.detail}"
-                raise TaskError(ErrorCode.INTERRUPTED, message)
-        else:
-            await self.reply.write(self._planning)
-            if self.steps:
-                self._turn.reporter.say(self.reply.text)
-                self._turn.reporter.emit(Planned(self._number, tuple(s.record for s in self.steps)))
-                await self._carry_out()
-        self._played = True
+            await self._play_restored(self._restored)
+            return Calls()
+        decision = await self._turn.interrupt.guard(self._decide(planner, news))
+        if isinstance(decision, Calls):
+            self._turn.reporter.say(decision.text)
+            self._turn.reporter.emit(Planned(self._number, tuple(s.record for s in self.steps)))
+            await self._carry_out()
+        self._played = not isinstance(decision, TryAgain)
+        return decision
 
-    async def close(self, cause: str, *, steered: bool, resending: bool) -> list[PlanStep]:
-        """Returns the steps that go on as jobs, whose outcomes the history is still owed."""
+    async def close(self, cause: str, *, steered: bool) -> None:
+        self._proposal.is_open = False
         self._skip_unstarted(cause)
         for step in self.steps:
             if step.running and step.began and steered:
@@ -80,28 +81,53 @@ class Round:
             if step.cancel_reason and not steered:
                 await step.ended.wait()
 
-        if not self.reply.stored:
-            began = [step for step in self.steps if step.began]
-            if any(not (resending and step.traits.read_only) for step in began):
-                self.reply.store()
-        self._answer(self.steps)
-        for step in self.steps:
-            if step.result and step.result.images and self.reply.stored:
-                images = step.result.images
-                text = f"{PILOT}Picture: {caption(images)}."
-                self._turn.pictures.show(UserMessage(text, Origin.FRAME, images))
-        return [step for step in self.steps if step.result is None and not step.instruction]
+    async def _decide(self, planner: Planner, news: News) -> Calls | Done | TryAgain:
+        await news.read_instructions()
+        toolbox, readings = await self._look_around(planner)
+        self._turn.reporter.offer(toolbox, self._dispatcher.toolboxes.problems)
+        self._proposal = proposal = Proposal(self._turn, self._number, toolbox)
+        told = replace(
+            news.take(), tools=toolbox.tools, rules=toolbox.rules_text, readings=readings
+        )
+        decision: Decision = await planner.plan(told, proposal)
+        if not proposal.is_open:
+            raise asyncio.CancelledError
+        if not isinstance(decision, Decision):
+            raise TypeError(f"a planner has returned {decision!r:.100}, which is no Decision")
+        if isinstance(decision, Declined):
+            decision = Calls([Step(DECLINE.contract_id, {"reason": decision.reason or "No."})])
+        if isinstance(decision, Calls | Done) and decision.text and not proposal.has_text:
+            proposal.write(decision.text)
+        proposal.is_open = False
+        if isinstance(decision, TryAgain):
+            return decision
+        for step in decision.steps if isinstance(decision, Calls) else ():
+            proposal.add(step)
+        return Calls(text=decision.text) if proposal.steps else Done(sanitize(decision.text))
+
+    async def _look_around(self, planner: Planner) -> tuple[Toolbox, Readings]:
+        toolboxes, state = self._dispatcher.toolboxes, self._dispatcher.state
+        if not (planner.needs_readings and state.sources):
+            return await toolboxes.get(), {}
+        return await asyncio.gather(toolboxes.get(), state.glance())
+
+    async def _play_restored(self, request: OperatorRequest) -> None:
+        await self._run([request.step], last=True)
+        if not (request.decision and request.decision.granted):
+            # To plan again now would take up, unasked, a task from before the restart.
+            message = f"interrupted: the pilot restarted, and {request.step.record.detail}"
+            raise TaskError(ErrorCode.INTERRUPTED, message)
+        self._played = True
 
     async def _carry_out(self) -> None:
-        if self.reply.invalid:
+        if self._proposal.invalid:
             self._skip_unstarted(INVALID)
         remaining = list(self.steps)
         while remaining:
             first = remaining[0]
             if first.result is None and _needs_operator(first):
-                # What is in the history by now is what a restart would find.
-                self._answer(self.steps[: self.steps.index(first)])
-                self._skip_after(first)
+                for later in remaining[1:]:  # after a restart, nobody would know of them
+                    self._dispatcher.skip(later, BEHIND_A_WAIT)
                 await self._run([first], last=True)
                 return
             group = next_group(remaining, sequential=self._turn.options.sequential)
@@ -122,7 +148,8 @@ class Round:
     async def _run(self, group: Sequence[PlanStep], *, last: bool) -> None:
         first, turn = group[0], self._turn
         # A later call waits for the real success of a side effect, so only the last can be a job.
-        if first.traits.background and (last or first.traits.read_only) and not self.reply.invalid:
+        may_be_job = (last or first.traits.read_only) and not self._proposal.invalid
+        if first.traits.background and may_be_job:
             self._dispatcher.make_job(first)
         if any(step.result is None for step in group) and not _needs_operator(first):
             turn.reporter.wait_for(Wait.CALL)
@@ -138,31 +165,11 @@ class Round:
                 self._dispatcher.start(unstarted(), self._number)
             await turn.interrupt.guard(turn.calls.until(lambda: unstarted() or not awaited()))
 
-    def _skip_after(self, waiting: PlanStep) -> None:
-        for later in self.steps[self.steps.index(waiting) + 1 :]:
-            self._dispatcher.skip(later, BEHIND_A_WAIT)
-
     def _skip_unstarted(self, reason: str) -> None:
         for step in self.steps:
             if not step.dispatched:
                 self._dispatcher.skip(step, reason)
 
-    def _answer(self, steps: Sequence[PlanStep]) -> None:
-        """Write the results of these steps to the history, unless they are there already."""
-        transcript = self._turn.transcript
-        by_id = {step.id: step for step in steps}
-        for call in transcript.unanswered():
-            if step := by_id.get(call.call_id):
-                transcript.append(ToolMessage(call.id, call.call_id, call.name, *_told(step)))
-
 
 def _needs_operator(step: PlanStep) -> bool:
     return step.traits.waits_for_approval or step.is_tool(ASK_USER.contract_id)
-
-
-def _told(step: PlanStep) -> tuple[CallState, str]:
-    if step.result:
-        return step.result.outcome, step.result.text
-    if step.instruction:
-        return CallState.SUCCEEDED, CARRY_OUT.format(step.instruction)
-    return CallState.PENDING, f"job {step.id} is running"

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import datetime
 
 from robonix_pilot.core.context.pictures import Pictures
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.options import Limits, TurnOptions
-from robonix_pilot.core.ports import DeploymentContext, Model, Planner, Sandbox, Verifier
+from robonix_pilot.core.planner import Planners
+from robonix_pilot.core.ports import DeploymentContext, Model, Sandbox, Verifier
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.routines.scheduled import ScheduledTasks
 
 
 @dataclass(frozen=True)
 class Services:
-    planners: Sequence[Planner]
+    planners: Planners
     look_model: Model | None
     verifier: Verifier | None
     sandbox: Sandbox | None
@@ -28,4 +28,3 @@ class Services:
     options: TurnOptions
     limits: Limits
     stops_settled: Callable[[], Awaitable[None]]
-    now: Callable[[], datetime] | None

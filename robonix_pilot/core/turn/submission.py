@@ -12,9 +12,8 @@ from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.conditions import Condition
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
-from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskError, TaskResult, Verdict
+from robonix_pilot.core.tasks import ErrorCode, State, Task, TaskError, TaskResult, Verdict
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.task_options import TaskOptions
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,6 @@ def state_after(error: TaskError) -> State:
 @dataclass(eq=False)
 class Submission:
     task: Task
-    options: TaskOptions
     publish: Observer | None  # to everybody; None for what only the sender should hear of
     observer: Observer | None = None
     turn_id: str = ""
@@ -48,10 +46,6 @@ class Submission:
     refusal: TaskError | None = None  # it ends with this, unless its audio turns out to be a stop
     result: asyncio.Future[TaskResult] = field(default_factory=asyncio.Future)
     finished: bool = False  # not result.done(): the sender may have cancelled its future
-
-    @property
-    def spoken(self) -> bool:
-        return self.options.voice or self.task.source is Source.AUDIO
 
     def emit(self, body: Body, also: Iterable[Observer | None] = ()) -> None:
         """Text is made safe for SQLite, protobuf and DDS here, so that no observer has to."""

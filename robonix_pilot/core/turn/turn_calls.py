@@ -31,6 +31,7 @@ class TurnCalls:
         dispatcher: Dispatcher,
         reporter: TurnReporter,
         operator: Operator,
+        earlier: Sequence[CallRecord],
         serve: Callable[[TurnCalls, PlanStep], Awaitable[CallResult]],
         on_change: Callable[[PlanStep], None],
     ) -> None:
@@ -39,7 +40,7 @@ class TurnCalls:
         self.dispatcher = dispatcher
         self.operator = operator
         self.steps: list[PlanStep] = []
-        self.earlier: Sequence[CallRecord] = ()  # the calls that an earlier process has made
+        self.earlier = earlier  # the calls that an earlier process has made
         self.vetoed: set[str] = set()  # what an operator cancelled since the last instruction
         self._reporter = reporter
         self._serve = serve
@@ -111,15 +112,12 @@ class TurnCalls:
         assert step.result
         return step.result
 
-    def restore(
-        self, calls: Sequence[Call], waiting: Waiting
-    ) -> tuple[list[PlanStep], OperatorRequest]:
-        """The calls of an earlier process, the first of which waits. It is resolved afterwards."""
-        traits, steps = Traits(needs_approval=waiting.kind is Wait.APPROVAL), []
-        for call in calls:
-            capability = Capability(call.provider_id, call.contract_id, "", {}, traits)
-            steps.append(self.add(Resolved(call, Target(call.name, capability))))
-        return steps, self.operator.open(steps[0], waiting, survives_restart=True)
+    def restore(self, call: Call, waiting: Waiting) -> OperatorRequest:
+        """A call that an earlier process left waiting. It is resolved once it is approved."""
+        traits = Traits(needs_approval=waiting.kind is Wait.APPROVAL)
+        capability = Capability(call.provider_id, call.contract_id, "", {}, traits)
+        step = self.add(Resolved(call, Target(call.name, capability)))
+        return self.operator.open(step, waiting, survives_restart=True)
 
     async def ask_operator(self, step: PlanStep, kind: Wait) -> str:
         """A program or a routine is never resumed, so its request ends with the process."""

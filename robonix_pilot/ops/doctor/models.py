@@ -8,10 +8,8 @@ import time
 from pathlib import Path
 
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.ports import Planner
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.factory import Models
-from robonix_pilot.model.plan import StepwisePlanner
 from robonix_pilot.model.speech.factory import transcriber_for
 from robonix_pilot.ops.doctor import trials
 from robonix_pilot.ops.doctor.report import Report
@@ -28,7 +26,7 @@ async def check_models(report: Report, vlm: VlmSettings) -> None:
         if models.look is not models.planner and await _reachable(report, models.look.client):
             await _check_vision(report, models.look.client, "set vlm.look_model to a vision model")
         if models.fallback and await _reachable(report, models.fallback.client):
-            await _check_fallback(report, models.planners()[-1], models.fallback.client, vlm)
+            await _check_fallback(report, models.fallback.client, vlm)
     finally:
         await models.close()
 
@@ -95,11 +93,7 @@ async def _check_tools(report: Report, client: ChatClient, configured: str) -> s
     with report.waiting("trying tool calls"):
         native = await trials.calls_tools(client.stream)
         tries_plan = (native or configured == "plan") and client.endpoint.protocol == "chat"
-        planned = (
-            await trials.calls_tools(StepwisePlanner(client, sees=False).propose)
-            if tries_plan
-            else None
-        )
+        planned = await trials.plans(client) if tries_plan else None
     if configured == "tools":
         if not native:
             report.ok(name, "it made the right calls, and took a result back")
@@ -152,12 +146,12 @@ async def _plans_with_pictures(report: Report, client: ChatClient, mode: str) ->
     return False
 
 
-async def _check_fallback(
-    report: Report, fallback: Planner, client: ChatClient, vlm: VlmSettings
-) -> None:
+async def _check_fallback(report: Report, client: ChatClient, vlm: VlmSettings) -> None:
     name, fix = "fallback model tools", "choose another vlm.fallback_model"
     with report.waiting("trying the fallback's tool calls"):
-        failure = await trials.calls_tools(fallback.propose)
+        failure = await (
+            trials.plans(client) if vlm.mode == "plan" else trials.calls_tools(client.stream)
+        )
     if failure:
         report.fail(name, failure.cause if failure.from_server else f"{failure.cause}: {fix}")
     else:

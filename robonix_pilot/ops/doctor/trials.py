@@ -15,6 +15,9 @@ from robonix_pilot.core.chat import Fault, ModelError, Purpose, Reply, Request, 
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Origin, ToolMessage, UserMessage
 from robonix_pilot.core.ports import Model, Stream
+from robonix_pilot.planners.plan.planner import PlanModel
+from robonix_pilot.planners.plan.reader import Completer
+from robonix_pilot.planners.plan.steps import DeclinedError, in_order
 
 _SYSTEM = "You control a robot. Carry out each instruction by calling a tool."
 _ENOUGH_CHARS = 400  # a model that has said this much is not about to do what it was asked
@@ -85,6 +88,20 @@ async def calls_tools(ask: Stream, *, with_picture: bool = False) -> TrialFailur
             await _ask(ask, _second_round(request, message), chars=1)
     except ModelError as error:
         return TrialFailure(str(error), from_server=True)
+    return None
+
+
+async def plans(server: Completer) -> TrialFailure | None:
+    reader = PlanModel(server, sees=False).reader(_TOOLS)
+    for instruction, name, arguments in _TASKS:
+        try:
+            steps, _ = await reader.read(instruction)
+        except DeclinedError:
+            return TrialFailure(f"told {instruction!r}, it declined")
+        except ModelError as error:
+            return TrialFailure(str(error), from_server=True)
+        if [(step.tool, step.arguments) for step in steps] != [(name, arguments)]:
+            return TrialFailure(f"told {instruction!r}, it planned {in_order(steps):.160}")
     return None
 
 

@@ -18,7 +18,7 @@ from robonix_pilot.core import events
 from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject, Traits
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.pilot import Config, Pilot, Ports
 from robonix_pilot.core.ports import CameraSource
 from robonix_pilot.core.tasks import Task, TaskResult, Wait
 from robonix_pilot.executor.capabilities_file import load_capabilities
@@ -28,7 +28,7 @@ from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
-from robonix_pilot.model.plan import StepwisePlanner
+from robonix_pilot.planners.by_settings import look_model, planners_for, read_prompt_ahead
 from robonix_pilot.policy_file import load_policy
 from robonix_pilot.sandbox.monty import MontySandbox
 from robonix_pilot.settings import yaml_file
@@ -48,18 +48,37 @@ class DryResult:
     first_call_s: float | None
 
 
-class DryRun:
-    """It is its own pilot's executor."""
-
-    pilot: Pilot
+class DryRobot:
+    """An executor that only notes what it is sent."""
 
     def __init__(self, offered: Sequence[Capability], answer: Callable[[Call], CallResult]) -> None:
-        self._offered = tuple(offered)
+        self.offered = tuple(offered)
+        self.sent: list[tuple[float, Call]] = []
         self._answer = answer
-        self._sent: list[tuple[float, Call]] = []
+
+    async def capabilities(self) -> Sequence[Capability]:
+        return self.offered
+
+    async def execute(self, batch: Batch) -> AsyncGenerator[CallProgress | CallEnded, None]:
+        for call in batch.calls:
+            self.sent.append((time.monotonic(), call))
+            yield CallEnded(call.call_id, self._answer(call))
+
+    async def cancel(self, batch: Batch) -> bool:
+        return True
+
+    async def other_motion(self) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class DryRun:
+    pilot: Pilot
+    robot: DryRobot
 
     async def run(self, text: str) -> DryResult:
-        self._sent, began, question = [], time.monotonic(), ""
+        sent, began, question = self.robot.sent, time.monotonic(), ""
+        sent.clear()
 
         def operate(event: events.Event) -> None:
             nonlocal question
@@ -74,25 +93,13 @@ class DryRun:
 
         task = Task(text, uuid.uuid4().hex, uuid.uuid4().hex)
         result = await asyncio.shield(self.pilot.submit(task, operate))
-        first = self._sent[0][0] - began if self._sent else None
-        return DryResult(result, tuple(call for _, call in self._sent), question, first)
+        first = sent[0][0] - began if sent else None
+        return DryResult(result, tuple(call for _, call in sent), question, first)
 
     def is_read_only(self, call: Call) -> bool:
-        return any(c.traits.read_only for c in self._offered if c.contract_id == call.contract_id)
-
-    async def capabilities(self) -> Sequence[Capability]:
-        return self._offered
-
-    async def execute(self, batch: Batch) -> AsyncGenerator[CallProgress | CallEnded, None]:
-        for call in batch.calls:
-            self._sent.append((time.monotonic(), call))
-            yield CallEnded(call.call_id, self._answer(call))
-
-    async def cancel(self, batch: Batch) -> bool:
-        return True
-
-    async def other_motion(self) -> str:
-        return ""
+        return any(
+            c.traits.read_only for c in self.robot.offered if c.contract_id == call.contract_id
+        )
 
 
 def run_interruptibly(work: Awaitable[T]) -> T:
@@ -119,30 +126,20 @@ async def dry_run(
 ) -> AsyncIterator[DryRun]:
     """Raises ConfigError. The policy's limits hold; its conditions have no state to read."""
     policy, models, turn = load_policy(settings.policy_file), Models(settings.vlm), settings.turn
-    run, planners = DryRun(offered, answer), models.planners()
     with tempfile.TemporaryDirectory() as folder:
-        journal = SqliteJournal(Path(folder), _JOURNAL_BYTES)
-        run.pilot = Pilot(
-            *(
-                planners,
-                run,
-                journal,
-                Scaler(settings.camera),
-                turn,
-                settings.limits,
-                settings.voice,
-            ),
-            images=settings.vlm.images,
-            cameras=cameras,
-            look_model=models.look_model(),
-            policy=policy.for_dry_run(),
+        journal, robot = SqliteJournal(Path(folder), _JOURNAL_BYTES), DryRobot(offered, answer)
+        planners = planners_for(settings, models, journal)
+        ports = Ports(
+            *(planners, robot, journal, Scaler(settings.camera), cameras),
+            look_model=look_model(settings, models),
             sandbox=MontySandbox(turn.program_cpu_s, turn.program_memory_bytes),
         )
+        options = turn, settings.limits, settings.voice, settings.vlm.images
+        run = DryRun(Pilot(ports, Config(*options, policy.for_dry_run())), robot)
         try:
             await run.pilot.start()
-            if isinstance(planners[0], StepwisePlanner):
-                with suppress(ModelError):  # the first task reports it
-                    await planners[0].warm_up(tuple(await run.pilot.capabilities()))
+            with suppress(ModelError):  # the first task reports it
+                await read_prompt_ahead(planners, tuple(await run.pilot.capabilities()))
             yield run
         finally:
             await run.pilot.close()

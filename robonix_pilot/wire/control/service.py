@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import base64
 import json
 import logging
 import math
@@ -17,9 +16,8 @@ from typing import Any, Protocol
 
 from grpc import StatusCode
 
-from robonix_pilot.core import events
+from robonix_pilot.core import commands, events
 from robonix_pilot.core.calls import CallRecord
-from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import (
@@ -32,6 +30,7 @@ from robonix_pilot.core.tasks import (
     TaskError,
     TaskResult,
     Wait,
+    WhenBusy,
 )
 from robonix_pilot.core.text import parse_object, sanitize
 from robonix_pilot.wire.backlog import Backlog
@@ -144,9 +143,9 @@ class ControlService:
         if not is_waiting and not request.reason:  # a late decision is no failed task
             late = Decision(False, f"no call {request.call_id:.40} waits for approval")
             return encode(pb.Decision, late)
-        options = json.dumps({"approve" if request.allow else "refuse": request.call_id})
+        command = commands.Decide(request.call_id, request.allow)
         decision, is_stop = Decision(True), False
-        with self._start(Task(request.reason, str(uuid.uuid4()), context_json=options)) as backlog:
+        with self._start(Task(request.reason, str(uuid.uuid4()), command=command)) as backlog:
             async for event in backlog.read(context):
                 match event.body:
                     case events.Accepted(admission=events.Admission.CONTROL):
@@ -241,46 +240,44 @@ def _overtaken(task: Task) -> events.Event:
 
 
 def _task(request: Message) -> Task:
-    """The core takes a task's options as `context_json`. Raises ValueError."""
-    options: dict[str, object] = {}
-    if request.when_busy:
-        options["when_busy"] = _choice("WhenBusy", request.when_busy)
-    if request.maintenance:
-        options[_choice("Maintenance", request.maintenance)] = True
-    if request.expected_turn_id:
-        options |= {"expected_turn_id": request.expected_turn_id, "strict_expected_turn": True}
-    if request.attachments:
-        options["attachments"] = [
-            {"name": each.name, "dataUrl": f"data:;base64,{base64.b64encode(each.data).decode()}"}
-            for each in request.attachments
-        ]
-    if request.HasField("call"):
-        options["call"] = {"name": request.call.name, "arguments": _arguments(request.call)}
-    if request.HasField("routine"):
-        options |= {"routine": request.routine.name, "arguments": _arguments(request.routine)}
-    if not math.isfinite(request.budget_usd):
-        raise ValueError("budget_usd must be a number")
-    budget = {"tokens": request.budget_tokens, "usd": request.budget_usd}
-    others = {
-        "expect": request.expect,
-        "budget": {unit: amount for unit, amount in budget.items() if amount},
-        "modality": "voice" if request.spoken else "",
-    }
-    options |= {key: value for key, value in others.items() if value}
+    """Raises ValueError."""
+    if not 0 <= request.budget_usd < math.inf:
+        raise ValueError("budget_usd must be a number, and not below 0")
     return Task(
         text=request.text,
         task_id=request.task_id or str(uuid.uuid4()),
         session_id=request.session_id or DEFAULT_SESSION,
         source=Source.AUDIO if request.audio else Source.TEXT,
-        context_json=json.dumps(options) if options else "",
+        command=_command(request),
         audio=request.audio,
+        expect=request.expect,
+        budget=commands.Budget(request.budget_tokens, request.budget_usd),
+        spoken=request.spoken,
+        required_turn_id=request.expected_turn_id,
+        when_busy=WhenBusy(_choice("WhenBusy", request.when_busy)) if request.when_busy else None,
         auth_token=request.auth_session_token,
     )
 
 
-def _arguments(call: Message) -> JsonObject:
+def _command(request: Message) -> commands.Command:
+    found: list[commands.Command] = []
+    if request.maintenance:
+        found.append(commands.Maintain[_choice("Maintenance", request.maintenance).upper()])
+    if request.HasField("call"):
+        found.append(commands.CallTool(request.call.name, _arguments(request.call)))
+    if request.HasField("routine"):
+        found.append(commands.RunRoutine(request.routine.name, _arguments(request.routine)))
+    if len(found) > 1:
+        return commands.Invalid("give only one of call, routine and maintenance")
+    attachments = tuple(commands.attachment(one.name, one.data) for one in request.attachments)
+    return found[0] if found else commands.Instruct(attachments)
+
+
+def _arguments(call: Message) -> str:
     try:
-        return parse_object(call.arguments_json or "{}", MAX_JSON_DEPTH)
+        return json.dumps(
+            parse_object(call.arguments_json or "{}", MAX_JSON_DEPTH), ensure_ascii=False
+        )
     except ValueError as error:
         raise ValueError(f"the call's arguments cannot be read: {error}") from None
 

@@ -11,6 +11,7 @@ from typing import Any
 from grpc import StatusCode
 
 from robonix_pilot.core import events
+from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult, WhenBusy
@@ -23,7 +24,6 @@ from robonix_pilot.wire.control.messages import is_sent
 from robonix_pilot.wire.generation import DIALECTS
 from robonix_pilot.wire.inbound.event_translator import EventTranslator, Progress
 from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.results import json_object
 from robonix_pilot.wire.schema import Generation, Message, schema
 
 DETECT_S = 1.0
@@ -58,7 +58,7 @@ class Submissions:
             translator = None
             if not ours:
                 translator = EventTranslator(
-                    await self._generation(), task.session_id, reader.progress, _criterion(task)
+                    await self._generation(), task.session_id, reader.progress, task.expect[:2000]
                 )
             async for event in reader.read(context):
                 for message in translator.tell(event) if translator else _unabridged(event):
@@ -67,16 +67,16 @@ class Submissions:
                     _set_ending(context, event.body.result, as_error=not ours)
 
     def _task(self, request: Message) -> Task:
-        return Task(
+        task = Task(
             text=request.text,
             task_id=request.task_id or str(uuid.uuid4()),
             session_id=request.session_id or str(uuid.uuid4()),
             source=Source(request.source) if request.source <= Source.API.value else Source.API,
-            context_json=request.context_json,
             audio=request.audio_data,
-            when_busy=None if self._steering() else WhenBusy.QUEUE,
+            usual_when_busy=None if self._steering() else WhenBusy.QUEUE,
             auth_token=request.auth_session_token,
         )
+        return with_context(task, request.context_json, self._pilot.limits)
 
     def _submit(self, task: Task, reader: _Reader, *, shares_turn: bool) -> None:
         turn = ("", "")
@@ -115,11 +115,6 @@ class Submissions:
             with contextlib.suppress(ExecutorError, TimeoutError):
                 await within(DETECT_S, self._directory.link())
         return self._directory.generation or Generation.B
-
-
-def _criterion(task: Task) -> str:
-    short = len(task.context_json) < 10_000
-    return str(json_object(task.context_json).get("expect", "")) if short else ""
 
 
 def _unabridged(event: events.Event) -> list[Message]:

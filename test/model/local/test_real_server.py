@@ -14,7 +14,7 @@ from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.local import NoServerError, serve
 from robonix_pilot.model.local.weights import LOOKER
-from robonix_pilot.model.plan.notation import Notation
+from robonix_pilot.planners.plan.notation import Notation
 from robonix_pilot.settings.vlm import VlmSettings
 from support.greenhouse import TOOLS as GREENHOUSE
 from support.model import PROTOCOLS, TOOLS, error_of, reply_of

@@ -8,12 +8,14 @@ import pytest
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.chat import Tool, Usage
-from robonix_pilot.core.events import StatusChanged
-from robonix_pilot.core.messages import Origin
+from robonix_pilot.core.events import Finished, StatusChanged
+from robonix_pilot.core.policy import Policy, Rule
 from robonix_pilot.core.tasks import ErrorCode, Wait
-from robonix_pilot.model.plan import PictureReader, StepwisePlanner
-from robonix_pilot.model.plan.notation import Notation
-from robonix_pilot.model.plan.reader import Reader
+from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.picture_reader import PictureReader
+from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
+from robonix_pilot.planners.plan.reader import Reader
+from robonix_pilot.settings.turn import TurnSettings
 from support.engine import Robot, bench
 from support.greenhouse import CAPABILITIES
 from support.small import ScriptedWriter
@@ -27,7 +29,10 @@ async def greenhouse(folder, *texts, slow=(), results=None, **parts):
     robot = Robot()
     robot.offered, robot.slow, robot.results = CAPABILITIES, set(slow), results or {}
     writer = ScriptedWriter(*texts)
-    parts |= {"planners": [StepwisePlanner(writer)], "look_model": PictureReader(writer)}
+    parts |= {
+        "planner": PlanMode([PlanModel(writer)], TurnSettings()),
+        "look_model": PictureReader(writer),
+    }
     async with bench(folder, robot=robot, **parts) as made:
         made.writer = writer
         yield made
@@ -176,7 +181,7 @@ async def test_a_further_step_waits_for_the_job(tmp_path):
     async with greenhouse(tmp_path, WATER, CUT, "Later", slow=["irrigate"]) as made:
         ticket = await watering(made)
         made.submit("Then the lettuce")
-        await made.until(lambda: "harvest" in str(made.history()[-1]))
+        await made.until(lambda: any("harvest" in t.reply for t in made.pilot.status().tasks))
         assert sent(made) == ["irrigate basil"]
         made.robot.finish("irrigate")
         assert (await ticket).succeeded
@@ -203,13 +208,15 @@ async def test_an_attached_picture_goes_before_the_bare_question(tmp_path):
     assert [(m.text, len(m.images)) for m in request.messages] == [("", 1), ("What colour", 0)]
 
 
-async def test_a_summary_needs_no_model(tmp_path):
-    async with greenhouse(tmp_path, *["cannot()"] * 3) as made:
-        for _ in range(3):
-            await made.submit("Sing a song of many, many words.")
-        assert (await made.submit("", compact=True)).succeeded
-        (summary,) = made.told(Origin.SUMMARY)
-        assert "User: Sing a song" in summary.text
+async def test_a_plan_goes_on_after_an_approval_that_outlasts_a_restart(tmp_path):
+    policy = Policy([Rule("irrigate", traits={"needs_approval": True})])
+    async with greenhouse(tmp_path, f"{CUT} + {WATER} + {CUT}", policy=policy) as made:
+        made.submit()
+        waiting = (await made.waits_for(Wait.APPROVAL)).waiting_call.call
+    async with greenhouse(tmp_path, policy=policy) as made:
+        assert made.pilot.approve(waiting.call_id, allow=True)
+        (finished,) = await made.until(lambda: made.bodies(Finished))
+    assert finished.result.succeeded and sent(made) == ["irrigate basil", "harvest lettuce"]
 
 
 async def test_only_a_task_that_waits_for_a_new_prompt_says_so(tmp_path):

@@ -6,15 +6,19 @@ from collections.abc import Collection, Iterator, Sequence
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import ModelError, Purpose, Request
-from robonix_pilot.core.context import prompts
-from robonix_pilot.core.context.transcript import BYTES_PER_TOKEN, Transcript, estimate_tokens
+from robonix_pilot.core.events import Notice, StatusChanged
 from robonix_pilot.core.messages import AssistantMessage, Message, Origin, ToolMessage, UserMessage
+from robonix_pilot.core.planner import TurnAccess
 from robonix_pilot.core.ports import Model
-from robonix_pilot.core.tasks import Wait
+from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.core.text import PILOT, sanitize, shorten
-from robonix_pilot.core.turn.model_request import request_reply
-from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.waits import within
+from robonix_pilot.planners.tool_calling import prompts
+from robonix_pilot.planners.tool_calling.transcript import (
+    BYTES_PER_TOKEN,
+    Transcript,
+    estimate_tokens,
+)
 
 # Shares of the window.
 RECENT = 0.25
@@ -23,14 +27,13 @@ LEDGER = 0.08
 SUMMARY_INPUT = 0.5
 WORTHWHILE = 0.2
 
-UNSUMMARISED_CHARS = 2000
 SUMMARY_DEADLINE_S = 3600.0
 
 
 async def compact(
     transcript: Transcript,
-    reporter: TurnReporter,
-    model: Model | None,
+    turn: TurnAccess,
+    model: Model,
     reads: Collection[str],
     window: int,
     *,
@@ -49,8 +52,8 @@ async def compact(
         return False
 
     chars = window * BYTES_PER_TOKEN
-    reporter.wait_for(Wait.MODEL, "compacting the history")
-    summary = await _summarise(reporter, model, older, round(SUMMARY_INPUT * chars))
+    turn.emit(StatusChanged(State.ACTIVE, Wait.MODEL, "compacting the history"))
+    summary = await _summarise(turn, model, older, round(SUMMARY_INPUT * chars))
     head: list[Message] = [
         UserMessage(f"{PILOT}Earlier: {shorten(summary, round(SUMMARY * chars))}", Origin.SUMMARY)
     ]
@@ -59,7 +62,7 @@ async def compact(
         head.append(UserMessage("\n".join([title, *lines]), Origin.LEDGER))
     task_start = len(head) + max(0, transcript.task_start - cut)
     transcript.replace_start(cut, head + task, task_start)
-    reporter.notice(f"compacted {cut - len(task)} older messages")
+    turn.emit(Notice(f"compacted {cut - len(task)} older messages"))
     return True
 
 
@@ -79,23 +82,19 @@ def _cut(messages: Sequence[Message], keep_tokens: float) -> int:
     return cut
 
 
-async def _summarise(
-    reporter: TurnReporter, model: Model | None, older: Sequence[Message], limit: int
-) -> str:
+async def _summarise(turn: TurnAccess, model: Model, older: Sequence[Message], limit: int) -> str:
     first, *rest = map(_as_line, older)  # the first is often the previous summary
     text = "\n".join([shorten(first, limit // 4), *_newest(rest, limit * 3 // 4)])
-    if model is None:
-        return text[-UNSUMMARISED_CHARS:]
     request = Request(prompts.SUMMARISE, (UserMessage(text),), purpose=Purpose.SUMMARISE)
     try:
         # In a task of its own, so that a model that ignores a cancel cannot change the history.
-        reply = await within(SUMMARY_DEADLINE_S, request_reply(reporter, model.stream, request))
+        reply = await within(SUMMARY_DEADLINE_S, turn.ask_model(model.stream, request))
         cause = "it came back empty"
         if summary := sanitize(reply.message.text).strip():
             return summary
     except (ModelError, TimeoutError) as error:
         cause = str(error)
-    reporter.notice(f"the history was trimmed without a summary: {cause}")
+    turn.emit(Notice(f"the history was trimmed without a summary: {cause}"))
     known = [m.text for m in older if _is(m, Origin.SUMMARY) or _is(m, Origin.USER)]
     return "(No summary could be made. What is kept of the conversation:) " + " / ".join(known)
 

@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
-from robonix_pilot.core.conditions import Readings
-from robonix_pilot.core.text import excerpt, rounded
-
 RULES = """\
 You are the pilot of a real robot. Carry out the user's instruction by calling tools.
 - Calls run in the order you write them. After one fails, the rest are not executed.
@@ -29,31 +24,13 @@ NO_CAMERA = "The robot has no camera of its own."
 
 VOICE = "The user is speaking. Reply in one or two short sentences, with no lists or markup."
 
-LOOK = "Answer the question about the picture briefly. Say so if the picture does not show it."
-
 SUMMARISE = """\
 Summarise this part of a robot's conversation, for the planner that carries it on. Keep what the \
 user wants and prefers, names and places, what was learnt, and what is unfinished. Be brief."""
 
 CUT_OFF = "Your last reply was cut off at the length limit. Reply again, more briefly."
 
-
-WATCH = "Answer yes or no."
-UNDONE = "That was a command, and you made no call that carries it out. It is not done."
-REFUTED = "A check found that the task is not achieved: {}\nTry once more, or use decline."
-
-
-def describe_readings(readings: Readings, limit: int) -> list[str]:
-    """Each reading by its name, in at most about `limit` characters."""
-    return [f"{name} {one.problem or _shown(one.value, limit)}" for name, one in readings.items()]
-
-
-def _shown(value: object, limit: int) -> str:
-    return excerpt(json.dumps(rounded(value), ensure_ascii=False), limit)
-
-
-def describe_state(readings: list[str]) -> str:
-    return f"The robot's state: {'; '.join(readings)}" if readings else ""
+CARRY_OUT = "Nothing is done yet. Now carry this out: {}"
 
 
 def system_prompt(images: str, *, has_camera: bool, system_text: str, rules: str) -> str:

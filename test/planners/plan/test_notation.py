@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.model.plan import prompt
-from robonix_pilot.model.plan.notation import Notation
+from robonix_pilot.planners.plan import prompt
+from robonix_pilot.planners.plan.notation import Notation
 from support.greenhouse import TOOLS
 
 PROPERTIES = {

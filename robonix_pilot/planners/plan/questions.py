@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from robonix_pilot.core import intent
-from robonix_pilot.model.plan.prompt import Turn, conversation
+from robonix_pilot.planners.plan.prompt import Turn, conversation
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from robonix_pilot.model.factory import Models
-from robonix_pilot.model.plan.notation import Notation
-from robonix_pilot.model.plan.planner import MIN_CONFIDENCE
-from robonix_pilot.model.plan.questions import AGREEMENT, ORDER
-from robonix_pilot.model.plan.reader import Reader
+from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.planner import MIN_CONFIDENCE
+from robonix_pilot.planners.plan.questions import AGREEMENT, ORDER
+from robonix_pilot.planners.plan.reader import Reader
 from robonix_pilot.settings.schema import Settings
 
 URL = os.environ.get("ROBONIX_TEST_PLANNER")

@@ -17,7 +17,7 @@ from robonix_pilot.core.messages import (
     UserMessage,
 )
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.text import PILOT, excerpt, sanitize
+from robonix_pilot.core.text import PILOT, sanitize
 
 BYTES_PER_TOKEN = 3.5
 
@@ -38,8 +38,7 @@ def _images(message: Message) -> tuple[Image, ...]:
 
 
 class Transcript:
-    def __init__(self, session_id: str, journal: Journal, result_chars: int) -> None:
-        self.result_chars = result_chars  # a model is shown an excerpt of a longer result
+    def __init__(self, session_id: str, journal: Journal) -> None:
         self._session_id = session_id
         self._journal = journal
         self._first, self.messages = journal.history(session_id)
@@ -48,13 +47,20 @@ class Transcript:
         self._recount()
 
     def append(self, message: Message) -> None:
-        is_result = isinstance(message, ToolMessage)
-        text = sanitize(excerpt(message.text, self.result_chars) if is_result else message.text)
-        if text != message.text:
+        if (text := sanitize(message.text)) != message.text:
             message = replace(message, text=text)
         self._journal.store(self._session_id, {self._first + len(self.messages): message})
         self.messages.append(message)
         self._count(message)
+
+    def start_task(self, resumed: str) -> None:
+        """A task that outlasts a restart began where its words are."""
+        said = (
+            i
+            for i, m in enumerate(self.messages)
+            if isinstance(m, UserMessage) and m.text.startswith(resumed)
+        )
+        self.task_start = max(said, default=0) if resumed else len(self.messages)
 
     def note(self, text: str) -> None:
         self.append(UserMessage(PILOT + text, Origin.NOTE))

@@ -18,13 +18,14 @@ _DISTANCE = "Metres from goal"  # all that is worth saying of where a motion end
 
 
 @dataclass(frozen=True)
-class Step:
+class PlannedStep:
     tool: str
     arguments: dict[str, Any]
     clause: str = ""  # the command that it serves
     read_only: bool = False
     at_once: bool = False  # it does not wait for running jobs
     may_repair: bool = True
+    call_id: str = ""  # once it has been proposed
 
     def report(self, result: str) -> str:
         """What to say of its success."""
@@ -41,7 +42,7 @@ class Step:
         return (f"{self.tool} ({', '.join(shown)})" if shown else self.tool).replace("_", " ")
 
 
-def in_order(steps: Iterable[Step]) -> str:
+def in_order(steps: Iterable[PlannedStep]) -> str:
     return _(", then ").join(map(str, steps))
 
 

@@ -10,7 +10,7 @@ import random
 from collections.abc import Iterable, Iterator
 
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.model.plan.notation import CANNOT, THEN, Notation
+from robonix_pilot.planners.plan.notation import CANNOT, THEN, Notation
 
 _TASK = """\
 Translate what a person says to a robot, in any language, into calls of these functions:

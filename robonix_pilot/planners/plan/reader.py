@@ -10,12 +10,12 @@ from typing import Any, Protocol
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from robonix_pilot.core.chat import Fault, ModelError, Usage
+from robonix_pilot.core.chat import Fault, ModelError, Tool, Usage
 from robonix_pilot.core.language import _
-from robonix_pilot.model.plan import prompt
-from robonix_pilot.model.plan.notation import CANNOT, THEN, Notation, WrittenCall
-from robonix_pilot.model.plan.questions import Question
-from robonix_pilot.model.plan.steps import DeclinedError, Step
+from robonix_pilot.planners.plan import prompt
+from robonix_pilot.planners.plan.notation import CANNOT, THEN, Notation, WrittenCall
+from robonix_pilot.planners.plan.questions import Question
+from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 
 MAX_COMMAND_CHARS = 1000
 _MAX_TOKENS = 200
@@ -64,7 +64,12 @@ class Reader:
         self._prefix = prefix
         self._tools = tools
 
-    async def read(self, command: str, earlier: Sequence[Step] = ()) -> tuple[list[Step], float]:
+    def tool(self, name: str) -> Tool:
+        return self._notation.tools[name]
+
+    async def read(
+        self, command: str, earlier: Sequence[PlannedStep] = ()
+    ) -> tuple[list[PlannedStep], float]:
         """The steps, and the probability that they are what was meant. Raises DeclinedError.
 
         `earlier` are the steps of the last command, to which this one may refer.
@@ -73,7 +78,7 @@ class Reader:
             raise DeclinedError(_("That is too long for me. Please say it in fewer words."))
         return await self._plan(command, self._exchange(earlier), command)
 
-    async def remedy(self, failed: Step, cause: str) -> tuple[list[Step], float]:
+    async def remedy(self, failed: PlannedStep, cause: str) -> tuple[list[PlannedStep], float]:
         """Steps that end with another try at the failed one. Raises DeclinedError."""
         call = self._notation.write(failed.tool, failed.arguments)
         question = prompt.failure(call, cause[:_MAX_CAUSE_CHARS])
@@ -90,7 +95,7 @@ class Reader:
         """Have the server read the prompt, so that the first command need not wait for that."""
         await self._ask([*self._prefix, {"role": "user", "content": "."}], 'root ::= "."', 1)
 
-    def _exchange(self, steps: Sequence[Step]) -> list[dict[str, str]]:
+    def _exchange(self, steps: Sequence[PlannedStep]) -> list[dict[str, str]]:
         known = [step for step in steps if step.tool in self._notation.tools]
         calls = THEN.join(self._notation.write(step.tool, step.arguments) for step in known)
         if not known:
@@ -102,16 +107,16 @@ class Reader:
 
     async def _plan(
         self, said: str, context: Sequence[Mapping[str, str]], clause: str
-    ) -> tuple[list[Step], float]:
+    ) -> tuple[list[PlannedStep], float]:
         words = [said, *(turn["content"] for turn in context if turn["role"] == "user")]
         tools = self._tools
         messages = [*self._prefix, *context, {"role": "user", "content": said}]
         answer = await self._ask(messages, self._notation.grammar(words, [*tools, CANNOT]))
         weight = 1.0
         declines = answer.text.strip().startswith(f"{CANNOT}(")
-        if declines and tools and (sureness := answer.probability()) < _SURE_TO_DECLINE:
+        if declines and tools and (confidence := answer.probability()) < _SURE_TO_DECLINE:
             answer = await self._ask(messages, self._notation.grammar(words, tools))
-            weight = 1 - sureness + sureness * _DECLINE_WEIGHT
+            weight = 1 - confidence + confidence * _DECLINE_WEIGHT
         try:
             calls = self._notation.read(answer.text)
         except ValueError:
@@ -127,23 +132,23 @@ class Reader:
         ]
         # Nor does doubt about a required argument's name, where the grammar leaves no choice.
         labels = [span for call in calls for span in call.labels.values()]
-        sureness = answer.probability(without=[*free, *labels]) / weight
-        if declines and sureness < _WORTH_ASKING:
+        confidence = answer.probability(without=[*free, *labels]) / weight
+        if declines and confidence < _WORTH_ASKING:
             raise DeclinedError(_("I cannot do that."))
         for call in calls:
             if near := self._notation.near_values(call):
                 call.arguments.update(near)
-                sureness = 0.0  # "the guest bedroom" may not be the bedroom, so a person decides
-        return [self._step(call, clause) for call in calls], sureness
+                confidence = 0.0  # "the guest bedroom" may not be the bedroom, so a person decides
+        return [self._step(call, clause) for call in calls], confidence
 
-    def _step(self, call: WrittenCall, clause: str) -> Step:
+    def _step(self, call: WrittenCall, clause: str) -> PlannedStep:
         tool = self._notation.tools[call.name]
         if error := best_match(Draft202012Validator(tool.schema).iter_errors(call.arguments)):
             if error.validator == "enum":
                 unknown = _("I do not know {value}.").format(value=repr(error.instance))
                 raise DeclinedError(unknown)
             raise DeclinedError(f"{_('I cannot do that.')} {error.message:.200}.")
-        return Step(call.name, call.arguments, clause, tool.read_only)
+        return PlannedStep(call.name, call.arguments, clause, tool.read_only)
 
     async def _ask(
         self, messages: Sequence[Mapping[str, str]], grammar: str, limit: int = _MAX_TOKENS

@@ -1,0 +1,215 @@
+"""Plan mode's planner, which makes the calls and says what came of them."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from robonix_pilot.core.builtin_tools import CANCEL_JOB, DECLINE, LOOK
+from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.capability import Example, JsonObject
+from robonix_pilot.core.chat import Delay, ModelError, Reply, Request, StreamItem, Tool
+from robonix_pilot.core.events import StatusChanged
+from robonix_pilot.core.language import _
+from robonix_pilot.core.messages import AssistantMessage
+from robonix_pilot.core.options import TurnOptions
+from robonix_pilot.core.planner import Calls, Decision, Done, Planner, Situation, Step, TurnAccess
+from robonix_pilot.core.tasks import State, Wait
+from robonix_pilot.planners.model_chain import ModelChain
+from robonix_pilot.planners.plan import prompt
+from robonix_pilot.planners.plan.agenda import ASK_USER, Agenda, FailedStep
+from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER, Question
+from robonix_pilot.planners.plan.reader import MAX_COMMAND_CHARS, Completer, Reader
+from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep, in_order
+
+MIN_CONFIDENCE = 0.5
+_LOOK = Tool(
+    LOOK.contract_id,
+    LOOK.description,
+    LOOK.schema,
+    (Example("what colour is that wall?", {"question": "what colour is that wall"}),),
+    read_only=True,
+)
+_CANCEL = Tool("cancel", "Give up what the robot is doing now.", {})
+
+
+class PlanModel:
+    """One server and its prompt, which all sessions share."""
+
+    def __init__(self, server: Completer, *, sees: bool = True) -> None:
+        self.tools_read: tuple[Tool, ...] | None = None  # whose prompt the server has cached
+        self._sees = sees
+        self._server = server
+        self._tools: tuple[Tool, ...] | None = None
+
+    async def warm_up(self, tools: tuple[Tool, ...]) -> None:
+        await self.reader(tools).warm_up()
+        self.tools_read = tools
+
+    def reader(self, tools: tuple[Tool, ...], *, busy: bool = False) -> Reader:
+        if tools != self._tools:
+            offered = [tool for tool in tools if not (tool.builtin or tool.is_instruction)]
+            sees = self._sees and all(tool.name != _LOOK.name for tool in offered)
+            stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
+            own = [tool for tool, wanted in ((_LOOK, sees), (_CANCEL, stops)) if wanted]
+            self._notation = Notation([*own, *offered])
+            self._tools, self._prefix = tools, prompt.messages(self._notation)
+        usable = [
+            name for name, tool in self._notation.tools.items() if busy or tool is not _CANCEL
+        ]
+        return Reader(self._server, self._notation, self._prefix, usable)
+
+
+@dataclass(frozen=True)
+class PlanMode:
+    """Calling it makes a session's planner."""
+
+    models: Sequence[PlanModel]  # the second is the fallback
+    options: TurnOptions
+    min_confidence: float = MIN_CONFIDENCE
+
+    def __call__(self, session_id: str) -> Planner:
+        return StepwisePlanner(self)
+
+
+class StepwisePlanner(Planner):
+    needs_readings = False
+
+    def __init__(self, mode: PlanMode) -> None:
+        self._mode = mode
+        self._min_confidence = mode.min_confidence
+        self._chain = ModelChain(mode.models, mode.options)
+        self._agenda = Agenda()
+        self._tools: tuple[Tool, ...] = ()
+
+    async def plan(self, situation: Situation, turn: TurnAccess) -> Decision:
+        for outcome in situation.outcomes:
+            self._agenda.take(outcome.record)
+        self._agenda.instructions += [one.text for one in situation.instructions]
+        self._tools = situation.tools
+        agenda = copy.deepcopy(self._agenda)  # an attempt that is cut short changes nothing
+        if agenda.instructions or agenda.failed or agenda.answer is not None:
+            turn.emit(StatusChanged(State.ACTIVE, Wait.MODEL))
+            try:
+                await turn.ask_model(lambda _: self._think(agenda), Request("", ()))
+            except ModelError as error:
+                return self._chain.after(error, turn)
+            self._chain.note_success()
+        self._agenda = agenda = replace(agenda, failed=None, answer=None, instructions=[])
+        if not (steps := agenda.ready()):
+            return Done(agenda.tell())
+        for index, step in enumerate(steps):
+            made = turn.propose(Step(step.tool, step.arguments))
+            agenda.todo[index] = replace(step, call_id=made.call_id)
+        return Calls()
+
+    def end(self, situation: Situation) -> None:
+        """The task may have been stopped, and nothing of it may start again."""
+        self._agenda = Agenda(plan=self._agenda.plan)
+        self._chain = ModelChain(self._mode.models, self._mode.options)
+
+    async def is_command(self, text: str, turn: TurnAccess) -> bool | None:
+        return await _ask_last(self._chain.model.reader(self._tools), INTENT, text) == "Act"
+
+    def save(self) -> JsonObject | None:
+        return self._agenda.stored()
+
+    def restore(self, state: JsonObject) -> bool:
+        try:
+            self._agenda = Agenda.restored(state)
+        except (KeyError, TypeError):
+            return False
+        return True
+
+    async def _think(self, agenda: Agenda) -> AsyncGenerator[StreamItem, None]:
+        """To the task, all the small requests that this takes are one."""
+        model = self._chain.model
+        reader = model.reader(self._tools, busy=bool(agenda.jobs))
+        if first := bool(agenda.instructions) and self._tools != model.tools_read:
+            yield Delay(_("The model first reads what I can do. On a CPU, this can take minutes."))
+        try:
+            await self._bring_up_to_date(agenda, reader)
+        except DeclinedError as declined:
+            agenda.todo.insert(
+                0, PlannedStep(DECLINE.contract_id, {"reason": str(declined)}, at_once=True)
+            )
+        if first and reader.usage.tokens:
+            model.tools_read = self._tools
+        yield Reply(
+            AssistantMessage(in_order(agenda.todo) or _("There is nothing to do.")), reader.usage
+        )
+
+    async def _bring_up_to_date(self, agenda: Agenda, reader: Reader) -> None:
+        if agenda.instructions:
+            if not agenda.jobs or agenda.failed:
+                agenda.todo, agenda.done, agenda.news = [], [], []
+            *skipped, latest = agenda.instructions
+            agenda.news += [_('I have left aside "{text}".').format(text=text) for text in skipped]
+            await self._take_up(agenda, reader, latest)
+        elif agenda.failed:
+            await self._recover(agenda, reader, agenda.failed)
+        elif agenda.answer is not None:
+            await self._take_answer(agenda, reader, agenda.answer)
+
+    async def _take_up(self, agenda: Agenda, reader: Reader, command: str) -> None:
+        try:
+            steps, confidence = await reader.read(command, agenda.plan)
+        except DeclinedError:
+            if len(command) > MAX_COMMAND_CHARS or not await _is_greeting(reader, command):
+                raise
+            agenda.news.append(_("I am this robot's pilot. Tell me what to do."))
+            return
+        agenda.plan = list(steps)
+        if all(step.read_only for step in steps):  # a wrong guess moves nothing
+            agenda.todo[:0] = [replace(step, at_once=bool(agenda.jobs)) for step in steps]
+            return
+        cancels = any(reader.tool(step.tool) is _CANCEL for step in steps)
+        steps = [step for step in steps if reader.tool(step.tool) is not _CANCEL]
+        if steps and confidence < self._min_confidence:
+            question = _("Do you mean: {steps}?").format(steps=in_order(steps))
+            steps.insert(0, PlannedStep(ASK_USER, {"question": question}))
+        if agenda.jobs and not cancels and (await reader.choose(ORDER, command))[0] == "Later":
+            agenda.todo += steps
+            return
+        stops = [
+            PlannedStep("cancel_job", {"job_id": id_}, str(job)) for id_, job in agenda.jobs.items()
+        ]
+        agenda.todo, agenda.jobs = stops + steps, {}
+
+    async def _take_answer(self, agenda: Agenda, reader: Reader, answer: str) -> None:
+        choice, confidence = await reader.choose(AGREEMENT, answer)
+        if choice == "Yes" and confidence >= self._min_confidence:
+            return
+        agenda.todo = []
+        if choice != "Other":
+            raise DeclinedError(_("Then I will leave it."))
+        await self._take_up(agenda, reader, answer)
+
+    async def _recover(self, agenda: Agenda, reader: Reader, failure: FailedStep) -> None:
+        """One repair, and only of the robot's own failure: a refusal is never worked around."""
+        failed = failure.step
+        repairable = failed.may_repair and not failed.read_only and failed.tool != ASK_USER
+        if failure.outcome is CallState.FAILED and repairable:
+            with suppress(DeclinedError):
+                steps, confidence = await reader.remedy(failed, failure.cause)
+                helps = steps[0].tool != failed.tool and not steps[0].read_only
+                if helps and confidence >= self._min_confidence:
+                    agenda.todo[:0] = [replace(s, may_repair=False) for s in (steps[0], failed)]
+                    return
+        agenda.give_up(failure)
+
+
+async def _is_greeting(reader: Reader, text: str) -> bool:
+    with suppress(ModelError):  # then it is declined, as it would have been
+        return await _ask_last(reader, GREETING, text) == "Greeting"
+    return False
+
+
+async def _ask_last(reader: Reader, question: Question, text: str) -> str:
+    """A server that ends keeps only its latest prompt, and that should be the long one."""
+    answer, _confidence = await reader.choose(question, text)
+    await reader.warm_up()
+    return answer
