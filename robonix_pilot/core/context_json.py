@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import difflib
 import json
 import math
 from dataclasses import replace
@@ -18,6 +19,8 @@ from robonix_pilot.core.text import TooDeepError, parse_object, sanitize
 
 MAX_OTHER_CHARS = 200_000  # of all but the attachments
 MAX_VALUES = 20_000  # parsing more would hold up a stop
+# Without one of these, a task would do something else than its sender has asked for.
+_CHECKS = {"expect", "budget", "when_busy", "routine", "call", "abort_turn", "stop_all"}
 _MAINTENANCE = {
     "compact": commands.Maintain.COMPACT,
     "forget": commands.Maintain.FORGET,
@@ -27,7 +30,7 @@ _MAINTENANCE = {
 
 
 def with_context(task: Task, context_json: str, limits: Limits) -> Task:
-    """Empty or malformed text has no keys, as in Robonix."""
+    """Other programs' keys and text are ignored. What was meant for the pilot is never dropped."""
     try:
         keys = _parse(context_json, limits)
     except ValueError as error:
@@ -37,6 +40,7 @@ def with_context(task: Task, context_json: str, limits: Limits) -> Task:
     if abort := _abort(keys):  # whatever else is wrong with it
         return replace(task, command=abort)
     try:
+        _refuse_misspelt(keys)
         attachments = _attachments(keys.get("attachments") or [])
         if len(context_json) - sum(len(one.data) * 1.4 for one in attachments) > MAX_OTHER_CHARS:
             raise ValueError(f"it is over {MAX_OTHER_CHARS} characters, attachments aside")
@@ -63,8 +67,16 @@ def _parse(text: str, limits: Limits) -> JsonObject:
         return parse_object(text, limits.json_depth) if text else {}
     except TooDeepError as error:
         raise ValueError(f"is refused: {error}") from None
-    except ValueError:
+    except ValueError as error:
+        if any(f'"{key}"' in text for key in _CHECKS):
+            raise ValueError(f"is not valid: {error}") from None
         return {}
+
+
+def _refuse_misspelt(keys: JsonObject) -> None:
+    for key in list(keys.keys() - _CHECKS)[:100]:
+        if close := difflib.get_close_matches(key[:40], _CHECKS, n=1, cutoff=0.85):
+            raise ValueError(f"there is no key {key!r:.60}; did you mean '{close[0]}'?")
 
 
 def _abort(keys: JsonObject) -> commands.Abort | None:

@@ -104,7 +104,9 @@ class Commands:
         """As a task, so that a stop which was sent after the request wins."""
         if not self.open:
             return Trigger.Response(success=False, message="the pilot is shutting down")
-        task = Task(task_id=f"{lift.value}-{uuid.uuid4().hex[:16]}", command=lift, delivery=delivery)
+        task = Task(
+            task_id=f"{lift.value}-{uuid.uuid4().hex[:16]}", command=lift, delivery=delivery
+        )
         result = await self._pilot.submit(task)
         return Trigger.Response(success=result.succeeded, message=result.message)
 

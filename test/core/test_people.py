@@ -5,9 +5,10 @@ import pytest
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.messages import Origin
 from robonix_pilot.core.policy import Limit, Policy, Rule
-from robonix_pilot.core.tasks import ErrorCode, State, Wait
+from robonix_pilot.core.tasks import ErrorCode, State, Task, Wait
 from robonix_pilot.settings.turn import LimitSettings
 from support.engine import bench, call
 
@@ -252,3 +253,18 @@ async def test_a_stored_approval_waits_for_an_inactive_pilot_to_be_activated(tmp
         await b.pilot.set_active(True)
         assert (await b.submit("", approve=call_id)).succeeded
         assert b.robot.sent == [["discard"]]
+
+
+@pytest.mark.parametrize(
+    ("context", "runs"),
+    [
+        ('{"expect": "state.x', False),
+        ('{"budgett": {}}', False),
+        ("{user", True),
+        ('{"u": 1}', True),
+    ],
+)
+async def test_a_check_is_never_dropped_for_a_slip_in_context_json(tmp_path, context, runs):
+    async with bench(tmp_path, call("move")) as b:
+        await b.pilot.submit(with_context(Task("go"), context, b.pilot.limits))
+        assert bool(b.robot.sent) is runs
