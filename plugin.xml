@@ -1,5 +1,5 @@
 <library path=".">
-  <class name="Pilot" type="robonix_pilot.panel.plugin.PilotPlugin" base_class_type="rqt_gui_py::Plugin">
+  <class name="Pilot" type="robonix_pilot.ui.panel.plugin.PilotPlugin" base_class_type="rqt_gui_py::Plugin">
     <description>Give a pilot tasks, see what the robot is doing and why, and stop it.</description>
     <qtgui>
       <group>

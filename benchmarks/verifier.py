@@ -13,7 +13,7 @@ import uuid
 from collections import Counter
 
 from robonix_pilot.model.scripted import Call, Received, Say, ScriptedServer
-from robonix_pilot.ops.stage.processes import Stage
+from robonix_pilot.sim.stage.processes import Stage
 
 CASES = (  # the task, a right plan, and a wrong one
     ("go to the kitchen", "kitchen", "office"),

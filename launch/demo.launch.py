@@ -19,9 +19,9 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.logging import get_logger
 from launch_ros.actions import Node
 
-from robonix_pilot.ops.stage.models import HOW_TO_GET_A_MODEL, chosen_model
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
+from robonix_pilot.sim.stage.models import HOW_TO_GET_A_MODEL, chosen_model
 
 ARGUMENTS = {
     "namespace": ("", "The namespace of robot and pilot."),

@@ -29,5 +29,5 @@ def main(target: Path) -> int:
 
 
 if __name__ == "__main__":
-    default = PROTO.parent / "robonix_pilot" / "wire" / "descriptors"
+    default = PROTO.parent / "robonix_pilot" / "rpc" / "descriptors"
     sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else default))

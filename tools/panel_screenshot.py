@@ -12,13 +12,13 @@ from importlib import resources
 from pathlib import Path
 
 from robonix_pilot.model.scripted import Call, Say, ScriptedServer
-from robonix_pilot.ops.stage.processes import Stage
-from robonix_pilot.panel.link import Link
-from robonix_pilot.panel.qt import QtWidgets
-from robonix_pilot.panel.window import Panel
+from robonix_pilot.sim.stage.processes import Stage
+from robonix_pilot.ui.panel.link import Link
+from robonix_pilot.ui.panel.qt import QtWidgets
+from robonix_pilot.ui.panel.window import Panel
 
 TARGET = Path(__file__).resolve().parents[1] / "docs" / "images" / "panel.png"
-POLICY = resources.files("robonix_pilot.ops.demo") / "policy.yaml"  # a pick needs approval
+POLICY = resources.files("robonix_pilot.sim.demo") / "policy.yaml"  # a pick needs approval
 PATIENCE_S = 60
 
 REPLIES = [

@@ -20,8 +20,8 @@ from benchmarks.faults.ros_client import connected
 from benchmarks.faults.stop_routes import StopRoutes
 from benchmarks.faults.user import User
 from robonix_pilot.client import AsyncClient, PilotUnreachableError
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.channel import Channel
+from robonix_pilot.rpc.access import Access
+from robonix_pilot.rpc.channel import Channel
 
 PATIENCE_S = 60.0
 LOOK_S = 0.02

@@ -11,7 +11,7 @@ import contextlib
 import sys
 from asyncio import StreamReader, StreamWriter
 
-from robonix_pilot.wire.access import Address
+from robonix_pilot.rpc.access import Address
 
 
 async def _copy(source: StreamReader, sink: StreamWriter) -> None:

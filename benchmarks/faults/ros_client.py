@@ -14,10 +14,10 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from benchmarks.faults.evidence import LATE, Evidence, Job
-from robonix_pilot.bridge.context import ros_context
-from robonix_pilot.bridge.spinner import Spinner
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.msg import Event, Status, Task, TaskResult
+from robonix_pilot.ros.support.context import ros_context
+from robonix_pilot.ros.support.spinner import Spinner
 
 KEPT_PUBLISHERS = 3
 STATES = {getattr(Status, state.name): state.value for state in State}

@@ -14,8 +14,8 @@ import grpc
 
 from benchmarks.faults.evidence import Evidence, Stop
 from robonix_pilot.client import AsyncClient, PilotUnreachableError
-from robonix_pilot.wire.channel import Channel
-from robonix_pilot.wire.schema import schema
+from robonix_pilot.rpc.channel import Channel
+from robonix_pilot.rpc.schema import schema
 
 if TYPE_CHECKING:
     from benchmarks.faults.ros_client import RosClient

@@ -17,7 +17,7 @@ from std_msgs.msg import Header
 
 from benchmarks.nav2 import room
 from benchmarks.nav2.camera import DepthCamera
-from robonix_pilot.tf_message import TFMessage
+from robonix_pilot.ros.support.tf_message import TFMessage
 
 TRUTH = "true_pose"  # the same as `odom`, but it cannot be switched off
 COMMAND_TIMEOUT_S = 0.5  # as ros2_control's diff_drive_controller has

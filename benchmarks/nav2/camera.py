@@ -20,7 +20,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from benchmarks.nav2 import room
-from robonix_pilot.tf_message import TFMessage
+from robonix_pilot.ros.support.tf_message import TFMessage
 
 WIDTH, HEIGHT, FOCAL, EYE_M = 160, 120, 110.0, 0.4
 BAG, BAG_M = (3.0, 1.0), 0.3

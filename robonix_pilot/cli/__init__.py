@@ -1,1 +1,1 @@
-"""The commands, and the only place where a pilot is assembled."""
+"""One file for each command. It reads the arguments, and leaves the work to another package."""

@@ -6,12 +6,12 @@ import argparse
 import asyncio
 import logging
 
-from robonix_pilot.cli import ros_arguments
-from robonix_pilot.cli.hooks import load_hooks
-from robonix_pilot.core.policy import Policy
-from robonix_pilot.ops.doctor.report import Report
-from robonix_pilot.policy_file import load_policy
-from robonix_pilot.routines_file import load_routines
+from robonix_pilot.app import ros_arguments
+from robonix_pilot.app.hooks import load_hooks
+from robonix_pilot.core.policy.file import load_policy
+from robonix_pilot.core.policy.rules import Policy
+from robonix_pilot.core.routines.file import load_routines
+from robonix_pilot.doctor.report import Report
 from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
@@ -44,7 +44,7 @@ def main(argv: list[str]) -> int:
             with report.checking("hooks"):
                 report.ok("hooks", f"{len(load_hooks(settings.hooks))} loaded")
 
-        from robonix_pilot.ops.doctor.examination import examine  # --help needs none of it
+        from robonix_pilot.doctor.examination import examine  # --help needs none of it
 
         for_executor = ros_arguments.for_executor(ros_args)
         asyncio.run(examine(report, settings, policy, routines, for_executor))

@@ -14,30 +14,27 @@ PROGRAM = "robonix-pilot"
 BAD_START = 2
 ROS_MODULE = re.compile(r"rclpy|\w+_msgs|robonix_pilot\.(msg|srv|action)")
 
-# Each module has `main(argv) -> int`, and is imported only when it is wanted.
+# Each is a module of this package with `main(argv) -> int`, imported only when it is wanted.
 SUBCOMMANDS = {
-    "demo": ("ops.demo.command", "run a task on the simulated robot"),
-    "ask": ("ops.terminal.ask", "give a running pilot one task"),
-    "call": ("ops.terminal.call", "run one capability with no model, or list them"),
-    "routine": ("ops.terminal.routine", "list, run and save routines; resume their triggers"),
-    "chat": ("ops.terminal.chat", "talk to a running pilot"),
-    "stop": ("ops.terminal.stop", "stop the robot, or clear an unconfirmed stop"),
-    "approve": ("ops.terminal.approve", "allow or refuse a call that waits"),
-    "panel": ("panel.command", "open the operator's panel"),
-    "web": ("web.command", "serve the console for a browser"),
-    "mcp": ("ops.mcp_server", "let other agents use the robot, over MCP"),
-    "voice": ("ops.voice", "say the pilot's sentences aloud"),
-    "init": ("ops.drafting.command", "draft a capabilities file from the live ROS graph"),
-    "doctor": ("cli.doctor", "check the settings, the model and the robot"),
-    "history": ("ops.history.command", "list, show and export past tasks"),
-    "eval": (
-        "ops.evaluation.command",
-        "measure a model on the simulated robot, or on your sentences",
-    ),
-    "replay": ("ops.evaluation.replay", "ask another model what it would have done"),
-    "model": ("ops.model_server", "serve a model on this machine"),
-    "executor": ("executor.command", "run the embedded atlas and executor alone"),
-    "sim": ("sim.command", "run the simulated robot alone"),
+    "demo": "run a task on the simulated robot",
+    "ask": "give a running pilot one task",
+    "call": "run one capability with no model, or list them",
+    "routine": "list, run and save routines; resume their triggers",
+    "chat": "talk to a running pilot",
+    "stop": "stop the robot, or clear an unconfirmed stop",
+    "approve": "allow or refuse a call that waits",
+    "panel": "open the operator's panel",
+    "web": "serve the console for a browser",
+    "mcp": "let other agents use the robot, over MCP",
+    "voice": "say the pilot's sentences aloud",
+    "init": "draft a capabilities file from the live ROS graph",
+    "doctor": "check the settings, the model and the robot",
+    "history": "list, show and export past tasks",
+    "eval": "measure a model on the simulated robot, or on your sentences",
+    "replay": "ask another model what it would have done",
+    "model": "serve a model on this machine",
+    "executor": "run the embedded atlas and executor alone",
+    "sim": "run the simulated robot alone",
 }
 
 
@@ -58,7 +55,7 @@ def _run(arguments: list[str]) -> int:
     if not arguments or arguments[0].startswith("-"):
         from robonix_pilot.cli import pilot
 
-        listing = [f"  {name:10}{summary}" for name, (_, summary) in SUBCOMMANDS.items()]
+        listing = [f"  {name:10}{summary}" for name, summary in SUBCOMMANDS.items()]
         return pilot.main(arguments, epilog="\n".join(["subcommands:", *listing]))
 
     name, *rest = arguments
@@ -66,7 +63,7 @@ def _run(arguments: list[str]) -> int:
         advice = suggestion(name, SUBCOMMANDS) or f"; see {PROGRAM} --help"
         raise ConfigError(f"unknown subcommand {name!r:.60}{advice}")
     try:
-        command = importlib.import_module(f"robonix_pilot.{SUBCOMMANDS[name][0]}")
+        command = importlib.import_module(f"robonix_pilot.cli.{name}")
     except ImportError as error:
         cause = str(error).partition("\n")[0]
         if ROS_MODULE.match(error.name or ""):

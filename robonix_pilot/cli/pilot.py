@@ -12,8 +12,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NoReturn
 
-from robonix_pilot.cli import logs, ros_arguments
-from robonix_pilot.cli.embedded import ExecutorRefusedError
+from robonix_pilot.app import logs, ros_arguments
+from robonix_pilot.app.embedded import ExecutorRefusedError
 from robonix_pilot.core.language import use_language
 from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.errors import ConfigError
@@ -59,7 +59,7 @@ def _parse(arguments: list[str], epilog: str) -> argparse.Namespace:
 
 
 async def _serve(loaded: Loaded, ros_args: Sequence[str]) -> int:
-    from robonix_pilot.cli.assembly import Assembly  # slow, and --help needs none of it
+    from robonix_pilot.app.assembly import Assembly  # slow, and --help needs none of it
 
     ending = _Ending()
     assembly = Assembly(loaded.settings, ros_args)

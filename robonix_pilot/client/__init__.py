@@ -3,7 +3,7 @@
 from robonix_pilot.client.asynchronous import AsyncClient, Result
 from robonix_pilot.client.blocking import Client
 from robonix_pilot.client.connection import PilotError, PilotUnreachableError
-from robonix_pilot.wire.control.messages import Capability, Decision, Pictures, Routines, TaskRecord
+from robonix_pilot.control.messages import Capability, Decision, Pictures, Routines, TaskRecord
 
 __all__ = [
     "AsyncClient",

@@ -21,14 +21,7 @@ from robonix_pilot.client.connection import (
     TokenRefusedError,
 )
 from robonix_pilot.client.stopping import deliver
-from robonix_pilot.core.events import Event, Finished
-from robonix_pilot.core.status import PilotStatus
-from robonix_pilot.core.tasks import DEFAULT_SESSION, StopReport, TaskResult
-from robonix_pilot.core.text import sanitize
-from robonix_pilot.settings.wire import GrpcSettings
-from robonix_pilot.wire import engine_events
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.control.messages import (
+from robonix_pilot.control.messages import (
     CONTROL,
     Capability,
     Decision,
@@ -39,7 +32,14 @@ from robonix_pilot.wire.control.messages import (
     decode_event,
     enum_numbers,
 )
-from robonix_pilot.wire.schema import Message, schema
+from robonix_pilot.core.events import Event, Finished
+from robonix_pilot.core.status import PilotStatus
+from robonix_pilot.core.tasks import DEFAULT_SESSION, StopReport, TaskResult
+from robonix_pilot.core.text import sanitize
+from robonix_pilot.robonix import engine_events
+from robonix_pilot.rpc.access import Access
+from robonix_pilot.rpc.schema import Message, schema
+from robonix_pilot.settings.wire import GrpcSettings
 
 DEFAULT_ADDRESS = "127.0.0.1:50071"
 REPEAT_STOP_S = 3.0

@@ -9,8 +9,8 @@ from typing import Any
 
 import grpc
 
-from robonix_pilot.wire.access import Access, Address
-from robonix_pilot.wire.channel import Channel, cause
+from robonix_pilot.rpc.access import Access, Address
+from robonix_pilot.rpc.channel import Channel, cause
 
 QUIET_S = 2.0
 ANSWER_S = 5.0

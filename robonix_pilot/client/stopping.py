@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 
 from robonix_pilot.client.connection import Connection, NoControlApiError, PilotError
-from robonix_pilot.wire.control.messages import CONTROL
-from robonix_pilot.wire.schema import Message
+from robonix_pilot.control.messages import CONTROL
+from robonix_pilot.rpc.schema import Message
 
 AFTER_FAILURE_S = 0.2
 AFTER_SILENCE_S = 1.0

@@ -7,11 +7,8 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from robonix_pilot.core.builtin_tools import Builtins, builtins_for
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.core.context.pictures import Pictures
-from robonix_pilot.core.context.toolbox import ToolboxCache
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
@@ -22,13 +19,15 @@ from robonix_pilot.core.intake.receiver import Hearing, Publish, TaskReceiver
 from robonix_pilot.core.intake.recovery import recover
 from robonix_pilot.core.intake.routes import Poll, Routes
 from robonix_pilot.core.intake.sessions import Sessions
+from robonix_pilot.core.intake.spoken.filter import SpeechFilter
 from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.intake.triggers import Triggers
 from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
+from robonix_pilot.core.pictures import Pictures
 from robonix_pilot.core.planner import Planners
-from robonix_pilot.core.policy import Policy
-from robonix_pilot.core.policy_check import Problem
+from robonix_pilot.core.policy.check import Problem
+from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.ports import (
     CameraSource,
     DeploymentContext,
@@ -42,11 +41,12 @@ from robonix_pilot.core.ports import (
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.routines.routine import Routine
 from robonix_pilot.core.routines.scheduled import ScheduledTasks
-from robonix_pilot.core.speech_filter import SpeechFilter
 from robonix_pilot.core.status import PAUSED, Health, Level, PilotStatus
 from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
+from robonix_pilot.core.tools.builtin import Builtins, builtins_for
+from robonix_pilot.core.tools.toolbox import ToolboxCache
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import tell
 from robonix_pilot.core.waits import Background

@@ -10,10 +10,10 @@ from typing import Protocol
 from robonix_pilot.core.calls import Call, CallRecord
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import CallClosed, Reply, Request, TextDelta, Tool
-from robonix_pilot.core.conditions import Readings
 from robonix_pilot.core.events import Body
 from robonix_pilot.core.images import Found, Image
 from robonix_pilot.core.ports import OwnCalls, Stream
+from robonix_pilot.core.state.conditions import Readings
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 import sys
 
-from robonix_pilot.executor.command import main
+from robonix_pilot.cli.executor import main
 
 sys.exit(main(sys.argv[1:]))

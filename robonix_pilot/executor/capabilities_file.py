@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 from jsonschema import Draft7Validator
 
 from robonix_pilot.core.capability import TRAIT_NAMES, JsonObject
+from robonix_pilot.core.policy.file import read_traits
 from robonix_pilot.executor.arguments import Arguments
 from robonix_pilot.executor.driver import Driver, DriverConfig
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.importer import Importer
 from robonix_pilot.executor.includes import read_with_includes
-from robonix_pilot.policy_file import read_traits
 from robonix_pilot.settings.argument_schema import read_value, violation
 from robonix_pilot.settings.errors import MissingTypeError
 from robonix_pilot.settings.yaml_file import Node

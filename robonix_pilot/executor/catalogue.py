@@ -25,9 +25,9 @@ from robonix_pilot.executor.providers import Providers
 from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.executor.store import OpenCall
 from robonix_pilot.executor.waiting import Flag
+from robonix_pilot.robonix.constants import Kind, Lifecycle
+from robonix_pilot.robonix.offer import Offer
 from robonix_pilot.settings.argument_schema import violation
-from robonix_pilot.wire.constants import Kind, Lifecycle
-from robonix_pilot.wire.offer import Offer
 
 log = logging.getLogger(__name__)
 

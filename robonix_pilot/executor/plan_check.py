@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from robonix_pilot.wire.constants import NodeKind
-from robonix_pilot.wire.schema import Message
+from robonix_pilot.robonix.constants import NodeKind
+from robonix_pilot.rpc.schema import Message
 
 MAX_NODES = 1000
 MAX_DEPTH = 64

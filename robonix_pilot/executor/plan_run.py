@@ -10,9 +10,9 @@ from robonix_pilot.core.calls import POLLING, CallResult, CallState
 from robonix_pilot.executor.call import RunningCall
 from robonix_pilot.executor.catalogue import Catalogue
 from robonix_pilot.executor.store import OpenCall, Store
-from robonix_pilot.wire.constants import NodeKind, NodeState
-from robonix_pilot.wire.results import ended_state, node_state
-from robonix_pilot.wire.schema import Message
+from robonix_pilot.robonix.constants import NodeKind, NodeState
+from robonix_pilot.robonix.results import ended_state, node_state
+from robonix_pilot.rpc.schema import Message
 
 ON_ENTER = "on_enter"
 ON_COMPLETE = "on_complete"

@@ -11,7 +11,7 @@ from robonix_pilot.executor.call import RunningCall
 from robonix_pilot.executor.catalogue import Catalogue
 from robonix_pilot.executor.plan_run import PlanRun
 from robonix_pilot.executor.store import Store, StoreError
-from robonix_pilot.wire.schema import Message
+from robonix_pilot.rpc.schema import Message
 
 log = logging.getLogger(__name__)
 

@@ -19,8 +19,8 @@ from robonix_pilot.executor.providers import Providers
 from robonix_pilot.executor.scene import SceneService
 from robonix_pilot.executor.service import ExecutorService
 from robonix_pilot.executor.store import Store
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.server import Server
+from robonix_pilot.rpc.access import Access
+from robonix_pilot.rpc.server import Server
 
 log = logging.getLogger(__name__)
 

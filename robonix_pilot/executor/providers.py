@@ -18,12 +18,12 @@ from robonix_pilot.executor.drivers.mcp.session import McpError, McpServer, McpS
 from robonix_pilot.executor.drivers.outcomes import failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.waiting import Flag, first_of
+from robonix_pilot.robonix.constants import DriverCommand, Kind, Lifecycle, Transport
+from robonix_pilot.robonix.results import json_object, knows_no_such_run
+from robonix_pilot.rpc.access import Access
+from robonix_pilot.rpc.channel import Channel, cause
+from robonix_pilot.rpc.schema import schema
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.channel import Channel, cause
-from robonix_pilot.wire.constants import DriverCommand, Kind, Lifecycle, Transport
-from robonix_pilot.wire.results import json_object, knows_no_such_run
-from robonix_pilot.wire.schema import schema
 
 ACTIVATE_TIMEOUT_S = 60.0
 POLL_S = 0.5  # Robonix's async contracts have no event for their end

@@ -13,8 +13,8 @@ from grpc import StatusCode
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.waiting import Flag
-from robonix_pilot.wire.schema import Message, load
-from robonix_pilot.wire.server import Server
+from robonix_pilot.rpc.schema import Message, load
+from robonix_pilot.rpc.server import Server
 
 if TYPE_CHECKING:
     from robonix_pilot.executor.ros.stream import Stream
@@ -48,7 +48,7 @@ class SceneService:
                     }
                     scene.sightings.add(**shown, picture=pictures.get(one.id, b""))
         if host.robot_frames:
-            from robonix_pilot.bridge.tf_buffer import TransformError
+            from robonix_pilot.ros.support.tf_buffer import TransformError
 
             with suppress(TransformError):
                 pose = await host.ros.transforms.lookup(host.robot_frames, POSE_WAIT_S)

@@ -14,11 +14,11 @@ from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.plan_check import MAX_ID_CHARS, check_plan
 from robonix_pilot.executor.plan_run import ON_COMPLETE, ON_ENTER
 from robonix_pilot.executor.plans import Plans
-from robonix_pilot.wire import constants
-from robonix_pilot.wire.constants import ExecutorEvent, Kind, Lifecycle
-from robonix_pilot.wire.offer import Offer
-from robonix_pilot.wire.schema import Message, schema
-from robonix_pilot.wire.server import Handler, Server
+from robonix_pilot.robonix import constants
+from robonix_pilot.robonix.constants import ExecutorEvent, Kind, Lifecycle
+from robonix_pilot.robonix.offer import Offer
+from robonix_pilot.rpc.schema import Message, schema
+from robonix_pilot.rpc.server import Handler, Server
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from robonix_pilot.core import cel_text
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.core.conditions import Conditions
+from robonix_pilot.core.policy.file import read_condition
+from robonix_pilot.core.state import cel_text
+from robonix_pilot.core.state.conditions import Conditions
 from robonix_pilot.executor.arguments import plain_arguments
-from robonix_pilot.policy_file import read_condition
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
 

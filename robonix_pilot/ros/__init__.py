@@ -1,1 +1,1 @@
-"""The pilot's ROS 2 node: topics, services, action, cameras, markers and diagnostics."""
+"""ROS: `support` for any node of ours, and `node` for the pilot's own."""

@@ -1,5 +1,5 @@
 import sys
 
-from robonix_pilot.sim.command import main
+from robonix_pilot.cli.sim import main
 
 sys.exit(main(sys.argv[1:]))

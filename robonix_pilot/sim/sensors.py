@@ -15,10 +15,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import BatteryState, CameraInfo, Image
 from std_msgs.msg import Header
 
+from robonix_pilot.ros.support.tf_message import TFMessage
 from robonix_pilot.sim import CAMERA_TOPIC
 from robonix_pilot.sim.picture import CAMERA_MATRIX, EYE_M, HEIGHT, WIDTH, draw
 from robonix_pilot.sim.world import World
-from robonix_pilot.tf_message import TFMessage
 
 _OPTICAL = "camera_optical"
 _PERIOD_S = 0.1

@@ -1,8 +1,8 @@
 import pytest
 
-from robonix_pilot.cli.hooks import load_hooks
+from robonix_pilot.app.hooks import load_hooks
 from robonix_pilot.cli.main import SUBCOMMANDS, main
-from robonix_pilot.core.policy import Policy
+from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.settings.errors import ConfigError
 
 
@@ -38,7 +38,7 @@ def test_a_misspelt_flag_is_named_without_its_value(command, slip, capsys):
 
 
 def test_a_hook_is_made_by_its_factory():
-    (hook,) = load_hooks(["robonix_pilot.core.policy:Policy"])
+    (hook,) = load_hooks(["robonix_pilot.core.policy.rules:Policy"])
     assert isinstance(hook, Policy)
 
 

@@ -1,4 +1,4 @@
-from robonix_pilot.cli.ros_arguments import for_executor, for_pilot
+from robonix_pilot.app.ros_arguments import for_executor, for_pilot
 from robonix_pilot.settings.namespace import atlas_address, defaults_for, pilot_address
 from robonix_pilot.settings.schema import Settings
 

@@ -3,7 +3,7 @@
 import pytest
 
 from robonix_pilot.core.calls import CallResult, CallState
-from robonix_pilot.core.policy import Limit, Policy, Rule
+from robonix_pilot.core.policy.rules import Limit, Policy, Rule
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
 from support.engine import bench, call
 

@@ -7,7 +7,7 @@ from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.messages import Origin
-from robonix_pilot.core.policy import Limit, Policy, Rule
+from robonix_pilot.core.policy.rules import Limit, Policy, Rule
 from robonix_pilot.core.tasks import ErrorCode, State, Task, Wait
 from robonix_pilot.settings.turn import LimitSettings
 from support.engine import bench, call

@@ -3,14 +3,14 @@ from dataclasses import replace
 import pytest
 
 from robonix_pilot.core import events
-from robonix_pilot.core.builtin_tools import Builtins
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import Capability
-from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.limits import Limit, check_limits
-from robonix_pilot.core.policy import Policy, Rule
+from robonix_pilot.core.policy.limits import Limit, check_limits
+from robonix_pilot.core.policy.rules import Policy, Rule
 from robonix_pilot.core.status import Level
+from robonix_pilot.core.tools.builtin import Builtins
+from robonix_pilot.core.tools.toolbox import Toolbox
 from support.engine import bench, call, capability
 from support.guarded import parts
 

@@ -15,7 +15,7 @@ from robonix_pilot.core.calls import CallEnded, CallProgress, CallResult, CallSt
 from robonix_pilot.core.chat import Fault, ModelError, Purpose
 from robonix_pilot.core.hooks import Hook, RefusedError
 from robonix_pilot.core.messages import Origin, ToolCall, ToolMessage
-from robonix_pilot.core.policy import Limit, Policy, Rule
+from robonix_pilot.core.policy.rules import Limit, Policy, Rule
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.journal.reader import read_journal

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from robonix_pilot.cli.logs import Scrubber
-from robonix_pilot.core.policy import Limit, Policy, Rule
+from robonix_pilot.app.logs import Scrubber
+from robonix_pilot.core.policy.rules import Limit, Policy, Rule
 from robonix_pilot.core.turn.speech import sentences
 from support.engine import Robot, bench, call, capability
 

@@ -11,7 +11,8 @@ import pytest
 pytest.importorskip("cel_expr_python")
 
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.dispatch import guards, state_reader
+from robonix_pilot.core.dispatch import guards
+from robonix_pilot.core.state import reader as state_reader
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.settings.errors import ConfigError
 from support.engine import bench, capability

@@ -10,13 +10,13 @@ import pytest
 from robonix_pilot.client import Client
 from robonix_pilot.core.calls import Call, CallState
 from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.policy.file import load_policy
+from robonix_pilot.core.routines.file import load_routines
+from robonix_pilot.evaluation.sentences import load_sentences
+from robonix_pilot.evaluation.suite import load_suite
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
-from robonix_pilot.ops.evaluation.sentences import load_sentences
-from robonix_pilot.ops.evaluation.suite import load_suite
-from robonix_pilot.policy_file import load_policy
-from robonix_pilot.routines_file import load_routines
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load

@@ -16,8 +16,8 @@ from robonix_pilot.executor.motion.ending import Arrival
 from robonix_pilot.executor.motion.part import USUAL_FRAMES, MovingPart
 from robonix_pilot.executor.ros.link import open_link
 from robonix_pilot.executor.waiting import Flag
+from robonix_pilot.ros.support.tf_message import TFMessage
 from robonix_pilot.settings import yaml_file
-from robonix_pilot.tf_message import TFMessage
 from support.executor import PATIENCE_S, Peer
 
 

@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 
 from robonix_pilot.core.calls import Batch, Call
 from robonix_pilot.executor.process import running_executor
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.outbound import link
-from robonix_pilot.wire.outbound.atlas import AtlasClient
-from robonix_pilot.wire.outbound.directory import Directory
-from robonix_pilot.wire.outbound.executor import RemoteExecutor
+from robonix_pilot.robonix.outbound import link
+from robonix_pilot.robonix.outbound.atlas import AtlasClient
+from robonix_pilot.robonix.outbound.directory import Directory
+from robonix_pilot.robonix.outbound.executor import RemoteExecutor
+from robonix_pilot.rpc.access import Access
 
 
 class CountingAtlas(AtlasClient):

@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("robonix_pilot.msg")
 
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.ros.cameras import Cameras
+from robonix_pilot.ros.node.cameras import Cameras
 from robonix_pilot.settings.camera import CameraSettings
 from support.depth_camera import BALL, HEIGHT, WIDTH, DepthCamera
 from support.executor import Executor, until

@@ -9,7 +9,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.tf_message import TFMessage
+from robonix_pilot.ros.support.tf_message import TFMessage
 from support.executor import Executor, Peer, pb, until
 
 CAPABILITIES = """

@@ -17,7 +17,7 @@ from std_msgs.msg import String
 
 from robonix_pilot.action import SimNavigate
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.wire.constants import ExecutorEvent, NodeKind, NodeState
+from robonix_pilot.robonix.constants import ExecutorEvent, NodeKind, NodeState
 from support.executor import Executor, do, pb, plan_of, until
 from support.executor_robot import CAPABILITIES, Robot
 

@@ -13,7 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.executor.pose import yaw_of
-from robonix_pilot.tf_message import TFMessage
+from robonix_pilot.ros.support.tf_message import TFMessage
 from support.executor import Executor, Peer, until
 
 CAPABILITIES = """

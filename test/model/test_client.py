@@ -151,7 +151,7 @@ async def test_abort_does_not_wait_for_the_import(monkeypatch):
 
 def test_building_the_models_imports_nothing_heavy():
     program = (
-        "import sys, robonix_pilot.model.speech.factory; from robonix_pilot.model import factory;"
+        "import sys, robonix_pilot.speech.factory; from robonix_pilot.model import factory;"
         "factory.Models(factory.VlmSettings(upstream='http://127.0.0.1:1/v1', model='m'));"
         "print({'openai', 'numpy'} & set(sys.modules))"
     )

@@ -12,6 +12,7 @@ import pytest
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.messages import Origin
+from robonix_pilot.core.policy.file import load_policy
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.host import Host
@@ -20,7 +21,6 @@ from robonix_pilot.executor.seeing.sightings import Sightings
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.schema import FILE_NAME, FORMAT_VERSION
 from robonix_pilot.journal.sqlite import SqliteJournal
-from robonix_pilot.policy_file import load_policy
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
 from support.engine import bench, capability

@@ -39,7 +39,7 @@ def messages():
 
 
 def grpc():
-    for path in sorted((ROOT / "robonix_pilot" / "wire" / "descriptors").glob("*.binpb")):
+    for path in sorted((ROOT / "robonix_pilot" / "rpc" / "descriptors").glob("*.binpb")):
         for file in descriptor_pb2.FileDescriptorSet.FromString(path.read_bytes()).file:
             for service in file.service:
                 for method in service.method:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from robonix_pilot.cli.ros_arguments import for_executor, with_sim_time
+from robonix_pilot.app.ros_arguments import for_executor, with_sim_time
 from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, split_ros_args

@@ -4,8 +4,8 @@ import pytest
 
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.limits import check_limits
-from robonix_pilot.policy_file import load_policy
+from robonix_pilot.core.policy.file import load_policy
+from robonix_pilot.core.policy.limits import check_limits
 from robonix_pilot.settings.errors import ConfigError
 
 

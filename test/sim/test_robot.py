@@ -19,9 +19,9 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from robonix_pilot.action import SimNavigate
+from robonix_pilot.ros.support.tf_message import TFMessage
 from robonix_pilot.sim.client import WorldClient
 from robonix_pilot.srv import SimPick
-from robonix_pilot.tf_message import TFMessage
 from support.sim import eventually, result_of, spun_node, unique_namespace
 
 SIM = [sys.executable, "-m", "robonix_pilot.sim"]

@@ -7,8 +7,8 @@ from pathlib import Path
 from unittest import mock
 
 from robonix_pilot.cli.main import SUBCOMMANDS, main
-from robonix_pilot.panel import options as panel_options
 from robonix_pilot.settings.flags import split_ros_args
+from robonix_pilot.ui.panel import options as panel_options
 
 ROOT = Path(__file__).parents[2]
 

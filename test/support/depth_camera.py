@@ -13,7 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
-from robonix_pilot.tf_message import TFMessage
+from robonix_pilot.ros.support.tf_message import TFMessage
 from support.executor import Peer
 
 WIDTH, HEIGHT, FOCAL, EYE_M = 160, 120, 100.0, 1.0

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import grpc
 
-from robonix_pilot.wire.constants import ExecutorEvent, NodeKind, NodeState, Transport
-from robonix_pilot.wire.results import read_state
-from robonix_pilot.wire.schema import schema
+from robonix_pilot.robonix.constants import ExecutorEvent, NodeKind, NodeState, Transport
+from robonix_pilot.robonix.results import read_state
+from robonix_pilot.rpc.schema import schema
 
 PATIENCE_S = 40  # only a failing test waits this long
 pb = schema()

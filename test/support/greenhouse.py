@@ -1,9 +1,9 @@
 """A robot that has nothing in common with the simulated one."""
 
-from robonix_pilot.core.builtin_tools import builtins_for
 from robonix_pilot.core.capability import Capability, Example, Traits
-from robonix_pilot.core.context.toolbox import Toolbox
-from robonix_pilot.core.policy import Policy
+from robonix_pilot.core.policy.rules import Policy
+from robonix_pilot.core.tools.builtin import builtins_for
+from robonix_pilot.core.tools.toolbox import Toolbox
 
 
 def _capability(name, description, properties, examples, **traits):

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.geometry import Point
-from robonix_pilot.policy_file import load_policy
-from robonix_pilot.routines_file import load_routines
+from robonix_pilot.core.policy.file import load_policy
+from robonix_pilot.core.routines.file import load_routines
 from robonix_pilot.sandbox.monty import MontySandbox
 from support.engine import CAPABILITIES, Robot, capability
 

@@ -4,9 +4,9 @@ import importlib
 import os
 import time
 
-from robonix_pilot.panel.link import Link
-from robonix_pilot.panel.qt import Qt, QtCore, QtWidgets
-from robonix_pilot.panel.window import Panel
+from robonix_pilot.ui.panel.link import Link
+from robonix_pilot.ui.panel.qt import Qt, QtCore, QtWidgets
+from robonix_pilot.ui.panel.window import Panel
 from support.process import PATIENCE_S
 
 QTest = importlib.import_module(QtCore.__name__.replace("QtCore", "QtTest")).QTest

@@ -15,7 +15,7 @@ def spun_node(namespace, name="probe", arguments=()):
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.node import Node
 
-    from robonix_pilot.bridge.context import ros_context
+    from robonix_pilot.ros.support.context import ros_context
 
     with ros_context(arguments) as context:
         node = Node(name, namespace=namespace, context=context)

@@ -7,11 +7,11 @@ import re
 import subprocess
 import sys
 
+from robonix_pilot.app.service import PilotService
 from robonix_pilot.journal.reader import read_journal
+from robonix_pilot.rpc.access import Access
 from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
 from robonix_pilot.settings.wire import WireSettings
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.inbound.service import PilotService
 from support.engine import bench
 from support.process import PATIENCE_S
 from support.wire import joined, running

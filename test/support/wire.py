@@ -13,13 +13,13 @@ import grpc
 from robonix_pilot.core.calls import Batch, Call, CallEnded
 from robonix_pilot.executor.atlas import Atlas
 from robonix_pilot.executor.atlas.registry import Provider, Registry
+from robonix_pilot.robonix.constants import CONTROL_PLAN, EXECUTE, EXECUTOR, Kind, Lifecycle
+from robonix_pilot.robonix.offer import Offer
+from robonix_pilot.robonix.outbound.deployment import Deployment
+from robonix_pilot.rpc.access import Access
+from robonix_pilot.rpc.schema import Generation, Method, Service, schema
+from robonix_pilot.rpc.server import Server
 from robonix_pilot.settings.wire import WireSettings
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.constants import CONTROL_PLAN, EXECUTE, EXECUTOR, Kind, Lifecycle
-from robonix_pilot.wire.offer import Offer
-from robonix_pilot.wire.outbound.deployment import Deployment
-from robonix_pilot.wire.schema import Generation, Method, Service, schema
-from robonix_pilot.wire.server import Server
 
 NAVIGATE = "robonix/service/navigation/navigate"
 B_LAYOUT = ("action", "plan_id", "op_id", "when", "wait_ms")

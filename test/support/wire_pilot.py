@@ -5,18 +5,18 @@ import contextlib
 import json
 import uuid
 
+from robonix_pilot.app.service import PilotService
 from robonix_pilot.core.chat import CallClosed, Purpose, Reply, TextDelta
 from robonix_pilot.core.messages import AssistantMessage, ToolCall
 from robonix_pilot.core.pilot import Config, Pilot, Ports
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.planners.choice import PlannerChoice
 from robonix_pilot.planners.tool_calling.planner import ToolCalling
+from robonix_pilot.rpc.access import Access
+from robonix_pilot.rpc.channel import Channel
+from robonix_pilot.rpc.schema import schema
 from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettings
 from robonix_pilot.settings.wire import WireSettings
-from robonix_pilot.wire.access import Access
-from robonix_pilot.wire.channel import Channel
-from robonix_pilot.wire.inbound.service import PilotService
-from robonix_pilot.wire.schema import schema
 from support.wire import joined
 
 

@@ -16,7 +16,7 @@ from std_srvs.srv import Trigger
 from robonix_pilot.action import RunTask
 from robonix_pilot.model.scripted import Call
 from robonix_pilot.msg import Event, Task, TaskResult
-from robonix_pilot.wire.schema import load, schema
+from robonix_pilot.rpc.schema import load, schema
 from support.stack import FAR_ROOM, Stack
 
 BURST = 12

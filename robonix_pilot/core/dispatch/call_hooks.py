@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from robonix_pilot.core.calls import CallResult
-from robonix_pilot.core.context.pictures import Pictures
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.hooks import Hook, RefusedError
+from robonix_pilot.core.pictures import Pictures
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.waits import within
 

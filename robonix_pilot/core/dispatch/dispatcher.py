@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any
 
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
-from robonix_pilot.core.context.toolbox import MalformedError, ToolboxCache
 from robonix_pilot.core.dispatch.backends import (
     Backend,
     ExecutorBackend,
@@ -20,17 +19,18 @@ from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.call_path import CallPath
 from robonix_pilot.core.dispatch.guards import CallGuard
 from robonix_pilot.core.dispatch.own_calls import PilotsOwnCalls
-from robonix_pilot.core.dispatch.state_reader import StateReader
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR, UnconfirmedStops
-from robonix_pilot.core.dispatch.zones import ZoneKeeper
 from robonix_pilot.core.events import Planned
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.options import TurnOptions
+from robonix_pilot.core.policy.zones import ZoneKeeper
 from robonix_pilot.core.ports import Executor
+from robonix_pilot.core.state.reader import StateReader
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.tools.toolbox import MalformedError, ToolboxCache
 from robonix_pilot.core.waits import Background
 
 NO_ROUND = 0  # of the events of a call that belongs to no reply of the planner

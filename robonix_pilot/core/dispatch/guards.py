@@ -8,15 +8,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from robonix_pilot.core.calls import IN_THE_TEXT, UNAVAILABLE, CallResult, CallState
-from robonix_pilot.core.conditions import Clause, Reading, Readings
-from robonix_pilot.core.context.toolbox import ToolboxCache
-from robonix_pilot.core.dispatch.state_reader import StateReader
 from robonix_pilot.core.dispatch.step import PlanStep
-from robonix_pilot.core.dispatch.zones import Course, Forbids, ZoneKeeper
 from robonix_pilot.core.geometry import Point, points_in
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy import POSE
+from robonix_pilot.core.policy.rules import POSE
+from robonix_pilot.core.policy.zones import Course, Forbids, ZoneKeeper
+from robonix_pilot.core.state.conditions import Clause, Reading, Readings
+from robonix_pilot.core.state.reader import StateReader
 from robonix_pilot.core.text import parse_value
+from robonix_pilot.core.tools.toolbox import ToolboxCache
 
 POLL_S = 0.08
 

@@ -9,12 +9,12 @@ from typing import Protocol
 
 from robonix_pilot.core.calls import CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
-from robonix_pilot.core.context.toolbox import Toolbox, ToolboxCache
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Body
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy import Target
+from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.tasks import TaskError
+from robonix_pilot.core.tools.toolbox import Toolbox, ToolboxCache
 
 
 class Starter(Protocol):

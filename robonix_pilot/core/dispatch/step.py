@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from robonix_pilot.core.builtin_tools import ACTING, ALWAYS_USABLE
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.events import Body
-from robonix_pilot.core.policy import Target
+from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.tasks import TaskError
+from robonix_pilot.core.tools.builtin import ACTING, ALWAYS_USABLE
 
 
 class Caller(Protocol):

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from robonix_pilot.core.commands import Instruct, Invalid
-from robonix_pilot.core.conditions import ConditionError
 from robonix_pilot.core.options import Limits
-from robonix_pilot.core.policy import World
+from robonix_pilot.core.policy.rules import World
+from robonix_pilot.core.state.conditions import ConditionError
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
 from robonix_pilot.core.text import sanitize

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.commands import DIRECT_CALL, CallTool
-from robonix_pilot.core.conditions import ConditionError
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.events import CallChanged, Observer
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.planner import Outcome, Situation
+from robonix_pilot.core.state.conditions import ConditionError
 from robonix_pilot.core.storage import OpenTask
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.core.turn.loop import Resumed, tell_end

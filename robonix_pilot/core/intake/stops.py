@@ -15,8 +15,8 @@ from robonix_pilot.core.intake.checks import MAX_ID_CHARS
 from robonix_pilot.core.intake.routes import Routes
 from robonix_pilot.core.intake.send_times import SendTime, SendTimes
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.speech_filter import SpeechFilter
-from robonix_pilot.core.spoken.stop_finder import Stopping
+from robonix_pilot.core.intake.spoken.filter import SpeechFilter
+from robonix_pilot.core.intake.spoken.stop_finder import Stopping
 from robonix_pilot.core.tasks import Delivery, ErrorCode, StopReport, Task, TaskError
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.services import Services

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from robonix_pilot.core.capability import LOCAL_PROVIDER, Capability, JsonObject, Traits
-from robonix_pilot.core.conditions import Condition
+from robonix_pilot.core.state.conditions import Condition
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 

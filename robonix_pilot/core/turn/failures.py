@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from robonix_pilot.core.builtin_tools import ALL, CANCEL_JOB, RUN_PROGRAM
 from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.tools.builtin import ALL, CANCEL_JOB, RUN_PROGRAM
 
 _BUILT_IN = frozenset(tool.contract_id for tool in ALL)
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from robonix_pilot.core.calls import CallRecord, outcome_sentence
 from robonix_pilot.core.chat import ModelError, Request
 from robonix_pilot.core.commands import CallTool
-from robonix_pilot.core.conditions import Condition, describe_readings, describe_state
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import ImageShown
@@ -17,6 +16,7 @@ from robonix_pilot.core.intent import names_an_action
 from robonix_pilot.core.language import _
 from robonix_pilot.core.planner import Planner
 from robonix_pilot.core.ports import Evidence, Model, Verifier
+from robonix_pilot.core.state.conditions import Condition, describe_readings, describe_state
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict
 from robonix_pilot.core.turn.failures import first_unresolved
 from robonix_pilot.core.turn.proposal import Proposal

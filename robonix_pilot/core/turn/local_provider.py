@@ -13,7 +13,7 @@ from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy import Target
+from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.ports import ProgramError
 from robonix_pilot.core.routines.scheduled import ScheduledTask, due_time
 from robonix_pilot.core.tasks import TaskError, Wait

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.chat import CallClosed, Reply, Request, TextDelta
-from robonix_pilot.core.context.toolbox import MalformedError, Toolbox
 from robonix_pilot.core.dispatch.schedule import may_start_early
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Body, TextChunk
 from robonix_pilot.core.images import Found
 from robonix_pilot.core.planner import Step
 from robonix_pilot.core.ports import OwnCalls, Stream
+from robonix_pilot.core.tools.toolbox import MalformedError, Toolbox
 from robonix_pilot.core.turn.turn_state import TurnState
 
 INVALID = "another call of this reply was rejected"

@@ -18,11 +18,11 @@ from robonix_pilot.core.chat import (
     Usage,
 )
 from robonix_pilot.core.commands import Budget, CallTool
-from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.events import Admission, Body, ModelCalled, Notice, Sentence, StatusChanged
-from robonix_pilot.core.policy_check import Problem
+from robonix_pilot.core.policy.check import Problem
 from robonix_pilot.core.ports import Stream
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Wait
+from robonix_pilot.core.tools.toolbox import Toolbox
 from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.core.turn.submission import Submission
 

@@ -6,17 +6,17 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from robonix_pilot.core.builtin_tools import ASK_USER, DECLINE
 from robonix_pilot.core.calls import BEHIND_A_WAIT, Call
-from robonix_pilot.core.conditions import Readings
-from robonix_pilot.core.context.toolbox import Toolbox
 from robonix_pilot.core.dispatch.schedule import next_group
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Planned
 from robonix_pilot.core.planner import Calls, Decision, Declined, Done, Planner, Step, TryAgain
+from robonix_pilot.core.state.conditions import Readings
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.tools.builtin import ASK_USER, DECLINE
+from robonix_pilot.core.tools.toolbox import Toolbox
 from robonix_pilot.core.turn.news import News
 from robonix_pilot.core.turn.operator import OperatorRequest
 from robonix_pilot.core.turn.proposal import INVALID, Proposal

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from robonix_pilot.core.context.pictures import Pictures
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.options import Limits, TurnOptions
+from robonix_pilot.core.pictures import Pictures
 from robonix_pilot.core.planner import Planners
 from robonix_pilot.core.ports import DeploymentContext, Model, Sandbox, Verifier
 from robonix_pilot.core.routines.library import Library

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.chat import Usage
-from robonix_pilot.core.conditions import Condition
 from robonix_pilot.core.events import Accepted, Admission, Body, Event, Finished, Observer
+from robonix_pilot.core.state.conditions import Condition
 from robonix_pilot.core.tasks import ErrorCode, State, Task, TaskError, TaskResult, Verdict
 from robonix_pilot.core.text import sanitize
 

@@ -9,15 +9,15 @@ from dataclasses import replace
 
 from robonix_pilot.core.calls import Call, CallRecord, CallResult
 from robonix_pilot.core.capability import Capability, JsonObject, Traits
-from robonix_pilot.core.context.toolbox import Resolved
 from robonix_pilot.core.dispatch.dispatcher import NO_ROUND, Dispatcher
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Body, CallChanged, Planned
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy import Target
+from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.core.text import shorten
+from robonix_pilot.core.tools.toolbox import Resolved
 from robonix_pilot.core.turn.operator import Operator, OperatorRequest
 from robonix_pilot.core.turn.reporter import TurnReporter
 

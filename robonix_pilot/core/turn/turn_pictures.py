@@ -6,8 +6,8 @@ import math
 import time
 from collections.abc import Callable
 
-from robonix_pilot.core.context.pictures import Pictures
 from robonix_pilot.core.images import Found, Image
+from robonix_pilot.core.pictures import Pictures
 
 
 class TurnPictures:

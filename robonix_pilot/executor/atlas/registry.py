@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 
 from grpc import StatusCode
 
-from robonix_pilot.wire.constants import Kind, Lifecycle, Transport
-from robonix_pilot.wire.offer import Offer
+from robonix_pilot.robonix.constants import Kind, Lifecycle, Transport
+from robonix_pilot.robonix.offer import Offer
 
 MAX_CHANNELS = 10_000  # a consumer that never disconnects must not use up our memory
 SILENCE_S = 90.0  # without a heartbeat, after which a provider counts as terminated

@@ -5,8 +5,6 @@ from __future__ import annotations
 import json
 import math
 
-from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
-from robonix_pilot.bridge.tf_buffer import TransformError
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
@@ -14,6 +12,8 @@ from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError, cau
 from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.pose import Frames, Pose
+from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
+from robonix_pilot.ros.support.tf_buffer import TransformError
 
 
 class TfDriver(Driver):

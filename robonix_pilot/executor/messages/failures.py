@@ -15,7 +15,7 @@ from typing import Any
 from robonix_pilot.core.text import shorten
 from robonix_pilot.executor.messages.codes import Code, codes_of, constants_of, words_in
 from robonix_pilot.executor.messages.fields import Field
-from robonix_pilot.wire.results import SUCCESS_FLAGS
+from robonix_pilot.robonix.results import SUCCESS_FLAGS
 
 MAX_CHARS = 4000
 

@@ -11,13 +11,13 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
-from robonix_pilot.bridge import tf_buffer
-from robonix_pilot.bridge.tf_buffer import TfBuffer, TransformError
 from robonix_pilot.executor.motion.rest import SILENT_AFTER_S, Axis, RestSensor
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.executor.ros.link import RosLink
+from robonix_pilot.ros.support import tf_buffer
+from robonix_pilot.ros.support.tf_buffer import TfBuffer, TransformError
+from robonix_pilot.ros.support.tf_message import TFMessage
 from robonix_pilot.settings.yaml_file import Node
-from robonix_pilot.tf_message import TFMessage
 
 TF_PERIOD_S = 0.04
 

@@ -19,8 +19,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
-from robonix_pilot.bridge.futures import hand_over, settle
-from robonix_pilot.bridge.spinner import NeverSpun
+from robonix_pilot.ros.support.futures import hand_over, settle
+from robonix_pilot.ros.support.spinner import NeverSpun
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,6 @@ from urllib.parse import quote
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
-from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.battery import BatteryScale
@@ -24,6 +23,7 @@ from robonix_pilot.executor.messages.fields import BATTERY, Field, load_interfac
 from robonix_pilot.executor.ros.graph import other_type
 from robonix_pilot.executor.ros.sent_time import Delays, lag_of, stamp_of
 from robonix_pilot.executor.waiting import Notifier, first_of
+from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.settings.yaml_file import Node
 
 MAX_AGE_S = 5.0

@@ -11,7 +11,11 @@ from typing import Any
 
 from rclpy.node import Node
 
-from robonix_pilot.bridge.tf_buffer import (
+from robonix_pilot.executor.pose import Frames, Pose
+from robonix_pilot.executor.ros.inbox import Inbox
+from robonix_pilot.executor.ros.sent_time import MAX_LAG_S, lag_of
+from robonix_pilot.executor.waiting import Notifier, first_of
+from robonix_pilot.ros.support.tf_buffer import (
     QOS,
     STATIC_QOS,
     STATIC_TOPIC,
@@ -19,11 +23,7 @@ from robonix_pilot.bridge.tf_buffer import (
     TfBuffer,
     TransformError,
 )
-from robonix_pilot.executor.pose import Frames, Pose
-from robonix_pilot.executor.ros.inbox import Inbox
-from robonix_pilot.executor.ros.sent_time import MAX_LAG_S, lag_of
-from robonix_pilot.executor.waiting import Notifier, first_of
-from robonix_pilot.tf_message import TFMessage
+from robonix_pilot.ros.support.tf_message import TFMessage
 
 LINGER_S = 3.0  # a guard asks again at once, and must not wait for slow publishers each time
 

@@ -9,15 +9,15 @@ from contextlib import ExitStack
 
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from robonix_pilot.bridge.context import DISCOVERY_WAIT_S
-from robonix_pilot.bridge.optical_frame import optical_frame
-from robonix_pilot.bridge.tf_buffer import Matrix, TransformError
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.ros.link import RosLink
 from robonix_pilot.executor.ros.stream import Stamped, Stream
 from robonix_pilot.executor.seeing.view import View, aligned
+from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
+from robonix_pilot.ros.support.optical_frame import optical_frame
+from robonix_pilot.ros.support.tf_buffer import Matrix, TransformError
 from robonix_pilot.settings.yaml_file import Node
 from robonix_pilot.vision.camera_model import Box, CameraModel, is_rectified
 from robonix_pilot.vision.scaler import decode_depth, decode_message

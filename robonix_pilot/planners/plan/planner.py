@@ -7,7 +7,6 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from robonix_pilot.core.builtin_tools import CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import Example, JsonObject
 from robonix_pilot.core.chat import Delay, ModelError, Reply, Request, StreamItem, Tool
@@ -17,6 +16,7 @@ from robonix_pilot.core.messages import AssistantMessage
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.planner import Calls, Decision, Done, Planner, Situation, Step, TurnAccess
 from robonix_pilot.core.tasks import State, Wait
+from robonix_pilot.core.tools.builtin import CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.planners.model_chain import ModelChain
 from robonix_pilot.planners.plan import prompt
 from robonix_pilot.planners.plan.agenda import ASK_USER, Agenda, FailedStep

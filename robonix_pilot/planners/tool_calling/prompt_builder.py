@@ -8,13 +8,13 @@ from collections.abc import Callable
 from datetime import datetime
 
 from robonix_pilot.core.chat import Request, Tool, Usage
-from robonix_pilot.core.conditions import describe_readings, describe_state
 from robonix_pilot.core.events import ContextMeasured
 from robonix_pilot.core.images import Found, caption
 from robonix_pilot.core.messages import Origin, UserMessage
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.planner import Outcome, Situation, TurnAccess
 from robonix_pilot.core.ports import DeploymentContext, Model
+from robonix_pilot.core.state.conditions import describe_readings, describe_state
 from robonix_pilot.core.text import PILOT, sanitize
 from robonix_pilot.planners.tool_calling import prompts
 from robonix_pilot.planners.tool_calling.chronicle import Chronicle

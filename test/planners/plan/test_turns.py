@@ -9,7 +9,7 @@ import pytest
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.chat import Tool, Usage
 from robonix_pilot.core.events import Finished, StatusChanged
-from robonix_pilot.core.policy import Policy, Rule
+from robonix_pilot.core.policy.rules import Policy, Rule
 from robonix_pilot.core.tasks import ErrorCode, Wait
 from robonix_pilot.planners.plan.notation import Notation
 from robonix_pilot.planners.plan.picture_reader import PictureReader

@@ -11,7 +11,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.images import Image
-from robonix_pilot.wire.results import json_object, read_output, says_it_failed
+from robonix_pilot.robonix.results import json_object, read_output, says_it_failed
 
 MAX_IMAGES = 4
 

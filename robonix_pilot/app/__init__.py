@@ -1,0 +1,1 @@
+"""Puts a running pilot together from its settings."""

@@ -1,0 +1,158 @@
+"""Keeps the embedded atlas and executor running, as a child process."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import os
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from robonix_pilot.app import ros_arguments
+from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.settings.schema import DECLARATIONS, Settings
+
+if TYPE_CHECKING:
+    from robonix_pilot.rpc.access import Access
+
+log = logging.getLogger(__name__)
+
+START_TIMEOUT_S = 120.0
+EXIT_TIMEOUT_S = 10.0  # longer than it waits for the robot
+RESTART_DELAYS_S = (0.0, 0.5, 1.0, 2.0, 5.0)
+STEADY_S = 10.0  # one that ran this long is restarted at once
+CHECK_S = 3.0
+HUNG_AFTER_MISSES = 3
+_REFUSED = 2
+
+
+class ExecutorRefusedError(Exception):
+    """The executor will not start, and has said why on stderr."""
+
+    status = _REFUSED
+
+
+class EmbeddedExecutor:
+    """The child has a session of its own, so a terminal's Ctrl-C reaches only the pilot.
+
+    It stops the robot and exits when its stdin closes, however the pilot has ended.
+    """
+
+    def __init__(self, settings: Settings, ros_args: Sequence[str]) -> None:
+        self.address = "127.0.0.1:0"
+        self._settings = settings
+        self._ros_args = ros_arguments.for_executor(ros_args)
+        self._child: Process | None = None
+        self._keeper: asyncio.Task[None] | None = None
+
+    async def spawn(self) -> None:
+        """Start the process, which then loads while the pilot does."""
+        settings = self._settings
+        flags = ["--exit-with-stdin", "--listen", self.address, "--state-dir", settings.state_dir]
+        flags += [f"--capabilities-file={settings.capabilities_file}"]
+        flags += [f"--places-file={settings.places_file}"]
+        self._child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "robonix_pilot.executor", *flags, *self._ros_args),
+            stdin=PIPE,
+            stdout=PIPE,
+            env=_environment(settings),
+            start_new_session=True,
+        )
+
+    async def ready(self, access: Access) -> None:
+        """Wait until it serves at `address`, and from then on restart it if it dies or hangs."""
+        await self._read_address()
+        self._keeper = asyncio.create_task(self._keep(access))
+
+    async def close(self) -> None:
+        if self._keeper:
+            self._keeper.cancel()
+            await asyncio.wait([self._keeper])
+        await self._end()
+
+    async def _read_address(self) -> None:
+        assert self._child and self._child.stdout
+        try:
+            line = await asyncio.wait_for(self._child.stdout.readline(), START_TIMEOUT_S)
+        except asyncio.TimeoutError:
+            line = b""
+        word, _, address = line.decode(errors="replace").strip().partition(" ")
+        if word != "ready":
+            await self._end()
+            if self._child.returncode == _REFUSED:
+                raise ExecutorRefusedError("see its own message")
+            raise ConfigError(f"the embedded executor did not start ({self._fate()})")
+        self.address = address
+
+    async def _keep(self, access: Access) -> None:
+        loop = asyncio.get_running_loop()
+        attempt = 0
+        while self._child:
+            started = loop.time()
+            watchdog = asyncio.create_task(self._kill_if_hung(access))
+            try:
+                await self._child.wait()
+            finally:
+                watchdog.cancel()
+            await self._end()
+            attempt = 0 if loop.time() - started > STEADY_S else attempt
+            log.error("The embedded executor ended (%s); starting it again", self._fate())
+            await asyncio.sleep(RESTART_DELAYS_S[min(attempt, len(RESTART_DELAYS_S) - 1)])
+            attempt += 1
+            try:
+                await self.spawn()
+                await self._read_address()
+                log.info("The embedded executor is back (process %d)", self._child.pid)
+            except (ConfigError, ExecutorRefusedError, OSError) as error:
+                log.error("Cannot restart the embedded executor: %s", error)
+
+    async def _kill_if_hung(self, access: Access) -> None:
+        """Its goal would drive on, and only a new executor can cancel that."""
+        from robonix_pilot.rpc.channel import Channel  # --help needs no gRPC
+
+        channel = Channel(self.address, access)
+        try:
+            misses = 0  # counted, not timed: it may be the pilot that was suspended
+            while misses < HUNG_AFTER_MISSES:
+                problem, _ = await asyncio.gather(channel.check(CHECK_S), asyncio.sleep(CHECK_S))
+                misses = misses + 1 if problem else 0
+        finally:
+            await channel.close()
+        self._kill("does not answer")
+
+    async def _end(self) -> None:
+        if not self._child or not self._child.stdin:
+            return
+        self._child.stdin.close()
+        try:
+            await asyncio.wait_for(self._child.wait(), EXIT_TIMEOUT_S)
+        except asyncio.TimeoutError:
+            self._kill("does not exit")
+            await self._child.wait()
+
+    def _kill(self, fault: str) -> None:
+        assert self._child
+        log.error("The embedded executor %s, and is killed: check the robot", fault)
+        with contextlib.suppress(ProcessLookupError):
+            self._child.kill()
+
+    def _fate(self) -> str:
+        status = (self._child and self._child.returncode) or 0
+        return f"signal {-status}" if status < 0 else f"exit status {status}"
+
+
+def _environment(settings: Settings) -> dict[str, str]:
+    """The child gets no model key. Its link is plain text on loopback, with the pilot's token."""
+    withheld = {
+        variable
+        for name, declaration in DECLARATIONS.items()
+        if declaration.about.secret or name.startswith("grpc.") or name == "config"
+        for variable in declaration.variables
+    }
+    environment = {name: value for name, value in os.environ.items() if name not in withheld}
+    if settings.grpc.token:
+        environment[DECLARATIONS["grpc.token"].variables[0]] = settings.grpc.token
+    return environment

@@ -1,0 +1,288 @@
+"""The Control API's handlers. Each hands its task or stop to the pilot before its first await."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import logging
+import math
+import socket
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any, Protocol
+
+from grpc import StatusCode
+
+from robonix_pilot.control import routines
+from robonix_pilot.control.messages import (
+    CONTROL,
+    Decision,
+    encode,
+    encode_event,
+    enum_name,
+    is_sent,
+    pb,
+)
+from robonix_pilot.control.scene import SceneHandlers
+from robonix_pilot.control.stops import StopHandlers
+from robonix_pilot.core import commands, events
+from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.tasks import (
+    DEFAULT_SESSION,
+    ErrorCode,
+    Source,
+    State,
+    StopReport,
+    Task,
+    TaskError,
+    TaskResult,
+    Wait,
+    WhenBusy,
+)
+from robonix_pilot.core.text import parse_object, sanitize
+from robonix_pilot.rpc.backlog import Backlog
+from robonix_pilot.rpc.schema import Message
+from robonix_pilot.rpc.server import Server
+
+log = logging.getLogger(__name__)
+
+DEFAULT_TASKS, MAX_TASKS = 20, 1000
+MAX_JSON_DEPTH = 200  # only so that it can be written again: the core has the real limit
+
+
+class History(Protocol):
+    """The journal's reader. A task has the attributes of the message TaskRecord, but `calls`."""
+
+    def tasks(
+        self, *, session_id: str | None = None, last: int | None = None, search: str = ""
+    ) -> Sequence[Any]: ...
+
+    def named(self, start: str, *, session_id: str | None = None) -> Sequence[Any]: ...
+
+    def calls(self, task: Any) -> Sequence[CallRecord]: ...
+
+
+OpenHistory = Callable[[], AbstractContextManager[History]]
+"""It is called in a worker thread, and raises JournalError."""
+
+
+class ControlService:
+    def __init__(
+        self,
+        pilot: Pilot,
+        open_history: OpenHistory | None,
+        scene: SceneHandlers,
+        pilot_id: str = "",
+    ) -> None:
+        self._names = {"pilot_id": pilot_id, "host_name": socket.gethostname()}
+        self._stops = StopHandlers(pilot)
+        self._scene = scene
+        self._pilot = pilot
+        self._open_history = open_history
+        self._watchers: dict[Backlog, str] = {}  # each with its session, or empty for all
+        pilot.subscribe(self._publish)
+
+    def add_to(self, server: Server) -> None:
+        server.add(
+            CONTROL,
+            Submit=self._submit,
+            Stop=self._stops.stop,
+            Approve=self._approve,
+            ClearStop=self._clear_stop,
+            GetStatus=self._get_status,
+            WatchEvents=self._watch_events,
+            ListCapabilities=self._list_capabilities,
+            ListTasks=self._list_tasks,
+            GetTask=self._get_task,
+            GetPictures=self._scene.get_pictures,
+            GetScene=self._scene.get_scene,
+            EditScene=self._scene.edit_scene,
+            ListRoutines=partial(routines.list_routines, self._pilot),
+            ManageRoutines=partial(routines.manage_routines, self._pilot),
+        )
+
+    def close(self) -> None:
+        for backlog in self._watchers:
+            backlog.end((StatusCode.UNAVAILABLE, "the pilot shut down"))
+
+    async def _submit(self, request: Message, context: Any) -> AsyncIterator[Message]:
+        try:
+            task = _task(request)
+        except ValueError as error:
+            await context.abort(StatusCode.INVALID_ARGUMENT, str(error))
+        if self._stops.overtook(request.sender):
+            yield encode_event(_overtaken(task))
+            return
+        may_leave = False
+
+        def on_end_of_call(_context: Any) -> None:
+            if not may_leave:
+                cause = "the program that gave the task has gone"
+                self._pilot.abort(task.task_id, session_id=task.session_id, cause=cause)
+
+        with self._start(task) as backlog:
+            if request.stop_with_caller:
+                context.add_done_callback(on_end_of_call)
+            async for event in backlog.read(context):
+                match event.body:
+                    case events.Finished():
+                        may_leave = True
+                    case events.StatusChanged(waiting_for=waiting_for):
+                        may_leave = waiting_for is Wait.ANSWER  # which is a call of its own
+                yield encode_event(event)
+
+    async def _approve(self, request: Message, context: Any) -> Message:
+        """The decision is sent as a task, so that the journal has it and a stop phrase stops."""
+        waiting = (task.waiting_call for task in self._pilot.status().tasks)
+        is_waiting = any(record and record.call.call_id == request.call_id for record in waiting)
+        if not is_waiting and not request.reason:  # a late decision is no failed task
+            late = Decision(False, f"no call {request.call_id:.40} waits for approval")
+            return encode(pb.Decision, late)
+        command = commands.Decide(request.call_id, request.allow)
+        decision, is_stop = Decision(True), False
+        with self._start(Task(request.reason, str(uuid.uuid4()), command=command)) as backlog:
+            async for event in backlog.read(context):
+                match event.body:
+                    case events.Accepted(admission=events.Admission.CONTROL):
+                        is_stop = True
+                    case events.Accepted():
+                        break  # the turn goes on without the caller
+                    case events.Finished(result):
+                        stop = StopReport(result.succeeded, result.message) if is_stop else None
+                        decision = Decision(False, result.message, stop)
+        return encode(pb.Decision, decision)
+
+    async def _clear_stop(self, request: Message, context: Any) -> Message:
+        if request.HasField("stops") and request.stops != self._pilot.status().stops:
+            cause = "there has been another stop since: look at the robot again"
+            await context.abort(StatusCode.FAILED_PRECONDITION, cause)
+        message = self._pilot.clear_stop()
+        log.info("Clear stop over gRPC: %s", message)
+        return pb.ClearStopResponse(message=sanitize(message))
+
+    async def _get_status(self, _request: Message, _context: Any) -> Message:
+        return encode(pb.PilotStatus, self._pilot.status(), **self._names)
+
+    async def _watch_events(self, request: Message, context: Any) -> AsyncIterator[Message]:
+        backlog = Backlog(one_task=False)
+        self._watchers[backlog] = request.session_id
+        try:
+            await context.send_initial_metadata(())
+            async for event in backlog.read(context):
+                yield encode_event(event)
+        finally:
+            del self._watchers[backlog]
+
+    async def _list_capabilities(self, _request: Message, context: Any) -> Message:
+        try:
+            tools = await self._pilot.capabilities()
+        except TaskError as error:
+            await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(str(error)[:600]))
+        listed = [encode(pb.Capability, t, schema_json=json.dumps(t.schema)) for t in tools]
+        return pb.ListCapabilitiesResponse(capabilities=listed)
+
+    async def _list_tasks(self, request: Message, context: Any) -> Message:
+        def read(history: History) -> Message:
+            last = min(request.last or DEFAULT_TASKS, MAX_TASKS)
+            tasks = history.tasks(
+                session_id=request.session_id or None, last=last, search=request.search
+            )
+            return pb.ListTasksResponse(tasks=[encode(pb.TaskRecord, t, calls=()) for t in tasks])
+
+        return await self._from_history(read, context)
+
+    async def _get_task(self, request: Message, context: Any) -> Message:
+        def read(history: History) -> Message | None:
+            for task in reversed(
+                history.named(request.task_id, session_id=request.session_id or None)
+            ):
+                if task.task_id == request.task_id:
+                    return encode(pb.TaskRecord, task, calls=history.calls(task))
+            return None
+
+        if (record := await self._from_history(read, context)) is None:
+            await context.abort(StatusCode.NOT_FOUND, f"there is no task {request.task_id!r:.130}")
+        return record
+
+    async def _from_history(self, read: Callable[[History], Message], context: Any) -> Message:
+        def work() -> Message:
+            if self._open_history is None:
+                raise JournalError("this pilot keeps no history")
+            with self._open_history() as history:
+                return read(history)
+
+        try:
+            return await asyncio.to_thread(work)
+        except JournalError as error:
+            await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(str(error)[:600]))
+
+    def _start(self, task: Task) -> Backlog:
+        backlog = Backlog()
+        result = self._pilot.submit(task, lambda e: backlog.put(e) if is_sent(e) else None)
+        result.add_done_callback(backlog.task_ended)
+        return backlog
+
+    def _publish(self, event: events.Event) -> None:
+        for backlog, session_id in self._watchers.items():
+            if is_sent(event) and session_id in ("", event.session_id):
+                backlog.put(event)
+
+
+def _overtaken(task: Task) -> events.Event:
+    cause = "its sender made a stop while it was on its way; if the task is wanted, send a new one"
+    result = TaskResult(task.task_id, task.session_id, State.STOPPED, ErrorCode.ABORTED, cause)
+    return events.Event(task.task_id, task.session_id, "", time.time(), events.Finished(result))
+
+
+def _task(request: Message) -> Task:
+    """Raises ValueError."""
+    if not 0 <= request.budget_usd < math.inf:
+        raise ValueError("budget_usd must be a number, and not below 0")
+    return Task(
+        text=request.text,
+        task_id=request.task_id or str(uuid.uuid4()),
+        session_id=request.session_id or DEFAULT_SESSION,
+        source=Source.AUDIO if request.audio else Source.TEXT,
+        command=_command(request),
+        audio=request.audio,
+        expect=request.expect,
+        budget=commands.Budget(request.budget_tokens, request.budget_usd),
+        spoken=request.spoken,
+        required_turn_id=request.expected_turn_id,
+        when_busy=WhenBusy(_choice("WhenBusy", request.when_busy)) if request.when_busy else None,
+        auth_token=request.auth_session_token,
+    )
+
+
+def _command(request: Message) -> commands.Command:
+    found: list[commands.Command] = []
+    if request.maintenance:
+        found.append(commands.Maintain[_choice("Maintenance", request.maintenance).upper()])
+    if request.HasField("call"):
+        found.append(commands.CallTool(request.call.name, _arguments(request.call)))
+    if request.HasField("routine"):
+        found.append(commands.RunRoutine(request.routine.name, _arguments(request.routine)))
+    if len(found) > 1:
+        return commands.Invalid("give only one of call, routine and maintenance")
+    attachments = tuple(commands.attachment(one.name, one.data) for one in request.attachments)
+    return found[0] if found else commands.Instruct(attachments)
+
+
+def _arguments(call: Message) -> str:
+    try:
+        return json.dumps(
+            parse_object(call.arguments_json or "{}", MAX_JSON_DEPTH), ensure_ascii=False
+        )
+    except ValueError as error:
+        raise ValueError(f"the call's arguments cannot be read: {error}") from None
+
+
+def _choice(enum: str, number: int) -> str:
+    if not (name := enum_name(enum, number)):
+        raise ValueError(f"{number} is not a value of {enum}")
+    return name.lower()

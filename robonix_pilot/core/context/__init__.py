@@ -1,1 +1,0 @@
-"""What the model is given: the history, the tools, the prompt and the pictures."""

@@ -1,0 +1,1 @@
+"""The operator's rules, their file, and whether they can be applied."""

@@ -1,0 +1,180 @@
+"""The operator's rules for what may be called, with which values, and in which state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from robonix_pilot.core.capability import Capability, JsonObject, qualified_name
+from robonix_pilot.core.geometry import Polygon
+from robonix_pilot.core.policy.limits import Limit
+from robonix_pilot.core.state.conditions import Clause, Condition, Conditions
+from robonix_pilot.core.tools.builtin import ALWAYS_USABLE
+
+GUARDS = ("require", "while", "ensure")
+POSE = "pose"  # the reading that tells where the robot is
+BASE = "base"  # the resource that a drive holds
+
+
+@dataclass(frozen=True)
+class Rule:
+    match: str  # a glob over contract ids, or over the names that the model calls
+    deny: bool | None = None
+    traits: JsonObject = field(default_factory=dict)  # as Traits.updated takes them
+    limits: Mapping[str, Limit] = field(default_factory=dict)  # by dotted argument path
+    guards: Mapping[str, Condition] = field(default_factory=dict)  # by the keys in GUARDS
+    optional: bool = False  # it may match nothing
+    where: str = ""  # its file and line
+
+    def matches(self, capability: Capability, name: str = "") -> bool:
+        names = [capability.contract_id, capability.short_name, qualified_name(capability), name]
+        if capability.is_local:
+            if capability.contract_id in ALWAYS_USABLE:
+                return False
+            names.append(f"{capability.provider_id}/{capability.contract_id}")
+        return any(fnmatchcase(one, self.match) for one in names if one)
+
+    def clauses(self, *kinds: str) -> list[Clause]:
+        return [one for kind in kinds if kind in self.guards for one in self.guards[kind].clauses]
+
+
+@dataclass(frozen=True)
+class StateSource:
+    match: str  # the read-only capability that gives the reading
+    max_age_s: float = 1.0
+
+
+@dataclass(frozen=True)
+class World:
+    """What conditions can speak of."""
+
+    state: Mapping[str, StateSource] = field(default_factory=dict)
+    zones: Mapping[str, Polygon] = field(default_factory=dict)
+    frame: str = "map"
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions(self.state, self.zones, self.frame)
+
+
+@dataclass(frozen=True)
+class Guards:
+    require: tuple[Clause, ...] = ()
+    during: tuple[Clause, ...] = ()  # `while`
+    ensure: tuple[Clause, ...] = ()
+    zones: tuple[Clause, ...] = ()  # these must hold for each point on the way
+
+    def __iter__(self) -> Iterator[Clause]:
+        return iter((*self.require, *self.during, *self.ensure, *self.zones))
+
+    def __bool__(self) -> bool:
+        return bool(self.require or self.during or self.ensure or self.zones)
+
+    def __add__(self, other: Guards) -> Guards:
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Guards(*(_once(own + more) for own, more in pairs))
+
+    def without(self, clauses: Iterable[Clause]) -> Guards:
+        texts = {clause.text for clause in clauses}
+        kinds = vars(self).values()
+        return Guards(*(tuple(one for one in kind if one.text not in texts) for kind in kinds))
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a name resolves to: a capability, with all that the policy says of it."""
+
+    name: str
+    capability: Capability  # with the operator's traits on top of the provider's
+    denied: bool = False
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    guards: Guards = Guards()
+    next_guards: Guards = Guards()  # of a composite capability: for the drive that it makes
+
+
+DEFAULT_RULES = tuple(
+    Rule(f"*/builtin/{name}", deny=True, optional=True)
+    for name in ("run_command", "write_file", "patch_file")
+)
+
+
+class Policy:
+    """Later rules win. The defaults come first, so that an operator can lift them."""
+
+    def __init__(self, rules: Sequence[Rule] = (), world: World | None = None) -> None:
+        self.world = world or World()
+        self.rules = (*DEFAULT_RULES, *rules)
+
+    def for_dry_run(self) -> Policy:
+        """With no robot there is no state to read, and a rule may match nothing."""
+        return Policy([replace(rule, guards={}, optional=True) for rule in self.rules])
+
+    def targets(self, named: Mapping[str, Capability]) -> dict[str, Target]:
+        """A zone holds for each capability that can move the part which its rule is about."""
+        targets = {name: self.target(capability, name) for name, capability in named.items()}
+        for rule in self.rules:
+            matched = [
+                target.capability
+                for name, target in targets.items()
+                if rule.guards and can_move(target.capability) and rule.matches(named[name], name)
+            ]
+            if zones := zones_of(rule, any(one.traits.background for one in matched)):
+                held = {resource for one in matched for resource in one.traits.resources}
+                parts = held if held and BASE not in held else {BASE}
+                for name, target in targets.items():
+                    holds = not parts.isdisjoint(target.capability.traits.resources)
+                    if can_move(target.capability) and (holds or target.capability in matched):
+                        targets[name] = _within(target, zones)
+        return targets
+
+    def target(self, capability: Capability, name: str = "") -> Target:
+        """By the rules that match it. `targets` adds the zones."""
+        rules = [rule for rule in self.rules if rule.matches(capability, name)]
+        denied, traits, limits = False, capability.traits, dict[str, Limit]()
+        for rule in rules:
+            denied = denied if rule.deny is None else rule.deny
+            traits = traits.updated(rule.traits)
+            for path, limit in rule.limits.items():
+                limits[path] = limits.get(path, Limit()).updated(limit)
+        capability = replace(capability, traits=traits)
+        guards = sum((_guards(rule, capability) for rule in rules), Guards())
+        # A read drives nowhere. Nor does a routine, whose own calls are each checked.
+        of_goal = [] if can_move(capability) else [one for one in guards if one.uses_goal]
+        own = guards.without(of_goal)
+        next_guards = guards.without(own) if capability.then else Guards()
+        return Target(name or capability.short_name, capability, denied, limits, own, next_guards)
+
+
+def can_move(capability: Capability) -> bool:
+    return not (capability.traits.read_only or capability.then or capability.is_local)
+
+
+def zones_of(rule: Rule, of_a_drive: bool) -> tuple[Clause, ...]:
+    """The clauses that say where the robot may be. `pick` only in the kitchen is none of them."""
+    of_goal = [one for one in rule.clauses("require", "while") if one.zones and one.uses_goal]
+    of_pose = [one for one in rule.clauses("while") if one.zones and POSE in one.reads]
+    return _once([*of_goal, *(of_pose if of_a_drive else ())])
+
+
+def _guards(rule: Rule, capability: Capability) -> Guards:
+    guards = Guards(*(tuple(rule.clauses(kind)) for kind in GUARDS))
+    if rule.match.rpartition("/")[2] == "*" and not capability.traits.background:
+        # A rule for everything does not say that this call has a goal. Its way is still watched.
+        return guards.without(zones_of(rule, of_a_drive=False))
+    return guards
+
+
+def _within(target: Target, zones: tuple[Clause, ...]) -> Target:
+    capability = target.capability
+    if not capability.sets_pose:
+        return replace(target, guards=target.guards + Guards(zones=zones))
+    # A false pose would move the zones, and only a person can tell that it is true.
+    if capability.traits.needs_approval is None:
+        capability = replace(capability, traits=replace(capability.traits, needs_approval=True))
+    return replace(target, capability=capability)
+
+
+def _once(clauses: Iterable[Clause]) -> tuple[Clause, ...]:
+    return tuple({clause.text: clause for clause in clauses}.values())

@@ -1,0 +1,1 @@
+"""The robot's state: fresh readings, and conditions over them."""

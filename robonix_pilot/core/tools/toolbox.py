@@ -1,0 +1,293 @@
+"""The tools that can be called, and the first steps of a call's path: resolve, and the policy."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import re
+import secrets
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+
+from robonix_pilot.core.calls import Call
+from robonix_pilot.core.capability import SCHEMA_KEY, Capability, JsonObject, qualified_name
+from robonix_pilot.core.chat import Tool
+from robonix_pilot.core.events import ToolsOffered
+from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.policy.check import PolicyCheck, Problem, source_of
+from robonix_pilot.core.policy.describe import describe_rules
+from robonix_pilot.core.policy.limits import check_limits
+from robonix_pilot.core.policy.rules import Guards, Policy, Target
+from robonix_pilot.core.ports import Executor, ExecutorError
+from robonix_pilot.core.schemas import decode_by_schema, with_defaults
+from robonix_pilot.core.tasks import ErrorCode, TaskError
+from robonix_pilot.core.text import parse_object, shorten
+from robonix_pilot.core.tools.builtin import ALL, NOT_IN_PROGRAMS, Builtins
+
+MAX_NAME = 64
+# With one of these a schema says for itself which further arguments it takes.
+_OPEN_ENDED = {"additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"}
+# These refuse a value, and not a spelling: a call with another value asks for something else.
+_BOUNDS = {"enum", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+
+log = logging.getLogger(__name__)
+
+
+class MalformedError(RefusedError):
+    """The call is rejected for its form, and not for what it asks."""
+
+
+@dataclass(frozen=True)
+class Resolved:
+    call: Call
+    target: Target
+    refusal: RefusedError | None = None
+
+
+class Toolbox:
+    """Immutable, and kept for as long as the capabilities stay the same."""
+
+    def __init__(
+        self,
+        offered: Sequence[Capability],
+        builtins: Builtins,
+        policy: Policy,
+        json_depth: int = 32,
+    ) -> None:
+        self.offered, self.builtins = offered, builtins
+        self._policy = policy
+        self._json_depth = json_depth
+        self._validators: dict[str, Any] = {}
+        self._sources: dict[str, Target] = {}
+        local = [*builtins.tools, *(routine.capability for routine in builtins.routines)]
+        robots = _name_all([_as_served(one) for one in offered], builtins.reserved)
+        self._targets = policy.targets({one.contract_id: one for one in local} | robots)
+        for routine in builtins.routines:
+            target, expect = self._targets[routine.name], routine.expect
+            guards = target.guards + Guards(ensure=expect.clauses if expect else ())
+            self._targets[routine.name] = replace(target, guards=guards)
+        allowed = [target for _, target in sorted(self._targets.items()) if not target.denied]
+        every = [self._as_tool(target) for target in allowed]
+        self.tools = tuple(t for t in every if not (t.builtin and t.name in builtins.unlisted))
+        self.functions = tuple(t for t in every if not (t.builtin and t.name in NOT_IN_PROGRAMS))
+        self.rules_text = describe_rules(policy.world, [self._targets[t.name] for t in self.tools])
+
+    @cached_property
+    def as_event(self) -> ToolsOffered:
+        allowed = [one for one in self.offered if not self.target_of(one).denied]
+        text = json.dumps([_declaration(capability) for capability in allowed])
+        return ToolsOffered(hashlib.sha256(text.encode()).hexdigest()[:32], text)
+
+    def find(self, name: str) -> Target | None:
+        return self._targets.get(name)
+
+    def target_of(self, capability: Capability) -> Target:
+        """Raises KeyError if it is not offered."""
+        return self._by_contract[capability.provider_id, capability.contract_id]
+
+    def next_after(self, composite: Target) -> str:
+        """The name of the capability that a composite one calls."""
+        capability = composite.capability
+        found = self._by_contract.get((capability.provider_id, capability.then))
+        return found.name if found else capability.then
+
+    def source_of(self, reading: str) -> Target:
+        """What gives a reading. Raises RefusedError.
+
+        Its guards hold, but for those that would wait for themselves. A rule for everything that
+        reads the battery must not keep the battery from being read.
+        """
+        if reading not in self._sources:
+            target = self._unguarded_source(reading)
+            circular = [one for one in target.guards if any(map(self._reads_state, one.reads))]
+            self._sources[reading] = replace(target, guards=target.guards.without(circular))
+        return self._sources[reading]
+
+    def resolve(self, name: str, arguments: str) -> Resolved:
+        """Make a call of what was written, and check it. A name is never guessed at."""
+        target = self.find(name) or Target(name, Capability("", "", "", {}))
+        capability = target.capability
+        call = Call(
+            secrets.token_hex(6),
+            safe_name(name),
+            capability.provider_id,
+            capability.contract_id,
+            "{}",
+        )
+        try:
+            call = replace(call, arguments_json=self._canonical(arguments, target))
+            self.check(replace(call, name=name))
+        except RefusedError as refusal:
+            return Resolved(call, target, refusal)
+        return Resolved(call, target)
+
+    def check(self, call: Call) -> Target:
+        """Return what the call calls, or raise RefusedError."""
+        if (target := self.find(call.name)) is None:
+            names = shorten(", ".join(tool.name for tool in self.tools), 2000)
+            raise RefusedError(f"there is no tool named '{call.name}'. The tools are: {names}")
+        capability = target.capability
+        if (capability.provider_id, capability.contract_id) != (call.provider_id, call.contract_id):
+            raise RefusedError(f"{call.name} now has another provider")
+        if target.denied:
+            raise RefusedError(f"the operator's policy does not allow {call.name}")
+        self._validate(call, capability.schema)
+        check_limits(target.limits, call.arguments, capability.schema)
+        return target
+
+    @cached_property
+    def _by_contract(self) -> dict[tuple[str, str], Target]:
+        targets = self._targets.values()
+        return {(one.capability.provider_id, one.capability.contract_id): one for one in targets}
+
+    def _as_tool(self, target: Target) -> Tool:
+        """A routine is served by the pilot, but is offered like a capability of the robot."""
+        name, one = target.name, target.capability
+        routine = next((found for found in self.builtins.routines if found.name == name), None)
+        return Tool(
+            *(name, one.description, one.schema, one.examples, one.traits.read_only),
+            builtin=one.is_local and routine is None,
+            is_instruction=bool(routine and routine.task),
+        )
+
+    def _unguarded_source(self, reading: str) -> Target:
+        return self.target_of(source_of(self._policy, reading, self.offered))
+
+    def _reads_state(self, reading: str) -> bool:
+        """Whether a guard of this reading needs a reading itself."""
+        try:
+            return any(clause.reads for clause in self._unguarded_source(reading).guards)
+        except RefusedError:
+            return False
+
+    def _canonical(self, text: str, target: Target) -> str:
+        """The one spelling that is checked, approved, stored and sent. Raises RefusedError."""
+        schema = target.capability.schema
+        try:
+            written = parse_object(text.strip() or "{}", self._json_depth)
+            arguments = decode_by_schema(written, schema, schema)
+            if target.limits or target.guards or target.next_guards:  # they must see what is used
+                arguments = with_defaults(arguments, schema, schema)
+            canonical = json.dumps(arguments, ensure_ascii=False)
+            canonical.encode()
+        except ValueError as error:
+            shown = shorten(text, 200)
+            raise MalformedError(f"the arguments {shown!r} are refused: {error}") from None
+        return canonical
+
+    def _validate(self, call: Call, schema: JsonObject) -> None:
+        try:
+            if call.name not in self._validators:
+                self._validators[call.name] = _validator(schema)
+            error = best_match(self._validators[call.name].iter_errors(call.arguments))
+        except Exception as broken:  # a provider's broken schema can raise nearly anything
+            cause = shorten(str(broken).partition("\n")[0], 200)
+            raise RefusedError(f"the schema of {call.name} cannot be used: {cause}") from broken
+        if error is not None:
+            place = ".".join(map(str, error.absolute_path)) or "arguments"
+            kind = RefusedError if error.validator in _BOUNDS else MalformedError
+            raise kind(f"invalid {place}: {shorten(error.message, 400)}")
+
+
+class ToolboxCache:
+    """Gives the same Toolbox until the capabilities really change."""
+
+    def __init__(
+        self,
+        executor: Executor,
+        policy: Policy,
+        builtins: Callable[[], Builtins],
+        promised: Sequence[Capability],
+        json_depth: int,
+    ) -> None:
+        """`promised` are capabilities that the robot is known to have, though not yet offered."""
+        self.latest: Toolbox | None = None
+        self.problems: list[Problem] = []  # of the policy, with the latest capabilities
+        self.policy = policy
+        self._executor = executor
+        self._builtins = builtins
+        self._promised = promised
+        self._json_depth = json_depth
+        self._check = PolicyCheck(policy)
+
+    async def get(self) -> Toolbox:
+        """Raises TaskError."""
+        try:
+            offered = await self._executor.capabilities()
+        except ExecutorError as error:
+            raise TaskError(ErrorCode.EXECUTOR_UNAVAILABLE, str(error)) from error
+        known, builtins = self.latest, self._builtins()
+        # Tuples compare their items by identity first.
+        if known is None or (offered, builtins) != (known.offered, known.builtins):
+            known = self.latest = Toolbox(offered, builtins, self.policy, self._json_depth)
+            self._check_policy(known)
+        return known
+
+    def _check_policy(self, toolbox: Toolbox) -> None:
+        present = {one.contract_id for one in toolbox.offered}
+        promised = [one for one in self._promised if one.contract_id not in present]
+        routines = [routine.capability for routine in toolbox.builtins.routines]
+        problems = self._check.problems([*toolbox.offered, *promised, *ALL, *routines])
+        for problem in problems:
+            if problem not in self.problems:
+                log.error("The policy cannot be applied: %s", problem.message)
+        self.problems = problems
+
+
+def safe_name(name: str) -> str:
+    """A name that every server accepts."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:MAX_NAME] or "_"
+
+
+def _as_served(capability: Capability) -> Capability:
+    """At the executor a composite capability only reads. For the planner it is the whole drive."""
+    if not capability.then:
+        return capability
+    traits = replace(capability.traits, read_only=False, background=True)
+    return replace(capability, traits=traits)
+
+
+def _declaration(capability: Capability) -> JsonObject:
+    """In the form of an MCP tool, which `Capability.declared` reads."""
+    traits = {name: value for name, value in asdict(capability.traits).items() if value}
+    stated = traits | {"examples": [asdict(example) for example in capability.examples]}
+    schema = {**capability.schema, SCHEMA_KEY: stated}
+    about = {"provider_id": capability.provider_id, "description": capability.description}
+    return {"name": capability.contract_id, **about, "input_schema": schema}
+
+
+def _name_all(
+    capabilities: Sequence[Capability], reserved: Collection[str]
+) -> dict[str, Capability]:
+    """Give each the shortest name that no other could claim, whatever their order."""
+    choices = [_names(capability) for capability in capabilities]
+    claims = Counter(name for names in choices for name in names)
+    return {
+        next((name for name in names if claims[name] == 1 and name not in reserved), names[-1]): c
+        for names, c in zip(choices, capabilities, strict=True)
+    }
+
+
+def _names(capability: Capability) -> tuple[str, str, str]:
+    short = capability.short_name
+    digest = hashlib.sha256(f"{capability.provider_id} {capability.contract_id}".encode())
+    unique = f"{safe_name(short)[: MAX_NAME - 9]}_{digest.hexdigest()[:8]}"
+    return safe_name(short), safe_name(qualified_name(capability)), unique
+
+
+def _validator(schema: JsonObject) -> Any:
+    if re.search(r'"\$(ref|dynamicRef|id)": "(?!#)', json.dumps(schema)):
+        raise ValueError("it refers to another document")  # which the validator would download
+    if schema.get("properties") and not _OPEN_ENDED & schema.keys():
+        # A provider would ignore an invented argument, such as a speed, and move all the same.
+        schema = {**schema, "additionalProperties": False}
+    kind = validator_for(schema)
+    kind.check_schema(dict(schema))
+    return kind(schema)

@@ -1,0 +1,135 @@
+"""`eval` with the user's own robot and sentences: each is scored by the calls that it leads to."""
+
+from __future__ import annotations
+
+import json
+import statistics
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from robonix_pilot.core.calls import Call
+from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.tasks import ErrorCode
+from robonix_pilot.core.text import words_of
+from robonix_pilot.evaluation.dry_run import dry_run, read_robot
+from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.errors import ConfigError, suggestion
+from robonix_pilot.settings.schema import Settings
+from robonix_pilot.ui.declared_values import Declared
+from robonix_pilot.ui.wording import signature
+
+RIGHT, NOTHING, WRONG = "right", "nothing", "wrong motion"
+
+
+@dataclass(frozen=True)
+class Sentence:
+    instruction: str
+    # Empty if the robot must not move. Arguments can be read only once their types are known.
+    calls: tuple[tuple[str, yaml_file.Node | None], ...]
+    where: str
+
+
+def load_sentences(path: str) -> list[Sentence]:
+    """A YAML list, or JSON Lines. Raises ConfigError."""
+    if path.endswith(".jsonl"):
+        try:
+            lines = Path(path).read_bytes().splitlines()
+        except OSError as error:
+            raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+        numbered = enumerate(lines, 1)
+        entries = [
+            yaml_file.parse(line, f"{path}, entry {n}") for n, line in numbered if line.strip()
+        ]
+    else:
+        entries = yaml_file.load(path).sequence()
+    if not entries:
+        raise ConfigError(f"{path} holds no sentences")
+    return list(map(_sentence, entries))
+
+
+def _sentence(entry: yaml_file.Node) -> Sentence:
+    given = entry.mapping(["id"], required=["instruction", "calls"])
+    calls = tuple(map(_call, given["calls"].sequence()))
+    return Sentence(given["instruction"].text(), calls, entry.where)
+
+
+def _call(node: yaml_file.Node) -> tuple[str, yaml_file.Node | None]:
+    match node.sequence() if node.is_sequence else [node]:
+        case [name, arguments] if arguments.is_mapping:
+            return name.text(), arguments
+        case [name] if not name.is_mapping:
+            return name.text(), None
+    raise node.error("write a call as [name, {argument: value}]")
+
+
+def _wanted(sentence: Sentence, schemas: Mapping[str, JsonObject]) -> list[tuple[str, JsonObject]]:
+    """Its calls, with their arguments read by the robot's own types. Raises ConfigError."""
+    for name in {name for name, _ in sentence.calls} - schemas.keys():
+        raise ConfigError(f"{sentence.where}: the robot has no '{name}'{suggestion(name, schemas)}")
+    return [
+        (name, Declared.by(schemas[name]).read(arguments) if arguments else {})
+        for name, arguments in sentence.calls
+    ]
+
+
+def score(
+    listed: Sequence[tuple[str, JsonObject]],
+    made: Sequence[Call],
+    is_read_only: Callable[[Call], bool],
+) -> str:
+    """The listed calls must be made in order, with no other side effect."""
+    wanted, moved = list(listed), False
+    for call in made:
+        moved |= not is_read_only(call)
+        if wanted and call.name == wanted[0][0] and _holds(call.arguments, wanted[0][1]):
+            del wanted[0]
+        elif not is_read_only(call):
+            return WRONG
+    return RIGHT if not wanted else WRONG if moved else NOTHING
+
+
+def _holds(given: Any, wanted: Any) -> bool:
+    """Text is right if it has the listed words."""
+    if isinstance(wanted, dict):
+        return isinstance(given, dict) and all(_holds(given.get(k), v) for k, v in wanted.items())
+    if isinstance(wanted, str):
+        return isinstance(given, str) and set(words_of(wanted)) <= set(words_of(given))
+    return bool(given == wanted)
+
+
+async def measure(
+    settings: Settings, sentences: Sequence[Sentence], progress: Callable[[str], None]
+) -> dict[str, Any]:
+    """The report. Raises ConfigError."""
+    robot = await read_robot(settings)
+    schemas = {capability.short_name: capability.schema for capability in robot}
+    wanted = [_wanted(sentence, schemas) for sentence in sentences]
+    rows = []
+    async with dry_run(settings, robot) as run:
+        for sentence, listed in zip(sentences, wanted, strict=True):
+            ran = await run.run(sentence.instruction)
+            if ran.result.error is ErrorCode.MODEL_FAILED:  # it must not pass for a refusal
+                raise ConfigError(f"the model gave no usable reply: {ran.result.message}")
+            row = {
+                "instruction": sentence.instruction,
+                "score": score(listed, ran.calls, run.is_read_only),
+            }
+            calls = [[call.name, json.loads(call.arguments_json)] for call in ran.calls]
+            said = ran.question or ran.result.final_text
+            rows.append({**row, "calls": calls, "said": said, "first_call_s": ran.first_call_s})
+            did = ", ".join(map(signature, ran.calls)) or said
+            progress(
+                f"[{len(rows)}/{len(sentences)}] {row['score']:12}  {sentence.instruction}: {did}"
+            )
+    counts = Counter(row["score"] for row in rows)
+    times = [row["first_call_s"] for row in rows if isinstance(row["first_call_s"], float)]
+    return {
+        "total": len(rows),
+        **{kind.replace(" ", "_"): counts[kind] for kind in (RIGHT, NOTHING, WRONG)},
+        "never_moving_is_right": sum(not sentence.calls for sentence in sentences),
+        "median_first_call_s": round(statistics.median(times), 2) if times else None,
+        "tasks": rows,
+    }

@@ -1,0 +1,1 @@
+"""Robonix's wire, in both directions."""

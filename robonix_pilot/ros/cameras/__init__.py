@@ -1,5 +1,0 @@
-"""Camera topics, each read on a thread of its own and only when a picture is wanted."""
-
-from robonix_pilot.ros.cameras.cameras import Cameras
-
-__all__ = ["Cameras"]

@@ -1,5 +1,0 @@
-"""What RViz shows of a pilot, and the topic that carries it."""
-
-from robonix_pilot.ros.markers.topic import Markers
-
-__all__ = ["Markers"]

@@ -1,0 +1,1 @@
+"""The pilot's ROS 2 node: topics, services, action, cameras, markers and diagnostics."""

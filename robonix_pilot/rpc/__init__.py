@@ -1,0 +1,1 @@
+"""gRPC plumbing: channels, servers, access and descriptors."""

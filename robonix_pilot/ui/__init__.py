@@ -1,0 +1,1 @@
+"""What people see and use: the terminal, the history, the console, the panel and MCP."""

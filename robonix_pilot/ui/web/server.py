@@ -1,0 +1,115 @@
+"""The console's routes: its files, a socket with the pilots' state, and the Control API as JSON."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from aiohttp import WSMsgType, web
+from google.protobuf.json_format import ParseError
+
+from robonix_pilot.client.connection import PilotError, PilotUnreachableError
+from robonix_pilot.control.messages import CONTROL
+from robonix_pilot.ui.terminal.finding import Target
+from robonix_pilot.ui.web.guard import Guard, add_headers
+from robonix_pilot.ui.web.link import Link
+
+STATIC = Path(__file__).with_name("static")
+HEARTBEAT_S = 0.4
+MAX_REQUEST_BYTES = 4_000_000
+TOKEN_WAIT_S = 10.0
+WRONG_TOKEN = 4401  # the code with which the socket is closed
+_WITHDRAW = "WithdrawStops"  # the console's own
+_METHODS = CONTROL.methods.keys() - {"WatchEvents"} | {_WITHDRAW}
+
+
+class Console:
+    """While no browser is open, it sends the pilots nothing but the stops that are still open."""
+
+    def __init__(self, targets: Sequence[Target], guard: Guard) -> None:
+        self._guard = guard
+        self._browsers: set[asyncio.Event] = set()
+        links = [Link(target, self._wake) for target in targets]
+        self._links = {link.key: link for link in links}
+        self._following: list[asyncio.Task[None]] = []
+        self._files = {path.name: path for path in STATIC.iterdir()} | {"": STATIC / "index.html"}
+
+    def application(self) -> web.Application:
+        app = web.Application(middlewares=[self._guard.check], client_max_size=MAX_REQUEST_BYTES)
+        app.router.add_get("/live", self._live)
+        app.router.add_post("/api/{pilot}/{method}", self._call)
+        app.router.add_get("/{name:[^/]*}", self._file)
+        app.on_response_prepare.append(add_headers)
+        app.on_cleanup.append(self._close)
+        return app
+
+    async def _file(self, request: web.Request) -> web.StreamResponse:
+        if request.match_info["name"] not in self._files:
+            raise web.HTTPNotFound
+        return web.FileResponse(self._files[request.match_info["name"]])
+
+    async def _call(self, request: web.Request) -> web.Response:
+        """A stop is answered at once, with its phase: a browser has few connections to wait on."""
+        link, method = self._links.get(request.match_info["pilot"]), request.match_info["method"]
+        if link is None:
+            raise web.HTTPNotFound(text="this console does not serve that pilot")
+        if method not in _METHODS:
+            raise web.HTTPNotFound
+        if method == _WITHDRAW:
+            link.withdraw_stops()
+            return web.json_response({})
+        try:
+            body = (await request.read()).decode()
+            reply = link.stop(body) if method == "Stop" else await link.ask(method, body)
+            return web.json_response(reply)
+        except PilotUnreachableError as error:
+            raise web.HTTPBadGateway(text=str(error)) from None
+        except (PilotError, ParseError, UnicodeError) as error:
+            raise web.HTTPBadRequest(text=f"{error!s:.500}") from None
+
+    async def _live(self, request: web.Request) -> web.WebSocketResponse:
+        """The browser sends its token. It then gets all pilots, and later those that changed."""
+        socket = web.WebSocketResponse(max_msg_size=4096, heartbeat=10, compress=False)
+        await socket.prepare(request)
+        with suppress(asyncio.TimeoutError):
+            first = await socket.receive(TOKEN_WAIT_S)
+            if first.type is WSMsgType.TEXT and self._guard.admits(first.data):
+                sending = asyncio.create_task(self._send_changes(socket))
+                try:
+                    await socket.receive()  # until it closes
+                finally:
+                    sending.cancel()
+                return socket
+        await socket.close(code=WRONG_TOKEN)
+        return socket
+
+    async def _send_changes(self, socket: web.WebSocketResponse) -> None:
+        changed, sent = asyncio.Event(), dict[Link, str]()
+        self._browsers.add(changed)
+        links = self._links.values()
+        self._following = self._following or [asyncio.create_task(one.follow()) for one in links]
+        try:
+            while True:
+                changed.clear()
+                news = {one: one.latest for one in links if one.latest != sent.get(one)}
+                sent |= news
+                pilots = ",".join(news.values())
+                await socket.send_str(f'{{"now": {time.time()}, "pilots": [{pilots}]}}')
+                with suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(changed.wait(), HEARTBEAT_S)
+        except ConnectionError:
+            pass
+        finally:
+            self._browsers.remove(changed)
+            while self._following and not self._browsers:
+                self._following.pop().cancel()
+
+    def _wake(self) -> None:
+        for changed in self._browsers:
+            changed.set()
+
+    async def _close(self, _app: web.Application) -> None:
+        await asyncio.gather(*(link.close() for link in self._links.values()))

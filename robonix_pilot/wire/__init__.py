@@ -1,1 +1,0 @@
-"""Robonix's gRPC. The files here are what both directions, and the embedded executor, share."""
