@@ -9,8 +9,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from robonix_pilot.core.builtin_tools import NAME
 from robonix_pilot.core.capability import TRAIT_NAMES
-from robonix_pilot.core.tools.builtin import NAME
 from robonix_pilot.settings.schema import DECLARATIONS
 
 FOLDER = Path(__file__).resolve().parents[1] / "config" / "schemas"

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from robonix_pilot.cli.sim import speed
-from robonix_pilot.core.intake.spoken.filter import SpeechFilter
+from robonix_pilot.core.spoken.filter import SpeechFilter
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.rpc.access import Access, Address
@@ -23,10 +23,10 @@ from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import add_flags, flag_layer, parse_flags
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.sim import SEEING_FILE
-from robonix_pilot.sim.demo import script
 from robonix_pilot.sim.demo.director import Director
 from robonix_pilot.sim.demo.report import write_demo_report
 from robonix_pilot.sim.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, Scene
+from robonix_pilot.sim.stage import script
 from robonix_pilot.sim.stage.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
 from robonix_pilot.sim.stage.processes import Stage, StageError
 from robonix_pilot.ui.terminal.finding import Target, state_home

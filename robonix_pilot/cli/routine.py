@@ -8,11 +8,10 @@ from contextlib import aclosing
 from robonix_pilot.cli.ask import add_task_flags, follow
 from robonix_pilot.cli.call import read_arguments
 from robonix_pilot.client import AsyncClient, PilotError, TaskRecord
-from robonix_pilot.core import events
+from robonix_pilot.core import builtin_tools, events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.status import PAUSED
 from robonix_pilot.core.tasks import ErrorCode, Wait
-from robonix_pilot.core.tools import builtin as builtin_tools
 from robonix_pilot.ui.terminal.ending import Exit, run
 from robonix_pilot.ui.terminal.finding import find_pilot
 from robonix_pilot.ui.terminal.options import Parser

@@ -19,7 +19,6 @@ from robonix_pilot.core.intake.receiver import Hearing, Publish, TaskReceiver
 from robonix_pilot.core.intake.recovery import recover
 from robonix_pilot.core.intake.routes import Poll, Routes
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.intake.spoken.filter import SpeechFilter
 from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.intake.triggers import Triggers
@@ -41,11 +40,12 @@ from robonix_pilot.core.ports import (
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.routines.routine import Routine
 from robonix_pilot.core.routines.scheduled import ScheduledTasks
+from robonix_pilot.core.spoken.filter import SpeechFilter
 from robonix_pilot.core.status import PAUSED, Health, Level, PilotStatus
 from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
-from robonix_pilot.core.tools.builtin import Builtins, builtins_for
+from robonix_pilot.core.tools.builtins import Builtins, builtins_for
 from robonix_pilot.core.tools.toolbox import ToolboxCache
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import tell
@@ -222,7 +222,7 @@ class Pilot:
 
     async def pictures(self) -> Found:
         """A fresh one from each camera."""
-        return await self._services.pictures.capture(self._dispatcher.last_motion)
+        return await self._services.pictures.capture(self._dispatcher.state.last_side_effect)
 
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
         """An inactive pilot stops everything and refuses tasks."""

@@ -80,7 +80,7 @@ class TryAgain:
     after_s: float | None = None  # None: at once
 
 
-Decision = Calls | Done | Declined | TryAgain
+PlanResult = Calls | Done | Declined | TryAgain
 
 
 class TurnAccess(Protocol):
@@ -119,7 +119,7 @@ class Planner(ABC):
     needs_readings = True
 
     @abstractmethod
-    async def plan(self, situation: Situation, turn: TurnAccess) -> Decision:
+    async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         """A stop or a new instruction cancels it. So note what is new before the first `await`."""
 
     def end(self, situation: Situation) -> None:  # noqa: B027

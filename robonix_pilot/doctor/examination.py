@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from robonix_pilot.core.builtin_tools import ALL
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.policy.check import PolicyCheck, gaps
 from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.routines.library import saved_routines
 from robonix_pilot.core.routines.routine import Routine
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.tools.builtin import ALL
 from robonix_pilot.doctor.machine import check_port, check_state_dir
 from robonix_pilot.doctor.models import check_models, check_speech
 from robonix_pilot.doctor.report import Report

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from robonix_pilot.core.planner import Decision, Planner, Situation, Step, TurnAccess
+from robonix_pilot.core.planner import Planner, PlanResult, Situation, Step, TurnAccess
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.planners.direct import DirectCallPlanner
 from robonix_pilot.settings.errors import ConfigError, suggestion
@@ -17,7 +17,7 @@ NO_MODEL = "no model is set, so only direct calls work: give --vlm-upstream and 
 class NoPlanner(Planner):
     needs_readings = False
 
-    async def plan(self, situation: Situation, turn: TurnAccess) -> Decision:
+    async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         raise TaskError(ErrorCode.MODEL_FAILED, NO_MODEL)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.core.planner import Calls, Decision, Done, Planner, Situation, Step, TurnAccess
+from robonix_pilot.core.planner import Calls, Done, Planner, PlanResult, Situation, Step, TurnAccess
 
 
 class DirectCallPlanner(Planner):
@@ -14,7 +14,7 @@ class DirectCallPlanner(Planner):
     def __init__(self, step: Step) -> None:
         self._todo = [step]
 
-    async def plan(self, situation: Situation, turn: TurnAccess) -> Decision:
+    async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         if self._todo:
             return Calls([self._todo.pop()])
         record = situation.outcomes[-1].record

@@ -13,9 +13,6 @@ EXECUTOR_HEALTH = "robonix/system/executor/get_health"
 SOMA_YAML = "robonix/system/soma/get_yaml"
 DRIVER = "robonix/lifecycle/driver"
 
-# Not Robonix's: only a server that cancels the work of a lost caller has this gRPC method.
-WATCHFUL_SERVICE, WATCHFUL_METHOD = "robonix_pilot.Watchful", "Check"
-
 
 class Transport(enum.IntEnum):
     UNSPECIFIED = 0

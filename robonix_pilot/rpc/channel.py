@@ -6,9 +6,8 @@ from typing import Any
 
 import grpc
 
-from robonix_pilot.robonix.constants import WATCHFUL_METHOD, WATCHFUL_SERVICE
 from robonix_pilot.rpc.access import Access, Address
-from robonix_pilot.rpc.schema import Message, Method
+from robonix_pilot.rpc.schema import WATCHFUL_METHOD, WATCHFUL_SERVICE, Message, Method
 
 MAX_MESSAGE_BYTES = 32 * 2**20  # a raw 1080p frame in base64 is 8 MiB
 

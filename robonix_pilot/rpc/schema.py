@@ -15,6 +15,9 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 Message = Any  # the classes are made at run time
 
+# Only a server that cancels the work of a lost caller has this gRPC method.
+WATCHFUL_SERVICE, WATCHFUL_METHOD = "robonix_pilot.Watchful", "Check"
+
 
 class Generation(enum.Enum):
     A = "a"

@@ -10,10 +10,9 @@ from typing import Any
 
 import grpc
 
-from robonix_pilot.robonix.constants import WATCHFUL_METHOD, WATCHFUL_SERVICE
 from robonix_pilot.rpc.access import Access, Address
 from robonix_pilot.rpc.channel import MAX_MESSAGE_BYTES
-from robonix_pilot.rpc.schema import Message, Service
+from robonix_pilot.rpc.schema import WATCHFUL_METHOD, WATCHFUL_SERVICE, Message, Service
 from robonix_pilot.settings.errors import ConfigError
 
 Handler = Callable[[Message, Any], Any]

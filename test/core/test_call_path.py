@@ -13,13 +13,12 @@ pytest.importorskip("cel_expr_python")
 pytest.importorskip("pydantic_monty")
 
 from robonix_pilot import core
-from robonix_pilot.core import events
+from robonix_pilot.core import builtin_tools, events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.policy.file import RULE_EFFECTS
 from robonix_pilot.core.routines.scheduled import ScheduledTask, due_time
 from robonix_pilot.core.tasks import Wait
-from robonix_pilot.core.tools import builtin as builtin_tools
 from support.engine import ScriptedModel, bench, call
 from support.guarded import parts
 

@@ -9,7 +9,7 @@ from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.limits import Limit, check_limits
 from robonix_pilot.core.policy.rules import Policy, Rule
 from robonix_pilot.core.status import Level
-from robonix_pilot.core.tools.builtin import Builtins
+from robonix_pilot.core.tools.builtins import Builtins
 from robonix_pilot.core.tools.toolbox import Toolbox
 from support.engine import bench, call, capability
 from support.guarded import parts

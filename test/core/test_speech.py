@@ -4,10 +4,10 @@ import pytest
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.intake.spoken.filter import SpeechFilter
-from robonix_pilot.core.intake.spoken.stop_finder import Stopping
-from robonix_pilot.core.intake.spoken.vocabulary import VOCABULARIES
 from robonix_pilot.core.language import LANGUAGES
+from robonix_pilot.core.spoken.filter import SpeechFilter
+from robonix_pilot.core.spoken.stop_finder import Stopping
+from robonix_pilot.core.spoken.vocabulary import VOCABULARIES
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task
 from robonix_pilot.core.turn.speech import sentences
 from robonix_pilot.settings.turn import VoiceSettings

@@ -15,8 +15,7 @@ import psutil
 from robonix_pilot.model.local import NoServerError
 from robonix_pilot.model.scripted import Call, Received, ScriptedServer
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.sim.demo import script
-from robonix_pilot.sim.stage import models
+from robonix_pilot.sim.stage import models, script
 from support.process import alive
 from support.sim import eventually
 

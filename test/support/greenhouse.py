@@ -2,7 +2,7 @@
 
 from robonix_pilot.core.capability import Capability, Example, Traits
 from robonix_pilot.core.policy.rules import Policy
-from robonix_pilot.core.tools.builtin import builtins_for
+from robonix_pilot.core.tools.builtins import builtins_for
 from robonix_pilot.core.tools.toolbox import Toolbox
 
 

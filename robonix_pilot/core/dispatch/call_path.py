@@ -5,11 +5,9 @@ from __future__ import annotations
 import asyncio
 import logging
 import math
-import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 from robonix_pilot.core.calls import (
     LEFT_OUT,
@@ -20,20 +18,40 @@ from robonix_pilot.core.calls import (
     CallResult,
     CallState,
 )
-from robonix_pilot.core.dispatch.backends import Backend
-from robonix_pilot.core.dispatch.guards import CallGuard
-from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.backends import (
+    Backend,
+    ExecutorBackend,
+    ExecutorLink,
+    LocalBackend,
+)
+from robonix_pilot.core.dispatch.call_hooks import CallHooks
+from robonix_pilot.core.dispatch.gate import CallGate
+from robonix_pilot.core.dispatch.guards import CallGuard, Guarding
+from robonix_pilot.core.dispatch.step import Cause, PlanStep
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError
-
-if TYPE_CHECKING:
-    from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.tools.toolbox import ToolboxCache
+from robonix_pilot.core.waits import Background
 
 EARLY_READ_GRACE_S = 0.25
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Stages:
+    """What each path goes through."""
+
+    toolboxes: ToolboxCache
+    hooks: CallHooks
+    guarding: Guarding
+    gate: CallGate
+    link: ExecutorLink
+    read_stops: Callable[[], Awaitable[None]]
+    on_side_effect: Callable[[], None]  # one has ended
+    background: Background
 
 
 class CallPath:
@@ -43,9 +61,9 @@ class CallPath:
     """
 
     def __init__(
-        self, dispatcher: Dispatcher, steps: Sequence[PlanStep], round_: int, *, early: bool
+        self, stages: Stages, steps: Sequence[PlanStep], round_: int, *, early: bool
     ) -> None:
-        self._dispatcher = dispatcher
+        self._stages = stages
         self._steps = list(steps)  # less those that have moved on to another try
         self._round = round_
         self._early = early
@@ -56,11 +74,13 @@ class CallPath:
         self._left: dict[PlanStep, CallRecord] = {}  # how a step was when it moved on
         self._timers: list[asyncio.TimerHandle | asyncio.Task[None]] = []
         self._sent = self._halted = self._finished = False
-        self._task = dispatcher.background.spawn(self._run())
+        self._task = stages.background.spawn(self._run())
+        for step in steps:
+            step.path = self
 
     def cancel(self, step: PlanStep) -> None:
         if not self._sent:
-            self._dispatcher.skip(step, step.cancel_reason)
+            step.skip(step.cancel_reason)
         elif self._early and step.traits.read_only and not step.is_local:
             # A read that is nearly done is worth keeping, and harms nothing meanwhile.
             self._finish_after(EARLY_READ_GRACE_S, "it was given up")
@@ -90,7 +110,7 @@ class CallPath:
         except JournalError as error:
             for step in self._open_steps():
                 fatal = TaskError(ErrorCode.JOURNAL_FAILED, str(error))
-                self._dispatcher.skip(step, str(error), fatal)
+                step.skip(str(error), fatal)
         except TaskError as fatal:  # of a local tool
             for step in self._open_steps():
                 self._end(step, CallResult(CallState.FAILED, str(fatal)), fatal)
@@ -102,61 +122,66 @@ class CallPath:
         self._finish("the executor ended the plan without a result for this call")
 
     async def _admit(self, step: PlanStep) -> None:
-        dispatcher = self._dispatcher
+        stages = self._stages
         try:
             if step.traits.waits_for_approval and not step.tries:
                 if step.record.state is not CallState.WAITING:  # as it is after a restart
-                    dispatcher.check(step)  # nobody is asked to approve what cannot run
+                    stages.gate.check(step)  # nobody is asked to approve what cannot run
                 await step.caller.ask_approval(step)
-                await dispatcher.resolve_again(step)
-            await dispatcher.hooks.before(step)
+                target = (await stages.toolboxes.get()).check(step.call)  # much may have changed
+                step.target = replace(target, guards=target.guards + step.target.guards)
+            await stages.hooks.before(step)
             if step.target.guards:
-                self._guards[step] = dispatcher.guard_for(step)
+                self._guards[step] = stages.guarding.for_call(step)
                 await self._guards[step].check_start()
-            await dispatcher.admit(step)
+            await stages.gate.admit(step)
         except RefusedError as refusal:
-            dispatcher.reject(step, refusal)
+            step.reject(refusal)
         except TaskError as failure:
-            dispatcher.skip(step, str(failure), failure)
+            step.skip(str(failure), failure)
 
     async def _record(self, steps: Sequence[PlanStep]) -> Backend:
-        dispatcher = self._dispatcher
+        stages = self._stages
         self._batch = {step.call.call_id: step for step in steps}
-        self._backend = backend = dispatcher.backend_for(steps, self._round)
+        is_local = steps[0].is_local
+        backend = (
+            LocalBackend(steps[0]) if is_local else ExecutorBackend(steps, self._round, stages.link)
+        )
+        self._backend = backend
         backend.record()
         if steps[0].has_side_effects and steps[0].caller.turn_id:
-            await dispatcher.journal.sync()
-            await dispatcher.read_stops()  # last, with nothing awaited between this and the sending
+            await stages.link.journal.sync()
+            await stages.read_stops()  # last, with nothing awaited between this and the sending
             try:
-                dispatcher.check(steps[0])  # another session's stop may have failed meanwhile
+                stages.gate.check(steps[0])  # another session's stop may have failed meanwhile
             except RefusedError as refusal:
-                dispatcher.reject(steps[0], refusal)
+                steps[0].reject(refusal)
         return backend
 
     async def _send_and_watch(self, backend: Backend) -> None:
         self._sent = True
-        dispatcher, loop = self._dispatcher, asyncio.get_running_loop()
+        loop = asyncio.get_running_loop()
         async with aclosing(backend.execute()) as updates:
             for step in self._open_steps():
                 if (seconds := step.traits.timeout_s or backend.call_timeout_s) < math.inf:
                     self._timers.append(loop.call_later(seconds, self._time_out, step, seconds))
                 if step in self._guards and self._guards[step].needs_watching:
                     self._timers.append(asyncio.create_task(self._watch_guard(step)))
-                dispatcher.begin(step, early=self._early)
+                step.begin(early=self._early)
             async for update in updates:
                 if (sent := self._batch.get(update.call_id)) is None or sent in self._seen:
                     continue
                 if isinstance(update, CallProgress):
-                    dispatcher.progress(sent, update.text)
+                    sent.progress(update.text)
                 elif not self._finished:
                     await self._on_result(sent, update.result)
                 elif sent.has_side_effects and update.result.outcome is not CallState.UNKNOWN:
-                    dispatcher.last_motion = time.monotonic()
+                    self._stages.on_side_effect()
                     backend.ended_late(update.result)
 
     def _time_out(self, step: PlanStep, seconds: float) -> None:
         if step in self._steps and step not in self._seen:
-            self._dispatcher.cancel(step, f"it timed out after {seconds:g} s", alone=True)
+            step.cancel(f"it timed out after {seconds:g} s", alone=True)
 
     async def _watch_guard(self, step: PlanStep) -> None:
         try:
@@ -165,30 +190,33 @@ class CallPath:
             log.exception("a guard failed inside the pilot")
             reason = f"its guard failed: {error!r}"
         if step not in self._seen:
-            self._dispatcher.cancel(step, reason, alone=True)
+            step.cancel(reason, alone=True)
 
     async def _on_result(self, step: PlanStep, result: CallResult) -> None:
-        dispatcher = self._dispatcher
+        stages = self._stages
         self._seen[step] = result
         if step.has_side_effects:
-            dispatcher.last_motion = time.monotonic()
+            stages.on_side_effect()
         if len(result.text) > MAX_RESULT_CHARS:
             result = _too_long(step, result)
         elif result.text.startswith(f'{{"{LEFT_OUT}": '):
             result = replace(result, value=UNAVAILABLE)
-        dispatcher.note_result(step, result)
+        if _has_failed_by_itself(step, result):
+            step.cause = Cause.PROVIDER
         if step in self._guards and (cause := await self._guards[step].check_end(result)):
-            result = dispatcher.fail_unmet(step, result, cause)
+            step.cause = step.cause if step.cancel_reason else Cause.UNMET
+            text = f"{cause}. It reported: {result.text}" if result.text else cause
+            result = CallResult(CallState.FAILED, text, result.images)
         try:
-            result = await dispatcher.hooks.after(step, result)
+            result = await stages.hooks.after(step, result)
         except TaskError as failure:
             unavailable = "it was executed, but its result is unavailable"
             self._end(step, CallResult(result.outcome, unavailable), failure)
         if _is_worth_another_try(step):
-            self._left[step] = dispatcher.end_try(step, result)
+            self._left[step] = step.end_try(result)
             self._steps.remove(step)
             self.on_ended()
-            dispatcher.start([step], self._round)
+            CallPath(stages, [step], self._round, early=False)
         else:
             self._end(step, result)
         self._halt_if_all_agree()
@@ -197,7 +225,7 @@ class CallPath:
         if result.preempted and not step.cancel_reason:
             message = f"another client took over during {step.call.name}: {result.text}"
             fatal = TaskError(ErrorCode.PREEMPTED, message)
-        self._dispatcher.end(step, _with_cancel_reason(step, result), fatal)
+        step.end(_with_cancel_reason(step, result), fatal)
 
     def _open_steps(self) -> list[PlanStep]:
         return [step for step in self._steps if step.result is None]
@@ -219,9 +247,9 @@ class CallPath:
         for step in self._open_steps() if self._early else ():
             if not (step.cancel_reason or step.is_job or (maybe_sent and step.has_side_effects)):
                 self._steps.remove(step)  # it can start in the normal way
-                self._dispatcher.hand_back(step)
+                step.hand_back()
         for step in () if maybe_sent else self._open_steps():
-            self._dispatcher.skip(step, cause)
+            step.skip(cause)
         self._finish(cause)
 
     def _finish(self, cause: str = "") -> None:
@@ -248,9 +276,18 @@ class CallPath:
             self._backend.halt()
 
 
+def _has_failed_by_itself(step: PlanStep, result: CallResult) -> bool:
+    failed = result.outcome is CallState.FAILED and not (result.preempted or step.cancel_reason)
+    if not (failed and step.is_local):
+        return failed
+    # A program can start again only if that repeats no side effect.
+    acted = any(one.acts and one.succeeded for one in step.descendants())
+    return not acted and any(one.cause is Cause.PROVIDER for one in step.children[-1:])
+
+
 def _is_worth_another_try(step: PlanStep) -> bool:
     wanted = step.result is None and not step.cancel_reason
-    return wanted and step.provider_failed and len(step.tries) < step.traits.retries
+    return wanted and step.cause is Cause.PROVIDER and len(step.tries) < step.traits.retries
 
 
 def _too_long(step: PlanStep, result: CallResult) -> CallResult:

@@ -21,6 +21,21 @@ from robonix_pilot.core.tools.toolbox import ToolboxCache
 POLL_S = 0.08
 
 
+class Guarding:
+    """What the guards of all calls share."""
+
+    def __init__(self, state: StateReader, toolboxes: ToolboxCache) -> None:
+        self._state = state
+        self._toolboxes = toolboxes
+        self._zones: dict[str, ZoneKeeper] = {}
+
+    def for_call(self, step: PlanStep) -> CallGuard:
+        for zone in step.target.guards.zones:
+            self._zones.setdefault(zone.text, ZoneKeeper(zone))
+        keepers = [self._zones[zone.text] for zone in step.target.guards.zones]
+        return CallGuard(step, self._state, self._toolboxes, keepers)
+
+
 class CallGuard:
     """For one try of one call."""
 

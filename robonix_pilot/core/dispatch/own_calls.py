@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
-from robonix_pilot.core.calls import CallRecord, CallResult, CallState
+from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Body
@@ -17,17 +16,11 @@ from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.tools.toolbox import Toolbox, ToolboxCache
 
 
-class Starter(Protocol):
-    def start(self, steps: Sequence[PlanStep]) -> None: ...
-
-    def cancel(self, step: PlanStep, reason: str) -> None: ...
-
-
 @dataclass(frozen=True)
 class PilotsOwnCalls:
     """A `ports.OwnCalls`. They take the call path, but belong to no task and to no history."""
 
-    _dispatcher: Starter
+    _start: Callable[[Sequence[PlanStep]], None]
     _toolboxes: ToolboxCache
     _auth_token: str = field(default="", repr=False)
 
@@ -47,20 +40,33 @@ class PilotsOwnCalls:
             return CallResult(CallState.NOT_EXECUTED, str(error))
         if capability not in toolbox.offered:
             return CallResult(CallState.NOT_EXECUTED, "it is no longer offered")
-        return await self.call_target(toolbox, toolbox.target_of(capability), arguments, purpose)
+        return await self._call(toolbox, toolbox.target_of(capability), arguments, purpose)
 
-    async def call_target(
+    async def read(self, reading: str, purpose: str) -> str:
+        """The result that gives a reading. Raises RefusedError or TaskError."""
+        toolbox = self._toolboxes.latest or await self._toolboxes.get()
+        try:
+            source = toolbox.source_of(reading)
+        except RefusedError:  # it may have been offered since
+            toolbox = await self._toolboxes.get()
+            source = toolbox.source_of(reading)
+        result = await self._call(toolbox, source, {}, purpose)
+        if result.outcome is not CallState.SUCCEEDED:
+            raise RefusedError(f"cannot be read: {result.text:.200}")
+        return result.text
+
+    async def _call(
         self, toolbox: Toolbox, target: Target, arguments: JsonObject, purpose: str
     ) -> CallResult:
         resolved = toolbox.resolve(target.name, json.dumps(arguments, ensure_ascii=False))
         if resolved.refusal:
             return CallResult(CallState.REJECTED, str(resolved.refusal))
-        step = PlanStep(CallRecord(resolved.call), target, _NoTask(purpose, self._auth_token))
-        self._dispatcher.start([step])
+        step = PlanStep(resolved.call, target, _NoTask(purpose, self._auth_token))
+        self._start([step])
         try:
             await step.ended.wait()
         finally:
-            self._dispatcher.cancel(step, "it was given up")
+            step.cancel("it was given up")
         assert step.result
         return step.result
 

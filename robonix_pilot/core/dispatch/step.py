@@ -3,16 +3,46 @@
 from __future__ import annotations
 
 import asyncio
+import enum
+import secrets
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import replace
+from typing import Any, Protocol
 
+from robonix_pilot.core.builtin_tools import ACTING, ALWAYS_USABLE
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
-from robonix_pilot.core.events import Body
+from robonix_pilot.core.events import Body, Planned
+from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.tasks import TaskError
-from robonix_pilot.core.tools.builtin import ACTING, ALWAYS_USABLE
+from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.tools.toolbox import MalformedError
+
+NO_ROUND = 0  # of the events of a call that belongs to no decision of the planner
+
+_S = CallState
+_UNSENT = {_S.REJECTED, _S.NOT_EXECUTED}
+_ENDS = {state for state in CallState if state.final}
+TRANSITIONS = {
+    _S.PLANNED: {_S.WAITING, _S.RUNNING, _S.PENDING, *_UNSENT},
+    _S.WAITING: {_S.RUNNING, _S.PENDING, *_ENDS},  # a question ends here
+    # Back to PLANNED after an early start that sent nothing, and on to WAITING for a question.
+    _S.RUNNING: {_S.PENDING, _S.PLANNED, _S.WAITING, *_ENDS},
+    _S.PENDING: {_S.WAITING, *_ENDS},
+}
+
+
+class Cause(enum.Enum):
+    """Why a call has not succeeded, where that decides what follows."""
+
+    OTHER = enum.auto()
+    MALFORMED = enum.auto()  # it was rejected for its form, so it named nothing in particular
+    PROVIDER = enum.auto()  # the failure was seen, and is no refusal, guard or stop
+    UNMET = enum.auto()  # it ended, but `ensure` or its routine's `expect` is false
+    WITHDRAWN = enum.auto()  # the planner gave it up itself, so it is no failure
+    VETOED = enum.auto()  # an operator cancelled it, so the planner may not repeat it
 
 
 class Caller(Protocol):
@@ -39,44 +69,56 @@ class Caller(Protocol):
         """Be the provider of a local call. It may raise only TaskError."""
 
 
-@dataclass(eq=False)
-class PlanStep:
-    """Anybody may read it. Only the Dispatcher writes it."""
+class Path(Protocol):
+    """What carries a call that has been started."""
 
-    record: CallRecord  # of the latest try
-    target: Target
-    caller: Caller
-    parent: PlanStep | None = None  # the program or composite that made it
-    children: list[PlanStep] = field(default_factory=list)
-    tries: list[CallRecord] = field(default_factory=list)  # the earlier ones, which failed
-    result: CallResult | None = None
-    fatal: TaskError | None = None  # why its end also ends the task
-    instruction: str = ""  # of a routine that runs for as long as the planner works on it
-    cancel_reason: str = ""
-    dispatched: bool = False
-    is_job: bool = False
-    malformed: bool = False  # it was rejected for its form, so it named nothing in particular
-    provider_failed: bool = False  # the failure was seen, and is no refusal, guard or stop
-    unmet: bool = False  # it ended, but `ensure` or its routine's `expect` is false
-    early_start_failed: bool = False
-    replaceable: bool = False  # a job from before the user's latest instruction
-    withdrawn: bool = False  # the planner itself cancelled it, so it is no failure
-    vetoed: bool = False  # an operator cancelled it, so the planner may not repeat it
-    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    def cancel(self, step: PlanStep) -> None: ...
+
+    def abandon(self) -> None: ...
+
+    def on_ended(self) -> None: ...
+
+
+class PlanStep:
+    """Its state changes only through its methods, by the table TRANSITIONS."""
+
+    def __init__(
+        self, call: Call, target: Target, caller: Caller, parent: PlanStep | None = None
+    ) -> None:
+        self.record = CallRecord(call)  # of the latest try
+        self.tries: list[CallRecord] = []  # the earlier ones, which failed
+        self.target = target
+        self.caller = caller
+        self.parent = parent  # the program or composite that made it
+        self.children: list[PlanStep] = []
+        self.path: Path | None = None
+        self.result: CallResult | None = None
+        self.cause = Cause.OTHER
+        self.fatal: TaskError | None = None  # why its end also ends the task
+        self.cancel_reason = ""
+        self.instruction = ""  # of a routine that runs for as long as the planner works on it
+        self.is_job = False
+        self.replaceable = False  # a job from before the user's latest instruction
+        self.early_start_failed = False
+        self.ended = asyncio.Event()
+        if parent:
+            parent.children.append(self)
+
+    # What it is.
 
     @property
     def call(self) -> Call:
         return self.record.call
 
     @property
-    def id(self) -> str:
-        """As the planner knows it. Each further try has a call id of its own."""
-        return (self.tries[0] if self.tries else self.record).call.call_id
+    def ids(self) -> list[str]:
+        """Each try has a call id of its own."""
+        return [record.call.call_id for record in (*self.tries, self.record)]
 
     @property
-    def ids(self) -> list[str]:
-        """Of each try."""
-        return [record.call.call_id for record in (*self.tries, self.record)]
+    def id(self) -> str:
+        """As the planner knows it."""
+        return self.ids[0]
 
     @property
     def traits(self) -> Traits:
@@ -86,33 +128,6 @@ class PlanStep:
     def is_local(self) -> bool:
         """The pilot serves it: a built-in tool, a routine, or a composite capability."""
         return self.target.capability.is_local or bool(self.target.capability.then)
-
-    def is_tool(self, name: str) -> bool:
-        """Whether it calls this built-in tool, and not a capability of the same name."""
-        return self.target.capability.is_local and self.call.name == name
-
-    @property
-    def is_always_usable(self) -> bool:
-        return any(map(self.is_tool, ALWAYS_USABLE))
-
-    def lineage(self) -> Iterator[PlanStep]:
-        """Itself, and then each call that it is a part of."""
-        yield self
-        if self.parent:
-            yield from self.parent.lineage()
-
-    def descendants(self) -> Iterator[PlanStep]:
-        for child in self.children:
-            yield child
-            yield from child.descendants()
-
-    @property
-    def running(self) -> bool:
-        return self.dispatched and self.result is None
-
-    @property
-    def began(self) -> bool:
-        return bool(self.record.started or self.tries)
 
     @property
     def has_side_effects(self) -> bool:
@@ -125,6 +140,39 @@ class PlanStep:
         return self.has_side_effects or any(map(self.is_tool, ACTING))
 
     @property
+    def is_always_usable(self) -> bool:
+        return any(map(self.is_tool, ALWAYS_USABLE))
+
+    def is_tool(self, name: str) -> bool:
+        """Whether it calls this built-in tool, and not a capability of the same name."""
+        return self.target.capability.is_local and self.call.name == name
+
+    def lineage(self) -> Iterator[PlanStep]:
+        """Itself, and then each call that it is a part of."""
+        yield self
+        if self.parent:
+            yield from self.parent.lineage()
+
+    def descendants(self) -> Iterator[PlanStep]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+    # How far it has come.
+
+    @property
+    def dispatched(self) -> bool:
+        return self.path is not None
+
+    @property
+    def running(self) -> bool:
+        return self.dispatched and self.result is None
+
+    @property
+    def began(self) -> bool:
+        return bool(self.record.started or self.tries)
+
+    @property
     def tried(self) -> bool:
         """False for a call that was skipped because of something else."""
         return self.dispatched or self.record.state is not CallState.NOT_EXECUTED
@@ -135,4 +183,88 @@ class PlanStep:
 
     @property
     def failed(self) -> bool:
-        return self.result is not None and not self.succeeded and not self.withdrawn
+        return self.result is not None and not self.succeeded and self.cause is not Cause.WITHDRAWN
+
+    # Its changes.
+
+    def cancel(self, reason: str, cause: Cause = Cause.OTHER, *, alone: bool = False) -> None:
+        """Ask a running call to stop. It then ends within a deadline, at worst as UNKNOWN.
+
+        Unless it is cancelled `alone`, the program that made it ends too.
+        """
+        if self.parent and self.running and not alone:
+            self.parent.cancel(reason, cause)
+        if not self.running or self.cancel_reason:
+            return
+        self.cancel_reason, self.cause = reason, cause
+        for child in self.children[-1:]:
+            child.cancel(reason, cause, alone=True)
+        if self.path and self.running:
+            self.path.cancel(self)
+
+    def suspend(self) -> None:
+        """Leave a call that waits for an operator as it is, for the next process."""
+        if self.path:
+            self.path.abandon()
+        self.path = None
+
+    def await_operator(self) -> None:
+        self._change(CallState.WAITING)
+
+    def begin(self, *, early: bool) -> None:
+        state = CallState.PENDING if self.is_job else CallState.RUNNING
+        self._change(state, started=time.time(), started_early=early)
+
+    def progress(self, text: str) -> None:
+        if self.result is None:
+            self._change(self.record.state, detail=sanitize(text[:500]))
+
+    def make_job(self) -> None:
+        """Let it run in the background."""
+        self.is_job = True
+        if self.record.state is CallState.RUNNING:
+            self._change(CallState.PENDING)
+
+    def hand_to_planner(self, instruction: str) -> None:
+        """The routine runs on, under its rules, while the planner carries out its instruction."""
+        self.instruction, self.is_job = instruction, True
+        self._change(CallState.PENDING)
+
+    def hand_back(self) -> None:
+        """Undo an early start that came to nothing, so that the call can start again."""
+        self.path, self.early_start_failed = None, True
+        self._change(CallState.PLANNED, detail="", started=0.0, started_early=False)
+
+    def end_try(self, result: CallResult) -> CallRecord:
+        """Close a try that has failed, and make the next one a call of its own."""
+        self._change(result.outcome, detail=sanitize(result.text), finished=time.time())
+        self.tries.append(self.record)
+        self.record = CallRecord(replace(self.call, call_id=secrets.token_hex(6)))
+        self.cause = Cause.OTHER
+        self.caller.emit(Planned(NO_ROUND, (self.record,)))
+        return self.tries[-1]
+
+    def skip(self, reason: str, fatal: TaskError | None = None) -> None:
+        self.end(CallResult(CallState.NOT_EXECUTED, reason), fatal)
+
+    def reject(self, refusal: RefusedError) -> None:
+        if isinstance(refusal, MalformedError):
+            self.cause = Cause.MALFORMED
+        self.end(CallResult(CallState.REJECTED, str(refusal)))
+
+    def end(self, result: CallResult, fatal: TaskError | None = None) -> None:
+        """Only the first outcome counts."""
+        if self.result is not None:
+            return
+        self.result, self.fatal = replace(result, text=sanitize(result.text)), fatal
+        self.ended.set()
+        self._change(result.outcome, detail=self.result.text, finished=time.time())
+        if self.path:
+            self.path.on_ended()
+
+    def _change(self, state: CallState, **fields: Any) -> None:
+        before = self.record.state
+        if state is not before and state not in TRANSITIONS.get(before, ()):
+            raise RuntimeError(f"{self.call} cannot go from {before} to {state}")
+        self.record = replace(self.record, state=state, **fields)
+        self.caller.on_change(self)

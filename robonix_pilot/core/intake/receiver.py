@@ -28,12 +28,12 @@ from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.intake import floods
 from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.intake.spoken.artefacts import without_artefacts
-from robonix_pilot.core.intake.spoken.filter import SpeechFilter
-from robonix_pilot.core.intake.spoken.stop_finder import Stopping
 from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.routines.library import Library
+from robonix_pilot.core.spoken.artefacts import without_artefacts
+from robonix_pilot.core.spoken.filter import SpeechFilter
+from robonix_pilot.core.spoken.stop_finder import Stopping
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
     ErrorCode,

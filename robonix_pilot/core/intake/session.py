@@ -11,7 +11,7 @@ from robonix_pilot.core.events import Admission
 from robonix_pilot.core.planner import Planner, Step
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
 from robonix_pilot.core.turn.loop import Resumed, Turn, tell_end
-from robonix_pilot.core.turn.operator import Decision
+from robonix_pilot.core.turn.operator import OperatorReply
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.waits import Background
@@ -59,7 +59,7 @@ class Session:
             self._enqueue(submission)
         elif request and asks and task.is_plain and not task.when_busy:
             self._check_room(turn)
-            request.decide(Decision(True, task.text))
+            request.decide(OperatorReply(True, task.text))
             turn.reporter.join(submission)
         elif isinstance(task.command, Maintain) or (
             (by_name or not turn.steerable) and mode in _JOINING
@@ -68,7 +68,7 @@ class Session:
         elif request and turn.steerable and not by_name and task.when_busy is not WhenBusy.REPLACE:
             self._check_room(turn)
             if asks and task.is_plain:
-                request.decide(Decision(True, task.text))
+                request.decide(OperatorReply(True, task.text))
             else:
                 turn.steer(submission)
             turn.reporter.join(submission)
@@ -110,7 +110,7 @@ class Session:
         if turn and request and request.survives_restart and self._running:
             turn.open = False
             self._running.cancel()
-            turn.calls.dispatcher.suspend(request.step)
+            request.step.suspend()
             turn.calls.cancel_all(str(why))
             self._drop_queued(why)
             await turn.calls.ended()

@@ -10,7 +10,7 @@ from robonix_pilot.core.intake.session import Session
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.turn.loop import Turn
-from robonix_pilot.core.turn.operator import Decision
+from robonix_pilot.core.turn.operator import OperatorReply
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.waits import Background
 
@@ -59,7 +59,7 @@ class Sessions:
         for _, session in self.busy():
             asked = session.turn.operator_request if session.turn else None
             if asked and (asked.waiting.kind, asked.waiting.call_id) == (Wait.APPROVAL, call_id):
-                asked.decide(Decision(allow, reason[:1000] or "the operator refused it"))
+                asked.decide(OperatorReply(allow, reason[:1000] or "the operator refused it"))
                 return session.turn
         return None
 

@@ -10,13 +10,14 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from robonix_pilot.core.dispatch.step import Cause
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.intake.checks import MAX_ID_CHARS
 from robonix_pilot.core.intake.routes import Routes
 from robonix_pilot.core.intake.send_times import SendTime, SendTimes
 from robonix_pilot.core.intake.sessions import Sessions
-from robonix_pilot.core.intake.spoken.filter import SpeechFilter
-from robonix_pilot.core.intake.spoken.stop_finder import Stopping
+from robonix_pilot.core.spoken.filter import SpeechFilter
+from robonix_pilot.core.spoken.stop_finder import Stopping
 from robonix_pilot.core.tasks import Delivery, ErrorCode, StopReport, Task, TaskError
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.services import Services
@@ -104,7 +105,7 @@ class Stops:
         for step in self._dispatcher.running():
             caller = step.caller
             if stop.names(caller.session_id, *step.ids, *caller.task_ids):
-                self._dispatcher.cancel(step, cause, vetoed=target in step.ids)
+                step.cancel(cause, Cause.VETOED if target in step.ids else Cause.OTHER)
                 endings.append(step.ended)
         for name, session in self._sessions.busy():
             task_id = "" if stop.names(name) else self._task_named(target, name)
@@ -137,7 +138,7 @@ class Stops:
 
     async def settled(self) -> None:
         """Whoever is told of a stop after this can send a task, and it will not be covered."""
-        await self._dispatcher.let_cancels_leave()
+        await self._dispatcher.unconfirmed.let_cancels_leave()
         for stop in list(self._open):
             await stop.settled.wait()
 
@@ -176,7 +177,7 @@ class Stops:
     async def _report(self, stop: Stop, endings: Sequence[asyncio.Event]) -> StopReport:
         if stop in self._open:
             try:
-                await self._dispatcher.let_cancels_leave()
+                await self._dispatcher.unconfirmed.let_cancels_leave()
                 await self._routes.drain()
             finally:
                 self._open.remove(stop)

@@ -7,11 +7,11 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from robonix_pilot.core.builtin_tools import ALWAYS_USABLE
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.limits import declares
 from robonix_pilot.core.policy.rules import GUARDS, Policy, Rule, can_move
-from robonix_pilot.core.tools.builtin import ALWAYS_USABLE
 
 
 @dataclass(frozen=True)

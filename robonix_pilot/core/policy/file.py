@@ -10,9 +10,10 @@ from typing import Any
 from robonix_pilot.core.capability import TRAIT_NAMES, Traits
 from robonix_pilot.core.geometry import Polygon, polygon_fault
 from robonix_pilot.core.policy.limits import Limit
-from robonix_pilot.core.policy.rules import GUARDS, POSE, Policy, Rule, StateSource, World, zones_of
+from robonix_pilot.core.policy.rules import GUARDS, POSE, Policy, Rule, World, zones_of
 from robonix_pilot.core.state.cel_text import has_comment
 from robonix_pilot.core.state.conditions import Condition, ConditionError, Conditions
+from robonix_pilot.core.state.reader import StateSource
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node

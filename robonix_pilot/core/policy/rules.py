@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from robonix_pilot.core.builtin_tools import ALWAYS_USABLE
 from robonix_pilot.core.capability import Capability, JsonObject, qualified_name
 from robonix_pilot.core.geometry import Polygon
 from robonix_pilot.core.policy.limits import Limit
 from robonix_pilot.core.state.conditions import Clause, Condition, Conditions
-from robonix_pilot.core.tools.builtin import ALWAYS_USABLE
+from robonix_pilot.core.state.reader import StateSource
 
 GUARDS = ("require", "while", "ensure")
 POSE = "pose"  # the reading that tells where the robot is
@@ -38,12 +39,6 @@ class Rule:
 
     def clauses(self, *kinds: str) -> list[Clause]:
         return [one for kind in kinds if kind in self.guards for one in self.guards[kind].clauses]
-
-
-@dataclass(frozen=True)
-class StateSource:
-    match: str  # the read-only capability that gives the reading
-    max_age_s: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
+from robonix_pilot.core import builtin_tools
 from robonix_pilot.core.policy.file import read_condition
 from robonix_pilot.core.policy.rules import World
 from robonix_pilot.core.routines.routine import PLACEHOLDER, Routine, Trigger
-from robonix_pilot.core.tools import builtin as builtin_tools
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.argument_schema import object_schema, read_schema, with_place_names
 from robonix_pilot.settings.errors import suggestion

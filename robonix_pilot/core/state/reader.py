@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
 
-from robonix_pilot.core.calls import POLLING, CallState
-from robonix_pilot.core.dispatch.own_calls import PilotsOwnCalls
+from robonix_pilot.core.calls import POLLING
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.state.conditions import Reading, Readings
 from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.text import parse_value
-from robonix_pilot.core.tools.toolbox import ToolboxCache
 from robonix_pilot.core.waits import Background, within
 
 REUSE_S = 0.05  # so that one reading serves everybody who asks at about the same time
@@ -22,18 +21,27 @@ GLANCE_S = 0.3
 SESSION = "state"
 
 
+@dataclass(frozen=True)
+class StateSource:
+    match: str  # the read-only capability that gives the reading
+    max_age_s: float = 1.0
+
+
 class StateReader:
     """A reading that fails says why, and nothing raises."""
 
     def __init__(
-        self, calls: PilotsOwnCalls, toolboxes: ToolboxCache, last_motion: Callable[[], float]
+        self, sources: Mapping[str, StateSource], call: Callable[[str, str], Awaitable[str]]
     ) -> None:
-        self.sources = toolboxes.policy.world.state
-        self._calls = calls
-        self._toolboxes = toolboxes
-        self._last_motion = last_motion
+        """`call` takes a reading's name and a session's id. It raises RefusedError or TaskError."""
+        self.sources = sources
+        self.last_side_effect = 0.0  # time.monotonic() at which one last ended
+        self._call = call
         self._background = Background()
         self._latest: dict[tuple[str, str], tuple[float, asyncio.Task[Reading]]] = {}
+
+    def note_side_effect(self) -> None:
+        self.last_side_effect = time.monotonic()
 
     async def read(self, names: Collection[str], newer_than: float = 0.0) -> Readings:
         """Each is from after the latest side effect. `newer_than` is a time.monotonic()."""
@@ -48,7 +56,7 @@ class StateReader:
 
     async def glance(self) -> Readings:
         """Every reading, for a prompt. A topic that is slow does not hold that up."""
-        asked = {name: self._ask(name, SESSION, self._last_motion()) for name in self.sources}
+        asked = {name: self._ask(name, SESSION, self.last_side_effect) for name in self.sources}
         if asked:
             await asyncio.wait(asked.values(), timeout=GLANCE_S)
         return await _gathered({n: one if one.done() else self.poll(n) for n, one in asked.items()})
@@ -66,7 +74,7 @@ class StateReader:
     async def _read(self, name: str, session: str, asked: float) -> Reading:
         seconds = max(MIN_WAIT_S, self.sources[name].max_age_s)
         if session != POLLING:
-            seconds += max(0, self._last_motion() + NEXT_MESSAGE_S - asked)
+            seconds += max(0, self.last_side_effect + NEXT_MESSAGE_S - asked)
         try:
             return Reading(parse_value(await within(seconds, self._call(name, session))), "", asked)
         except TimeoutError:
@@ -75,18 +83,6 @@ class StateReader:
             return Reading(None, str(problem), asked)
         except TaskError as error:
             return Reading(None, f"cannot be read: {error}", asked)
-
-    async def _call(self, name: str, session: str) -> str:
-        toolbox = self._toolboxes.latest or await self._toolboxes.get()
-        try:
-            source = toolbox.source_of(name)
-        except RefusedError:  # it may have been offered since
-            toolbox = await self._toolboxes.get()
-            source = toolbox.source_of(name)
-        result = await self._calls.call_target(toolbox, source, {}, session)
-        if result.outcome is not CallState.SUCCEEDED:
-            raise RefusedError(f"cannot be read: {result.text:.200}")
-        return result.text
 
 
 async def _gathered(asked: dict[str, asyncio.Task[Reading]]) -> Readings:

@@ -16,6 +16,7 @@ from typing import Any
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
+from robonix_pilot.core.builtin_tools import ALL, NOT_IN_PROGRAMS
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import SCHEMA_KEY, Capability, JsonObject, qualified_name
 from robonix_pilot.core.chat import Tool
@@ -29,7 +30,7 @@ from robonix_pilot.core.ports import Executor, ExecutorError
 from robonix_pilot.core.schemas import decode_by_schema, with_defaults
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.text import parse_object, shorten
-from robonix_pilot.core.tools.builtin import ALL, NOT_IN_PROGRAMS, Builtins
+from robonix_pilot.core.tools.builtins import Builtins
 
 MAX_NAME = 64
 # With one of these a schema says for itself which further arguments it takes.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from robonix_pilot.core.dispatch.step import PlanStep
-from robonix_pilot.core.tools.builtin import ALL, CANCEL_JOB, RUN_PROGRAM
+from robonix_pilot.core.builtin_tools import ALL, CANCEL_JOB, RUN_PROGRAM
+from robonix_pilot.core.dispatch.step import Cause, PlanStep
 
 _BUILT_IN = frozenset(tool.contract_id for tool in ALL)
 
@@ -45,7 +45,7 @@ def _was_retried(failure: PlanStep, successes: Sequence[PlanStep]) -> bool:
     call = failure.call
     if failure.is_tool(RUN_PROGRAM.contract_id):
         return any(one.acts or one.is_tool(call.name) for one in successes)
-    if failure.malformed or (failure.is_local and call.name in _BUILT_IN):
+    if failure.cause is Cause.MALFORMED or (failure.is_local and call.name in _BUILT_IN):
         return any(one.call.name == call.name for one in successes)
     for one in successes:
         if (one.call.name, one.call.arguments) == (call.name, call.arguments):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from robonix_pilot.core.calls import CallRecord, outcome_sentence
 from robonix_pilot.core.chat import ModelError, Request
 from robonix_pilot.core.commands import CallTool
-from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.step import Cause, PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import ImageShown
 from robonix_pilot.core.intent import names_an_action
@@ -150,7 +150,9 @@ class Judge:
 
 def of_failure(step: PlanStep, *, refuted: bool = False) -> Judgement:
     record = step.record
-    if step.unmet and step.is_local:  # a routine has run to its end, and its `expect` is false
+    if (
+        step.cause is Cause.UNMET and step.is_local
+    ):  # a routine has run to its end, and its `expect` is false
         return _not_met(record.describe(), refuted=refuted)
     spoken = outcome_sentence(record.call.name, record.state, f"{record.detail:.200}")
     failure = ErrorCode.CALL_FAILED, record.describe()

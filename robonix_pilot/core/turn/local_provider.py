@@ -11,7 +11,7 @@ from dataclasses import replace
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.chat import ModelError
-from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.step import Cause, PlanStep
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.ports import ProgramError
@@ -40,7 +40,7 @@ class LocalProvider:
         self._set_for_later: list[str] = []
         self._routines_result: asyncio.Future[CallResult] = asyncio.Future()
         self._programs = programs = Programs(services)
-        looking = Looking(services.dispatcher, reporter, pictures, services.look_model)
+        looking = Looking(reporter, pictures, services.look_model)
         self._tools: dict[str, Tool] = {
             "ask_user": lambda calls, step: calls.ask_operator(step, Wait.ANSWER),
             "cancel_job": self._cancel_job,
@@ -86,7 +86,7 @@ class LocalProvider:
             raise RefusedError(
                 f"{routine.name} is a task for the planner, so no program can run it"
             )
-        calls.dispatcher.hand_to_planner(step, routine.instruction(arguments))
+        step.hand_to_planner(routine.instruction(arguments))
         return await asyncio.shield(self._routines_result)
 
     async def _composite(self, calls: TurnCalls, step: PlanStep) -> CallResult:
@@ -148,7 +148,7 @@ class LocalProvider:
             if job.id == job_id:
                 own = job.caller.session_id == self._reporter.session_id
                 reason = "you cancelled it" if own else "another session cancelled it"
-                dispatcher.cancel(job, reason, withdrawn=own)
+                job.cancel(reason, Cause.WITHDRAWN if own else Cause.OTHER)
                 await job.ended.wait()
                 if any(one.record.state is CallState.UNKNOWN for one in (job, *job.descendants())):
                     raise RefusedError(f"job {job_id} was not seen to stop")

@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 
 from robonix_pilot.core.chat import Purpose, Request
-from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import ImageShown
 from robonix_pilot.core.hooks import RefusedError
@@ -27,12 +26,10 @@ NEWS_EVERY_S = 30.0
 class Looking:
     def __init__(
         self,
-        dispatcher: Dispatcher,
         reporter: TurnReporter,
         pictures: TurnPictures,
         model: Model | None,
     ) -> None:
-        self._dispatcher = dispatcher
         self._reporter = reporter
         self._pictures = pictures
         self._model = model
@@ -61,7 +58,7 @@ class Looking:
                 if words_of(answer)[:1] == ["yes"]:
                     return f"it has happened: {answer}"
             if time.monotonic() - told > NEWS_EVERY_S:  # a job with no news would expire
-                self._dispatcher.progress(step, f"not yet, after {asked} looks")
+                step.progress(f"not yet, after {asked} looks")
                 told = time.monotonic()
             await asyncio.sleep(WATCH_PERIOD_S)
 

@@ -21,7 +21,7 @@ from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict, Wait
 from robonix_pilot.core.turn.judge import NOTHING_DONE, Claim, Judge, Judgement, of_failure
 from robonix_pilot.core.turn.local_provider import LocalProvider
 from robonix_pilot.core.turn.news import News
-from robonix_pilot.core.turn.operator import Decision, Operator, OperatorRequest
+from robonix_pilot.core.turn.operator import Operator, OperatorReply, OperatorRequest
 from robonix_pilot.core.turn.progress_checker import ProgressChecker
 from robonix_pilot.core.turn.proposal import Proposal
 from robonix_pilot.core.turn.reporter import TurnReporter
@@ -66,7 +66,7 @@ class Turn:
         self.reporter = reporter = TurnReporter(lead, budget, charge)
         self._services, self._planner, self._command = services, planner, task.command
         self._interrupt = Interrupt()
-        pictures = TurnPictures(services.pictures, lambda: dispatcher.last_motion)
+        pictures = TurnPictures(services.pictures, lambda: dispatcher.state.last_side_effect)
         self._local = LocalProvider(services, reporter, pictures)
         operator = Operator(dispatcher, reporter, planner, options.input_timeout_s)
         earlier = resumed.calls if resumed else ()
@@ -102,7 +102,7 @@ class Turn:
         self.news.unread.append(submission)
         self._interrupt.fire()
         if operator_request := self.operator_request:
-            operator_request.decide(Decision(False, "the user sent another message instead"))
+            operator_request.decide(OperatorReply(False, "the user sent another message instead"))
 
     def stop(self, why: TaskError) -> None:
         if self.ending is None:
@@ -190,7 +190,7 @@ class Turn:
             self._claim = Claim(first_step=len(self.calls.steps))
             self.calls.vetoed.clear()
             for job in self.news.jobs:
-                self.calls.dispatcher.allow_replacing(job)
+                job.replaceable = True
         self._progress.check()
         return self._new_round()
 
@@ -277,7 +277,7 @@ class Turn:
         }
 
     async def _wind_down(self, why: TaskError) -> None:
-        await self.calls.dispatcher.let_cancels_leave()
+        await self.calls.dispatcher.unconfirmed.let_cancels_leave()
         self.reporter.emit(StatusChanged(State.STOPPING, message=str(why)))
         await self._close_round(str(why))
         await self.calls.ended()

@@ -21,7 +21,7 @@ from robonix_pilot.core.waits import within
 
 
 @dataclass(frozen=True)
-class Decision:
+class OperatorReply:
     granted: bool
     text: str = ""  # the answer, or why there is no approval or answer
 
@@ -31,20 +31,20 @@ class OperatorRequest:
         self,
         step: PlanStep,
         waiting: Waiting,
-        on_decided: Callable[[OperatorRequest, Decision], None],
+        on_decided: Callable[[OperatorRequest, OperatorReply], None],
         *,
         survives_restart: bool,
     ) -> None:
         self.step = step
         self.waiting = waiting
         self.survives_restart = survives_restart
-        self.decision: Decision | None = None
+        self.decision: OperatorReply | None = None
         self._on_decided = on_decided
         self._decided = asyncio.Event()
         # The wall clock can be set, so it only carries the deadline across a restart.
         self._deadline = time.monotonic() + waiting.expires - time.time()
 
-    def decide(self, decision: Decision) -> None:
+    def decide(self, decision: OperatorReply) -> None:
         if self.decision is None:
             self.decision = decision
             self._decided.set()
@@ -55,7 +55,7 @@ class OperatorRequest:
             self._expire()
         return self.decision is None
 
-    async def wait(self) -> Decision:
+    async def wait(self) -> OperatorReply:
         try:
             await within(self._deadline - time.monotonic(), self._decided.wait())
         except TimeoutError:
@@ -64,7 +64,7 @@ class OperatorRequest:
         return self.decision
 
     def _expire(self) -> None:
-        self.decide(Decision(False, "nobody answered in time"))
+        self.decide(OperatorReply(False, "nobody answered in time"))
 
 
 class Operator:
@@ -95,7 +95,7 @@ class Operator:
                 waiting = Waiting(step.call.call_id, kind, expires, text, state or {})
                 request = self.open(step, waiting, survives_restart=state is not None)
             elif step.record.state is not CallState.WAITING:  # an earlier process has asked
-                self._dispatcher.await_operator(step)
+                step.await_operator()
             decision = await request.wait()
         if step.result is None or step.parent:
             self._reporter.wait_for(Wait.CALL)
@@ -109,7 +109,7 @@ class Operator:
             step, waiting, self._on_decided, survives_restart=survives_restart
         )
         self._latest = request
-        self._dispatcher.await_operator(step)
+        step.await_operator()
         if survives_restart:
             self._store(waiting)
         if waiting.kind is Wait.ANSWER:
@@ -123,9 +123,9 @@ class Operator:
 
     def on_ended(self, step: PlanStep) -> None:
         if self._latest and self._latest.step is step:
-            self._latest.decide(Decision(False, "its call has ended"))
+            self._latest.decide(OperatorReply(False, "its call has ended"))
 
-    def _on_decided(self, request: OperatorRequest, decision: Decision) -> None:
+    def _on_decided(self, request: OperatorRequest, decision: OperatorReply) -> None:
         if request.survives_restart:
             self._store(None)
         if decision.granted:
@@ -134,7 +134,7 @@ class Operator:
             result = CallResult(CallState.FAILED, decision.text)
         else:
             result = CallResult(CallState.REJECTED, f"it was not approved: {decision.text}")
-        self._dispatcher.end(request.step, result)
+        request.step.end(result)
 
     def _store(self, waiting: Waiting | None) -> None:
         reporter = self._reporter

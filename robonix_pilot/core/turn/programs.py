@@ -48,9 +48,7 @@ class Programs:
             if self._calls_left <= 0:
                 raise ProgramError(f"a task's programs may make at most {self._max_calls} calls")
             self._calls_left -= 1
-            calls.dispatcher.progress(
-                step, f"line {line}: {''.join(lines[line - 1 : line]).strip()}"
-            )
+            step.progress(f"line {line}: {''.join(lines[line - 1 : line]).strip()}")
             return _value(name, await calls.run(await calls.resolve(name, arguments), step))
 
         functions = (await self._toolboxes.get()).functions

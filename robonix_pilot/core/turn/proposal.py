@@ -83,7 +83,7 @@ class Proposal:
             self.invalid = True
             for earlier in self.steps:
                 if not earlier.traits.read_only:
-                    calls.dispatcher.cancel(earlier, INVALID)
+                    earlier.cancel(INVALID)
         return made.call
 
     def start_early(self) -> None:

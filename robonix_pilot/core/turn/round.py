@@ -6,16 +6,16 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from robonix_pilot.core.builtin_tools import ASK_USER, DECLINE
 from robonix_pilot.core.calls import BEHIND_A_WAIT, Call
 from robonix_pilot.core.dispatch.schedule import next_group
-from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.step import Cause, PlanStep
 from robonix_pilot.core.events import Planned
-from robonix_pilot.core.planner import Calls, Decision, Declined, Done, Planner, Step, TryAgain
+from robonix_pilot.core.planner import Calls, Declined, Done, Planner, PlanResult, Step, TryAgain
 from robonix_pilot.core.state.conditions import Readings
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.tools.builtin import ASK_USER, DECLINE
 from robonix_pilot.core.tools.toolbox import Toolbox
 from robonix_pilot.core.turn.news import News
 from robonix_pilot.core.turn.operator import OperatorRequest
@@ -72,11 +72,11 @@ class Round:
         self._skip_unstarted(cause)
         for step in self.steps:
             if step.running and step.began and steered:
-                self._dispatcher.make_job(step)
+                step.make_job()
             elif not (step.is_job and step.began):
-                self._dispatcher.cancel(step, cause)
+                step.cancel(cause)
             if not (self._played or step.began):  # the planner had no chance to see it through
-                self._dispatcher.withdraw(step)
+                step.cause = Cause.WITHDRAWN
         for step in self.steps:
             if step.cancel_reason and not steered:
                 await step.ended.wait()
@@ -89,11 +89,11 @@ class Round:
         told = replace(
             news.take(), tools=toolbox.tools, rules=toolbox.rules_text, readings=readings
         )
-        decision: Decision = await planner.plan(told, proposal)
+        decision: PlanResult = await planner.plan(told, proposal)
         if not proposal.is_open:
             raise asyncio.CancelledError
-        if not isinstance(decision, Decision):
-            raise TypeError(f"a planner has returned {decision!r:.100}, which is no Decision")
+        if not isinstance(decision, PlanResult):
+            raise TypeError(f"a planner has returned {decision!r:.100}, which is no PlanResult")
         if isinstance(decision, Declined):
             decision = Calls([Step(DECLINE.contract_id, {"reason": decision.reason or "No."})])
         if isinstance(decision, Calls | Done) and decision.text and not proposal.has_text:
@@ -127,7 +127,7 @@ class Round:
             first = remaining[0]
             if first.result is None and _needs_operator(first):
                 for later in remaining[1:]:  # after a restart, nobody would know of them
-                    self._dispatcher.skip(later, BEHIND_A_WAIT)
+                    later.skip(BEHIND_A_WAIT)
                 await self._run([first], last=True)
                 return
             group = next_group(remaining, sequential=self._turn.options.sequential)
@@ -150,7 +150,7 @@ class Round:
         # A later call waits for the real success of a side effect, so only the last can be a job.
         may_be_job = (last or first.traits.read_only) and not self._proposal.invalid
         if first.traits.background and may_be_job:
-            self._dispatcher.make_job(first)
+            first.make_job()
         if any(step.result is None for step in group) and not _needs_operator(first):
             turn.reporter.wait_for(Wait.CALL)
 
@@ -168,7 +168,7 @@ class Round:
     def _skip_unstarted(self, reason: str) -> None:
         for step in self.steps:
             if not step.dispatched:
-                self._dispatcher.skip(step, reason)
+                step.skip(reason)
 
 
 def _needs_operator(step: PlanStep) -> bool:

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from robonix_pilot.core.calls import Call, CallRecord, CallResult
 from robonix_pilot.core.capability import Capability, JsonObject, Traits
-from robonix_pilot.core.dispatch.dispatcher import NO_ROUND, Dispatcher
-from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.dispatcher import Dispatcher
+from robonix_pilot.core.dispatch.step import NO_ROUND, Cause, PlanStep
 from robonix_pilot.core.events import Body, CallChanged, Planned
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import Target
@@ -65,7 +65,7 @@ class TurnCalls:
         self.emit(CallChanged(step.record))
         if step.result is not None:
             self.operator.on_ended(step)
-            if step.vetoed:
+            if step.cause is Cause.VETOED:
                 self.vetoed.add(str(step.call))
         self._changed.set()
         self._on_change(step)
@@ -78,17 +78,17 @@ class TurnCalls:
 
     # What the turn needs.
 
-    def add(self, resolved: Resolved) -> PlanStep:
+    def add(self, resolved: Resolved, parent: PlanStep | None = None) -> PlanStep:
         """The caller then has to `reject_if_refused` it."""
-        self.steps.append(PlanStep(CallRecord(resolved.call), resolved.target, self))
+        self.steps.append(PlanStep(resolved.call, resolved.target, self, parent))
         return self.steps[-1]
 
     def reject_if_refused(self, step: PlanStep, resolved: Resolved) -> None:
         if resolved.refusal:
-            self.dispatcher.reject(step, resolved.refusal)
+            step.reject(resolved.refusal)
         elif str(step.call) in self.vetoed:
             cause = "an operator cancelled this call; only the user can ask again"
-            self.dispatcher.reject(step, RefusedError(cause))
+            step.reject(RefusedError(cause))
 
     async def resolve(self, name: str, arguments: JsonObject) -> Resolved:
         toolbox = await self.dispatcher.toolboxes.get()
@@ -96,10 +96,8 @@ class TurnCalls:
 
     def start(self, resolved: Resolved, parent: PlanStep | None = None) -> PlanStep:
         """Start a call that is in no reply of the planner."""
-        step = self.add(resolved)
+        step = self.add(resolved, parent)
         self._in_no_reply.add(step)
-        if parent:
-            self.dispatcher.adopt(parent, step)
         self.emit(Planned(NO_ROUND, (step.record,)))
         self.reject_if_refused(step, resolved)
         if step.result is None:
@@ -135,7 +133,7 @@ class TurnCalls:
 
     def cancel_all(self, reason: str) -> None:
         for step in list(self.steps):
-            self.dispatcher.cancel(step, reason)
+            step.cancel(reason)
 
     async def ended(self) -> None:
         await self.until(lambda: not any(step.running for step in self.steps))

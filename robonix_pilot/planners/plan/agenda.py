@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
 
+from robonix_pilot.core import builtin_tools
 from robonix_pilot.core.calls import BEHIND_A_WAIT, CallRecord, CallState, outcome_sentence
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.language import _
 from robonix_pilot.core.text import excerpt
-from robonix_pilot.core.tools import builtin as builtin_tools
 from robonix_pilot.planners.plan.steps import PlannedStep, as_prose, in_order
 
 ASK_USER = builtin_tools.ASK_USER.contract_id

@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from robonix_pilot.core.builtin_tools import CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import Example, JsonObject
 from robonix_pilot.core.chat import Delay, ModelError, Reply, Request, StreamItem, Tool
@@ -14,9 +15,8 @@ from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.language import _
 from robonix_pilot.core.messages import AssistantMessage
 from robonix_pilot.core.options import TurnOptions
-from robonix_pilot.core.planner import Calls, Decision, Done, Planner, Situation, Step, TurnAccess
+from robonix_pilot.core.planner import Calls, Done, Planner, PlanResult, Situation, Step, TurnAccess
 from robonix_pilot.core.tasks import State, Wait
-from robonix_pilot.core.tools.builtin import CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.planners.model_chain import ModelChain
 from robonix_pilot.planners.plan import prompt
 from robonix_pilot.planners.plan.agenda import ASK_USER, Agenda, FailedStep
@@ -85,7 +85,7 @@ class StepwisePlanner(Planner):
         self._agenda = Agenda()
         self._tools: tuple[Tool, ...] = ()
 
-    async def plan(self, situation: Situation, turn: TurnAccess) -> Decision:
+    async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         for outcome in situation.outcomes:
             self._agenda.take(outcome.record)
         self._agenda.instructions += [one.text for one in situation.instructions]

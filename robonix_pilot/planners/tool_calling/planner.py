@@ -16,9 +16,9 @@ from robonix_pilot.core.messages import AssistantMessage, ToolCall
 from robonix_pilot.core.options import Limits, TurnOptions
 from robonix_pilot.core.planner import (
     Calls,
-    Decision,
     Done,
     Planner,
+    PlanResult,
     Situation,
     Step,
     TryAgain,
@@ -87,7 +87,7 @@ class ToolCallingPlanner(Planner):
         self._attempts = _Attempts()
         self._has_begun = False
 
-    async def plan(self, situation: Situation, turn: TurnAccess) -> Decision:
+    async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         self._take_news(situation, turn)
         model = self._chain.model
         if self._attempts.overflow:

@@ -108,7 +108,7 @@ def model_settings(
 @contextlib.contextmanager
 def _scripted(env: Mapping[str, str]) -> Iterator[ChosenModel]:
     from robonix_pilot.model.scripted import ScriptedServer
-    from robonix_pilot.sim.demo.script import reply
+    from robonix_pilot.sim.stage.script import reply
 
     with ScriptedServer(reply, record=False) as server:
         arguments = ("--vlm-upstream", server.url, "--vlm-model", server.model)

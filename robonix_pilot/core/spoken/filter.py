@@ -7,10 +7,10 @@ from collections import deque
 from difflib import SequenceMatcher
 
 from robonix_pilot.core.events import Event, Sentence
-from robonix_pilot.core.intake.spoken.artefacts import without_any_label
-from robonix_pilot.core.intake.spoken.stop_finder import StopFinder, Stopping
-from robonix_pilot.core.intake.spoken.vocabulary import shipped
 from robonix_pilot.core.options import VoiceOptions
+from robonix_pilot.core.spoken.artefacts import without_any_label
+from robonix_pilot.core.spoken.stop_finder import StopFinder, Stopping
+from robonix_pilot.core.spoken.vocabulary import shipped
 from robonix_pilot.core.text import words_of
 
 ECHO_LIKENESS = 0.85

@@ -6,9 +6,9 @@ import enum
 import re
 from collections.abc import Iterable
 
-from robonix_pilot.core.intake.spoken.artefacts import without_any_label
-from robonix_pilot.core.intake.spoken.phrases import Phrases, Words
-from robonix_pilot.core.intake.spoken.vocabulary import shipped
+from robonix_pilot.core.spoken.artefacts import without_any_label
+from robonix_pilot.core.spoken.phrases import Phrases, Words
+from robonix_pilot.core.spoken.vocabulary import shipped
 from robonix_pilot.core.text import words_of
 
 _LONGEST_TEXT = 2000  # characters; of a longer one, only the end is read

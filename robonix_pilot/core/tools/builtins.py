@@ -1,0 +1,47 @@
+"""Which of the pilot's own tools are offered, with the routines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from robonix_pilot.core.builtin_tools import (
+    ALL,
+    LOOK,
+    RESERVED,
+    RUN_PROGRAM,
+    SAVE_ROUTINE,
+    SAY,
+    WATCH,
+)
+from robonix_pilot.core.capability import Capability
+from robonix_pilot.core.routines.routine import Routine
+
+
+@dataclass(frozen=True)
+class Builtins:
+    tools: tuple[Capability, ...]
+    routines: tuple[Routine, ...] = ()
+    reserved: frozenset[str] = RESERVED
+    unlisted: frozenset[str] = frozenset()  # for programs and direct calls, but not for the model
+
+
+def builtins_for(
+    images: str,
+    *,
+    has_camera: bool = False,
+    programs: bool = False,
+    routines: tuple[Routine, ...] = (),
+) -> Builtins:
+    absent = {
+        LOOK.contract_id: images == "off",
+        WATCH.contract_id: images == "off" or not has_camera,
+        RUN_PROGRAM.contract_id: not programs,
+    }
+    unlisted = {SAY.contract_id} | ({LOOK.contract_id} if images == "attach" else set())
+    reserved = {one.name for one in routines} | ({LOOK.contract_id} if images == "ask" else set())
+    return Builtins(
+        tuple(tool for tool in ALL if not absent.get(tool.contract_id)),
+        routines,
+        RESERVED | reserved,
+        frozenset(unlisted | (set() if programs else {SAVE_ROUTINE.contract_id})),
+    )
