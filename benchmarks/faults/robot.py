@@ -19,13 +19,13 @@ from benchmarks.faults.evidence import BEEP, Deed
 from robonix_pilot.sim.flat import ROOMS
 from robonix_pilot.sim.navigation import Navigation
 from robonix_pilot.sim.sensors import Sensors
-from robonix_pilot.sim.world import Outcome, World
+from robonix_pilot.sim.world import GoalEvent, SimulatedWorld
 from robonix_pilot.srv import SimPick
 
 TURNING_S = 1.5  # about what a drive spends on its turns
 
 
-class LoggedWorld(World):
+class LoggedWorld(SimulatedWorld):
     """It takes orders of the form TAG:SECONDS, and logs each deed before it answers."""
 
     def __init__(self, log: Path) -> None:
@@ -33,7 +33,7 @@ class LoggedWorld(World):
         self._file = log.open("a", buffering=1)
         self._tag, self._pace = "", 1.0
 
-    def navigate(self, room: str) -> Outcome:
+    def navigate(self, room: str) -> GoalEvent:
         self._tag, seconds = room.split(":")
         self.battery = 100.0
         farthest = max(ROOMS, key=lambda name: math.dist(self.position, ROOMS[name].stand))
@@ -41,18 +41,18 @@ class LoggedWorld(World):
         self._pace = (self.distance_remaining + TURNING_S) / float(seconds)
         return self._logged(self._tag, outcome)
 
-    def advance(self, seconds: float) -> Outcome | None:
+    def advance(self, seconds: float) -> GoalEvent | None:
         outcome = super().advance(seconds * self._pace)
         return outcome and self._logged(self._tag, outcome)
 
-    def halt(self, event: str, cause: str) -> Outcome:
+    def halt(self, event: str, cause: str) -> GoalEvent:
         return self._logged(self._tag, super().halt(event, cause))
 
     def grip(self, request: Any, response: Any) -> Any:
         tag, seconds = request.object.split(":")
-        self._logged(tag, Outcome("started", ""))
+        self._logged(tag, GoalEvent("started", ""))
         time.sleep(float(seconds))
-        response.success = self._logged(tag, Outcome("succeeded", "")).succeeded
+        response.success = self._logged(tag, GoalEvent("succeeded", "")).succeeded
         return response
 
     def status(self, _request: Any, _response: Any) -> Any:
@@ -64,9 +64,9 @@ class LoggedWorld(World):
         )
 
     def beep(self, _request: Any, _response: Any) -> Any:
-        return Trigger.Response(success=self._logged(BEEP, Outcome("succeeded", "")).succeeded)
+        return Trigger.Response(success=self._logged(BEEP, GoalEvent("succeeded", "")).succeeded)
 
-    def _logged(self, tag: str, outcome: Outcome) -> Outcome:
+    def _logged(self, tag: str, outcome: GoalEvent) -> GoalEvent:
         deed = Deed(time.monotonic(), tag, outcome.event)
         self._file.write(json.dumps(dataclasses.asdict(deed)) + "\n")
         return outcome

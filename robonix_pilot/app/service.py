@@ -22,7 +22,7 @@ from robonix_pilot.rpc.access import Access
 from robonix_pilot.rpc.channel import Channel
 from robonix_pilot.rpc.schema import Message, schema
 from robonix_pilot.rpc.server import Server
-from robonix_pilot.rpc.standard import Health, Reflection
+from robonix_pilot.rpc.standard import HealthService, Reflection
 from robonix_pilot.settings.wire import WireSettings
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ class PilotService:
         scene = SceneHandlers(pilot, self._to_atlas)
         self._control = ControlService(pilot, open_history, scene, self._id)
         self._control.add_to(self._server)
-        Health(self._server, pilot)
+        HealthService(self._server, pilot)
         Reflection(self._server)
         pilot.add_route(self._server.poller())
         await self._server.start()

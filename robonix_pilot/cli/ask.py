@@ -17,7 +17,7 @@ from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.ui.records import json_line, result_json
 from robonix_pilot.ui.terminal.conversation import Conversation, how_to_reply, on_signals
 from robonix_pilot.ui.terminal.ending import Exit, run
-from robonix_pilot.ui.terminal.finding import Target, find_pilot
+from robonix_pilot.ui.terminal.finding import PilotAddress, find_pilot
 from robonix_pilot.ui.terminal.options import Parser
 from robonix_pilot.ui.terminal.output import EventPrinter, make_console
 from robonix_pilot.ui.terminal.typed_arguments import read_by_declared_types
@@ -106,7 +106,7 @@ def _has_keyboard() -> bool:
         return False
 
 
-def _reply_command(waiting: StatusChanged, target: Target, session_id: str) -> str:
+def _reply_command(waiting: StatusChanged, target: PilotAddress, session_id: str) -> str:
     if waiting.call and waiting.waiting_for is Wait.APPROVAL:
         command = f"robonix-pilot approve {waiting.call.call.call_id}{target.flag}"
         return f"to allow it: {command} (to refuse it, add --refuse)"

@@ -29,7 +29,7 @@ from robonix_pilot.sim.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, 
 from robonix_pilot.sim.stage import script
 from robonix_pilot.sim.stage.models import HOW_TO_GET_A_MODEL, ChosenModel, chosen_model
 from robonix_pilot.sim.stage.processes import Stage, StageError
-from robonix_pilot.ui.terminal.finding import Target, state_home
+from robonix_pilot.ui.terminal.finding import PilotAddress, state_home
 from robonix_pilot.ui.terminal.output import EventPrinter, make_console
 from robonix_pilot.ui.wording import printable
 
@@ -165,7 +165,7 @@ def _serve_console(stage: Stage, printer: EventPrinter, known: str) -> None:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     serve(
-        [Target("Simulated robot", stage.address, Access())],
+        [PilotAddress("Simulated robot", stage.address, Access())],
         Guard(Address("127.0.0.1", 0)),
         announce,
     )

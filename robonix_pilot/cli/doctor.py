@@ -11,7 +11,7 @@ from robonix_pilot.app.hooks import load_hooks
 from robonix_pilot.core.policy.file import load_policy
 from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.routines.file import load_routines
-from robonix_pilot.doctor.report import Report
+from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
@@ -22,7 +22,7 @@ def main(argv: list[str]) -> int:
     own, ros_args = split_ros_args(argv)
     args = _parse(own)
     logging.basicConfig(level=logging.ERROR)  # what the parts warn of is in the report
-    report = Report()
+    report = CheckReport()
     with report.checking("settings"):
         loaded = load(args, ros_args, defaults=defaults_for(ros_args))
         settings, policy, routines = loaded.settings, Policy(), []

@@ -9,7 +9,7 @@ import signal
 import sys
 
 from robonix_pilot.ui.panel import options
-from robonix_pilot.ui.panel.link import Link
+from robonix_pilot.ui.panel.link import RosLink
 from robonix_pilot.ui.panel.qt import QtCore, QtWidgets
 from robonix_pilot.ui.panel.window import Panel
 
@@ -27,7 +27,7 @@ def main(argv: list[str]) -> int:
         return _refuse("there is no display; in a terminal, use `robonix-pilot chat`")
     application = _application()
     try:
-        link = Link(argv[split:])
+        link = RosLink(argv[split:])
     except RuntimeError as error:
         cause = " ".join(re.sub(r", at \S+:\d+", "", str(error)).split())
         return _refuse(f"ROS cannot start: {cause}")

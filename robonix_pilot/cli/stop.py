@@ -10,7 +10,7 @@ from robonix_pilot.client import PilotError
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.ui.terminal.ending import Exit, complain, exit_for_stop, run
-from robonix_pilot.ui.terminal.finding import Target, find_pilot, find_pilots, running_pilots
+from robonix_pilot.ui.terminal.finding import PilotAddress, find_pilot, find_pilots, running_pilots
 from robonix_pilot.ui.terminal.options import Parser
 from robonix_pilot.ui.wording import brief
 
@@ -42,7 +42,7 @@ async def _stop(options: argparse.Namespace) -> Exit:
     return max(await asyncio.gather(*stops))
 
 
-def _everybody(options: argparse.Namespace) -> list[Target]:
+def _everybody(options: argparse.Namespace) -> list[PilotAddress]:
     try:
         return find_pilots(options)
     except ConfigError as error:
@@ -52,7 +52,7 @@ def _everybody(options: argparse.Namespace) -> list[Target]:
         return found
 
 
-async def _stop_one(target: Target, what: str, *, named: bool) -> Exit:
+async def _stop_one(target: PilotAddress, what: str, *, named: bool) -> Exit:
     name = f"{target.name}: " if named else ""
     try:
         async with target.client() as client:
@@ -68,7 +68,7 @@ async def _stop_one(target: Target, what: str, *, named: bool) -> Exit:
     return exit_for_stop(report)
 
 
-async def _clear(target: Target) -> Exit:
+async def _clear(target: PilotAddress) -> Exit:
     try:
         async with target.client() as client:
             _say(await client.clear_stop())

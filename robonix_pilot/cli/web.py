@@ -14,7 +14,12 @@ from aiohttp import web
 
 from robonix_pilot.rpc.access import Address
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.ui.terminal.finding import NotRunningError, Target, find_pilots, running_pilots
+from robonix_pilot.ui.terminal.finding import (
+    NotRunningError,
+    PilotAddress,
+    find_pilots,
+    running_pilots,
+)
 from robonix_pilot.ui.terminal.options import Parser
 from robonix_pilot.ui.web.guard import Guard
 from robonix_pilot.ui.web.server import Console
@@ -72,7 +77,7 @@ def main(argv: list[str]) -> int:
 
 
 def serve(
-    targets: Sequence[Target],
+    targets: Sequence[PilotAddress],
     guard: Guard,
     on_ready: Callable[[str], object],
     tls: ssl.SSLContext | None = None,
@@ -102,7 +107,7 @@ def serve(
     asyncio.run(run())
 
 
-def _find(options: argparse.Namespace, name: str) -> list[Target]:
+def _find(options: argparse.Namespace, name: str) -> list[PilotAddress]:
     """A pilot that was not named by its address keeps its node's name, to be found again by."""
     try:
         found = find_pilots(argparse.Namespace(**{**vars(options), "pilot": name}))

@@ -10,7 +10,7 @@ from robonix_pilot.core.ports import CameraSource, ImageScaler
 
 
 @dataclass(frozen=True)
-class Pictures:
+class PicturePreparer:
     cameras: CameraSource | None
     scaler: ImageScaler
     mode: str  # "attach": the planner sees them; "ask": only `look` does; or "off"

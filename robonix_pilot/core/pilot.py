@@ -23,7 +23,7 @@ from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.intake.triggers import Triggers
 from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
-from robonix_pilot.core.pictures import Pictures
+from robonix_pilot.core.pictures import PicturePreparer
 from robonix_pilot.core.planner import Planners
 from robonix_pilot.core.policy.check import Problem
 from robonix_pilot.core.policy.rules import Policy
@@ -134,7 +134,7 @@ class Pilot:
         toolboxes = ToolboxCache(
             ports.executor, config.policy, builtins, config.promised, config.limits.json_depth
         )
-        pictures = Pictures(ports.cameras, ports.scale_image, config.images, turn.max_images)
+        pictures = PicturePreparer(ports.cameras, ports.scale_image, config.images, turn.max_images)
         hooks = CallHooks(config.hooks, pictures, turn.hook_timeout_s)
         dispatcher = Dispatcher(
             ports.executor,

@@ -14,7 +14,7 @@ from robonix_pilot.core.routines.routine import Routine
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.doctor.machine import check_port, check_state_dir
 from robonix_pilot.doctor.models import check_models, check_speech
-from robonix_pilot.doctor.report import Report
+from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.doctor.robonix import check_robonix
 from robonix_pilot.doctor.robot import check_robot
 from robonix_pilot.executor.promised import promised_by
@@ -23,7 +23,7 @@ from robonix_pilot.settings.schema import Settings
 
 
 async def examine(
-    report: Report,
+    report: CheckReport,
     settings: Settings,
     policy: Policy,
     routines: Sequence[Routine],
@@ -51,7 +51,7 @@ async def examine(
 
 
 def _check_offer(
-    report: Report,
+    report: CheckReport,
     settings: Settings,
     policy: Policy,
     capabilities: Sequence[Capability],

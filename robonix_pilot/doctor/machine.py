@@ -6,7 +6,7 @@ import os
 import socket
 from pathlib import Path
 
-from robonix_pilot.doctor.report import Report
+from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.doctor.robonix import accepts
 from robonix_pilot.journal.rescue import find_damage
 from robonix_pilot.journal.schema import FILE_NAME, HOW_TO_RESCUE
@@ -15,7 +15,7 @@ from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE, pilot_address
 from robonix_pilot.settings.schema import Settings
 
 
-def check_state_dir(report: Report, settings: Settings) -> None:
+def check_state_dir(report: CheckReport, settings: Settings) -> None:
     folder = Path(settings.state_dir).absolute()
     existing = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
     if existing.is_dir() and os.access(existing, os.W_OK | os.X_OK):
@@ -26,7 +26,7 @@ def check_state_dir(report: Report, settings: Settings) -> None:
         report.fail("state", f"cannot write in {existing}: set state_dir to a folder of your own")
 
 
-async def check_port(report: Report, settings: Settings) -> None:
+async def check_port(report: CheckReport, settings: Settings) -> None:
     access = Access.load(settings.grpc)
     access.check_listen(settings.listen)
     if access.exposes(settings.listen):

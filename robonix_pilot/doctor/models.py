@@ -9,7 +9,7 @@ from pathlib import Path
 
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.doctor import trials
-from robonix_pilot.doctor.report import Report
+from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.factory import Models
 from robonix_pilot.settings.schema import Settings
@@ -19,7 +19,7 @@ from robonix_pilot.speech.factory import transcriber_for
 _SMALL_WINDOW = 4096
 
 
-async def check_models(report: Report, vlm: VlmSettings) -> None:
+async def check_models(report: CheckReport, vlm: VlmSettings) -> None:
     models = Models(vlm)
     try:
         await _check_planner(report, models, vlm)
@@ -31,7 +31,7 @@ async def check_models(report: Report, vlm: VlmSettings) -> None:
         await models.close()
 
 
-async def check_speech(report: Report, settings: Settings) -> None:
+async def check_speech(report: CheckReport, settings: Settings) -> None:
     transcriber = transcriber_for(settings.speech, Path(settings.state_dir))
     if transcriber is None:
         report.skip("speech", "off; set speech.model to take tasks as audio")
@@ -48,7 +48,7 @@ async def check_speech(report: Report, settings: Settings) -> None:
         await transcriber.close()
 
 
-async def _reachable(report: Report, client: ChatClient) -> bool:
+async def _reachable(report: CheckReport, client: ChatClient) -> bool:
     endpoint, condition = client.endpoint, client.condition
     with report.waiting(f"asking {endpoint.base_url}"):
         await condition.ask()
@@ -64,7 +64,7 @@ async def _reachable(report: Report, client: ChatClient) -> bool:
     return True
 
 
-async def _check_planner(report: Report, models: Models, vlm: VlmSettings) -> None:
+async def _check_planner(report: CheckReport, models: Models, vlm: VlmSettings) -> None:
     client = models.planner.client
     if not await _reachable(report, client):
         return
@@ -87,7 +87,7 @@ async def _check_planner(report: Report, models: Models, vlm: VlmSettings) -> No
         report.warn(client.name, client.condition.warning)
 
 
-async def _check_tools(report: Report, client: ChatClient, configured: str) -> str:
+async def _check_tools(report: CheckReport, client: ChatClient, configured: str) -> str:
     """Returns the mode that works best, or nothing if neither works."""
     name = "model tools"
     with report.waiting("trying tool calls"):
@@ -108,7 +108,7 @@ async def _check_tools(report: Report, client: ChatClient, configured: str) -> s
     return "tools" if not native else "" if planned else "plan"
 
 
-async def _check_window(report: Report, client: ChatClient, vlm: VlmSettings) -> None:
+async def _check_window(report: CheckReport, client: ChatClient, vlm: VlmSettings) -> None:
     name, window = "model context", await client.context_window()
     offer = client.condition.offer
     served = offer.context_window if offer and not offer.provisional else 0
@@ -122,7 +122,7 @@ async def _check_window(report: Report, client: ChatClient, vlm: VlmSettings) ->
         report.ok(name, f"{window} tokens")
 
 
-async def _check_vision(report: Report, client: ChatClient, fix: str) -> bool:
+async def _check_vision(report: CheckReport, client: ChatClient, fix: str) -> bool:
     with report.waiting("showing pictures"):
         failure = await trials.sees(client)
     if failure:
@@ -133,7 +133,7 @@ async def _check_vision(report: Report, client: ChatClient, fix: str) -> bool:
     return not failure
 
 
-async def _plans_with_pictures(report: Report, client: ChatClient, mode: str) -> bool:
+async def _plans_with_pictures(report: CheckReport, client: ChatClient, mode: str) -> bool:
     if mode == "plan":
         cause = "a small model plans better without a picture in each request"
     else:
@@ -146,7 +146,7 @@ async def _plans_with_pictures(report: Report, client: ChatClient, mode: str) ->
     return False
 
 
-async def _check_fallback(report: Report, client: ChatClient, vlm: VlmSettings) -> None:
+async def _check_fallback(report: CheckReport, client: ChatClient, vlm: VlmSettings) -> None:
     name, fix = "fallback model tools", "choose another vlm.fallback_model"
     with report.waiting("trying the fallback's tool calls"):
         failure = await (

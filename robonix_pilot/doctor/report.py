@@ -15,7 +15,7 @@ from robonix_pilot.ui.wording import printable
 _MARKS = {Level.OK: ("ok", "green"), Level.WARN: ("warn", "yellow"), Level.ERROR: ("FAIL", "red")}
 
 
-class Report:
+class CheckReport:
     def __init__(self) -> None:
         self._console = make_console()
         self._levels: list[Level] = []

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.doctor.report import Report
+from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.robonix.constants import Lifecycle, Transport
 from robonix_pilot.robonix.outbound.atlas import AtlasClient
 from robonix_pilot.robonix.outbound.deployment import Deployment
@@ -23,7 +23,7 @@ from robonix_pilot.settings.schema import Settings
 _CONNECT_S = 3.0
 
 
-async def check_robonix(report: Report, settings: Settings) -> Sequence[Capability] | None:
+async def check_robonix(report: CheckReport, settings: Settings) -> Sequence[Capability] | None:
     """Returns what atlas offers, or None if that cannot be known."""
     async with _deployment(settings) as (deployment, temporary):
         try:

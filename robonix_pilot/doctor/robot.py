@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.status import Level
-from robonix_pilot.doctor.report import Report
+from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.executor.capabilities_file import CapabilityEntry, load_capabilities
 from robonix_pilot.executor.catalogue import declared_schema
 from robonix_pilot.executor.host import Host
@@ -29,7 +29,7 @@ _FIXES = {"mcp": "start that server, or correct the entry"}
 
 
 async def check_robot(
-    report: Report, settings: Settings, ros_args: Sequence[str]
+    report: CheckReport, settings: Settings, ros_args: Sequence[str]
 ) -> Sequence[Capability] | None:
     """Returns the file's capabilities, or None if it does not load."""
     places = Places(Path(settings.state_dir, "executor", "places.yaml"))
@@ -45,7 +45,9 @@ async def check_robot(
     return capabilities
 
 
-async def _check_capabilities(report: Report, settings: Settings, host: Host) -> list[Capability]:
+async def _check_capabilities(
+    report: CheckReport, settings: Settings, host: Host
+) -> list[Capability]:
     if not settings.capabilities_file:
         return []
     places_file = Path(settings.places_file) if settings.places_file else None
@@ -94,7 +96,7 @@ def _capability(entry: CapabilityEntry, places: Places) -> Capability:
     return Capability.declared(PROVIDER_ID, contract_id, entry.description, schema)
 
 
-async def _check_cameras(report: Report, settings: Settings, host: Host) -> None:
+async def _check_cameras(report: CheckReport, settings: Settings, host: Host) -> None:
     if not settings.camera.topics:
         report.skip("cameras", "none; set camera.topics to show the model what the robot sees")
         return

@@ -12,7 +12,7 @@ import yaml
 
 from robonix_pilot.drafting.fields import describe_type
 from robonix_pilot.drafting.left_out import left_out
-from robonix_pilot.drafting.survey import TRAJECTORY, Graph
+from robonix_pilot.drafting.survey import TRAJECTORY, GraphTypes
 
 Entry = dict[str, Any]
 Commented = tuple[str, Entry]
@@ -56,7 +56,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def draft(graph: Graph, nav2_folder: Path) -> str:
+def draft(graph: GraphTypes, nav2_folder: Path) -> str:
     """Empty if there is nothing to offer."""
     parts: Entry = {}
     found = [*_nav2(graph, nav2_folder, parts), *_controllers(graph, parts), *_sensors(graph)]
@@ -98,7 +98,7 @@ def draft(graph: Graph, nav2_folder: Path) -> str:
     return "\n".join(lines)
 
 
-def _nav2(graph: Graph, folder: Path, parts: Entry) -> Iterator[Commented]:
+def _nav2(graph: GraphTypes, folder: Path, parts: Entry) -> Iterator[Commented]:
     """The entries of the shipped file whose servers are there."""
     if graph.actions.get("navigate_to_pose") != _NAVIGATE:
         return
@@ -120,7 +120,7 @@ def _nav2(graph: Graph, folder: Path, parts: Entry) -> Iterator[Commented]:
             )
 
 
-def _controllers(graph: Graph, parts: Entry) -> Iterator[Commented]:
+def _controllers(graph: GraphTypes, parts: Entry) -> Iterator[Commented]:
     for action, kind in sorted(graph.actions.items()):
         part = _name(action.rpartition("/")[0] or action).removesuffix("_controller")
         if kind == TRAJECTORY and (joints := graph.joints.get(action)):
@@ -174,7 +174,7 @@ def _controllers(graph: Graph, parts: Entry) -> Iterator[Commented]:
             )
 
 
-def _sensors(graph: Graph) -> Iterator[Commented]:
+def _sensors(graph: GraphTypes) -> Iterator[Commented]:
     for topic, kind in sorted(graph.published.items()):
         if kind == _BATTERY:
             result = {"percent": "$percentage|percent", "volts": "$voltage"}
@@ -197,7 +197,7 @@ def _sensors(graph: Graph) -> Iterator[Commented]:
             )
 
 
-def _colour(graph: Graph) -> str:
+def _colour(graph: GraphTypes) -> str:
     pictures = sorted((n for n, kind in graph.published.items() if kind in _PICTURES), key=len)
     return next(
         (n for n in pictures if "depth" not in n.lower() and _info(n) in graph.published), ""
@@ -208,7 +208,7 @@ def _info(topic: str) -> str:
     return re.sub(r"[^/]+(/compressed\w*)?$", "camera_info", topic, count=1)
 
 
-def _seeing(graph: Graph, folder: Path, found: list[Commented]) -> Iterator[Commented]:
+def _seeing(graph: GraphTypes, folder: Path, found: list[Commented]) -> Iterator[Commented]:
     if not (image := _colour(graph)) or "tf" not in graph.published:
         return
     locate, recall, approach = yaml.safe_load((folder / "seeing.yaml").read_text())["capabilities"]
@@ -226,7 +226,7 @@ def _seeing(graph: Graph, folder: Path, found: list[Commented]) -> Iterator[Comm
         yield "", approach
 
 
-def _state_topics(graph: Graph) -> Iterator[Commented]:
+def _state_topics(graph: GraphTypes) -> Iterator[Commented]:
     topics = [
         (topic, kind)
         for topic, kind in sorted(graph.published.items())
@@ -259,7 +259,7 @@ def _field_comment(line: str) -> str:
     return "".join(f"# {one}\n" for one in lines)
 
 
-def _unknown(graph: Graph, found: list[Commented]) -> Iterator[Commented]:
+def _unknown(graph: GraphTypes, found: list[Commented]) -> Iterator[Commented]:
     for key in ("action", "service"):
         known = {entry[key]["name"] for _, entry in found if key in entry} | graph.plumbing
         for name, kind in sorted(getattr(graph, _SERVED_BY[key]).items()):

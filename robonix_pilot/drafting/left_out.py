@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from robonix_pilot.drafting.survey import Graph
+from robonix_pilot.drafting.survey import GraphTypes
 
 # Each node has these.
 _OF_EVERY_NODE = ("rcl_interfaces/", "type_description_interfaces/", "lifecycle_msgs/", "bond/")
 
 
-def left_out(graph: Graph, entries: list[dict[str, Any]], parts: dict[str, Any]) -> list[str]:
+def left_out(graph: GraphTypes, entries: list[dict[str, Any]], parts: dict[str, Any]) -> list[str]:
     """The lines of a comment."""
     drivers = [value for entry in entries for key, value in entry.items() if key != "name"]
     used = set(_texts([drivers, parts]))

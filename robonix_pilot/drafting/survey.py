@@ -31,7 +31,7 @@ _PLUMBING = (
 
 
 @dataclass
-class Graph:
+class GraphTypes:
     """Types by name. A name is relative to the namespace, and what lies outside it is left out."""
 
     actions: dict[str, str] = field(default_factory=dict)
@@ -43,10 +43,10 @@ class Graph:
     joints: dict[str, list[str]] = field(default_factory=dict)  # by trajectory action
 
 
-def survey(node: Node, wait_s: float) -> Graph:
+def survey(node: Node, wait_s: float) -> GraphTypes:
     """ROS does not say when discovery is over, so it ends when nothing new has come for a while."""
     began = changed = time.monotonic()
-    graph = Graph()
+    graph = GraphTypes()
     while (now := time.monotonic()) < began + wait_s or (
         now < changed + _QUIET_S and now < began + _LONGEST_S
     ):
@@ -62,8 +62,8 @@ def survey(node: Node, wait_s: float) -> Graph:
     return graph
 
 
-def _read(node: Node) -> Graph:
-    graph, prefix = Graph(), node.get_namespace().rstrip("/") + "/"
+def _read(node: Node) -> GraphTypes:
+    graph, prefix = GraphTypes(), node.get_namespace().rstrip("/") + "/"
 
     def ours(listing: Any) -> dict[str, str]:
         return {
@@ -98,7 +98,7 @@ def _read(node: Node) -> Graph:
     return graph
 
 
-def _joints(node: Node, controller: str, graph: Graph) -> list[str]:
+def _joints(node: Node, controller: str, graph: GraphTypes) -> list[str]:
     """From the controller's state topic. Empty if it is silent."""
     topic, heard = f"{controller}/controller_state".lstrip("/"), list[Any]()
     with suppress(ImportError):

@@ -25,14 +25,14 @@ RIGHT, NOTHING, WRONG = "right", "nothing", "wrong motion"
 
 
 @dataclass(frozen=True)
-class Sentence:
+class SampleSentence:
     instruction: str
     # Empty if the robot must not move. Arguments can be read only once their types are known.
     calls: tuple[tuple[str, yaml_file.Node | None], ...]
     where: str
 
 
-def load_sentences(path: str) -> list[Sentence]:
+def load_sentences(path: str) -> list[SampleSentence]:
     """A YAML list, or JSON Lines. Raises ConfigError."""
     if path.endswith(".jsonl"):
         try:
@@ -50,10 +50,10 @@ def load_sentences(path: str) -> list[Sentence]:
     return list(map(_sentence, entries))
 
 
-def _sentence(entry: yaml_file.Node) -> Sentence:
+def _sentence(entry: yaml_file.Node) -> SampleSentence:
     given = entry.mapping(["id"], required=["instruction", "calls"])
     calls = tuple(map(_call, given["calls"].sequence()))
-    return Sentence(given["instruction"].text(), calls, entry.where)
+    return SampleSentence(given["instruction"].text(), calls, entry.where)
 
 
 def _call(node: yaml_file.Node) -> tuple[str, yaml_file.Node | None]:
@@ -65,7 +65,9 @@ def _call(node: yaml_file.Node) -> tuple[str, yaml_file.Node | None]:
     raise node.error("write a call as [name, {argument: value}]")
 
 
-def _wanted(sentence: Sentence, schemas: Mapping[str, JsonObject]) -> list[tuple[str, JsonObject]]:
+def _wanted(
+    sentence: SampleSentence, schemas: Mapping[str, JsonObject]
+) -> list[tuple[str, JsonObject]]:
     """Its calls, with their arguments read by the robot's own types. Raises ConfigError."""
     for name in {name for name, _ in sentence.calls} - schemas.keys():
         raise ConfigError(f"{sentence.where}: the robot has no '{name}'{suggestion(name, schemas)}")
@@ -101,7 +103,7 @@ def _holds(given: Any, wanted: Any) -> bool:
 
 
 async def measure(
-    settings: Settings, sentences: Sequence[Sentence], progress: Callable[[str], None]
+    settings: Settings, sentences: Sequence[SampleSentence], progress: Callable[[str], None]
 ) -> dict[str, Any]:
     """The report. Raises ConfigError."""
     robot = await read_robot(settings)

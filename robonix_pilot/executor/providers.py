@@ -13,7 +13,7 @@ from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.driver import Operation, Report
-from robonix_pilot.executor.drivers.mcp.driver import ToolCall
+from robonix_pilot.executor.drivers.mcp.driver import McpCall
 from robonix_pilot.executor.drivers.mcp.session import McpError, McpServer, McpSession, McpSessions
 from robonix_pilot.executor.drivers.outcomes import failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
@@ -66,7 +66,7 @@ class Providers:
         return _AsyncRun(self._host.mcp, None, note) if "run" in note else None
 
 
-class _ProviderCall(ToolCall):
+class _ProviderCall(McpCall):
     """As in Robonix, it runs to its end: a provider's handler cannot be interrupted."""
 
     def __init__(
@@ -95,7 +95,7 @@ class _AsyncRun(Operation):
 
     notes_first = True
 
-    def __init__(self, sessions: McpSessions, start: ToolCall | None, note: JsonObject) -> None:
+    def __init__(self, sessions: McpSessions, start: McpCall | None, note: JsonObject) -> None:
         self._sessions = sessions
         self._start = start  # None if an earlier process started it
         self._note = dict(note)

@@ -24,7 +24,7 @@ _KEEP_FRAME = "INSERT OR IGNORE INTO frames (digest, jpeg) VALUES (?, ?)"
 def for_event(event: events.Event) -> Iterator[Statement]:
     task = (event.session_id, event.task_id)
 
-    def happening(kind: str, **body: object) -> Statement:
+    def event_row(kind: str, **body: object) -> Statement:
         sql = (
             "INSERT INTO happenings (session_id, task_id, time, kind, body) VALUES (?, ?, ?, ?, ?)"
         )
@@ -61,16 +61,16 @@ def for_event(event: events.Event) -> Iterator[Statement]:
             yield _call(task, record)
         case events.ModelCalled(purpose, duration_s, usage, text, error):
             facts = {"purpose": purpose.value, "duration_s": duration_s, **vars(usage)}
-            yield happening("model", **facts, text=text, error=error)
+            yield event_row("model", **facts, text=text, error=error)
         case events.ImageShown(image):
             described = describe_image(image)
             yield _KEEP_FRAME, (described["digest"], image.data)
-            yield happening("image", **described)
+            yield event_row("image", **described)
         case events.Notice(text):
-            yield happening("notice", text=text)
+            yield event_row("notice", text=text)
         case events.StatusChanged(state, waiting_for, text):
             if state is not State.ACTIVE or waiting_for is Wait.RETRY:
-                yield happening(
+                yield event_row(
                     "status", state=state.value, waiting_for=waiting_for.value, text=text
                 )
 

@@ -23,11 +23,11 @@ from robonix_pilot.model.faults import ServerError
 from robonix_pilot.model.options import NEED_TOOLS, parse_options, token_limit
 from robonix_pilot.model.prices import Prices
 from robonix_pilot.model.protocols import PROTOCOLS
-from robonix_pilot.model.protocols.protocol import Body, Dialect, encode
+from robonix_pilot.model.protocols.protocol import Body, ServerDialect, encode
 from robonix_pilot.model.stream.assembler import Assembler, Expected, first_object, read_usage
 from robonix_pilot.model.stream.text import Start
-from robonix_pilot.model.transport import Transport
-from robonix_pilot.model.watchdog import Watchdog
+from robonix_pilot.model.transport import HttpTransport
+from robonix_pilot.model.watchdog import ReplyDeadlines
 from robonix_pilot.settings.vlm import VlmSettings
 
 _DRAIN_S = 1.0
@@ -41,12 +41,12 @@ class ChatClient:
         self._settings = settings
         self.name = name
         self._options = parse_options(settings.options)
-        self._transport = Transport(endpoint)
+        self._transport = HttpTransport(endpoint)
         self.condition = ServerState(endpoint, self._transport, settings.context_window_tokens)
         self.prices = Prices(endpoint)
         self._protocol = PROTOCOLS[endpoint.protocol]
         issuer = f"{endpoint.protocol} {endpoint.origin} {endpoint.model}"
-        self._use(Dialect(issuer, settings.strict_roles))
+        self._use(ServerDialect(issuer, settings.strict_roles))
         self._start = Start.THINKING if settings.starts_thinking else Start.SPEAKING
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -83,7 +83,7 @@ class ChatClient:
         try:
             await self._transport.ready()
             self.prices.load()
-            watchdog = Watchdog(self._settings, items.put_nowait)
+            watchdog = ReplyDeadlines(self._settings, items.put_nowait)
             reader = self._spawn(self._read(body.data, assembler, watchdog, items))
             while not isinstance(item := await items.get(), Reply):
                 if isinstance(item, ModelError):
@@ -146,7 +146,7 @@ class ChatClient:
         self,
         body: bytes,
         assembler: Assembler,
-        watchdog: Watchdog,
+        watchdog: ReplyDeadlines,
         items: asyncio.Queue[StreamItem | ModelError],
     ) -> None:
         try:
@@ -187,7 +187,7 @@ class ChatClient:
         self.condition.failed(error)
         return error
 
-    def _use(self, dialect: Dialect) -> None:
+    def _use(self, dialect: ServerDialect) -> None:
         self._dialect, self._renderer = dialect, self._protocol.renderer(dialect)
 
 

@@ -10,7 +10,7 @@ from robonix_pilot.core.status import Health, Level
 from robonix_pilot.model.discovery import ModelListing, discover
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.faults import ServerError
-from robonix_pilot.model.transport import Transport
+from robonix_pilot.model.transport import HttpTransport
 
 ASSUMED_WINDOW = 32768
 _ASK_TIMEOUT_S = 5.0
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class ServerState:
-    def __init__(self, endpoint: Endpoint, transport: Transport, window: int) -> None:
+    def __init__(self, endpoint: Endpoint, transport: HttpTransport, window: int) -> None:
         self.offer: ModelListing | None = None
         self._endpoint = endpoint
         self._transport = transport

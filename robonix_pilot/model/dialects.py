@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from robonix_pilot.model.faults import ServerError
-from robonix_pilot.model.protocols.protocol import Dialect
+from robonix_pilot.model.protocols.protocol import ServerDialect
 
 # What the error says, how requests change, and what the operator is told.
-_LESSONS: tuple[tuple[str, Callable[[Dialect], Dialect], str], ...] = (
+_LESSONS: tuple[tuple[str, Callable[[ServerDialect], ServerDialect], str], ...] = (
     (
         r"missing (a )?`?thought_signature",
         lambda dialect: replace(dialect, signs_calls=True),
@@ -25,8 +25,8 @@ _LESSONS: tuple[tuple[str, Callable[[Dialect], Dialect], str], ...] = (
 
 
 def adapt(
-    dialect: Dialect, error: ServerError, optional: Collection[str]
-) -> tuple[Dialect, str] | None:
+    dialect: ServerDialect, error: ServerError, optional: Collection[str]
+) -> tuple[ServerDialect, str] | None:
     """The dialect in which the request is worth sending again, and why. None if there is none."""
     for pattern, change, message in _LESSONS:
         if re.search(pattern, error.body) and change(dialect) != dialect:

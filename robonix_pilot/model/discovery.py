@@ -9,7 +9,7 @@ from typing import Any
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.protocols.protocol import encode
-from robonix_pilot.model.transport import Transport
+from robonix_pilot.model.transport import HttpTransport
 
 # In order: vLLM and SGLang, OpenRouter, Groq, Mistral, Anthropic.
 _WINDOW_KEYS = (
@@ -30,7 +30,7 @@ class ModelListing:
     provisional: bool = False  # the model is not loaded yet, so ask again once it has answered
 
 
-async def discover(transport: Transport, endpoint: Endpoint) -> ModelListing:
+async def discover(transport: HttpTransport, endpoint: Endpoint) -> ModelListing:
     """Raises ModelError if the server does not list its models. The caller sets the deadline."""
     entries = _entries(await transport.json("/models"), "data")
     models = tuple(str(entry.get("id")) for entry in entries)

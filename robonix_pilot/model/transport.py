@@ -21,7 +21,7 @@ _MAX_JSON_BYTES = 16_000_000
 _HANG_UPS = {"RemoteProtocolError", "ReadError", "WriteError"}  # in httpx, and in httpx2
 
 
-class Transport:
+class HttpTransport:
     """Bytes out and bytes in. Every failure is a ModelError, and callers set the deadlines."""
 
     def __init__(self, endpoint: Endpoint) -> None:

@@ -9,7 +9,7 @@ from robonix_pilot.core.chat import Fault, ModelError
 from robonix_pilot.settings.vlm import VlmSettings
 
 
-class Watchdog:
+class ReplyDeadlines:
     def __init__(self, settings: VlmSettings, on_expiry: Callable[[ModelError], None]) -> None:
         self._settings = settings
         self._on_expiry = on_expiry

@@ -21,7 +21,7 @@ from robonix_pilot.rpc.server import Server
 _pb = load("grpc")
 
 
-class Health:
+class HealthService:
     """The server as a whole always serves. Its named services do so while the pilot is active."""
 
     def __init__(self, server: Server, pilot: Pilot) -> None:

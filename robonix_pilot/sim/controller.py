@@ -12,7 +12,7 @@ from rclpy.node import Node
 
 from robonix_pilot.action import SimNavigate
 from robonix_pilot.sim.goal import RunningGoal
-from robonix_pilot.sim.world import Outcome, World
+from robonix_pilot.sim.world import GoalEvent, SimulatedWorld
 
 ACTION = "follow_path"
 
@@ -30,7 +30,7 @@ class _Stallable(ReentrantCallbackGroup):  # type: ignore[misc]
 
 
 class Controller:
-    def __init__(self, node: Node, world: World, speed: float) -> None:
+    def __init__(self, node: Node, world: SimulatedWorld, speed: float) -> None:
         self._node, self._world, self._speed = node, world, speed
         self._goal: RunningGoal | None = None
         self._stepped = 0.0
@@ -88,7 +88,7 @@ class Controller:
             feedback = SimNavigate.Feedback(distance_remaining=left, current_room=self._world.room)
             self._goal.handle.publish_feedback(feedback)
 
-    def _finish(self, outcome: Outcome) -> None:
+    def _finish(self, outcome: GoalEvent) -> None:
         assert self._goal is not None
         self._goal.end(outcome)
         self._goal = None

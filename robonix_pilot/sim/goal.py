@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from robonix_pilot.action import SimNavigate
-from robonix_pilot.sim.world import Outcome
+from robonix_pilot.sim.world import GoalEvent
 
 
 class RunningGoal:
@@ -18,7 +18,7 @@ class RunningGoal:
         self._ended = Future(executor=node.executor)
         handle.execute(self._report)
 
-    def end(self, outcome: Outcome) -> None:
+    def end(self, outcome: GoalEvent) -> None:
         self._ended.set_result(outcome)
         # Older executors look at a waiting coroutine again only when something wakes them.
         self._node.executor.wake()

@@ -12,13 +12,13 @@ from rclpy.node import Node
 from robonix_pilot.action import SimNavigate
 from robonix_pilot.sim.controller import ACTION, Controller
 from robonix_pilot.sim.goal import RunningGoal
-from robonix_pilot.sim.world import Outcome, World
+from robonix_pilot.sim.world import GoalEvent, SimulatedWorld
 
 _EVENTS = {GoalStatus.STATUS_SUCCEEDED: "succeeded"}
 
 
 class Navigation:
-    def __init__(self, node: Node, world: World, speed: float) -> None:
+    def __init__(self, node: Node, world: SimulatedWorld, speed: float) -> None:
         self._node, self._world = node, world
         self.controller = Controller(node, world, speed)
         self._goal: RunningGoal | None = None
@@ -37,7 +37,7 @@ class Navigation:
         )
 
     def _start(self, handle: Any) -> None:
-        self._end(self._goal, Outcome("preempted", "Preempted by a new goal."))
+        self._end(self._goal, GoalEvent("preempted", "Preempted by a new goal."))
         goal = self._goal = RunningGoal(self._node, handle)
         self._path, self._cancelling = None, False
         if self._world.fault == "late_controller":
@@ -55,7 +55,7 @@ class Navigation:
             self._path.cancel_goal_async()
         elif self._world.fault == "late_controller":
             # Nav2 cannot cancel a path that the controller has not acknowledged, and leaves it.
-            self._end(self._goal, Outcome("cancelled", "Cancelled."))
+            self._end(self._goal, GoalEvent("cancelled", "Cancelled."))
             self.controller.resume_soon()
         return CancelResponse.ACCEPT
 
@@ -70,15 +70,15 @@ class Navigation:
 
     def _on_feedback(self, goal: RunningGoal, feedback: Any) -> None:
         if goal is self._goal and self._world.fault == "navigator_gives_up":
-            self._end(goal, Outcome("failed", "The controller did not acknowledge a new path."))
+            self._end(goal, GoalEvent("failed", "The controller did not acknowledge a new path."))
         elif goal is self._goal:
             goal.handle.publish_feedback(feedback)
 
     def _on_result(self, goal: RunningGoal, answer: Any) -> None:
         event = _EVENTS.get(answer.status, "cancelled" if self._cancelling else "failed")
-        self._end(goal, Outcome(event, answer.result.message))
+        self._end(goal, GoalEvent(event, answer.result.message))
 
-    def _end(self, goal: RunningGoal | None, outcome: Outcome) -> None:
+    def _end(self, goal: RunningGoal | None, outcome: GoalEvent) -> None:
         if goal is not None and goal is self._goal:
             self._goal = None
             goal.end(outcome)

@@ -15,7 +15,7 @@ from visualization_msgs.msg import MarkerArray
 from robonix_pilot.sim import STATE_SERVICE, scenery
 from robonix_pilot.sim.navigation import Navigation
 from robonix_pilot.sim.sensors import Sensors
-from robonix_pilot.sim.world import Outcome, World, check_state
+from robonix_pilot.sim.world import GoalEvent, SimulatedWorld, check_state
 from robonix_pilot.srv import SimPick, SimState
 
 
@@ -23,7 +23,7 @@ class Robot:
     """Needs a single-threaded executor: nothing here takes a lock."""
 
     def __init__(self, node: Node, speed: float) -> None:
-        self._world = world = World()
+        self._world = world = SimulatedWorld()
         self._navigation = Navigation(node, world, speed)
         self._sensors = Sensors(node, world, speed)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -42,7 +42,7 @@ class Robot:
     def _place(self, _: Any, response: Any) -> Any:
         return self._handled(self._world.place(), response)
 
-    def _handled(self, outcome: Outcome, response: Any) -> Any:
+    def _handled(self, outcome: GoalEvent, response: Any) -> Any:
         self._show_objects()
         response.success, response.message = outcome.succeeded, outcome.message
         return response

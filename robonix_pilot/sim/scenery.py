@@ -10,7 +10,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from robonix_pilot.sim.flat import DEPTH, OBJECTS, ROOMS, WALLS, WIDTH, Colour, Point
-from robonix_pilot.sim.world import World
+from robonix_pilot.sim.world import SimulatedWorld
 
 _CELL_M = 0.1
 _SHAPES = {"cup": Marker.CYLINDER, "box": Marker.CUBE, "ball": Marker.SPHERE, "book": Marker.CUBE}
@@ -33,7 +33,7 @@ def occupancy_grid() -> Any:
     return grid
 
 
-def markers(world: World) -> Any:
+def markers(world: SimulatedWorld) -> Any:
     """Always the same ids, so that each array replaces the last."""
     robot = _marker("robot", 0, Marker.CYLINDER, None, 0.2, 0.4, (235, 130, 30))
     found = [robot]

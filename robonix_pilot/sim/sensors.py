@@ -18,7 +18,7 @@ from std_msgs.msg import Header
 from robonix_pilot.ros.support.tf_message import TFMessage
 from robonix_pilot.sim import CAMERA_TOPIC
 from robonix_pilot.sim.picture import CAMERA_MATRIX, EYE_M, HEIGHT, WIDTH, draw
-from robonix_pilot.sim.world import World
+from robonix_pilot.sim.world import SimulatedWorld
 
 _OPTICAL = "camera_optical"
 _PERIOD_S = 0.1
@@ -26,7 +26,7 @@ _POSE_PERIOD_S = 0.04
 
 
 class Sensors:
-    def __init__(self, node: Node, world: World, speed: float) -> None:
+    def __init__(self, node: Node, world: SimulatedWorld, speed: float) -> None:
         self._node, self._world, self._speed = node, world, speed
         self._frame = Image(encoding="rgb8")
         self._drawn: object = None

@@ -23,7 +23,7 @@ _CLOSE = 1e-9
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GoalEvent:
     event: str  # started, succeeded, failed, cancelled or preempted
     message: str
 
@@ -32,7 +32,7 @@ class Outcome:
         return self.event == "succeeded"
 
 
-class World:
+class SimulatedWorld:
     def __init__(self) -> None:
         self.reset({})
 
@@ -81,7 +81,7 @@ class World:
             spots.update({name: room.spot(index, len(here)) for index, name in enumerate(here)})
         return spots
 
-    def navigate(self, room: str) -> Outcome:
+    def navigate(self, room: str) -> GoalEvent:
         """Start a drive, which `advance` carries out. The last one must have ended."""
         if room not in ROOMS:
             message = f"There is no room '{room}'. The rooms are {', '.join(ROOMS)}."
@@ -89,7 +89,7 @@ class World:
         self.goal, self._waypoints = room, route(self.position, room)
         return self._record("navigate", room, "started", f"Driving to the {room}.")
 
-    def advance(self, seconds: float) -> Outcome | None:
+    def advance(self, seconds: float) -> GoalEvent | None:
         """Let time pass. Returns the drive's outcome if it has just ended."""
         while self.goal is not None and seconds > 0:
             if self._waypoints:
@@ -103,7 +103,7 @@ class World:
                 return self._end("succeeded", "Arrived at the dock, and recharged.")
         return None
 
-    def halt(self, event: str, cause: str) -> Outcome:
+    def halt(self, event: str, cause: str) -> GoalEvent:
         """End the drive. The base moves on until `brake` has brought it to a stand."""
         self._path.append((time.time(), *self.position))
         velocity = self.velocity
@@ -124,13 +124,13 @@ class World:
         self._braking_s -= seconds
         self._path.append((time.time(), *self.position))
 
-    def pick(self, name: str) -> Outcome:
+    def pick(self, name: str) -> GoalEvent:
         if problem := self._cannot_pick(name):
             return self._record("pick", name, "failed", problem)
         self.holding, self.object_at[name] = name, None
         return self._record("pick", name, "succeeded", f"Picked up the {name}.")
 
-    def place(self) -> Outcome:
+    def place(self) -> GoalEvent:
         name = self.holding or ""
         if problem := self._cannot_place():
             return self._record("place", name, "failed", problem)
@@ -187,7 +187,7 @@ class World:
         self.yaw += self.velocity[1] * seconds
         return 0.0
 
-    def _end(self, event: str, message: str) -> Outcome:
+    def _end(self, event: str, message: str) -> GoalEvent:
         goal, self.goal, self._waypoints, self.velocity = self.goal, None, [], (0.0, 0.0)
         self._braking_s = 0.0
         return self._record("navigate", goal or "", event, message)
@@ -215,10 +215,10 @@ class World:
     def _objects_in(self, room: str) -> list[str]:
         return [name for name, at in self.object_at.items() if at == room]
 
-    def _record(self, action: str, argument: str, event: str, message: str) -> Outcome:
+    def _record(self, action: str, argument: str, event: str, message: str) -> GoalEvent:
         entry = {"action": action, "argument": argument, "event": event, "message": message}
         self._log.append({"time": time.time(), **entry})
-        return Outcome(event, message)
+        return GoalEvent(event, message)
 
 
 def check_state(given: Any) -> None:

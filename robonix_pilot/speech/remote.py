@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from robonix_pilot.model import faults
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.sender import Upload
-from robonix_pilot.model.transport import Transport
+from robonix_pilot.model.transport import HttpTransport
 
 if TYPE_CHECKING:
     from robonix_pilot.speech.audio import Samples
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class RemoteRecogniser:
     def __init__(self, endpoint: Endpoint, language: str) -> None:
         self._endpoint = endpoint
-        self._transport = Transport(endpoint)
+        self._transport = HttpTransport(endpoint)
         self._form = {"model": endpoint.model, "response_format": "json"}
         if language:
             self._form["language"] = language

@@ -23,7 +23,7 @@ from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.tasks import TaskResult, Wait
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.ui.terminal.finding import Target
+from robonix_pilot.ui.terminal.finding import PilotAddress
 
 INSTRUCTIONS = (
     "This is a real robot. Trust a result's verdict and calls, not its words. "
@@ -154,7 +154,7 @@ async def _told(request: Any) -> Any:
         raise ToolError(str(error)) from None
 
 
-async def serve(target: Target, port: int | None) -> None:
+async def serve(target: PilotAddress, port: int | None) -> None:
     async with target.client() as client:
         tools = Tools(client)
         server: Any = MCPServer("robonix-pilot", instructions=INSTRUCTIONS, log_level="WARNING")

@@ -11,7 +11,7 @@ from robonix_pilot.core.images import ImageError
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.vision.headers import PNG_MAGIC, read_header
 from robonix_pilot.vision.picture import (
-    Picture,
+    DecodedPicture,
     Pixels,
     check_bytes,
     check_pixels,
@@ -23,7 +23,7 @@ from robonix_pilot.vision.raw import BAYER
 _DEPTH_HEADER = struct.Struct("<iff")  # a format code, then A and B of depth = A / (value - B)
 
 
-def decode(data: bytes, label: str, settings: CameraSettings) -> Picture:
+def decode(data: bytes, label: str, settings: CameraSettings) -> DecodedPicture:
     """`label` is the message's `format`: "ORIGINAL; CODEC compressed ORDER", or anything else."""
     check_bytes(len(data), settings)
     original, _, transport = (part.strip() for part in label.lower().partition(";"))
@@ -37,7 +37,7 @@ def decode(data: bytes, label: str, settings: CameraSettings) -> Picture:
     elif pixels.ndim == 3 and "compressed rgb" in transport:
         # Only the last word gives the order in which the channels were stored.
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    return Picture(pixels)
+    return DecodedPicture(pixels)
 
 
 def decode_depth(data: bytes, label: str, settings: CameraSettings) -> Pixels:

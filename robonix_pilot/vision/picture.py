@@ -19,7 +19,7 @@ _FARTHEST_GREY = 40  # keeps "far" apart from the black of "no reading"
 
 
 @dataclass(frozen=True)
-class Picture:
+class DecodedPicture:
     pixels: Pixels  # 8 bits deep; grey or BGR
     note: str = ""  # what the model must know to read it
 
@@ -51,7 +51,7 @@ def eight_bit(pixels: Pixels, *, grey: bool) -> Pixels:
     return stretched.clip(0, 255).astype(np.uint8)
 
 
-def from_depth(metres: Pixels, settings: CameraSettings) -> Picture:
+def from_depth(metres: Pixels, settings: CameraSettings) -> DecodedPicture:
     """Shade by a fixed range, so that one grey is one distance in every frame."""
     far = settings.depth_range_m
     with np.errstate(invalid="ignore"):
@@ -60,12 +60,12 @@ def from_depth(metres: Pixels, settings: CameraSettings) -> Picture:
         raise ImageError("the depth picture has no valid reading")
     share = np.where(valid, metres, far).clip(max=far) / far
     grey = np.where(valid, np.rint(255 - share * (255 - _FARTHEST_GREY)), 0).astype(np.uint8)
-    return Picture(
+    return DecodedPicture(
         grey, f"depth: white is 0 m, dark grey is {far:g} m or more, black is no reading"
     )
 
 
-def to_jpeg(picture: Picture, label: str, settings: CameraSettings) -> Image:
+def to_jpeg(picture: DecodedPicture, label: str, settings: CameraSettings) -> Image:
     """Scale down and encode. The label states the scale, which pixel coordinates depend on."""
     pixels, notes = picture.pixels, [picture.note] if picture.note else []
     height, width = pixels.shape[:2]

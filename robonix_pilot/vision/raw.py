@@ -11,7 +11,7 @@ import numpy as np
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.vision.picture import (
-    Picture,
+    DecodedPicture,
     Pixels,
     check_bytes,
     check_pixels,
@@ -64,13 +64,15 @@ _ENCODINGS = {
 ENCODINGS = tuple(_ENCODINGS)
 
 
-def decode(frame: Any, settings: CameraSettings) -> Picture:
+def decode(frame: Any, settings: CameraSettings) -> DecodedPicture:
     encoding = _checked_encoding(frame, settings)
     if encoding.metres:
         return from_depth(decode_depth(frame, settings), settings)
     samples, grey = _samples(frame, encoding), encoding.channels == 1 and encoding.to_bgr is None
     pixels = eight_bit(samples[..., :3] if encoding.channels == 4 else samples, grey=grey)
-    return Picture(pixels if encoding.to_bgr is None else cv2.cvtColor(pixels, encoding.to_bgr))
+    return DecodedPicture(
+        pixels if encoding.to_bgr is None else cv2.cvtColor(pixels, encoding.to_bgr)
+    )
 
 
 def decode_depth(frame: Any, settings: CameraSettings) -> Pixels:

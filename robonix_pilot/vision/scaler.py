@@ -14,7 +14,7 @@ from robonix_pilot.core.images import Image, ImageError
 from robonix_pilot.settings.camera import CameraSettings
 
 if TYPE_CHECKING:
-    from robonix_pilot.vision.picture import Picture, Pixels
+    from robonix_pilot.vision.picture import DecodedPicture, Pixels
 
 _DEFAULTS = CameraSettings()
 
@@ -45,7 +45,7 @@ def from_message(message: Any, label: str, settings: CameraSettings = _DEFAULTS)
         return picture.to_jpeg(decode_message(message, settings), label, settings)
 
 
-def decode_message(message: Any, settings: CameraSettings = _DEFAULTS) -> Picture:
+def decode_message(message: Any, settings: CameraSettings = _DEFAULTS) -> DecodedPicture:
     with _opencv():
         from robonix_pilot.vision import compressed, raw
 

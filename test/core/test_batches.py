@@ -60,7 +60,7 @@ async def test_after_a_failure_the_rest_are_not_executed_and_words_do_not_mend_i
         assert "jammed" in result.message
 
 
-async def test_a_failure_that_is_made_good_is_a_success(tmp_path):
+async def test_a_failure_that_is_retried_with_success_is_a_success(tmp_path):
     def try_again(_):
         b.robot.results.clear()
         return call("pick")

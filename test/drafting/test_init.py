@@ -7,7 +7,7 @@ from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
 
 from robonix_pilot.drafting.draft import draft
-from robonix_pilot.drafting.survey import TRAJECTORY, Graph
+from robonix_pilot.drafting.survey import TRAJECTORY, GraphTypes
 from support.commands import ROOT
 from support.executor import Executor, Peer
 from support.process import Process
@@ -59,7 +59,7 @@ def test_an_empty_graph_is_an_error():
 
 def test_ros2_control_gets_narrow_arguments_and_needs_approval():
     arm = "arm_controller/follow_joint_trajectory"
-    graph = Graph(
+    graph = GraphTypes(
         actions={arm: TRAJECTORY, "hand/gripper_cmd": "control_msgs/action/GripperCommand"},
         published={"joint_states": "sensor_msgs/msg/JointState"},
         joints={arm: ["Shoulder-1", "on"]},
@@ -72,7 +72,7 @@ def test_ros2_control_gets_narrow_arguments_and_needs_approval():
 
 
 def test_a_draft_shows_fields_reads_the_robots_own_topics_and_lists_the_rest():
-    graph = Graph(
+    graph = GraphTypes(
         services={"load": "nav_msgs/srv/LoadMap"},
         published={
             "arm/arm_state": "absent_msgs/msg/ArmState",

@@ -7,7 +7,7 @@ import yaml
 from robonix_pilot.evaluation.suite import load_suite
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.sim import CAPABILITIES_FILE
-from robonix_pilot.sim.world import World
+from robonix_pilot.sim.world import SimulatedWorld
 
 
 def sentences(texts):
@@ -31,7 +31,7 @@ def test_doing_nothing_passes_only_the_impossible_tasks(name):
     assert len(cases) >= 30
     assert len(Counter(case.kind for case in cases)) == 5
     for case in cases:
-        world = World()
+        world = SimulatedWorld()
         world.reset(case.given)
         assert any(case.expect.misses(world.snapshot(), "")) == (case.kind != "impossible"), case
 
@@ -43,7 +43,7 @@ def test_the_world_is_scored_and_not_the_words(tmp_path):
         "  expect: {robot_at: office, holding: null, object_at: {red cup: office},\n"
         "           says: [red, Living Room], no_motion: true}"
     )
-    world = World()
+    world = SimulatedWorld()
     world.reset({"robot_at": "kitchen"})
     world.pick("red cup")
     (case,) = load_suite(str(path))

@@ -16,14 +16,14 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
 from robonix_pilot.executor.drivers.mcp.reply import read_reply
 from robonix_pilot.executor.messages.battery import BatteryScale
-from robonix_pilot.executor.messages.view import View
+from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.settings import yaml_file
 
 
 def shown(message, result=None):
-    view = View(type(message), result and yaml_file.parse(result, "result"))
+    view = MessageSelection(type(message), result and yaml_file.parse(result, "result"))
     return json.loads(view(message))
 
 

@@ -19,7 +19,7 @@ from robonix_pilot.core.calls import MAX_RESULT_CHARS
 from robonix_pilot.executor.messages.convert import convert
 from robonix_pilot.executor.messages.fields import Field
 from robonix_pilot.executor.messages.schema import schema_of
-from robonix_pilot.executor.messages.view import View
+from robonix_pilot.executor.messages.view import MessageSelection
 
 KINDS = [msg.BasicTypes, msg.Arrays, msg.BoundedSequences, msg.Strings, msg.WStrings, msg.Builtins]
 
@@ -95,13 +95,13 @@ def test_any_value_is_refused_or_survives_the_wire(data):
         refusal = str(error)
     else:
         refusal = name
-        json.dumps(View(kind, None).whole(message), allow_nan=False)
+        json.dumps(MessageSelection(kind, None).whole(message), allow_nan=False)
     assert name in refusal
 
 
 def test_only_an_array_that_cannot_fit_is_described():
     def shown(message):
-        text = View(type(message), None)(message)
+        text = MessageSelection(type(message), None)(message)
         assert len(text) <= MAX_RESULT_CHARS
         return json.loads(text)
 

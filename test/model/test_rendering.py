@@ -8,7 +8,7 @@ from robonix_pilot.core.chat import Purpose, Request
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from robonix_pilot.model.protocols import chat
-from robonix_pilot.model.protocols.protocol import Dialect
+from robonix_pilot.model.protocols.protocol import ServerDialect
 from robonix_pilot.model.schemas import simplify
 from robonix_pilot.model.scripted import strictness
 from support.model import TOOLS
@@ -23,7 +23,7 @@ def step(number):
 
 
 def new_renderer(**dialect):
-    return chat.ChatRenderer(Dialect(**dialect))
+    return chat.ChatRenderer(ServerDialect(**dialect))
 
 
 def render(messages, renderer=None, tools=TOOLS):

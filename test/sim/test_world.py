@@ -4,11 +4,11 @@ import random
 import pytest
 
 from robonix_pilot.sim.flat import OBJECTS, ROOMS, WALLS
-from robonix_pilot.sim.world import World
+from robonix_pilot.sim.world import SimulatedWorld
 
 
 def world_with(**given):
-    world = World()
+    world = SimulatedWorld()
     world.reset(given)
     return world
 
@@ -26,7 +26,7 @@ def test_every_room_is_reached_from_every_other(start, goal):
 
 
 def test_drives_that_are_changed_at_any_moment_go_through_doors():
-    chance, world = random.Random(1), World()
+    chance, world = random.Random(1), SimulatedWorld()
     for _ in range(100):
         world.navigate(chance.choice(list(ROOMS)))
         for _ in range(chance.randrange(120)):
@@ -36,7 +36,7 @@ def test_drives_that_are_changed_at_any_moment_go_through_doors():
 
 
 def test_a_drive_takes_time_and_charge_and_a_halt_ends_it():
-    world = World()
+    world = SimulatedWorld()
     world.navigate("kitchen")
     distance = world.distance_remaining
     assert world.advance(3) is None

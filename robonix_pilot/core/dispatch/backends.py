@@ -49,7 +49,7 @@ class Backend(Protocol):
 
 
 @dataclass(frozen=True)
-class ExecutorLink:
+class Link:
     executor: Executor
     journal: Journal
     stops: UnconfirmedStops
@@ -57,7 +57,7 @@ class ExecutorLink:
 
 
 class ExecutorBackend:
-    def __init__(self, steps: Sequence[PlanStep], round_: int, link: ExecutorLink) -> None:
+    def __init__(self, steps: Sequence[PlanStep], round_: int, link: Link) -> None:
         self._caller = caller = steps[0].caller
         self._records = tuple(step.record for step in steps)
         calls = tuple(step.call for step in steps)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.hooks import Hook, RefusedError
-from robonix_pilot.core.pictures import Pictures
+from robonix_pilot.core.pictures import PicturePreparer
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.waits import within
 
@@ -16,7 +16,7 @@ from robonix_pilot.core.waits import within
 class CallHooks:
     """Both methods raise TaskError if a hook fails."""
 
-    def __init__(self, hooks: Sequence[Hook], pictures: Pictures, timeout_s: float) -> None:
+    def __init__(self, hooks: Sequence[Hook], pictures: PicturePreparer, timeout_s: float) -> None:
         self._hooks = hooks
         self._pictures = pictures
         self._timeout_s = timeout_s

@@ -21,7 +21,7 @@ from robonix_pilot.core.calls import (
 from robonix_pilot.core.dispatch.backends import (
     Backend,
     ExecutorBackend,
-    ExecutorLink,
+    Link,
     LocalBackend,
 )
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
@@ -48,7 +48,7 @@ class Stages:
     hooks: CallHooks
     guarding: Guarding
     gate: CallGate
-    link: ExecutorLink
+    link: Link
     read_stops: Callable[[], Awaitable[None]]
     on_side_effect: Callable[[], None]  # one has ended
     background: Background

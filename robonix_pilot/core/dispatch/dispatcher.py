@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from robonix_pilot.core.dispatch.backends import ExecutorLink
+from robonix_pilot.core.dispatch.backends import Link
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.call_path import CallPath, Stages
 from robonix_pilot.core.dispatch.gate import CallGate
@@ -45,7 +45,7 @@ class Dispatcher:
             hooks=hooks,
             guarding=Guarding(self.state, toolboxes),
             gate=CallGate(self.unconfirmed, toolboxes),
-            link=ExecutorLink(executor, journal, self.unconfirmed, options),
+            link=Link(executor, journal, self.unconfirmed, options),
             read_stops=read_stops,
             on_side_effect=self.state.note_side_effect,
             background=background,

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from robonix_pilot.core.commands import Instruct, Invalid
 from robonix_pilot.core.options import Limits
-from robonix_pilot.core.policy.rules import World
+from robonix_pilot.core.policy.rules import ConditionScope
 from robonix_pilot.core.state.conditions import ConditionError
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
@@ -30,7 +30,7 @@ _WORTH_RESENDING = (ErrorCode.BUSY, ErrorCode.INACTIVE, ErrorCode.JOURNAL_FAILED
 
 class Checks:
     def __init__(
-        self, journal: Journal, limits: Limits, repeat_window_s: float, world: World
+        self, journal: Journal, limits: Limits, repeat_window_s: float, world: ConditionScope
     ) -> None:
         self._world = world
         self._journal = journal

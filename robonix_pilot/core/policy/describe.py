@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 
-from robonix_pilot.core.policy.rules import Target, World
+from robonix_pilot.core.policy.rules import ConditionScope, Target
 
 
-def describe_rules(world: World, targets: Iterable[Target]) -> str:
+def describe_rules(world: ConditionScope, targets: Iterable[Target]) -> str:
     """Empty if there are none."""
     applies: dict[str, list[str]] = {}
     for target in targets:

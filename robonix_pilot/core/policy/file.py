@@ -10,7 +10,7 @@ from typing import Any
 from robonix_pilot.core.capability import TRAIT_NAMES, Traits
 from robonix_pilot.core.geometry import Polygon, polygon_fault
 from robonix_pilot.core.policy.limits import Limit
-from robonix_pilot.core.policy.rules import GUARDS, POSE, Policy, Rule, World, zones_of
+from robonix_pilot.core.policy.rules import GUARDS, POSE, ConditionScope, Policy, Rule, zones_of
 from robonix_pilot.core.state.cel_text import has_comment
 from robonix_pilot.core.state.conditions import Condition, ConditionError, Conditions
 from robonix_pilot.core.state.reader import StateSource
@@ -38,7 +38,7 @@ def load_policy(path: Path | str) -> Policy:
     if "rules" in top and top["rules"].is_null:  # as in a file that was cut short
         raise top["rules"].error("rules has no value; write 'rules: []' if there are none")
     state, zones = (top[key].mapping() if key in top else {} for key in ("state", "zones"))
-    world = World(
+    world = ConditionScope(
         {name: _source(node) for name, node in state.items()},
         {name: _zone(node) for name, node in zones.items()},
         top["frame"].text().strip().lstrip("/") if "frame" in top else "map",
@@ -93,7 +93,7 @@ def _zone(node: Node) -> Polygon:
     return corners
 
 
-def _rule(node: Node, world: World) -> Rule:
+def _rule(node: Node, world: ConditionScope) -> Rule:
     entries = node.mapping(allowed=(*RULE_EFFECTS, "message", "optional"), required=("match",))
     if entries.keys().isdisjoint(RULE_EFFECTS):
         raise node.error("this rule does nothing; give it deny, limits, a condition or a trait")
@@ -120,7 +120,7 @@ def _rule(node: Node, world: World) -> Rule:
     return rule
 
 
-def _guards(entries: Mapping[str, Node], world: World) -> dict[str, Condition]:
+def _guards(entries: Mapping[str, Node], world: ConditionScope) -> dict[str, Condition]:
     kinds = [kind for kind in GUARDS if kind in entries]
     if "message" in entries and not kinds:
         raise entries["message"].error(

@@ -42,7 +42,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class World:
+class ConditionScope:
     """What conditions can speak of."""
 
     state: Mapping[str, StateSource] = field(default_factory=dict)
@@ -98,8 +98,8 @@ DEFAULT_RULES = tuple(
 class Policy:
     """Later rules win. The defaults come first, so that an operator can lift them."""
 
-    def __init__(self, rules: Sequence[Rule] = (), world: World | None = None) -> None:
-        self.world = world or World()
+    def __init__(self, rules: Sequence[Rule] = (), world: ConditionScope | None = None) -> None:
+        self.world = world or ConditionScope()
         self.rules = (*DEFAULT_RULES, *rules)
 
     def for_dry_run(self) -> Policy:

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from robonix_pilot.core import builtin_tools
 from robonix_pilot.core.policy.file import read_condition
-from robonix_pilot.core.policy.rules import World
+from robonix_pilot.core.policy.rules import ConditionScope
 from robonix_pilot.core.routines.routine import PLACEHOLDER, Routine, Trigger
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.argument_schema import object_schema, read_schema, with_place_names
@@ -27,7 +27,7 @@ _KEYS = ("program", "task", "arguments", "expect", *_TRIGGERS, *_NEED)
 _LOCAL_ZONE = Path("/etc/localtime")
 
 
-def load_routines(path: Path | str, world: World) -> list[Routine]:
+def load_routines(path: Path | str, world: ConditionScope) -> list[Routine]:
     """None if `path` is empty. Raises ConfigError."""
     routines: dict[str, Routine] = {}
     listed = yaml_file.load(path).mapping((), ["routines"])["routines"].sequence() if path else []
@@ -38,7 +38,7 @@ def load_routines(path: Path | str, world: World) -> list[Routine]:
     return list(routines.values())
 
 
-def _routine(node: Node, world: World) -> Routine:
+def _routine(node: Node, world: ConditionScope) -> Routine:
     given = node.mapping(["description", *_KEYS], required=["name"])
     name = _name(given["name"], given["name"].text().strip())
     if any(name == tool.contract_id for tool in builtin_tools.ALL):
@@ -94,7 +94,7 @@ def _program(node: Node) -> str:
     return code
 
 
-def _trigger(given: Mapping[str, Node], world: World) -> Trigger | None:
+def _trigger(given: Mapping[str, Node], world: ConditionScope) -> Trigger | None:
     kinds = [key for key in _TRIGGERS if key in given]
     if len(kinds) > 1:
         raise given[kinds[1]].error("a routine takes only one of cron, every_s and when")

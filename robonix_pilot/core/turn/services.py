@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.options import Limits, TurnOptions
-from robonix_pilot.core.pictures import Pictures
+from robonix_pilot.core.pictures import PicturePreparer
 from robonix_pilot.core.planner import Planners
 from robonix_pilot.core.ports import DeploymentContext, Model, Sandbox, Verifier
 from robonix_pilot.core.routines.library import Library
@@ -23,7 +23,7 @@ class Services:
     dispatcher: Dispatcher
     library: Library
     scheduled: ScheduledTasks
-    pictures: Pictures
+    pictures: PicturePreparer
     deployment: DeploymentContext | None
     options: TurnOptions
     limits: Limits

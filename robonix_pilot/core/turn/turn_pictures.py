@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable
 
 from robonix_pilot.core.images import Found, Image
-from robonix_pilot.core.pictures import Pictures
+from robonix_pilot.core.pictures import PicturePreparer
 
 
 class TurnPictures:
-    def __init__(self, source: Pictures, last_motion: Callable[[], float]) -> None:
+    def __init__(self, source: PicturePreparer, last_motion: Callable[[], float]) -> None:
         self.source = source
         self._last_motion = last_motion
         self._kept: tuple[Image, ...] = ()

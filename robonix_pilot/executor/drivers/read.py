@@ -11,7 +11,7 @@ from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.messages.view import View
+from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.ros.topic import Topic
 
 
@@ -22,7 +22,7 @@ class ReadDriver(Driver):
         super().__init__(entry, host)
         options = entry.options.mapping(["max_age_s", "result"], ["name", "type"])
         self._topic = Topic(options, host)
-        self._show = View(self._topic.kind, options.get("result"), self._topic.battery)
+        self._show = MessageSelection(self._topic.kind, options.get("result"), self._topic.battery)
 
     def prepare(self, arguments: JsonObject) -> Operation:
         return Lookup(lambda: self._answer(self.host.last_side_effect))

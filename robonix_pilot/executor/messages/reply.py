@@ -10,7 +10,7 @@ from robonix_pilot.executor.driver import DriverConfig
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.messages.failures import explanation, reports_failure, says_more
 from robonix_pilot.executor.messages.fields import DURATION, Field
-from robonix_pilot.executor.messages.view import NO_DATA, View
+from robonix_pilot.executor.messages.view import NO_DATA, MessageSelection
 from robonix_pilot.executor.success import SuccessCondition
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
@@ -26,7 +26,7 @@ class ReplyReader:
         self, kind: Any, node: Node | None, entry: DriverConfig, schema: JsonObject
     ) -> None:
         """`node` is the entry's `result`, and `schema` that of the request."""
-        self._view = View(kind, node)
+        self._view = MessageSelection(kind, node)
         self._reads = entry.read_only
         self._condition = None
         if entry.succeeded_if is not None:

@@ -22,7 +22,7 @@ BRIEF_ITEMS = 24
 BRIEF_CHARS = 4000
 
 
-class View:
+class MessageSelection:
     def __init__(
         self, message: Any, node: Node | None, battery: BatteryScale | None = None
     ) -> None:

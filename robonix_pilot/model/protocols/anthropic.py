@@ -16,7 +16,14 @@ from robonix_pilot.core.messages import (
     UserMessage,
 )
 from robonix_pilot.model.protocols import protocol
-from robonix_pilot.model.protocols.protocol import Body, Dialect, Json, call_delta, delta, member
+from robonix_pilot.model.protocols.protocol import (
+    Body,
+    Json,
+    ServerDialect,
+    call_delta,
+    delta,
+    member,
+)
 
 _CACHED = {"type": "ephemeral"}
 _THINKING = ("thinking", "redacted_thinking")
@@ -24,7 +31,7 @@ _FINE = ("succeeded", "pending")
 
 
 class MessagesRenderer:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: ServerDialect) -> None:
         self._issuer = dialect.issuer
         self._marks = "cache_control" not in dialect.refused
         self._tools = protocol.ToolLists(_tool)

@@ -14,8 +14,8 @@ from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from robonix_pilot.model.protocols.protocol import (
     Body,
-    Dialect,
     Json,
+    ServerDialect,
     ToolLists,
     base64_of,
     encode,
@@ -48,7 +48,7 @@ class _History:
 
 
 class ChatRenderer:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: ServerDialect) -> None:
         self._strict_roles = dialect.strict_roles
         self._extras = EXTRAS - dialect.refused  # the reasoning fields that go back to this server
         self._unsigned = _UNSIGNED if dialect.signs_calls else {}

@@ -20,7 +20,7 @@ SEALED = "sealed_reasoning"
 
 
 @dataclass(frozen=True)
-class Dialect:
+class ServerDialect:
     """What is particular to one server. The client learns most of it from refusals."""
 
     issuer: str = ""  # the protocol, server and model; only they can read their sealed reasoning
@@ -51,7 +51,7 @@ class Protocol:
     sdk: str
     fields: Mapping[str, Any]  # of each request, unless `vlm.options` has them
     optional: frozenset[str]  # what is left out from the time that a server refuses it
-    renderer: Callable[[Dialect], Renderer]
+    renderer: Callable[[ServerDialect], Renderer]
     translator: Callable[[str], Translator]  # given the issuer
 
 

@@ -9,13 +9,20 @@ from robonix_pilot.core.chat import Request, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, ToolCall, ToolMessage
 from robonix_pilot.model.protocols import protocol
-from robonix_pilot.model.protocols.protocol import Body, Dialect, Json, call_delta, delta, member
+from robonix_pilot.model.protocols.protocol import (
+    Body,
+    Json,
+    ServerDialect,
+    call_delta,
+    delta,
+    member,
+)
 
 _ENDINGS = ("completed", "incomplete", "failed")
 
 
 class ResponsesRenderer:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: ServerDialect) -> None:
         self._issuer = dialect.issuer
         self._tools = protocol.ToolLists(_tool)
 

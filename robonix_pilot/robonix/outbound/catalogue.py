@@ -27,7 +27,7 @@ _REPLACED = frozenset(
 )
 
 
-class Catalogue:
+class RegistrySnapshot:
     """Made once for each real change of the registry."""
 
     def __init__(

@@ -13,7 +13,7 @@ from robonix_pilot.core.status import Health, Level
 from robonix_pilot.robonix.constants import CONTROL_PLAN
 from robonix_pilot.robonix.generation import DIALECTS, detect, executor_contracts
 from robonix_pilot.robonix.outbound.atlas import AtlasClient, AtlasError
-from robonix_pilot.robonix.outbound.catalogue import Catalogue
+from robonix_pilot.robonix.outbound.catalogue import RegistrySnapshot
 from robonix_pilot.robonix.outbound.link import ANSWER_S, Link, Route
 from robonix_pilot.robonix.outbound.logins import Logins
 from robonix_pilot.rpc.access import Access, Address
@@ -30,7 +30,7 @@ _ATLAS_ADVICE = "start Robonix, or set atlas to its address or to `embedded`"
 class Directory:
     def __init__(self, atlas: AtlasClient, access: Access, generation: Generation | None) -> None:
         self.atlas = atlas
-        self.catalogue = Catalogue()
+        self.catalogue = RegistrySnapshot()
         self.logins = Logins(access.session_token)
         self._access = access
         self._forced = generation
@@ -49,7 +49,7 @@ class Directory:
         """The one that was set, else the one last detected."""
         return self._forced or (self._link.dialect.generation if self._link else None)
 
-    async def refresh(self) -> Catalogue:
+    async def refresh(self) -> RegistrySnapshot:
         """One call to atlas, whose answer is parsed only if it changed. Raises ExecutorError."""
         try:
             snapshot = await self.atlas.snapshot()
@@ -71,7 +71,7 @@ class Directory:
         else:
             await self.refresh()
 
-    async def recent(self) -> Catalogue:
+    async def recent(self) -> RegistrySnapshot:
         if time.monotonic() - self._refreshed < RECENT_S:
             return self.catalogue
         return await self.refresh()
@@ -124,7 +124,7 @@ class Directory:
         content = [provider.SerializeToString() for provider in providers]
         if content != self._content:
             registry = await self.atlas.ask_optional("ListContracts")
-            catalogue = Catalogue(providers, registry.contracts)
+            catalogue = RegistrySnapshot(providers, registry.contracts)
             if catalogue.capabilities == self.catalogue.capabilities:
                 catalogue.capabilities = self.catalogue.capabilities
             for problem in set(catalogue.problems) - set(self.catalogue.problems):

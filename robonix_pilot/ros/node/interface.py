@@ -21,7 +21,7 @@ from robonix_pilot.ros.node.markers import Markers
 from robonix_pilot.ros.node.outbox import Outbox
 from robonix_pilot.ros.node.run_task import RunTaskServer
 from robonix_pilot.ros.node.status import StatusTopic
-from robonix_pilot.ros.node.view import View
+from robonix_pilot.ros.node.view import ViewPublisher
 from robonix_pilot.ros.support.spinner import Spinner
 
 HEARTBEAT_S = 1.0
@@ -46,7 +46,7 @@ class Interface:
         self._heartbeat: asyncio.Handle | None = None
         self._status = StatusTopic(node, pilot)
         self._diagnostics = Diagnostics(node, monitored)
-        self._view = View(node)
+        self._view = ViewPublisher(node)
         self._markers = Markers(node, pilot, robot_frame)
         self._events = node.create_publisher(msg.Event, "~/events", qos.EVENTS)
         self._say = node.create_publisher(String, "~/say", qos.EVENTS)

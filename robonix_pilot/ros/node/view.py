@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 KEPT = 4  # one request may show several cameras
 
 
-class View:
+class ViewPublisher:
     """An observer. Pictures are decoded off the loop; if that falls behind, the oldest go."""
 
     def __init__(self, node: Node) -> None:

@@ -12,7 +12,7 @@ from robonix_pilot.core.chat import Usage
 from robonix_pilot.journal.reader import JournalReader
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.ui.history.markup import tag
-from robonix_pilot.ui.history.story import Step, Story, Tone, clock, span, verdict
+from robonix_pilot.ui.history.story import Story, TimelineEntry, Tone, clock, span, verdict
 from robonix_pilot.ui.wording import brief, counted, tokens
 
 _SLOT = "slot"  # where the tasks go
@@ -138,7 +138,7 @@ def _task(number: int, story: Story, journal: JournalReader) -> Element:
     )
 
 
-def _step(step: Step, start: float, length: float) -> Element:
+def _step(step: TimelineEntry, start: float, length: float) -> Element:
     left = min(max((step.start - start) / length, 0), 1)
     width = min(step.duration_s / length, 1 - left)
     return tag(

@@ -24,7 +24,7 @@ class Tone(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Step:
+class TimelineEntry:
     start: float
     label: str
     tone: Tone
@@ -57,9 +57,11 @@ class Story:
     def of_kind(self, kind: str) -> list[TaskEvent]:
         return [happening for happening in self.happenings if happening.kind == kind]
 
-    def steps(self) -> list[Step]:
-        steps = [Step(self.task.accepted, "you", Tone.PERSON, self.task.text)]
-        steps += [Step(t.accepted, "you", Tone.PERSON, t.text) for t in self.joined if t.text]
+    def steps(self) -> list[TimelineEntry]:
+        steps = [TimelineEntry(self.task.accepted, "you", Tone.PERSON, self.task.text)]
+        steps += [
+            TimelineEntry(t.accepted, "you", Tone.PERSON, t.text) for t in self.joined if t.text
+        ]
         steps += [_call(record, self.end) for record in self.calls]
         steps += [step for happening in self.happenings for step in _happened(happening)]
         steps.sort(key=lambda step: step.start)
@@ -106,38 +108,38 @@ def clock(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
 
 
-def _call(record: CallRecord, end: float) -> Step:
+def _call(record: CallRecord, end: float) -> TimelineEntry:
     tones = {"succeeded": Tone.GOOD, "failed": Tone.BAD, "rejected": Tone.BAD, "unknown": Tone.BAD}
     outcome = record.state.value
     tone = tones.get(outcome, Tone.HALTED if record.state.final else Tone.QUIET)
     label = "skipped" if outcome == "not_executed" else outcome
     start = record.started or record.finished or end
-    step = Step(start, label, tone, signature(record.call), result_words(record.detail))
+    step = TimelineEntry(start, label, tone, signature(record.call), result_words(record.detail))
     return _lasting(step, record.finished or end)
 
 
-def _happened(happening: TaskEvent) -> Iterator[Step]:
+def _happened(happening: TaskEvent) -> Iterator[TimelineEntry]:
     facts, when = happening.facts, happening.time
     if happening.kind == "model":
         start, detail = when - facts["duration_s"], tokens(usage_of(happening))
         label = "model" if facts["purpose"] == "plan" else facts["purpose"]
         if facts["error"]:
-            yield Step(start, label, Tone.BAD, facts["error"], "", facts["duration_s"])
+            yield TimelineEntry(start, label, Tone.BAD, facts["error"], "", facts["duration_s"])
         else:
             text = facts["text"] or "(calls only)"
-            yield Step(start, label, Tone.MODEL, text, detail, facts["duration_s"])
+            yield TimelineEntry(start, label, Tone.MODEL, text, detail, facts["duration_s"])
     elif happening.kind == "image":
         size = f"{facts['width']}x{facts['height']}"
-        yield Step(when, "picture", Tone.QUIET, f"{facts['label']}, {size}")
+        yield TimelineEntry(when, "picture", Tone.QUIET, f"{facts['label']}, {size}")
     elif happening.kind in ("status", "notice"):
         waits = {"approval": "approval", "answer": "question"}
         if label := waits.get(facts.get("waiting_for", ""), ""):
-            yield Step(when, label, Tone.HALTED, facts["text"])
+            yield TimelineEntry(when, label, Tone.HALTED, facts["text"])
         elif facts.get("state") == State.STOPPING.value:
-            yield Step(when, "stopping", Tone.HALTED, facts["text"])
+            yield TimelineEntry(when, "stopping", Tone.HALTED, facts["text"])
         else:
-            yield Step(when, "note", Tone.QUIET, facts["text"])
+            yield TimelineEntry(when, "note", Tone.QUIET, facts["text"])
 
 
-def _lasting(step: Step, end: float) -> Step:
+def _lasting(step: TimelineEntry, end: float) -> TimelineEntry:
     return replace(step, duration_s=max(0.0, end - step.start))

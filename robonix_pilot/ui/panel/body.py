@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from robonix_pilot.msg import Status, TaskResult, TaskStatus
 from robonix_pilot.ui.panel import wording
-from robonix_pilot.ui.panel.pictures import Pictures
+from robonix_pilot.ui.panel.pictures import PictureViewer
 from robonix_pilot.ui.panel.qt import QtCore, QtGui, QtWidgets
 from robonix_pilot.ui.panel.rows import RowList
-from robonix_pilot.ui.panel.widgets import GAP, Caption, Notice, Paragraph, Policy, font, stack
+from robonix_pilot.ui.panel.widgets import GAP, Caption, NoticeBox, Paragraph, Policy, font, stack
 from robonix_pilot.ui.panel.wording import Row
 
 _TWO_COLUMNS_FROM = 38  # line heights
 
 
-class Body(QtWidgets.QScrollArea):
+class TaskPane(QtWidgets.QScrollArea):
     """It shows the task in front, or one that was picked from the list until a new one starts."""
 
     def __init__(self) -> None:
@@ -29,9 +29,9 @@ class Body(QtWidgets.QScrollArea):
         self.task = Paragraph(3)
         self.task.setFont(font(self.font(), 1.2, bold=True))
         self.reply = Paragraph(8, follow=True)
-        self.cause = Notice()
+        self.cause = NoticeBox()
         self.plan = RowList("No steps yet")
-        self.pictures = Pictures()
+        self.pictures = PictureViewer()
         self.recent = RowList("No tasks yet")
 
         top = stack(self.heading, self.back, across=True)

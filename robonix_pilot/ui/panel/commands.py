@@ -26,14 +26,14 @@ REPEAT_STOP_S = 2.0
 _REFUSALS = range(TaskResult.INVALID_TASK, TaskResult.ABORTED)
 
 
-class Kind(enum.Enum):
+class CommandKind(enum.Enum):
     STOP = "stop"
     CLEAR = "confirmation"
     DECISION = "decision"
     TASK = "task"
 
 
-class Outcome(enum.Enum):
+class CommandOutcome(enum.Enum):
     DONE = enum.auto()
     FAILED = enum.auto()  # the pilot said so
     UNSENT = enum.auto()
@@ -42,33 +42,33 @@ class Outcome(enum.Enum):
 
 @dataclass(frozen=True)
 class Answer:
-    kind: Kind
-    outcome: Outcome
+    kind: CommandKind
+    outcome: CommandOutcome
     message: str = ""
     text: str = ""  # of a new task, so that it need not be typed again
 
     def words(self) -> str:
         message, at = self.message.rstrip("."), time.strftime("%H:%M:%S")
-        if self.outcome is Outcome.DONE:
-            if self.kind is Kind.STOP:
+        if self.outcome is CommandOutcome.DONE:
+            if self.kind is CommandKind.STOP:
                 return f"Stop confirmed at {at}{'' if message == 'stopped' else f': {message}'}."
             return f"{message[:1].upper()}{message[1:]}."
         cause = {
-            Outcome.UNSENT: "the pilot cannot be reached",
-            Outcome.UNANSWERED: "the pilot did not answer",
+            CommandOutcome.UNSENT: "the pilot cannot be reached",
+            CommandOutcome.UNANSWERED: "the pilot did not answer",
         }.get(self.outcome, message)
-        if self.kind is Kind.STOP:
+        if self.kind is CommandKind.STOP:
             return (
                 f"STOP NOT CONFIRMED at {at}: {cause}. If the robot moves, use its emergency stop."
             )
-        if self.outcome is Outcome.UNANSWERED:
+        if self.outcome is CommandOutcome.UNANSWERED:
             return f"The pilot did not answer, but may yet act on your {self.kind.value}."
         return f"Your {self.kind.value} was not taken: {cause}."
 
 
 @dataclass(eq=False)
-class _Request:
-    kind: Kind
+class _SentCommand:
+    kind: CommandKind
     ready: Callable[[], bool]
     send: Callable[[], Future]
     read: Callable[[Any], None]
@@ -79,7 +79,7 @@ class _Request:
     early: Future | None = None  # a stop's answer, while a repeat of it is still on its way
 
 
-class Commands:
+class CommandSender:
     """Use it only on the thread that spins the node."""
 
     def __init__(self, node: Node, pilot: str, tell: Callable[[Answer], None]) -> None:
@@ -88,25 +88,25 @@ class Commands:
         self._clear = node.create_client(Trigger, f"{pilot}/clear_stop")
         self._approve = node.create_client(Approve, f"{pilot}/approve")
         self._tasks = ActionClient(node, RunTask, f"{pilot}/run_task")
-        self._open: list[_Request] = []
+        self._open: list[_SentCommand] = []
         self._stops = 0
 
     def stop(self) -> None:
         self._stops += 1
         # Nothing from before a stop may be sent after it, and this stop stands in for the last.
-        self._open = [one for one in self._open if one.sent and one.kind is not Kind.STOP]
-        self._call(Kind.STOP, self._stop, Trigger.Request())
+        self._open = [one for one in self._open if one.sent and one.kind is not CommandKind.STOP]
+        self._call(CommandKind.STOP, self._stop, Trigger.Request())
 
     def withdraw_stop(self) -> None:
         """A stop is otherwise repeated until it is answered."""
-        self._open = [one for one in self._open if one.kind is not Kind.STOP]
+        self._open = [one for one in self._open if one.kind is not CommandKind.STOP]
 
     def clear_stop(self) -> None:
-        self._call(Kind.CLEAR, self._clear, Trigger.Request())
+        self._call(CommandKind.CLEAR, self._clear, Trigger.Request())
 
     def decide(self, call_id: str, allow: bool, reason: str) -> None:
         request = Approve.Request(call_id=call_id, allow=allow, reason=reason)
-        self._call(Kind.DECISION, self._approve, request)
+        self._call(CommandKind.DECISION, self._approve, request)
 
     def run(self, text: str, session_id: str = "", turn_id: str = "") -> None:
         """With `turn_id`, the text is for that turn and no other."""
@@ -117,7 +117,7 @@ class Commands:
             text = ""  # sent again, it would be a new task
         send = partial(self._tasks.send_goal_async, RunTask.Goal(task=task))
         read = partial(self._accepted, text, self._stops)
-        self._begin(_Request(Kind.TASK, self._tasks.server_is_ready, send, read, text))
+        self._begin(_SentCommand(CommandKind.TASK, self._tasks.server_is_ready, send, read, text))
 
     def poll(self, *, silent: bool = False) -> None:
         """Send what waited for discovery, repeat a stop, and report what is overdue."""
@@ -126,12 +126,12 @@ class Commands:
             age = now - request.given
             if age > (ANSWER_S if request.sent and not silent else REACH_S):
                 self._report_overdue(request)
-                if request.kind is not Kind.STOP:
+                if request.kind is not CommandKind.STOP:
                     self._open.remove(request)
                     continue
             # The pilot that was sent a stop may have restarted, or have been unmatched by DDS.
             is_due = request.sent is None or (
-                request.kind is Kind.STOP and now - request.sent > REPEAT_STOP_S
+                request.kind is CommandKind.STOP and now - request.sent > REPEAT_STOP_S
             )
             if is_due and request.early:
                 self._answered(request, request.sent, request.early)
@@ -142,32 +142,32 @@ class Commands:
     def close(self) -> None:
         self._tasks.destroy()
 
-    def _call(self, kind: Kind, client: Any, request: object) -> None:
+    def _call(self, kind: CommandKind, client: Any, request: object) -> None:
         def read(response: Any) -> None:
-            outcome = Outcome.DONE if response.success else Outcome.FAILED
+            outcome = CommandOutcome.DONE if response.success else CommandOutcome.FAILED
             self._tell(Answer(kind, outcome, response.message))
 
         send = partial(client.call_async, request)
-        self._begin(_Request(kind, client.service_is_ready, send, read))
+        self._begin(_SentCommand(kind, client.service_is_ready, send, read))
 
-    def _begin(self, request: _Request) -> None:
+    def _begin(self, request: _SentCommand) -> None:
         self._open.append(request)
         self.poll()
 
-    def _answered(self, request: _Request, sent: float | None, answer: Future) -> None:
+    def _answered(self, request: _SentCommand, sent: float | None, answer: Future) -> None:
         if sent != request.sent:  # the repeat would end a task that the operator gave now
             request.early = answer
             return
         if request in self._open:  # if not, it is late, and corrects what was reported
             self._open.remove(request)
-        elif request.kind is Kind.STOP:
+        elif request.kind is CommandKind.STOP:
             return  # it was answered already, withdrawn, or followed by another
         request.read(answer.result())
 
-    def _report_overdue(self, request: _Request) -> None:
+    def _report_overdue(self, request: _SentCommand) -> None:
         if not request.overdue:
             request.overdue = True
-            outcome = Outcome.UNANSWERED if request.sent else Outcome.UNSENT
+            outcome = CommandOutcome.UNANSWERED if request.sent else CommandOutcome.UNSENT
             self._tell(Answer(request.kind, outcome, text=request.text))
 
     def _accepted(self, text: str, stops_before: int, goal: Any) -> None:
@@ -179,6 +179,6 @@ class Commands:
         """The status tells how a turn ends, but not what became of a task that had none."""
         result = answer.result().result
         if result.error_code in _REFUSALS:
-            self._tell(Answer(Kind.TASK, Outcome.FAILED, result.message, text))
+            self._tell(Answer(CommandKind.TASK, CommandOutcome.FAILED, result.message, text))
         elif result.error_code == TaskResult.NONE and result.message:  # such as a typed "stop"
-            self._tell(Answer(Kind.TASK, Outcome.DONE, result.message))
+            self._tell(Answer(CommandKind.TASK, CommandOutcome.DONE, result.message))

@@ -19,7 +19,7 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import Image
 
 from robonix_pilot.msg import Status, Verdict
-from robonix_pilot.ui.panel.commands import Commands
+from robonix_pilot.ui.panel.commands import CommandSender
 from robonix_pilot.ui.panel.qt import QtCore, Signal
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ _SEARCH_S = 1.0  # rclpy has no event for a change of the graph
 _JOIN_S = 5.0
 
 
-class Link(QtCore.QObject):
+class RosLink(QtCore.QObject):
     """A signal about one pilot starts with its name: it may arrive after another was chosen."""
 
     found = Signal(object)  # the names of all pilots
@@ -62,7 +62,7 @@ class Link(QtCore.QObject):
         self._executor.add_node(self._node)
         self._posted: deque[Callable[[], object]] = deque()
         self._wake = self._node.create_guard_condition(lambda: None)
-        self._commands: dict[str, Commands] = {}
+        self._commands: dict[str, CommandSender] = {}
         self._subscriptions: list[Subscription] = []
         self._pilot = ""
         self._heard: float | None = None
@@ -74,7 +74,7 @@ class Link(QtCore.QObject):
     def watch(self, pilot: str) -> None:
         self._post(partial(self._watch, pilot))
 
-    def command(self, pilot: str, give: Callable[[Commands], None]) -> None:
+    def command(self, pilot: str, give: Callable[[CommandSender], None]) -> None:
         """Give a command to a pilot that is, or was, watched."""
         self._post(lambda: give(self._commands[pilot]))
 
@@ -136,7 +136,7 @@ class Link(QtCore.QObject):
             node.destroy_subscription(subscription)
         self._pilot, self._heard = pilot, None
         if pilot not in self._commands:  # kept, so that a stop outlives a change of pilot
-            self._commands[pilot] = Commands(node, pilot, partial(self.answered.emit, pilot))
+            self._commands[pilot] = CommandSender(node, pilot, partial(self.answered.emit, pilot))
         self._subscriptions = [
             node.create_subscription(Status, f"{pilot}/status", self._on_status, _latched(1)),
             node.create_subscription(

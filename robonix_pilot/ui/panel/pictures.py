@@ -23,7 +23,7 @@ from robonix_pilot.ui.panel.widgets import (
 _WALL_CLOCK_FROM = 1_000_000_000  # an earlier stamp is a simulation's
 
 
-class Pictures(QtWidgets.QWidget):
+class PictureViewer(QtWidgets.QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._kept: deque[tuple[QtGui.QImage, str]] = deque(maxlen=PICTURES)

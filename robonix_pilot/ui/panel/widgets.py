@@ -163,7 +163,7 @@ class Tinted(QtWidgets.QWidget):
         fill(painter, self.rect(), QtGui.QColor(self.tone.value), RADIUS)
 
 
-class Notice(Tinted):
+class NoticeBox(Tinted):
     """A few lines in a tone. It is hidden while it has none."""
 
     def __init__(self, *, closable: bool = False) -> None:

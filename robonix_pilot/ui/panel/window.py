@@ -9,13 +9,13 @@ from sensor_msgs.msg import Image
 
 from robonix_pilot.msg import Status, Verdict
 from robonix_pilot.ui.panel import wording
-from robonix_pilot.ui.panel.body import Body
+from robonix_pilot.ui.panel.body import TaskPane
 from robonix_pilot.ui.panel.cards import ApprovalCard, OpenStopsCard, QuestionCard, UnconfirmedCard
-from robonix_pilot.ui.panel.commands import Answer, Commands, Kind, Outcome
+from robonix_pilot.ui.panel.commands import Answer, CommandKind, CommandOutcome, CommandSender
 from robonix_pilot.ui.panel.header import Banner, ContextMeter, Picker, StopButton
-from robonix_pilot.ui.panel.link import VERDICTS, Link
+from robonix_pilot.ui.panel.link import VERDICTS, RosLink
 from robonix_pilot.ui.panel.qt import QtCore, QtWidgets
-from robonix_pilot.ui.panel.widgets import GAP, Notice, stack
+from robonix_pilot.ui.panel.widgets import GAP, NoticeBox, stack
 from robonix_pilot.ui.panel.wording import StateLabel, Tone
 
 TITLE = "Pilot"
@@ -28,7 +28,7 @@ _RUNNING = (Status.ACTIVE, Status.WAITING_INPUT, Status.STOPPING)
 class Panel(QtWidgets.QWidget):
     """Once it has a pilot, only the operator changes it: STOP must reach the intended robot."""
 
-    def __init__(self, link: Link, pilot: str = "") -> None:
+    def __init__(self, link: RosLink, pilot: str = "") -> None:
         super().__init__()
         self.pilot = ""
         self._link = link
@@ -65,10 +65,10 @@ class Panel(QtWidgets.QWidget):
         self.setWindowTitle(TITLE)
         self.picker, self.meter = Picker(), ContextMeter()
         self.banner, self.stop = Banner(), StopButton()
-        self.notice, self.diagnostics = Notice(closable=True), Notice()
+        self.notice, self.diagnostics = NoticeBox(closable=True), NoticeBox()
         self.open_stops, self.unconfirmed = OpenStopsCard(), UnconfirmedCard()
         self.approval, self.question = ApprovalCard(), QuestionCard()
-        self.body = Body()
+        self.body = TaskPane()
         self.entry, self.send = QtWidgets.QLineEdit(), QtWidgets.QPushButton("Send")
         self.entry.setAccessibleName("Task")
         self.entry.setTextMargins(4, 3, 4, 3)
@@ -115,18 +115,18 @@ class Panel(QtWidgets.QWidget):
     def _stop(self) -> None:
         if self._ended or not self.pilot:  # whoever presses it must not think that it has worked
             cause = "ROS was shut down" if self._ended else "no pilot is chosen"
-            self._notify(Answer(Kind.STOP, Outcome.FAILED, cause).words(), Tone.BAD)
+            self._notify(Answer(CommandKind.STOP, CommandOutcome.FAILED, cause).words(), Tone.BAD)
             return
-        self._command(Commands.stop)
+        self._command(CommandSender.stop)
         self._notify("Stopping: waiting for the robot to confirm…", Tone.ASKING)
 
     def _withdraw_stops(self) -> None:
         while self._unanswered:
-            self._link.command(self._unanswered.pop(), Commands.withdraw_stop)
+            self._link.command(self._unanswered.pop(), CommandSender.withdraw_stop)
         self._draw()
 
     def _clear_stop(self) -> None:
-        self._command(Commands.clear_stop)
+        self._command(CommandSender.clear_stop)
 
     def _decide(self, call_id: str, allow: bool, reason: str) -> None:
         self._command(lambda pilot: pilot.decide(call_id, allow, reason))
@@ -139,7 +139,7 @@ class Panel(QtWidgets.QWidget):
             self.entry.clear()
             self._command(lambda pilot: pilot.run(text))
 
-    def _command(self, give: Callable[[Commands], None]) -> None:
+    def _command(self, give: Callable[[CommandSender], None]) -> None:
         self._link.command(self.pilot, give)
         self._notify("")
 
@@ -193,18 +193,21 @@ class Panel(QtWidgets.QWidget):
             self.diagnostics.say("\n".join(lines), Tone.ASKING)
 
     def _on_answer(self, pilot: str, answer: Answer) -> None:
-        here, done = pilot == self.pilot, answer.outcome is Outcome.DONE
+        here, done = pilot == self.pilot, answer.outcome is CommandOutcome.DONE
         if here and answer.text and not self.entry.text():
             self.entry.setText(answer.text)
-        if answer.kind is Kind.STOP:
+        if answer.kind is CommandKind.STOP:
             self._unanswered.discard(pilot)
-            if answer.outcome in (Outcome.UNSENT, Outcome.UNANSWERED):
+            if answer.outcome in (CommandOutcome.UNSENT, CommandOutcome.UNANSWERED):
                 self._unanswered.add(pilot)
             self._draw()
-        if here and done and answer.kind is Kind.DECISION:
+        if here and done and answer.kind is CommandKind.DECISION:
             return  # the status shows it
         words = answer.words() if here else f"{pilot}: {answer.words()}"
-        doubts_stop = here and (answer.kind, answer.outcome) == (Kind.STOP, Outcome.FAILED)
+        doubts_stop = here and (answer.kind, answer.outcome) == (
+            CommandKind.STOP,
+            CommandOutcome.FAILED,
+        )
         if doubts_stop and self._status and self._status.unconfirmed:
             words = ""
         self._notify(words, Tone.GOOD if done else Tone.BAD, doubts_stop=doubts_stop)

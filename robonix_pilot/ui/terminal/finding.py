@@ -22,7 +22,7 @@ class NotRunningError(Exception):
 
 
 @dataclass(frozen=True)
-class Target:
+class PilotAddress:
     name: str  # for people
     address: str
     access: Access
@@ -37,7 +37,7 @@ def state_home() -> Path:
     return Path(str(defaults_for()["state_dir"])).expanduser().parent
 
 
-def find_pilot(options: argparse.Namespace) -> Target:
+def find_pilot(options: argparse.Namespace) -> PilotAddress:
     """Raises ConfigError if there are several, or NotRunningError."""
     first, *others = found = find_pilots(options)
     if others:
@@ -46,7 +46,7 @@ def find_pilot(options: argparse.Namespace) -> Target:
     return first
 
 
-def find_pilots(options: argparse.Namespace) -> list[Target]:
+def find_pilots(options: argparse.Namespace) -> list[PilotAddress]:
     """The one that the options name; else all that run here; else the one at Robonix's port."""
     loaded, named = _load(options)
     settings, access = loaded.settings, Access.load(loaded.settings.grpc)
@@ -66,9 +66,9 @@ def find_pilots(options: argparse.Namespace) -> list[Target]:
     raise NotRunningError(f"no pilot is running with its state in {folder}{others}")
 
 
-def running_pilots(access: Access) -> list[Target]:
+def running_pilots(access: Access) -> list[PilotAddress]:
     return [
-        Target(_name(folder), address, access)
+        PilotAddress(_name(folder), address, access)
         for folder in _folders_with(PILOT_ADDRESS_FILE)
         if (address := _address_in(folder))
     ]
@@ -103,9 +103,9 @@ def _as_ros_args(name: str) -> list[str]:
     return ["--ros-args", "-r", f"__ns:=/{'/'.join(namespace)}", "-r", f"__node:={node}"]
 
 
-def _at(address: str, access: Access) -> Target:
+def _at(address: str, access: Access) -> PilotAddress:
     address = str(Address.parse(address))
-    return Target(address, address, access, f" --pilot {address}")
+    return PilotAddress(address, address, access, f" --pilot {address}")
 
 
 def _folders_with(file_name: str) -> list[Path]:

@@ -16,9 +16,9 @@ from robonix_pilot.client.connection import Connection, PilotError, PilotUnreach
 from robonix_pilot.client.stopping import AFTER_FAILURE_S, deliver
 from robonix_pilot.control.messages import CONTROL, enum_numbers, pb
 from robonix_pilot.rpc.schema import Message
-from robonix_pilot.ui.terminal.finding import Target, running_pilots
+from robonix_pilot.ui.terminal.finding import PilotAddress, running_pilots
 from robonix_pilot.ui.web.naming import is_node_name, key_of, name_of
-from robonix_pilot.ui.web.stops import Phase, Stop, Stops
+from robonix_pilot.ui.web.stops import Phase, StopAttempt, StopAttempts
 
 IDLE_POLL_S, BUSY_POLL_S = 0.4, 0.15
 LOST_AFTER_S = 1.2  # with a poll, that is under 2 s
@@ -32,14 +32,14 @@ def as_json(message: Message) -> dict[str, Any]:
     return json_format.MessageToDict(message, preserving_proto_field_name=True)
 
 
-class Link:
-    def __init__(self, target: Target, on_change: Callable[[], None]) -> None:
+class ControlLink:
+    def __init__(self, target: PilotAddress, on_change: Callable[[], None]) -> None:
         self.key = key_of(target)
         self.latest = ""  # the pilot's state, as the page gets it
         self._target = target
         self._connection = Connection(target.address, target.access)
         self._on_change = on_change
-        self._stops = Stops()
+        self._stops = StopAttempts()
         self._status: Message | None = None
         self._heard = 0.0
         self._lost = ""
@@ -95,7 +95,7 @@ class Link:
         self._stops.withdraw()  # a page that made one keeps it, for the next console
         await self._connection.close()
 
-    async def _deliver(self, stop: Stop) -> None:
+    async def _deliver(self, stop: StopAttempt) -> None:
         def note(failure: PilotError | None) -> bool:
             if failure and str(failure) != stop.message:
                 stop.message = str(failure)

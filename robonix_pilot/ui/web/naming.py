@@ -7,20 +7,20 @@ import ipaddress
 from robonix_pilot.rpc.access import Address
 from robonix_pilot.rpc.schema import Message
 from robonix_pilot.settings.ros_args import NODE
-from robonix_pilot.ui.terminal.finding import Target
+from robonix_pilot.ui.terminal.finding import PilotAddress
 
 
-def is_node_name(target: Target) -> bool:
+def is_node_name(target: PilotAddress) -> bool:
     """Such a pilot runs on this machine, and has another port after each start."""
     return target.name.startswith("/")
 
 
-def key_of(target: Target) -> str:
+def key_of(target: PilotAddress) -> str:
     """It means the same robot after the console has restarted, which a position would not."""
     return target.name.strip("/").replace("/", ".")
 
 
-def name_of(target: Target, status: Message | None) -> str:
+def name_of(target: PilotAddress, status: Message | None) -> str:
     """The name that the user gave, else the one that the pilot tells, else its address."""
     if target.name != target.address:
         return key_of(target).removesuffix(f".{NODE}")

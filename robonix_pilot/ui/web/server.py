@@ -13,9 +13,9 @@ from google.protobuf.json_format import ParseError
 
 from robonix_pilot.client.connection import PilotError, PilotUnreachableError
 from robonix_pilot.control.messages import CONTROL
-from robonix_pilot.ui.terminal.finding import Target
+from robonix_pilot.ui.terminal.finding import PilotAddress
 from robonix_pilot.ui.web.guard import Guard, add_headers
-from robonix_pilot.ui.web.link import Link
+from robonix_pilot.ui.web.link import ControlLink
 
 STATIC = Path(__file__).with_name("static")
 HEARTBEAT_S = 0.4
@@ -29,10 +29,10 @@ _METHODS = CONTROL.methods.keys() - {"WatchEvents"} | {_WITHDRAW}
 class Console:
     """While no browser is open, it sends the pilots nothing but the stops that are still open."""
 
-    def __init__(self, targets: Sequence[Target], guard: Guard) -> None:
+    def __init__(self, targets: Sequence[PilotAddress], guard: Guard) -> None:
         self._guard = guard
         self._browsers: set[asyncio.Event] = set()
-        links = [Link(target, self._wake) for target in targets]
+        links = [ControlLink(target, self._wake) for target in targets]
         self._links = {link.key: link for link in links}
         self._following: list[asyncio.Task[None]] = []
         self._files = {path.name: path for path in STATIC.iterdir()} | {"": STATIC / "index.html"}
@@ -87,7 +87,7 @@ class Console:
         return socket
 
     async def _send_changes(self, socket: web.WebSocketResponse) -> None:
-        changed, sent = asyncio.Event(), dict[Link, str]()
+        changed, sent = asyncio.Event(), dict[ControlLink, str]()
         self._browsers.add(changed)
         links = self._links.values()
         self._following = self._following or [asyncio.create_task(one.follow()) for one in links]

@@ -25,7 +25,7 @@ class Phase(str, enum.Enum):
 
 
 @dataclass(eq=False)
-class Stop:
+class StopAttempt:
     request: Message
     made: float  # on the monotonic clock
     made_at: float  # on the wall clock, for people
@@ -38,23 +38,23 @@ class Stop:
         return {"phase": self.phase.value, "message": self.message, "made": self.made_at}
 
 
-class Stops:
+class StopAttempts:
     """An outcome is shown only while the pilot's status gives no later news."""
 
     def __init__(self) -> None:
-        self._by_sender: dict[str, Stop] = {}
-        self._outcome: Stop | None = None
+        self._by_sender: dict[str, StopAttempt] = {}
+        self._outcome: StopAttempt | None = None
         self._situation: object = None  # in the first status after the outcome
 
     @property
-    def open(self) -> list[Stop]:
+    def open(self) -> list[StopAttempt]:
         return [stop for stop in self._by_sender.values() if stop.phase is Phase.OPEN]
 
     @property
-    def shown(self) -> Stop | None:
+    def shown(self) -> StopAttempt | None:
         return next(iter(self.open), self._outcome)
 
-    def take(self, request: Message) -> Stop:
+    def take(self, request: Message) -> StopAttempt:
         """A repeat gives the stop that is known. A sender's new stop stands in for its last."""
         if not request.sender.id:  # then it cannot be a repeat
             request.sender.id = uuid.uuid4().hex
@@ -67,11 +67,11 @@ class Stops:
         ended = [sender for sender, stop in self._by_sender.items() if stop.phase is not Phase.OPEN]
         for sender in ended[:-ENDED_KEPT]:
             del self._by_sender[sender]
-        stop = Stop(request, now - request.age_s, time.time() - request.age_s, asked=now)
+        stop = StopAttempt(request, now - request.age_s, time.time() - request.age_s, asked=now)
         self._by_sender[request.sender.id] = stop
         return stop
 
-    def end(self, stop: Stop, phase: Phase, message: str) -> None:
+    def end(self, stop: StopAttempt, phase: Phase, message: str) -> None:
         stop.phase, stop.message = phase, message
         self._outcome, self._situation = stop, None
 
@@ -96,7 +96,7 @@ class Stops:
             self._outcome = None
 
 
-def _withdraw(stop: Stop) -> None:
+def _withdraw(stop: StopAttempt) -> None:
     stop.phase = Phase.WITHDRAWN
     if stop.delivery:
         stop.delivery.cancel()

@@ -46,8 +46,8 @@ async def connected_to_planner():
 
 @pytest.mark.parametrize("reply", [*AGREE, *REFUSE, *REDIRECT])
 async def test_only_an_agreement_counts_as_one(reply):
-    word, sureness = await choose(AGREEMENT, reply)
-    assert (word == "Yes" and sureness >= MIN_CONFIDENCE) is (reply in AGREE)
+    word, confidence = await choose(AGREEMENT, reply)
+    assert (word == "Yes" and confidence >= MIN_CONFIDENCE) is (reply in AGREE)
     assert word == "Other" or reply not in REDIRECT
 
 

@@ -251,6 +251,6 @@ async def test_doubt_about_a_name_that_the_grammar_forces_asks_nothing():
             return {"message": {"content": text}, "logprobs": {"content": content}}, Usage()
 
     reader = Reader(Server(), Notation([Tool("go", "Go.", both)]), [], ["go"])
-    (step,), sureness = await reader.read("go to 1, -2")
+    (step,), confidence = await reader.read("go to 1, -2")
     assert step.arguments == {"x": 1, "y": -2}
-    assert sureness == pytest.approx(math.exp(-0.1))  # the sign still counts
+    assert confidence == pytest.approx(math.exp(-0.1))  # the sign still counts

@@ -13,7 +13,7 @@ from robonix_pilot.cli.web import main
 from robonix_pilot.control.messages import pb
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.ui.terminal.finding import Target
+from robonix_pilot.ui.terminal.finding import PilotAddress
 from robonix_pilot.ui.web import link
 from robonix_pilot.ui.web.naming import name_of
 from support.terminal import Command, pilot_in
@@ -76,7 +76,7 @@ def test_beyond_loopback_it_needs_a_token_and_https(monkeypatch, flags, token, r
 )
 def test_a_pilot_gets_the_most_telling_name(name, address, pilot_id, shown):
     status = pilot_id and pb.PilotStatus(pilot_id=pilot_id, host_name="its-computer")
-    assert name_of(Target(name or address, address, Access()), status) == shown
+    assert name_of(PilotAddress(name or address, address, Access()), status) == shown
 
 
 async def test_a_stop_finds_a_restarted_pilot_and_lapses_while_no_page_shows_it(
@@ -92,7 +92,7 @@ async def test_a_stop_finds_a_restarted_pilot_and_lapses_while_no_page_shows_it(
         return phase
 
     async with pilot_in(tmp_path, name="other") as other:  # which has taken its old port
-        one = link.Link(Target("/robot/pilot", other.address, Access()), changed.set)
+        one = link.ControlLink(PilotAddress("/robot/pilot", other.address, Access()), changed.set)
         with monkeypatch.context() as patch:
             patch.setattr(link, "LAPSE_S", 0.01)
             assert await ends_as('{"sender": {"id": "a", "stops": 1}}') == "lapsed"

@@ -10,7 +10,7 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.template import Template
-from robonix_pilot.executor.messages.view import View
+from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag
 
@@ -23,7 +23,7 @@ class ActionDriver(Driver):
         options = entry.options.mapping(["message", "feedback", "result"], ["name", "type"])
         self.kind = kind = load_interface(options["type"], "action")
         self._template = Template(kind.Goal, options.get("message"), entry, host.ros.now)
-        self._feedback = View(kind.Feedback, options.get("feedback"))
+        self._feedback = MessageSelection(kind.Feedback, options.get("feedback"))
         self._replies = ReplyReader(kind.Result, options.get("result"), entry, self.schema())
         self.name = name = host.ros.resolve(options["name"])
         self._client = ActionClient.of(host.ros, kind, name)

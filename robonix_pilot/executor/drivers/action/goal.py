@@ -17,7 +17,7 @@ from robonix_pilot.executor.drivers.action.monitor import ENDED
 from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten
 from robonix_pilot.executor.messages.reply import ReplyReader
-from robonix_pilot.executor.messages.view import View
+from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.waiting import Flag, first_of
@@ -36,7 +36,7 @@ class Goal(Operation):
         client: ActionClient,
         message: Any,
         arguments: JsonObject,
-        feedback: View,
+        feedback: MessageSelection,
         replies: ReplyReader,
         places: Places,
     ) -> None:

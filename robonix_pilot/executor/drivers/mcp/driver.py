@@ -82,7 +82,7 @@ class McpDriver(Importer):
     def prepare(self, arguments: JsonObject) -> Operation:
         plain = with_unit_quaternions(plain_arguments(arguments))
         judge = partial(self._condition.why_false, arguments=plain) if self._condition else None
-        return ToolCall(
+        return McpCall(
             self.host.mcp, self._server, self._tool, plain, notify=self._notify, judge=judge
         )
 
@@ -122,7 +122,7 @@ def _is_valid(schema: Any) -> bool:
     return True
 
 
-class ToolCall(Operation):
+class McpCall(Operation):
     """MCP does not answer a cancel. So a halt either gives up the end, or waits for it."""
 
     notes_first = True

@@ -22,7 +22,7 @@ from rclpy.node import Node
 
 from robonix_pilot.core.images import Image, ImageError, NoImage
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.ros.node.cameras.graph import Problem, Source, find_source
+from robonix_pilot.ros.node.cameras.graph import CameraProblem, CameraTopic, find_source
 from robonix_pilot.ros.node.cameras.viewpoint import Viewpoint
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.settings.camera import CameraSettings
@@ -59,14 +59,14 @@ class Feed:
         self._discovered_by = 0.0  # only the first request waits for a publisher to show
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._closing = threading.Event()
-        self._source: Source | None = None
+        self._source: CameraTopic | None = None
         self._subscription: Any = None
         self._subscribed_at: float | None = None  # until the first frame
         self._keep_until = 0.0
         self._frame: Any = None  # taken, and not yet decoded
         self._arrived: float | None = None  # drivers' stamps can be zero, or years out
         self._shown: tuple[float, Image] | None = None
-        self._problem: Problem | None = None
+        self._problem: CameraProblem | None = None
         self._silent = False  # a whole wait went by with no frame, and none has come since
         self._wake = node.create_guard_condition(lambda: None)
         self._executor = SingleThreadedExecutor(context=node.context)
@@ -87,7 +87,7 @@ class Feed:
 
     def health(self) -> Health:
         name, found = f"camera {self._name}", self._find_source()
-        if problem := found if isinstance(found, Problem) else self._problem:
+        if problem := found if isinstance(found, CameraProblem) else self._problem:
             return Health(name, Level.ERROR, f"{problem.cause}; {problem.remedy}")
         if self._arrived is None:
             return Health(name, Level.OK, f"{self._topic} has a publisher; no frame was needed yet")
@@ -112,11 +112,11 @@ class Feed:
             except Exception as error:
                 # Whatever went wrong, the turn is waiting for an answer.
                 log.exception("Camera %s failed", self._name)
-                found = Problem(f"the camera failed: {error}", "see the pilot's log")
+                found = CameraProblem(f"the camera failed: {error}", "see the pilot's log")
             answered = time.monotonic()
             if fast_run:
                 self._keep_until = max(self._keep_until, answered + FAST_ROUND_S)
-            if isinstance(found, Problem):
+            if isinstance(found, CameraProblem):
                 request.answer.set_result(NoImage(self._name, found.cause))
             else:
                 request.answer.set_result(found)
@@ -136,11 +136,11 @@ class Feed:
                 self._viewpoint.listen()
         return self._requests.get()
 
-    def _capture(self, request: _Request) -> Image | Problem:
+    def _capture(self, request: _Request) -> Image | CameraProblem:
         if not self._discovered_by:
             self._discovered_by = max(request.deadline, time.monotonic() + DISCOVERY_WAIT_S)
         found = self._find_source()
-        while isinstance(found, Problem):
+        while isinstance(found, CameraProblem):
             undiscovered = time.monotonic() < self._discovered_by
             if not undiscovered or self._closing.wait(_GRAPH_POLL_S):
                 self._unsubscribe()
@@ -154,10 +154,10 @@ class Feed:
         elif not self._silent:
             self._drop_queued()
         result = self._next_picture(request.newer_than, 0.0 if self._silent else deadline)
-        self._problem = result if isinstance(result, Problem) else None
+        self._problem = result if isinstance(result, CameraProblem) else None
         return result
 
-    def _next_picture(self, newer_than: float, deadline: float) -> Image | Problem:
+    def _next_picture(self, newer_than: float, deadline: float) -> Image | CameraProblem:
         bad = None
         # A camera whose frames were bad last time gets one try, so as not to slow every round.
         for _ in range(1 if self._problem else _BAD_FRAMES):
@@ -170,7 +170,7 @@ class Feed:
                     frame, f"camera {self._name}{self._describe(frame)}", self._settings
                 )
             except ImageError as error:
-                bad = Problem(f"bad frame: {error}", "check the driver's output format")
+                bad = CameraProblem(f"bad frame: {error}", "check the driver's output format")
             else:
                 self._shown = (self._arrived, image)
                 return image
@@ -196,23 +196,27 @@ class Feed:
             self._executor.spin_once(left)
         return True
 
-    def _fell_silent(self) -> Problem:
+    def _fell_silent(self) -> CameraProblem:
         self._silent = True
         remedy = "check the driver and the network, or raise camera.wait_s for a slow camera"
         if self._arrived is None:
             if self._source and not self._source.reliable:
                 remedy += "; best effort loses large frames"
-            return Problem(f"no frames: {self._topic} has a publisher, but nothing came", remedy)
+            return CameraProblem(
+                f"no frames: {self._topic} has a publisher, but nothing came", remedy
+            )
         age = time.monotonic() - self._arrived
-        return Problem(f"stale: the last frame seen on {self._topic} is {age:.1f} s old", remedy)
+        return CameraProblem(
+            f"stale: the last frame seen on {self._topic} is {age:.1f} s old", remedy
+        )
 
     def _is_fresh(self, arrived: float, newer_than: float) -> bool:
         return arrived > newer_than and time.monotonic() - arrived <= self._settings.max_age_s
 
-    def _find_source(self) -> Source | Problem:
+    def _find_source(self) -> CameraTopic | CameraProblem:
         return find_source(self._node, self._topic, self._settings.reliability)
 
-    def _subscribe(self, source: Source) -> None:
+    def _subscribe(self, source: CameraTopic) -> None:
         self._unsubscribe()
         self._subscription = self._node.create_subscription(
             source.message_type, self._topic, self._on_frame, source.qos

@@ -13,7 +13,7 @@ _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": Com
 
 
 @dataclass(frozen=True)
-class Source:
+class CameraTopic:
     message_type: Any
     reliable: bool
 
@@ -25,29 +25,31 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Problem:
+class CameraProblem:
     cause: str  # for the model and the operator
     remedy: str  # for the operator
 
 
-def find_source(node: Node, topic: str, reliability: str) -> Source | Problem:
+def find_source(node: Node, topic: str, reliability: str) -> CameraTopic | CameraProblem:
     publishers = node.get_publishers_info_by_topic(topic)
     if not publishers:
-        return Problem(f"no publisher on {topic}", _where_to_look(node, topic))
+        return CameraProblem(f"no publisher on {topic}", _where_to_look(node, topic))
     kind = next((p.topic_type for p in publishers if p.topic_type in _TYPES), None)
     if kind is None:
-        return Problem(
+        return CameraProblem(
             f"wrong type: {topic} carries {publishers[0].topic_type}",
             "name an Image or CompressedImage topic in camera.topics",
         )
     offers = [p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers]
     if reliability == "reliable" and not any(offers):
-        return Problem(
+        return CameraProblem(
             f"QoS mismatch: {topic} is best effort, and camera.reliability is reliable",
             "set camera.reliability to auto",
         )
     # Best effort loses large frames, and a reliable reader never matches a best-effort writer.
-    return Source(_TYPES[kind], all(offers) if reliability == "auto" else reliability == "reliable")
+    return CameraTopic(
+        _TYPES[kind], all(offers) if reliability == "auto" else reliability == "reliable"
+    )
 
 
 def _where_to_look(node: Node, topic: str) -> str:

@@ -12,7 +12,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from robonix_pilot.core.calls import CallRecord, CallState
-from robonix_pilot.core.policy.rules import World
+from robonix_pilot.core.policy.rules import ConditionScope
 from robonix_pilot.core.status import PilotStatus
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
 
@@ -77,7 +77,7 @@ def read_sightings(text: str) -> list[tuple[str, Spot]]:
         raise ValueError(f"each sighting needs what, frame, x and y ({error!r})") from None
 
 
-def surroundings(world: World, sightings: Sequence[tuple[str, Spot]]) -> Iterator[Marker]:
+def surroundings(world: ConditionScope, sightings: Sequence[tuple[str, Spot]]) -> Iterator[Marker]:
     for index, (name, corners) in enumerate(world.zones.items()):
         border = _shape(
             "zones", 2 * index, Marker.LINE_STRIP, Spot(world.frame), 0.03, (0.06, 0.0, 0.0), RED
