@@ -6,7 +6,7 @@ import contextlib
 import os
 import select
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TextIO
 
 
@@ -30,12 +30,3 @@ def at_end_of_stdin(callback: Callable[[], object]) -> None:
             callback()
 
     threading.Thread(target=watch, name="stdin", daemon=True).start()
-
-
-def tied_to_stdin(command: Sequence[str], signal_name: str) -> list[str]:
-    """The command, such that its process group gets the signal once our end of its stdin closes.
-
-    The shell becomes the program and leaves a watcher. The kernel closes the pipe however we die.
-    """
-    watcher = f"(read -r _ <&3; kill -s {signal_name} 0)"
-    return ["/bin/sh", "-c", f'exec 3<&0; {watcher} & exec "$@" 3<&- </dev/null', "sh", *command]

@@ -69,7 +69,7 @@ class Assembly:
             stack.push_async_callback(transcriber.close)
         journal = self._open_journal()  # its lock comes before anything that two pilots would share
 
-        embedded = await self._spawn_executor()
+        embedded = self._spawn_executor()
         ros = self._join_ros()
         cameras = ros.cameras if ros else None
         robonix = await self._find_robonix(access, embedded)
@@ -163,12 +163,11 @@ class Assembly:
         self._stack.callback(journal.close)
         return journal
 
-    async def _spawn_executor(self) -> EmbeddedExecutor | None:
+    def _spawn_executor(self) -> EmbeddedExecutor | None:
         if self._settings.atlas != "embedded":
             return None
         embedded = EmbeddedExecutor(self._settings, self._ros_args)
         self._stack.push_async_callback(embedded.close)
-        await embedded.spawn()
         return embedded
 
     async def _find_robonix(self, access: Access, embedded: EmbeddedExecutor | None) -> Deployment:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import logging
 import os
 import sys
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Sequence
+from subprocess import PIPE
 from typing import TYPE_CHECKING
 
 from robonix_pilot.app import ros_arguments
+from robonix_pilot.children import Child
+from robonix_pilot.core.waits import within
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.schema import DECLARATIONS, Settings
 
@@ -36,31 +37,14 @@ class ExecutorRefusedError(Exception):
 
 
 class EmbeddedExecutor:
-    """The child has a session of its own, so a terminal's Ctrl-C reaches only the pilot.
-
-    It stops the robot and exits when its stdin closes, however the pilot has ended.
-    """
+    """The child stops the robot and exits when its stdin closes, however the pilot has ended."""
 
     def __init__(self, settings: Settings, ros_args: Sequence[str]) -> None:
         self.address = "127.0.0.1:0"
         self._settings = settings
         self._ros_args = ros_arguments.for_executor(ros_args)
-        self._child: Process | None = None
         self._keeper: asyncio.Task[None] | None = None
-
-    async def spawn(self) -> None:
-        """Start the process, which then loads while the pilot does."""
-        settings = self._settings
-        flags = ["--exit-with-stdin", "--listen", self.address, "--state-dir", settings.state_dir]
-        flags += [f"--capabilities-file={settings.capabilities_file}"]
-        flags += [f"--places-file={settings.places_file}"]
-        self._child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "robonix_pilot.executor", *flags, *self._ros_args),
-            stdin=PIPE,
-            stdout=PIPE,
-            env=_environment(settings),
-            start_new_session=True,
-        )
+        self._child = self._spawn()  # it loads while the pilot does
 
     async def ready(self, access: Access) -> None:
         """Wait until it serves at `address`, and from then on restart it if it dies or hangs."""
@@ -73,24 +57,36 @@ class EmbeddedExecutor:
             await asyncio.wait([self._keeper])
         await self._end()
 
+    def _spawn(self) -> Child:
+        settings = self._settings
+        flags = ["--exit-with-stdin", "--listen", self.address, "--state-dir", settings.state_dir]
+        flags += [f"--capabilities-file={settings.capabilities_file}"]
+        flags += [f"--places-file={settings.places_file}"]
+        return Child(
+            [sys.executable, "-m", "robonix_pilot.executor", *flags, *self._ros_args],
+            grace_s=EXIT_TIMEOUT_S,
+            stdin=PIPE,
+            stdout=PIPE,
+            env=_environment(settings),
+        )
+
     async def _read_address(self) -> None:
-        assert self._child and self._child.stdout
         try:
-            line = await asyncio.wait_for(self._child.stdout.readline(), START_TIMEOUT_S)
-        except asyncio.TimeoutError:
+            line = await within(START_TIMEOUT_S, self._child.ask())
+        except TimeoutError:
             line = b""
         word, _, address = line.decode(errors="replace").strip().partition(" ")
         if word != "ready":
             await self._end()
-            if self._child.returncode == _REFUSED:
+            if self._child.status == _REFUSED:
                 raise ExecutorRefusedError("see its own message")
-            raise ConfigError(f"the embedded executor did not start ({self._fate()})")
+            raise ConfigError(f"the embedded executor did not start ({self._child.fate})")
         self.address = address
 
     async def _keep(self, access: Access) -> None:
         loop = asyncio.get_running_loop()
         attempt = 0
-        while self._child:
+        while True:
             started = loop.time()
             watchdog = asyncio.create_task(self._kill_if_hung(access))
             try:
@@ -99,11 +95,11 @@ class EmbeddedExecutor:
                 watchdog.cancel()
             await self._end()
             attempt = 0 if loop.time() - started > STEADY_S else attempt
-            log.error("The embedded executor ended (%s); starting it again", self._fate())
+            log.error("The embedded executor ended (%s); starting it again", self._child.fate)
             await asyncio.sleep(RESTART_DELAYS_S[min(attempt, len(RESTART_DELAYS_S) - 1)])
             attempt += 1
             try:
-                await self.spawn()
+                self._child = self._spawn()
                 await self._read_address()
                 log.info("The embedded executor is back (process %d)", self._child.pid)
             except (ConfigError, ExecutorRefusedError, OSError) as error:
@@ -121,27 +117,12 @@ class EmbeddedExecutor:
                 misses = misses + 1 if problem else 0
         finally:
             await channel.close()
-        self._kill("does not answer")
+        log.error("The embedded executor does not answer, and is killed: check the robot")
+        self._child.kill()
 
     async def _end(self) -> None:
-        if not self._child or not self._child.stdin:
-            return
-        self._child.stdin.close()
-        try:
-            await asyncio.wait_for(self._child.wait(), EXIT_TIMEOUT_S)
-        except asyncio.TimeoutError:
-            self._kill("does not exit")
-            await self._child.wait()
-
-    def _kill(self, fault: str) -> None:
-        assert self._child
-        log.error("The embedded executor %s, and is killed: check the robot", fault)
-        with contextlib.suppress(ProcessLookupError):
-            self._child.kill()
-
-    def _fate(self) -> str:
-        status = (self._child and self._child.returncode) or 0
-        return f"signal {-status}" if status < 0 else f"exit status {status}"
+        if not await asyncio.to_thread(self._child.end):
+            log.error("The embedded executor does not exit, and is killed: check the robot")
 
 
 def _environment(settings: Settings) -> dict[str, str]:

@@ -164,7 +164,7 @@ def test_a_round_of_waypoints_does_not_take_the_base_back_from_a_rival(rig):
 
 
 def test_the_base_stands_when_the_pilot_is_killed(rig):
-    pilot, executor = rig.pilot.processes()
+    pilot, executor = rig.pilot.processes()[:2]
     leave_a_path_unread(rig, pilot.kill)
     executor.wait(60)
     assert rig.metres_moved_from_now() == 0 and not rig.is_running("follow_path")

@@ -62,9 +62,13 @@ class Process:
     def signal_group(self, number):
         os.killpg(self.popen.pid, number)
 
-    def children(self):
-        with open(f"/proc/{self.popen.pid}/task/{self.popen.pid}/children") as file:  # noqa: PTH123
-            return [int(pid) for pid in file.read().split()]
+    def executor(self):
+        (found,) = (
+            child
+            for child in psutil.Process(self.popen.pid).children()
+            if "robonix_pilot.executor" in child.cmdline()
+        )
+        return found
 
     def wait(self):
         """The exit status, once its children, which share its output, are gone too."""

@@ -1,6 +1,5 @@
 """Signals and crashes while the robot drives. The model is scripted."""
 
-import os
 import signal
 
 import pytest
@@ -34,8 +33,7 @@ def stack(own_stack):
 
 def test_a_dead_executor_is_restarted_and_the_robot_stopped(stack, probe, session):
     task_id = stack.drive(session_id=session)
-    (executor,) = stack.pilot.children()
-    os.kill(executor, signal.SIGKILL)
+    stack.pilot.executor().kill()
     assert probe.result(task_id).error_code != TaskResult.NONE
     stack.pilot.wait_for_log("executor is back")
     stack.wait_for_world(moving=False)

@@ -6,7 +6,6 @@ import pytest
 
 pytest.importorskip("robonix_pilot.msg")
 
-import psutil
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from support.stack import Stack
@@ -19,8 +18,7 @@ from support.stack import Stack
 def test_it_is_replaced_by_one_that_stops_the_robot(tmp_path):
     with Stack(tmp_path, "--turn-stop-timeout-s", "0.5", speed=0.05) as stack:
         stack.drive()
-        (executor,) = psutil.Process(stack.pilot.popen.pid).children()
-        executor.suspend()
+        stack.pilot.executor().suspend()
         with stack.client() as client:
             assert not client.stop().confirmed
         stack.pilot.wait_for_log("does not answer, and is killed")

@@ -7,15 +7,15 @@ import base64
 import importlib.util
 import json
 import sys
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, Protocol
 
 import cv2
 
+from robonix_pilot.children import Child
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
 from robonix_pilot.executor.seeing.sightings import names_match
 from robonix_pilot.executor.seeing.view import View
@@ -55,7 +55,7 @@ class ModelDetector:
     def __init__(self, model: str, python: str = "") -> None:
         self._command = (python or sys.executable, "-I", str(_PROGRAM), model)
         self._installed = bool(python or importlib.util.find_spec("transformers"))
-        self._child: Process | None = None
+        self._child: Child | None = None
         self._one_at_a_time = asyncio.Lock()
 
     async def detect(self, view: View, words: Sequence[str]) -> list[Box]:
@@ -71,17 +71,11 @@ class ModelDetector:
     async def _exchange(self, request: bytes) -> dict[str, Any]:
         async with self._one_at_a_time:
             try:
-                if self._child is None or self._child.returncode is not None:
-                    self._child = await asyncio.create_subprocess_exec(
-                        *self._command, stdin=PIPE, stdout=PIPE
-                    )
+                if self._child is None or self._child.status is not None:
+                    self._child = Child(self._command, stdin=PIPE, stdout=PIPE)
             except OSError as error:
                 return {"error": f"{self._command[0]}: {error.strerror}"}
-            assert self._child.stdin and self._child.stdout
-            with suppress(ConnectionError):  # it has ended, and may have said why
-                self._child.stdin.write(request)
-                await self._child.stdin.drain()
-            line = await self._child.stdout.readline()
+            line = await self._child.ask(request)
             answer: dict[str, Any] = json.loads(line) if line else {"error": "its process ended"}
             if "error" in answer:
                 await self._child.wait()

@@ -7,24 +7,21 @@ import http.client
 import json
 import os
 import socket
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from robonix_pilot.children import Child
 from robonix_pilot.model.local.cache import Progress, locked_cache
 from robonix_pilot.model.local.errors import LocalModelError
 from robonix_pilot.model.local.program import server_command
 from robonix_pilot.model.local.weights import LOOKER, PLANNER, Weights, find_weights
-from robonix_pilot.stdio import tied_to_stdin
 
 _HOST = "127.0.0.1"
 _START_TIMEOUT_S = 300
-_STOP_TIMEOUT_S = 10
 _MAX_THREADS = 8  # past this, memory sets the pace
 _THREADS_VARIABLE = "ROBONIX_LOCAL_THREADS"
 
@@ -59,9 +56,8 @@ def serve(
         def start(model: Weights, port: int) -> Callable[[], dict[str, Any]]:
             log = stack.enter_context(tempfile.TemporaryFile())
             command = [*program, *_arguments(model, port, threads, window_tokens, cache)]
-            return partial(
-                _wait_until_ready, stack.enter_context(_running(command, log)), port, log
-            )
+            server = stack.enter_context(Child(command, stdout=log, stderr=log))
+            return partial(_wait_until_ready, server, port, log)
 
         ready = start(chosen, port)
         settings = {"vlm.upstream": _url(port), "vlm.model": chosen.name}
@@ -122,35 +118,13 @@ def _free_port(wanted: int = 0) -> int:
         raise LocalModelError(f"cannot listen at port {wanted}: {error}") from None
 
 
-@contextlib.contextmanager
-def _running(command: Sequence[str], log: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
-    process = subprocess.Popen(
-        tied_to_stdin(command, "KILL"),
-        stdin=subprocess.PIPE,
-        stdout=log,
-        stderr=log,
-        start_new_session=True,
-    )
-    assert process.stdin is not None
-    try:
-        yield process
-    finally:
-        process.stdin.close()
-        process.kill()
-        process.wait(_STOP_TIMEOUT_S)
-
-
-def _wait_until_ready(
-    process: subprocess.Popen[bytes], port: int, log: IO[bytes]
-) -> dict[str, Any]:
+def _wait_until_ready(server: Child, port: int, log: IO[bytes]) -> dict[str, Any]:
     """The server's properties. It announces nothing, and answers 503 while it loads."""
-    deadline = time.monotonic() + _START_TIMEOUT_S
-    while time.monotonic() < deadline:
-        if (properties := _ask(port, "/props")) is not None:
-            return properties
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            status = process.wait(0.1)
-            raise LocalModelError(f"llama-server ended with status {status}: {_first_error(log)}")
+    if (properties := server.ready(partial(_ask, port, "/props"), _START_TIMEOUT_S)) is not None:
+        return properties
+    if server.status is not None:
+        cause = _first_error(log)
+        raise LocalModelError(f"llama-server ended with status {server.status}: {cause}")
     raise LocalModelError(f"llama-server was not ready after {_START_TIMEOUT_S} s")
 
 

@@ -9,12 +9,13 @@ import asyncio
 import logging
 import os
 import pickle
-import subprocess
 import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from subprocess import DEVNULL, PIPE
 
+from robonix_pilot.children import Child
 from robonix_pilot.core.calls import Batch
 from robonix_pilot.robonix.outbound.jobs import Job
 from robonix_pilot.robonix.outbound.link import Route
@@ -23,7 +24,8 @@ log = logging.getLogger(__name__)
 
 BEAT_S = 0.25
 RESTART_S = 1.0
-_PROGRAM = "robonix_pilot.robonix.outbound.watchdog_process"
+GIVE_UP_S = 30.0  # on a plan that is not seen to end
+_COMMAND = (sys.executable, "-m", "robonix_pilot.robonix.outbound.watchdog_process")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Watchdog:
 
     def __init__(self) -> None:
         self._plans: dict[str, OpenPlan] = {}
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
         self._started = float("-inf")
         self._told = b""
         self._beat: asyncio.TimerHandle | None = None
@@ -49,19 +51,15 @@ class Watchdog:
 
     def start(self) -> None:
         """Have the process ready before it is needed: it takes a moment to load."""
-        if self._child and self._child.poll() is not None:
-            log.error("The watchdog ended (status %d); starting it again", self._child.returncode)
+        if self._child and self._child.status is not None:
+            log.error("The watchdog ended (status %d); starting it again", self._child.status)
             self._end()
         if self._child or self._closed or time.monotonic() - self._started < RESTART_S:
             return
         self._started, self._told = time.monotonic(), b""
         try:
-            self._child = subprocess.Popen(
-                [sys.executable, "-m", _PROGRAM],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                bufsize=0,
-                start_new_session=True,  # Robonix ends the pilot by killing its process group
+            self._child = Child(
+                _COMMAND, grace_s=2 * GIVE_UP_S, stdin=PIPE, stdout=DEVNULL, bufsize=0
             )
         except OSError as error:
             log.error("Cannot start the watchdog: %s", error)
@@ -107,6 +105,6 @@ class Watchdog:
 
     def _end(self) -> None:
         if self._child:
-            with self._child:  # on leaving, it closes the pipe and collects the process
-                self._child.kill()
+            self._child.kill()
+            self._child.end()
             self._child = None

@@ -13,7 +13,7 @@ import sys
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.waits import within
 from robonix_pilot.robonix.outbound.link import Link
-from robonix_pilot.robonix.outbound.watchdog import BEAT_S, OpenPlan
+from robonix_pilot.robonix.outbound.watchdog import BEAT_S, GIVE_UP_S, OpenPlan
 from robonix_pilot.stdio import can_take_a_line
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 FROZEN_AFTER_BEATS = 6  # 1.5 s, as at our own executor
 REPEATS = 3
 REPEAT_S = 0.5
-GIVE_UP_S = 30.0
 
 
 async def _serve() -> None:

@@ -5,28 +5,24 @@ from __future__ import annotations
 import contextlib
 import os
 import secrets
-import signal
-import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from robonix_pilot.children import Child
 from robonix_pilot.client import Client, PilotError
 from robonix_pilot.ros.support.context import RosError, ros_context
 from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
 from robonix_pilot.sim.client import WorldClient
-from robonix_pilot.stdio import tied_to_stdin
 
 _START_S = 120.0
 _STOP_S = 20.0
-_LOOK_EVERY_S = 0.05
 _DOMAINS = range(215, 233)  # valid on Linux, and far from the low ones that robots use
 # What could lead ROS off this machine, or give the pilot a real robot's settings.
 _FOREIGN = (
@@ -83,7 +79,7 @@ class Stage:
         self._environment.pop("ROS_LOCALHOST_ONLY", None)
         if os.environ.get("ROS_DISTRO") == "humble":  # later distributions warn of it
             self._environment["ROS_LOCALHOST_ONLY"] = "1"
-        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._processes: dict[str, Child] = {}
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Stage:
@@ -98,18 +94,17 @@ class Stage:
     def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
         with self._stack:
             if isinstance(error, PilotError):
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    self._processes["pilot"].wait(1)
+                self._processes["pilot"].ends_within(1)
                 self.check()  # if the pilot has ended, its log gives the better cause
                 raise StageError(str(error)) from None
 
     def check(self) -> None:
         """Raise StageError if a process has ended."""
         for name, process in self._processes.items():
-            if process.poll() is not None:
+            if process.status is not None:
                 lines = self._log(name).read_text(errors="replace").strip().splitlines()
-                if process.returncode < 0 or not lines:
-                    raise StageError(f"the {name} ended with status {process.returncode}")
+                if process.status < 0 or not lines:
+                    raise StageError(f"the {name} ended with status {process.status}")
                 raise StageError(f"the {name} ended: {lines[-1].removeprefix('robonix-pilot: ')}")
 
     def _start(self, stack: contextlib.ExitStack) -> None:
@@ -127,8 +122,8 @@ class Stage:
         ]
         address_before = self._noted_address()
         # They end in the reverse order, so the pilot can stop the robot first.
-        stack.enter_context(self._running("simulator", ["sim", "--speed", str(self._speed)]))
-        stack.enter_context(self._running("pilot", pilot))
+        stack.enter_context(self._spawn("simulator", ["sim", "--speed", str(self._speed)]))
+        stack.enter_context(self._spawn("pilot", pilot))
         with _environment(self._environment):
             context = stack.enter_context(ros_context())
             self.node = Node("operator", namespace=self.namespace, context=context)
@@ -139,14 +134,18 @@ class Stage:
 
     def _connect(self, address_before: tuple[str, int]) -> Client:
         """An address that was in the folder before may be that of a real robot's pilot."""
-        deadline = time.monotonic() + _START_S
-        while (noted := self._noted_address()) == address_before or not noted[0]:
+
+        def new_address() -> str | None:
             self.check()
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"the pilot was not ready after {_START_S:g} s")
-            time.sleep(_LOOK_EVERY_S)
-        self.address = noted[0]
-        return Client(noted[0])
+            noted = self._noted_address()
+            return noted[0] if noted[0] and noted != address_before else None
+
+        address = self._processes["pilot"].ready(new_address, _START_S)
+        self.check()
+        if address is None:
+            raise TimeoutError(f"the pilot was not ready after {_START_S:g} s")
+        self.address = address
+        return Client(address)
 
     def _noted_address(self) -> tuple[str, int]:
         """What the pilot writes once it serves, and when it did so."""
@@ -156,29 +155,13 @@ class Stage:
         except FileNotFoundError:
             return "", 0
 
-    @contextlib.contextmanager
-    def _running(self, name: str, arguments: Sequence[str]) -> Iterator[None]:
+    def _spawn(self, name: str, arguments: Sequence[str]) -> Child:
         command = [sys.executable, "-m", "robonix_pilot", *arguments]
         command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
         with self._log(name).open("wb") as log:
-            process = self._processes[name] = subprocess.Popen(
-                tied_to_stdin(command, "TERM"),
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                env=self._environment,
-                start_new_session=True,  # Ctrl-C is ours to handle
-            )
-        assert process.stdin is not None
-        try:
-            yield
-        finally:
-            process.stdin.close()
-            try:
-                process.wait(_STOP_S)
-            except subprocess.TimeoutExpired:
-                os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+            child = Child(command, grace_s=_STOP_S, stdout=log, stderr=log, env=self._environment)
+        self._processes[name] = child
+        return child
 
     def _log(self, name: str) -> Path:
         return self.state_dir / f"{name}.log"
