@@ -24,9 +24,7 @@ class Model:
     def __init__(self) -> None:
         self.exchanges: list[Exchange] = []
         self._script: Callable[[Received], Say] = lambda _: Say("Done.")
-        self._server = ScriptedServer(
-            self._reply, context_window=WINDOW_TOKENS, strict=False, record=False
-        )
+        self._server = ScriptedServer(self._reply, context_window=WINDOW_TOKENS, strict=False)
         self.url = self._server.url
 
     def follow(self, script: Callable[[Received], Say]) -> None:

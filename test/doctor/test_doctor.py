@@ -9,10 +9,11 @@ import pytest
 
 from robonix_pilot.cli.main import main
 from robonix_pilot.executor.process import running_executor
-from robonix_pilot.model.scripted import Call, Fail, ScriptedServer
+from robonix_pilot.model.scripted import Call, Fail
 from robonix_pilot.robonix.constants import Transport
 from robonix_pilot.robonix.outbound.atlas import AtlasClient
 from robonix_pilot.rpc.access import Access
+from support.scripted import RecordingServer
 
 cv2 = pytest.importorskip("cv2")
 np = pytest.importorskip("numpy")
@@ -40,7 +41,7 @@ def but(defect, reply):
 @pytest.fixture
 def doctor(tmp_path, capsys):
     def run(*flags, script=able, **server):
-        with ScriptedServer(script, **server) as model:
+        with RecordingServer(script, **server) as model:
             common = ["--atlas", "embedded", "--listen", "127.0.0.1:0", "--state-dir", tmp_path]
             common += ["--vlm-upstream", model.url, "--vlm-model", model.model]
             status = main(["doctor", *map(str, (*common, *flags))])
@@ -101,7 +102,7 @@ def test_a_missing_model_and_a_bad_key(doctor):
 
 
 def test_the_other_models_and_speech(doctor):
-    with ScriptedServer(but(lambda r: r.images, "What?"), transcripts=[""]) as other:
+    with RecordingServer(but(lambda r: r.images, "What?"), transcripts=[""]) as other:
         output = doctor(
             *("--vlm-fallback-upstream", other.url, "--vlm-look-model", "eye"),
             *("--speech-upstream", other.url, "--speech-model", "w"),

@@ -8,7 +8,8 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from robonix_pilot.model.scripted import Call, Fail, ScriptedServer
+from robonix_pilot.model.scripted import Call, Fail
+from support.scripted import RecordingServer
 
 SUITE = """
 - {instruction: grab, kind: a, given: {robot_at: kitchen}, expect: {holding: red cup, says: have}}
@@ -20,7 +21,7 @@ SUITE = """
 
 def evaluate(folder, suite, replies):
     (folder / "suite.yaml").write_text(suite)
-    with ScriptedServer(replies) as server:
+    with RecordingServer(replies) as server:
         command = [sys.executable, "-m", "robonix_pilot", "eval", "--suite", "suite.yaml", "--json"]
         command += ["--vlm-upstream", server.url, "--vlm-model", server.model]
         command += ["--vlm-images", "off"]

@@ -4,8 +4,9 @@ import asyncio
 import json
 import threading
 
-from robonix_pilot.model.scripted import Call, Gate, Say, ScriptedServer
+from robonix_pilot.model.scripted import Call, Say
 from support.engine import bench, call
+from support.scripted import Gate, RecordingServer
 from support.terminal import Command, command
 
 SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}, "fast": {"type": "boolean"}}}
@@ -18,7 +19,7 @@ SENTENCES = """
 
 
 async def with_model(home, replies, *arguments):
-    with ScriptedServer(replies) as server:
+    with RecordingServer(replies) as server:
         flags = "--vlm-upstream", server.url, "--vlm-model", server.model, "--json"
         ran = await command(home, *arguments, *flags)
     assert ran.status == 0, ran.errors
@@ -53,7 +54,7 @@ async def test_a_signal_ends_it_while_the_model_writes(tmp_path):
     async with bench(tmp_path / "robonix_pilot" / "pilot") as b:
         await b.submit()
     asked = threading.Event()
-    with ScriptedServer(lambda _: asked.set() or Say(Gate())) as server:
+    with RecordingServer(lambda _: asked.set() or Say(Gate())) as server:
         async with Command(
             tmp_path, "replay", "last", "--vlm-upstream", server.url, "--vlm-model", "m"
         ) as replay:

@@ -18,9 +18,10 @@ from robonix_pilot.core.status import Level
 from robonix_pilot.model import transport
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
-from robonix_pilot.model.scripted import Call, Cut, Fail, Gate, Raw, Say, ScriptedServer
+from robonix_pilot.model.scripted import Call, Fail, Raw, Say
 from robonix_pilot.settings.vlm import VlmSettings
 from support.model import DONE, REQUEST, connected, delta, error_of, fragment, reply_of
+from support.scripted import Cut, Gate, RecordingServer
 
 GO = Call("go", {"to": "dock"})
 
@@ -171,8 +172,8 @@ async def test_one_attempt_for_each_call_and_health_follows():
 async def test_a_wrong_endpoint_or_key_names_the_setting_and_no_secret(caplog):
     caplog.set_level(logging.DEBUG)
     moved = Fail(308, headers={"Location": "/elsewhere?key=sk-secret"})
-    with ScriptedServer([moved, Raw(b"<html>")], api_key="sk-secret") as server:
-        with ScriptedServer() as gone:
+    with RecordingServer([moved, Raw(b"<html>")], api_key="sk-secret") as server:
+        with RecordingServer() as gone:
             pass
         for url, key, words in [
             (gone.url, "sk-secret", "connection refused"),
@@ -263,7 +264,7 @@ async def test_the_window_is_corrected_by_what_happens():
 
 
 async def test_a_later_request_differs_from_the_first_only_in_its_body():
-    with ScriptedServer(["One.", "Two."], api_key="sk-secret") as server:
+    with RecordingServer(["One.", "Two."], api_key="sk-secret") as server:
         client = ChatClient(Endpoint(server.url, server.model, "sk-secret"), VlmSettings())
         await reply_of(client)
         longer = dataclasses.replace(REQUEST, messages=(UserMessage("far longer " * 50),))

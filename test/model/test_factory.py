@@ -4,10 +4,11 @@ import pytest
 
 from robonix_pilot.core.status import Level
 from robonix_pilot.model.factory import Models
-from robonix_pilot.model.scripted import Gate, Say, ScriptedServer
+from robonix_pilot.model.scripted import Say
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.vlm import VlmSettings
 from support.model import REQUEST, error_of, reply_of
+from support.scripted import Gate, RecordingServer
 
 GOOD = VlmSettings(upstream="http://127.0.0.1:1/v1", model="m", api_key="sk-secret")
 
@@ -37,7 +38,7 @@ def sent(server):
 
 
 async def test_each_role_has_its_model_and_a_key_stays_with_its_server():
-    with ScriptedServer("ab") as main, ScriptedServer("c") as other:
+    with RecordingServer("ab") as main, RecordingServer("c") as other:
         models = Models(
             dataclasses.replace(
                 GOOD, upstream=main.url, look_model="eye", fallback_upstream=other.url
@@ -54,7 +55,7 @@ async def test_each_role_has_its_model_and_a_key_stays_with_its_server():
 
 async def test_the_model_and_server_change_while_a_reply_is_under_way():
     gate = Gate()
-    with ScriptedServer([Say("a", gate, "b"), "c"]) as first, ScriptedServer("d") as second:
+    with RecordingServer([Say("a", gate, "b"), "c"]) as first, RecordingServer("d") as second:
         settings = dataclasses.replace(GOOD, upstream=first.url)
         models = Models(settings)
         planner = models.planner
@@ -74,7 +75,7 @@ async def test_the_model_and_server_change_while_a_reply_is_under_way():
 
 
 async def test_warming_finds_a_model_that_is_not_listed():
-    with ScriptedServer() as server:
+    with RecordingServer() as server:
         models = Models(dataclasses.replace(GOOD, upstream=server.url))
         models.warm()
         await models.planner.context_window()

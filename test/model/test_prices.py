@@ -8,9 +8,10 @@ from robonix_pilot.core.chat import Usage
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.prices import Prices
-from robonix_pilot.model.scripted import Raw, ScriptedServer
+from robonix_pilot.model.scripted import Raw
 from robonix_pilot.settings.vlm import VlmSettings
 from support.model import DONE, connected, delta, error_of, event, reply_of
+from support.scripted import RecordingServer
 
 pytest.importorskip("genai_prices")
 
@@ -52,7 +53,7 @@ async def test_a_cost_that_the_server_states_is_kept():
 
 async def test_a_reply_that_was_cut_is_paid_for():
     used = event({"usage": {"prompt_tokens": 1000, "completion_tokens": 100}})
-    with ScriptedServer([Raw(delta("length", content="Well"), used, DONE)]) as server:
+    with RecordingServer([Raw(delta("length", content="Well"), used, DONE)]) as server:
         client = ChatClient(Endpoint(server.url, "gpt-4o"), VlmSettings())
         error = await error_of(client)
         await client.close()

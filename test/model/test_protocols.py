@@ -10,10 +10,11 @@ from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Origin, ToolCall, ToolMessage, UserMessage
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
-from robonix_pilot.model.scripted import Call, Cut, Fail, Raw, Say, ScriptedServer
+from robonix_pilot.model.scripted import Call, Fail, Raw, Say
 from robonix_pilot.settings.vlm import VlmSettings
 from support.engine import bench
 from support.model import PROTOCOLS, REQUEST, TOOLS, connected, error_of, event, reply_of
+from support.scripted import Cut, RecordingServer
 
 PLAN = Say("On my way.", Call("go", {"to": "home"}), Call("halt"), reasoning="a secret thought")
 FRAME = UserMessage("Now seen.", Origin.FRAME, (Image(b"jpeg", "camera front"),))
@@ -143,7 +144,7 @@ async def test_each_ending_has_its_fault(protocol, reply, fault):
 async def test_the_key_goes_in_the_protocols_own_header(protocol, monkeypatch):
     pytest.importorskip("anthropic")
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "not-for-this-server")
-    with ScriptedServer(["Hello."], api_key="sk-right") as server:
+    with RecordingServer(["Hello."], api_key="sk-right") as server:
         client = ChatClient(
             Endpoint(server.url, "scripted", "sk-right", protocol=protocol), VlmSettings()
         )
@@ -156,7 +157,7 @@ async def test_the_key_goes_in_the_protocols_own_header(protocol, monkeypatch):
 
 async def test_a_session_survives_restarts_and_each_change_of_protocol(tmp_path):
     pytest.importorskip("anthropic")
-    with ScriptedServer([Say(Call("move"), reasoning="hm"), "Done."] * 4) as server:
+    with RecordingServer([Say(Call("move"), reasoning="hm"), "Done."] * 4) as server:
         for protocol in ("anthropic", "anthropic", "responses", "chat"):
             client = ChatClient(Endpoint(server.url, "m", protocol=protocol), VlmSettings())
             client.requests = []

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from robonix_pilot.model.scripted import Call, Say, ScriptedServer
+from robonix_pilot.model.scripted import Call, Say
+from support.scripted import RecordingServer
 
 USER = {"role": "user", "content": "Go."}
 RESULT = {"role": "tool", "tool_call_id": "a", "content": "ok"}
@@ -47,7 +48,7 @@ def post(port, body):
     ],
 )
 def test_it_refuses_what_a_strict_server_would(body, reason):
-    with ScriptedServer(["unused"]) as server:
+    with RecordingServer(["unused"]) as server:
         assert post(server.port, body)[0] == 400
     assert reason in server.refusals[0]
 
@@ -59,7 +60,7 @@ def test_the_openai_client_reads_its_streams():
         return Say(f"{request.instruction} {request.results}", Call("go", {"to": "the dock"}))
 
     with (
-        ScriptedServer(script) as server,
+        RecordingServer(script) as server,
         openai.OpenAI(base_url=server.url, api_key="k") as api,
         api.chat.completions.stream(model="m", messages=[USER, calling(), RESULT]) as stream,
     ):

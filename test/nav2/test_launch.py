@@ -16,9 +16,10 @@ from nav_msgs.msg import Odometry
 from rclpy.time import Time
 from tf2_ros import Buffer, TransformListener
 
-from robonix_pilot.model.scripted import Call, ScriptedServer
+from robonix_pilot.model.scripted import Call
 from robonix_pilot.msg import TaskResult
 from support.probe import Probe
+from support.scripted import RecordingServer
 
 pytestmark = [
     pytest.mark.timeout(400),
@@ -40,7 +41,7 @@ def lighter_parameters(folder):
 
 @pytest.fixture
 def launched(tmp_path):
-    with ScriptedServer(lambda _: "Done.") as model:
+    with RecordingServer(lambda _: "Done.") as model:
         command = ["ros2", "launch", "robonix_pilot", "nav2_sim.launch.py"]
         command += [f"upstream:={model.url}", f"model:={model.model}"]
         command += [f"nav2_params_file:={lighter_parameters(tmp_path)}"]

@@ -13,10 +13,11 @@ pytest.importorskip("rclpy")
 import psutil
 
 from robonix_pilot.model.local import NoServerError
-from robonix_pilot.model.scripted import Call, Received, ScriptedServer
+from robonix_pilot.model.scripted import Call, Received
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.sim.stage import models, script
 from support.process import alive
+from support.scripted import RecordingServer
 from support.sim import eventually
 
 DEMO = [sys.executable, "-m", "robonix_pilot", "demo"]
@@ -76,7 +77,7 @@ def test_a_stop_phrase_is_confirmed_although_it_starts_no_task(tmp_path):
 
 def test_it_takes_the_configured_model_and_nothing_else_of_a_real_robot():
     replies = [Call("pick", {"object": "red cup"}), "I have it.\x1b[2J"]
-    with ScriptedServer(replies, api_key="a-secret-key") as server:
+    with RecordingServer(replies, api_key="a-secret-key") as server:
         ended = demo(
             "fetch the cup",
             ROBONIX_VLM_UPSTREAM=server.url,

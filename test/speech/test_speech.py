@@ -5,11 +5,12 @@ import pytest
 
 from robonix_pilot.core.chat import Fault, ModelError
 from robonix_pilot.core.status import Level
-from robonix_pilot.model.scripted import Fail, Gate, Raw, ScriptedServer
+from robonix_pilot.model.scripted import Fail, Raw
 from robonix_pilot.settings.speech import SpeechSettings
 from robonix_pilot.speech import audio
 from robonix_pilot.speech.factory import transcriber_for
 from support.model import speak, whisper_tiny
+from support.scripted import Gate, RecordingServer
 
 
 def tone(rate):
@@ -77,7 +78,7 @@ def test_speech_is_off_by_default(tmp_path):
 
 async def test_a_transcription_server(tmp_path):
     replies = [" Go  home.\n", Fail(404, "model w does not exist")]
-    with ScriptedServer(transcripts=replies, api_key="k") as server:
+    with RecordingServer(transcripts=replies, api_key="k") as server:
         speech = transcriber_for(SpeechSettings("w", server.url, "k", "en"), tmp_path)
         assert await speech.transcribe(bytes(32000)) == "" and not server.uploads
         assert await speech.transcribe(PCM) == "Go home."
@@ -90,7 +91,7 @@ async def test_a_transcription_server(tmp_path):
 
 
 async def test_a_server_that_never_answers(tmp_path):
-    with ScriptedServer(transcripts=[Raw(Gate())]) as server:
+    with RecordingServer(transcripts=[Raw(Gate())]) as server:
         speech = transcriber_for(SpeechSettings("w", server.url, timeout_s=0.2), tmp_path)
         with pytest.raises(ModelError, match=r"speech\.timeout_s"):
             await speech.transcribe(PCM)

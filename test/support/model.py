@@ -11,8 +11,8 @@ from robonix_pilot.core.chat import ModelError, Request, Tool
 from robonix_pilot.core.messages import UserMessage
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
-from robonix_pilot.model.scripted import ScriptedServer
 from robonix_pilot.settings.vlm import VlmSettings
+from support.scripted import RecordingServer
 
 PROTOCOLS = pytest.mark.parametrize("protocol", ["chat", "responses", "anthropic"])
 DONE = b"data: [DONE]\n\n"
@@ -39,7 +39,7 @@ def fragment(name=None, args=None, **fields):
 @contextlib.asynccontextmanager
 async def connected(*script, key="", protocol="chat", **settings):
     pytest.importorskip("anthropic" if protocol == "anthropic" else "openai")
-    with ScriptedServer(script) as server:
+    with RecordingServer(script) as server:
         client = ChatClient(
             Endpoint(server.url, server.model, key, protocol=protocol), VlmSettings(**settings)
         )

@@ -9,11 +9,12 @@ import uuid
 from collections import deque
 
 from robonix_pilot.client import Client
-from robonix_pilot.model.scripted import Call, Say, ScriptedServer
+from robonix_pilot.model.scripted import Call, Say
 from robonix_pilot.sim import CAMERA_TOPIC, CAPABILITIES_FILE
 from robonix_pilot.sim.client import WorldClient
 from support.probe import Probe
 from support.process import PATIENCE_S, Process
+from support.scripted import RecordingServer
 
 FAR_ROOM = "bedroom"
 ROBOT = ("--atlas", "embedded", "--capabilities-file", CAPABILITIES_FILE)
@@ -35,7 +36,7 @@ class Stack:
 
     def __enter__(self):
         with self._exits as exits:
-            self.model = exits.enter_context(ScriptedServer(self._reply))
+            self.model = exits.enter_context(RecordingServer(self._reply))
             if self._speed:
                 self.sim = Process(
                     *("sim", "--speed", self._speed, "--exit-with-stdin", *self._ros_args[:3])

@@ -7,9 +7,10 @@ pytest.importorskip("robonix_pilot.msg")
 from rcl_interfaces.msg import Log
 from std_msgs.msg import String
 
-from robonix_pilot.model.scripted import Call, Fail, Gate, Say
+from robonix_pilot.model.scripted import Call, Fail, Say
 from robonix_pilot.msg import Task, TaskResult
 from support.probe import LATCHED
+from support.scripted import Gate
 from support.stack import FAR_ROOM, Stack
 
 

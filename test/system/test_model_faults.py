@@ -4,8 +4,9 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from robonix_pilot.model.scripted import Call, Cut, Fail, Raw, Say, ScriptedServer
+from robonix_pilot.model.scripted import Call, Fail, Raw, Say
 from support.model import DONE, delta, event, fragment
+from support.scripted import Cut, RecordingServer
 from support.stack import Stack
 
 DRIVE = Call("navigate", {"room": "kitchen"})
@@ -13,7 +14,7 @@ DRIVE = Call("navigate", {"room": "kitchen"})
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with ScriptedServer(lambda _: "The spare answers.") as spare:
+    with RecordingServer(lambda _: "The spare answers.") as spare:
         flags = ("--vlm-fallback-upstream", spare.url, "--turn-retry-delay-s", 0)
         with Stack(tmp_path_factory.mktemp("faults"), *flags) as stack:
             yield stack

@@ -8,8 +8,8 @@ import pytest
 
 from robonix_pilot.client import AsyncClient
 from robonix_pilot.core.tasks import ErrorCode
-from robonix_pilot.model.scripted import ScriptedServer
 from support.process import Process
+from support.scripted import RecordingServer
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_it_starts_with_no_ros_and_no_atlas_and_keeps_its_journal(start, without
 
 
 def test_the_embedded_executor_shares_the_token(start):
-    with ScriptedServer(["Hello."]) as model:
+    with RecordingServer(["Hello."]) as model:
         flags = ("--ros", "off", "--atlas", "embedded", "--vlm-upstream", model.url)
         pilot = start(*flags, "--vlm-model", model.model, "--grpc-token", "open-sesame")
         address = pilot.wait_for_log(r"gRPC at (\S+),")[1]

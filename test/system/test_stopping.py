@@ -6,8 +6,9 @@ pytest.importorskip("robonix_pilot.msg")
 
 from action_msgs.msg import GoalStatus
 
-from robonix_pilot.model.scripted import Call, Gate, Say
+from robonix_pilot.model.scripted import Call, Say
 from robonix_pilot.msg import Event, Status, Task, TaskResult
+from support.scripted import Gate
 
 STOPPED_DRIVE = [("navigate", "started"), ("navigate", "cancelled")]
 

@@ -9,8 +9,9 @@ pytest.importorskip("robonix_pilot.msg")
 from action_msgs.msg import GoalStatus
 
 from robonix_pilot import msg
-from robonix_pilot.model.scripted import Call, Fail, Gate, Say
+from robonix_pilot.model.scripted import Call, Fail, Say
 from robonix_pilot.msg import Event, Status, TaskResult
+from support.scripted import Gate
 
 
 def test_an_instruction_on_a_topic_moves_the_robot(stack, probe):

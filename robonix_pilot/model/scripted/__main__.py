@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--no-strict", dest="strict", action="store_false")
     options = vars(parser.parse_args())
     try:
-        server = ScriptedServer(_load(options.pop("script")), record=False, **options)
+        server = ScriptedServer(_load(options.pop("script")), **options)
     except (OSError, ValueError, TypeError, ImportError, AttributeError) as error:
         parser.exit(2, f"scripted server: {error}\n")
     with server, contextlib.suppress(KeyboardInterrupt):

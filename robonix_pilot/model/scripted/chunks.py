@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from robonix_pilot.model.scripted.received import Received
-from robonix_pilot.model.scripted.replies import Call, Cut, Gate, Raw, Say
+from robonix_pilot.model.scripted.replies import Call, Interruption, Raw, Say
 
 _WORD = re.compile(r"\s*\S+|\s+")
 
@@ -27,11 +27,11 @@ def render(say: Say, request: Received, tokens_per_s: float) -> Raw:
     def event(delta: dict[str, Any], finish: str | None = None) -> bytes:
         return _event({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
 
-    parts: list[bytes | float | Gate | Cut] = [say.first_token_s]
+    parts: list[bytes | float | Interruption] = [say.first_token_s]
     if streamed:
         parts.append(event({"role": "assistant", "content": ""}))
     tokens = 0
-    for delta in _deltas(say):
+    for delta in deltas(say):
         if not isinstance(delta, dict):
             parts.append(delta)
             continue
@@ -42,7 +42,7 @@ def render(say: Say, request: Received, tokens_per_s: float) -> Raw:
             parts.append(event(delta))
 
     calls = [part for part in say.parts if isinstance(part, Call)]
-    finish, prompt = _ending(say, request)
+    finish, prompt = ending(say, request)
     usage = {"prompt_tokens": prompt, "completion_tokens": tokens, "total_tokens": prompt + tokens}
     if streamed:
         parts.append(event({}, finish))
@@ -59,25 +59,14 @@ def render(say: Say, request: Received, tokens_per_s: float) -> Raw:
     return Raw(*parts, body, content_type="application/json")
 
 
-def render_events(say: Say, request: Received, events: Any) -> Raw:
-    """In a protocol with typed events. `events` is that protocol's `Events`."""
-
-    def written(found: Iterator[dict[str, Any]]) -> bytes:
-        return b"".join(b"event: %s\n%s" % (one["type"].encode(), _event(one)) for one in found)
-
-    parts: list[bytes | float | Gate | Cut] = [say.first_token_s, written(events.start())]
-    deltas = [written(events.delta(d)) if isinstance(d, dict) else d for d in _deltas(say)]
-    return Raw(*parts, *deltas, written(events.end(*_ending(say, request), len(deltas))))
-
-
-def _ending(say: Say, request: Received) -> tuple[str, int]:
+def ending(say: Say, request: Received) -> tuple[str, int]:
     """Why the reply ends, and the size of its prompt."""
     calls = any(isinstance(part, Call) for part in say.parts)
     prompt = request.tokens if say.prompt_tokens is None else say.prompt_tokens
     return say.finish or ("tool_calls" if calls else "stop"), prompt
 
 
-def _deltas(say: Say) -> Iterator[dict[str, Any] | Gate | Cut]:
+def deltas(say: Say) -> Iterator[dict[str, Any] | Interruption]:
     for word in _WORD.findall(say.reasoning):
         yield {"reasoning_content": word}
     index = 0

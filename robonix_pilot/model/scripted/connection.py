@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from robonix_pilot.model.scripted.replies import Cut, Gate, Raw
+from robonix_pilot.model.scripted.replies import Raw
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,13 @@ def respond(client: socket.socket, reply: Raw, headers: Mapping[str, str]) -> bo
             continue
         client.sendall(start + _chunk(unsent))
         start = unsent = b""
-        if isinstance(part, Cut):
-            return False
-        if isinstance(part, Gate):
-            with part.signal() as opened:
-                _wait(client, opened, None)
+        if isinstance(part, int | float):
+            due += part
+            pause(client, max(0.0, due - time.monotonic()) * 1000)
+        elif part.interrupt(client):
             due = time.monotonic()
         else:
-            due += part
-            _wait(client, None, max(0.0, due - time.monotonic()) * 1000)
+            return False
     client.sendall(start + _chunk(unsent) + b"0\r\n\r\n")
     return True
 
@@ -68,9 +66,10 @@ def _chunk(data: bytes) -> bytes:
     return b"%x\r\n%s\r\n" % (len(data), data) if data else b""
 
 
-def _wait(client: socket.socket, signal: socket.socket | None, timeout_ms: float | None) -> None:
+def pause(client: socket.socket, timeout_ms: float | None, *signals: socket.socket) -> None:
+    """Until the time is over or a signal is readable. Raises OSError if the client hangs up."""
     poll = select.poll()
-    for watched in filter(None, (client, signal)):
+    for watched in (client, *signals):
         poll.register(watched, select.POLLIN)
     # A client sends nothing in mid-reply, so a readable socket is a closed one.
     if any(descriptor == client.fileno() for descriptor, _ in poll.poll(timeout_ms)):

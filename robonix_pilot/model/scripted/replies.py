@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import socket
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
@@ -19,38 +17,11 @@ class Call:
     id: str = ""
 
 
-@dataclass(frozen=True)
-class Cut:
-    """Drop the connection at this point."""
+class Interruption(Protocol):
+    """Something that happens in the middle of a reply."""
 
-
-class Gate:
-    """Holds every stream that reaches it until it is opened."""
-
-    def __init__(self) -> None:
-        self.reached = threading.Event()
-        self._lock = threading.Lock()
-        self._opened = False
-        self._latches: list[socket.socket] = []
-
-    def open(self) -> None:
-        with self._lock:
-            self._opened = True
-            while self._latches:
-                self._latches.pop().close()
-
-    @contextmanager
-    def signal(self) -> Iterator[socket.socket]:
-        """A socket that turns readable on opening, so that one wait also sees a client leave."""
-        signal, latch = socket.socketpair()
-        with signal, latch:
-            with self._lock:
-                if self._opened:
-                    latch.close()
-                else:
-                    self._latches.append(latch)
-            self.reached.set()
-            yield signal
+    def interrupt(self, client: socket.socket) -> bool:
+        """False drops the connection."""
 
 
 class Say:
@@ -58,7 +29,7 @@ class Say:
 
     def __init__(
         self,
-        *parts: str | Call | Gate | Cut,
+        *parts: str | Call | Interruption,
         tokens_per_s: float | None = None,
         first_token_s: float = 0.0,
         finish: str = "",
@@ -78,7 +49,7 @@ class Raw:
 
     def __init__(
         self,
-        *parts: bytes | float | Gate | Cut,
+        *parts: bytes | float | Interruption,
         status: int = 200,
         content_type: str = "text/event-stream",
     ) -> None:

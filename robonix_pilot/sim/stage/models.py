@@ -110,7 +110,7 @@ def _scripted(env: Mapping[str, str]) -> Iterator[ChosenModel]:
     from robonix_pilot.model.scripted import ScriptedServer
     from robonix_pilot.sim.stage.script import reply
 
-    with ScriptedServer(reply, record=False) as server:
+    with ScriptedServer(reply) as server:
         arguments = ("--vlm-upstream", server.url, "--vlm-model", server.model)
         description = "SCRIPTED: fixed replies stand in for a model."
         yield ChosenModel(description, arguments, env, scripted=True)

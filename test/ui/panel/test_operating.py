@@ -11,12 +11,13 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from robonix_pilot.model.scripted import Call, Fail, Gate, Say
+from robonix_pilot.model.scripted import Call, Fail, Say
 from robonix_pilot.msg import Status
 from robonix_pilot.ui.panel import commands
 from robonix_pilot.ui.panel.qt import Qt, QtGui, QtWidgets
 from support.executor import Peer
 from support.panel import Desk, click, click_row, enter, press_escape, wait
+from support.scripted import Gate
 from support.stack import Stack
 
 MARKUP = '<b>bold</b> <img src="none.png"> &amp;'
