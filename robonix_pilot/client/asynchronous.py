@@ -15,10 +15,9 @@ import grpc
 
 from robonix_pilot.client.connection import (
     Connection,
-    NoControlApiError,
     PilotError,
     PilotUnreachableError,
-    TokenRefusedError,
+    ServerRefusedError,
 )
 from robonix_pilot.client.stopping import deliver
 from robonix_pilot.control.messages import (
@@ -36,9 +35,8 @@ from robonix_pilot.core.events import Event, Finished
 from robonix_pilot.core.status import PilotStatus
 from robonix_pilot.core.tasks import DEFAULT_SESSION, StopReport, TaskResult
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.robonix import engine_events
 from robonix_pilot.rpc.access import Access
-from robonix_pilot.rpc.schema import Message, schema
+from robonix_pilot.rpc.schema import Message
 from robonix_pilot.settings.wire import GrpcSettings
 
 DEFAULT_ADDRESS = "127.0.0.1:50071"
@@ -146,23 +144,14 @@ class AsyncClient:
 
         def goes_on(failure: PilotError | None) -> bool:
             in_time = time.monotonic() - made < REPEAT_STOP_S
-            return in_time and not isinstance(failure, TokenRefusedError)
+            return in_time and not isinstance(failure, ServerRefusedError)
 
-        try:
-            report = await deliver(request, self._connection, made=made, goes_on=goes_on)
-            return decode(StopReport, report)
-        except NoControlApiError:
-            if target and session_id:
-                raise
-            target = target or session_id
-            return await self._ask_older({"abort": target} if target else {"stop_all": True})
+        report = await deliver(request, self._connection, made=made, goes_on=goes_on)
+        return decode(StopReport, report)
 
     async def clear_stop(self) -> str:
         """Vouch that the robot stands still after an unconfirmed stop. Returns what was cleared."""
-        try:
-            return str((await self._ask("ClearStop")).message)
-        except NoControlApiError:
-            return (await self._ask_older({"clear_stop": True})).message
+        return str((await self._ask("ClearStop")).message)
 
     async def approve(self, call_id: str, *, allow: bool = True, reason: str = "") -> Decision:
         reply = await self._ask("Approve", call_id=call_id, allow=allow, reason=reason)
@@ -236,14 +225,3 @@ class AsyncClient:
         finally:
             stream.cancel()
         raise PilotUnreachableError(f"{self._connection.name} ended its events early")
-
-    async def _ask_older(self, options: Mapping[str, object]) -> StopReport:
-        """A release with no Control API takes a stop as an option of SubmitTask."""
-        method = schema().services["RobonixSystemPilot"].methods["SubmitTask"]
-        task = method.request(task_id=str(uuid.uuid4()), context_json=json.dumps(options))
-        stream = self._connection.channel.call(method, task, None, (engine_events.REQUEST,))
-        while (message := await self._connection.wait(stream.read())) is not grpc.aio.EOF:
-            match json.loads(message.engine_event_json or "null"):
-                case ["Finished", {"result": result}]:
-                    return StopReport(result["error"] == "none", result["message"])
-        raise PilotUnreachableError(f"{self._connection.name} is Robonix's own: use rbnx")

@@ -29,12 +29,8 @@ class PilotUnreachableError(PilotError):
     """The pilot is not there, refused our credentials, or was lost."""
 
 
-class NoControlApiError(PilotUnreachableError):
-    """The server answers, but does not know the method."""
-
-
-class TokenRefusedError(PilotUnreachableError):
-    """The pilot answers, but does not take our token."""
+class ServerRefusedError(PilotUnreachableError):
+    """The server answers, but refuses our token or is not this pilot. A repeat will not help."""
 
 
 class Connection:
@@ -79,8 +75,9 @@ class Connection:
         if error.code() in _REFUSALS:
             return PilotError(error.details())
         if error.code() is grpc.StatusCode.UNIMPLEMENTED:
-            kinds = "an older release, or Robonix's own"
-            return NoControlApiError(f"{self.name} has no Control API: it is {kinds}")
+            return ServerRefusedError(
+                f"{self.name} has no Control API; for Robonix's own, use rbnx"
+            )
         if error.code() is grpc.StatusCode.UNAUTHENTICATED:
-            return TokenRefusedError(f"{self.name}: {cause(error)}")
+            return ServerRefusedError(f"{self.name}: {cause(error)}")
         return PilotUnreachableError(f"{self.name}: {cause(error)}")

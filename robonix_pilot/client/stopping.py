@@ -6,7 +6,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from robonix_pilot.client.connection import Connection, NoControlApiError, PilotError
+from robonix_pilot.client.connection import Connection, PilotError
 from robonix_pilot.control.messages import CONTROL
 from robonix_pilot.rpc.schema import Message
 
@@ -55,7 +55,7 @@ async def deliver(
                     return ended.result()
             failure = None
             for error in errors:
-                if isinstance(error, NoControlApiError) or not isinstance(error, PilotError):
+                if not isinstance(error, PilotError):
                     raise error
                 failure = error
             repeating = repeating and goes_on(failure)

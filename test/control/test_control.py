@@ -23,16 +23,14 @@ from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, Source, State, TaskResult, Wait, WhenBusy
-from robonix_pilot.robonix.inbound.submit import Submissions
 from robonix_pilot.rpc import backlog
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.rpc.channel import Channel
-from robonix_pilot.rpc.schema import schema
 from robonix_pilot.rpc.server import Server
 from support.certificates import self_signed
 from support.engine import call
 from support.terminal import pilot_in
-from support.wire import Relay, joined, running
+from support.wire import Relay
 
 
 async def up_to_finished(stream):
@@ -234,30 +232,14 @@ async def test_a_pilot_that_falls_silent_does_not_hang_the_client(tmp_path, monk
                 await request
 
 
-async def test_a_pilot_with_no_control_api_can_still_be_stopped(tmp_path):
-    async with (
-        pilot_in(tmp_path, call("move")) as b,
-        running("b") as robonix,
-        joined(robonix) as deployment,
-    ):
-        older, submissions = (
-            Server("127.0.0.1:0", Access()),
-            Submissions(b.pilot, deployment.directory),
-        )
-        older.add(schema().services["RobonixSystemPilot"], SubmitTask=submissions.submit_task)
-        await older.start()
-        b.robot.slow.add("move")
-        task = b.submit()
-        await b.reaches("move", CallState.RUNNING)
-        async with AsyncClient(older.address) as client:
+async def test_a_server_with_no_control_api_confirms_no_stop():
+    other = Server("127.0.0.1:0", Access())
+    await other.start()
+    async with AsyncClient(other.address) as client:
+        for request in (client.run("hello"), client.stop(), client.clear_stop()):
             with pytest.raises(PilotUnreachableError, match="no Control API"):
-                await client.run("hello")
-            with pytest.raises(PilotUnreachableError, match="no Control API"):
-                await anext(client.events())
-            assert "nothing is running" in (await client.stop("other")).message
-            assert (await client.stop()).confirmed and (await task).state is State.STOPPED
-            assert await client.clear_stop()
-        await older.close()
+                await request
+    await other.close()
 
 
 SCRIPT = """

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import json
 import uuid
 
 import grpc
@@ -12,7 +11,6 @@ from robonix_pilot.core import events as engine
 from robonix_pilot.core.chat import Fault, ModelError
 from robonix_pilot.core.tasks import State, Task
 from robonix_pilot.robonix.constants import NodeState, PilotEvent, SessionState
-from robonix_pilot.rpc.schema import schema
 from support.process import connections
 from support.wire import GENERATIONS, Navigation, running, until
 from support.wire_pilot import serving
@@ -209,25 +207,6 @@ async def test_a_reader_that_stalls_or_leaves_holds_nothing_up(tmp_path):
         await asyncio.wait([leaving])
         go_on.set()
         await until(lambda: served.pilot.status().front.reply == "Hm.")
-
-
-@pytest.mark.parametrize("generation", ["a", "b"])
-async def test_the_commands_of_an_older_release_are_told_the_real_outcome(generation, tmp_path):
-    async def told(**fields):
-        method = schema().services["RobonixSystemPilot"].methods["SubmitTask"]
-        metadata = (("robonix-pilot-events", "engine"),)
-        stream = served.channel.call(method, schema().Task(**fields), 60, metadata)
-        return [json.loads(event.engine_event_json) async for event in stream]
-
-    async with running(generation) as robonix, serving(robonix, tmp_path) as served:
-        robonix.offer(WAVE, {"accepted": False})
-        served.model.replies += [[("skill_wave", {})], ["I waved!"]]
-        *before, (kind, last) = await told(text="wave")
-        assert ["FinalText", {"text": "I waved!"}] in before
-        assert (kind, last["result"]["error"]) == ("Finished", "call_failed")
-        assert [record["state"] for record in last["result"]["calls"]] == ["failed"]
-        *_, (_, last) = await told(context_json='{"stop_all": true}')
-        assert (last["result"]["state"], last["result"]["error"]) == ("completed", "none")
 
 
 async def test_a_thousand_turns_leave_nothing_open(tmp_path):

@@ -10,7 +10,6 @@ from typing import Any
 
 from grpc import StatusCode
 
-from robonix_pilot.control.messages import is_sent
 from robonix_pilot.core import events
 from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.pilot import Pilot
@@ -18,13 +17,11 @@ from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult, WhenBusy
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.waits import within
-from robonix_pilot.robonix import engine_events
-from robonix_pilot.robonix.constants import PilotEvent
 from robonix_pilot.robonix.generation import DIALECTS
 from robonix_pilot.robonix.inbound.event_translator import EventTranslator, Progress
 from robonix_pilot.robonix.outbound.directory import Directory
 from robonix_pilot.rpc.backlog import Backlog
-from robonix_pilot.rpc.schema import Generation, Message, schema
+from robonix_pilot.rpc.schema import Generation, Message
 
 DETECT_S = 1.0
 _CODES = {
@@ -50,21 +47,18 @@ class Submissions:
 
     async def submit_task(self, request: Message, context: Any) -> AsyncIterator[Message]:
         """A caller that goes away stops nothing."""
-        ours = engine_events.REQUEST in [tuple(pair) for pair in context.invocation_metadata()]
         task, reader = self._task(request), _Reader()
         self._directory.logins.note(task.auth_token)  # the task may be a stop, which needs it
-        self._submit(task, reader, shares_turn=ours)  # before any wait, so no abort overtakes it
+        self._submit(task, reader)  # before any wait, so no abort overtakes it
         with reader:
-            translator = None
-            if not ours:
-                translator = EventTranslator(
-                    await self._generation(), task.session_id, reader.progress, task.expect[:2000]
-                )
+            translator = EventTranslator(
+                await self._generation(), task.session_id, reader.progress, task.expect[:2000]
+            )
             async for event in reader.read(context):
-                for message in translator.tell(event) if translator else _unabridged(event):
+                for message in translator.tell(event):
                     yield message
                 if isinstance(event.body, events.Finished):
-                    _set_ending(context, event.body.result, as_error=not ours)
+                    _set_ending(context, event.body.result)
 
     def _task(self, request: Message) -> Task:
         task = Task(
@@ -78,7 +72,7 @@ class Submissions:
         )
         return with_context(task, request.context_json, self._pilot.limits)
 
-    def _submit(self, task: Task, reader: _Reader, *, shares_turn: bool) -> None:
+    def _submit(self, task: Task, reader: _Reader) -> None:
         turn = ("", "")
 
         def observe(event: events.Event) -> None:
@@ -86,7 +80,7 @@ class Submissions:
             body = event.body
             joins = isinstance(body, events.Accepted) and body.admission is events.Admission.JOINED
             leads = isinstance(body, events.TurnStarted) and event.task_id == task.task_id
-            if not shares_turn and (leads or (joins and (task.text or task.audio))):
+            if leads or (joins and (task.text or task.audio)):
                 turn = (event.session_id, event.turn_id)
                 self._take_over(turn, reader)
             reader.put(event)
@@ -117,14 +111,7 @@ class Submissions:
         return self._directory.generation or Generation.B
 
 
-def _unabridged(event: events.Event) -> list[Message]:
-    if not is_sent(event) or isinstance(event.body, events.Sentence):
-        return []
-    text = engine_events.encode(event.body)
-    return [schema().PilotEvent(event_kind=PilotEvent.STATUS, engine_event_json=text)]
-
-
-def _set_ending(context: Any, result: TaskResult, *, as_error: bool) -> None:
+def _set_ending(context: Any, result: TaskResult) -> None:
     context.set_trailing_metadata(
         (
             ("robonix-pilot-state", result.state.value),
@@ -132,6 +119,6 @@ def _set_ending(context: Any, result: TaskResult, *, as_error: bool) -> None:
             ("robonix-pilot-verdict", result.verdict.value),
         )
     )
-    if as_error and result.state is State.FAILED and result.error is not ErrorCode.DUPLICATE:
+    if result.state is State.FAILED and result.error is not ErrorCode.DUPLICATE:
         context.set_code(_CODES.get(result.error, StatusCode.INTERNAL))
         context.set_details(sanitize(result.message[:600]))  # trailers are limited to 8 KiB
