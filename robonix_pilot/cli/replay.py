@@ -10,11 +10,11 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from robonix_pilot.cli.history import find_task
 from robonix_pilot.core.calls import Call, CallRecord, CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.evaluation.dry_run import (
     DONE,
@@ -24,7 +24,7 @@ from robonix_pilot.evaluation.dry_run import (
     read_robot,
     run_interruptibly,
 )
-from robonix_pilot.journal.reader import PastTask, read_journal
+from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.sim.stage.models import model_settings
@@ -41,7 +41,7 @@ _STYLES = {"-": "red", "+": "green"}
 class Recording:
     """It answers calls and gives pictures as the robot did."""
 
-    task: PastTask
+    task: TaskRecord
     tools: Sequence[JsonObject] | None
     records: list[CallRecord]
     images: deque[Image]
@@ -95,9 +95,9 @@ def main(argv: list[str]) -> int:
 def _load(options: argparse.Namespace) -> Recording:
     try:
         with read_journal(find_journal(options)) as journal:
-            task = find_task(journal, options.task, options.session)
-            shown = (journal.image(h) for h in journal.happenings(task) if h.kind == "image")
-            sent = [r for r in journal.calls(task) if r.started and "/" in r.call.contract_id]
+            task = journal.whole(journal.find(options.task, session_id=options.session))
+            shown = map(journal.image, task.events_of("image"))
+            sent = [r for r in task.calls if r.started and "/" in r.call.contract_id]
             if not task.finished:
                 raise ConfigError("that task has not ended")
             return Recording(task, journal.tools(task), sent, deque(filter(None, shown)))

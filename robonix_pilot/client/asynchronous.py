@@ -26,13 +26,13 @@ from robonix_pilot.control.messages import (
     Decision,
     Pictures,
     Routines,
-    TaskRecord,
     decode,
     decode_event,
     enum_numbers,
 )
 from robonix_pilot.core.events import Event, Finished
 from robonix_pilot.core.status import PilotStatus
+from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.core.tasks import DEFAULT_SESSION, StopReport, TaskResult
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.rpc.access import Access

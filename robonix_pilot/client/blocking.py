@@ -10,9 +10,10 @@ from collections.abc import AsyncGenerator, Awaitable, Generator
 from typing import Any, TypeVar
 
 from robonix_pilot.client.asynchronous import DEFAULT_ADDRESS, AsyncClient, Result
-from robonix_pilot.control.messages import Capability, Decision, Pictures, Routines, TaskRecord
+from robonix_pilot.control.messages import Capability, Decision, Pictures, Routines
 from robonix_pilot.core.events import Event
 from robonix_pilot.core.status import PilotStatus
+from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.core.tasks import StopReport
 
 T = TypeVar("T")

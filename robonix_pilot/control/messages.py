@@ -15,9 +15,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from robonix_pilot.core import events
-from robonix_pilot.core.calls import CallRecord, CallState
+from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.routines.scheduled import ScheduledTask
 from robonix_pilot.core.tasks import ErrorCode, Source, State, StopReport, Verdict, Wait
 from robonix_pilot.core.text import sanitize
@@ -64,25 +63,6 @@ class Decision:
     taken: bool
     message: str = ""  # why it was not taken
     stop: StopReport | None = None  # set if the reason was a stop phrase
-
-
-@dataclass(frozen=True)
-class TaskRecord:
-    """A task in the journal. `finished` is zero until it has ended."""
-
-    task_id: str
-    session_id: str
-    turn_id: str
-    text: str
-    accepted: float
-    finished: float
-    state: State
-    error: ErrorCode
-    message: str
-    final_text: str
-    calls: tuple[CallRecord, ...]
-    verdict: Verdict | None = None
-    usage: Usage = dataclasses.field(default_factory=Usage)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from robonix_pilot.core import commands, events
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
     ErrorCode,
@@ -56,15 +57,15 @@ MAX_JSON_DEPTH = 200  # only so that it can be written again: the core has the r
 
 
 class History(Protocol):
-    """The journal's reader. A task has the attributes of the message TaskRecord, but `calls`."""
+    """The journal's reader."""
 
     def tasks(
         self, *, session_id: str | None = None, last: int | None = None, search: str = ""
-    ) -> Sequence[Any]: ...
+    ) -> Sequence[TaskRecord]: ...
 
-    def named(self, start: str, *, session_id: str | None = None) -> Sequence[Any]: ...
+    def named(self, start: str, *, session_id: str | None = None) -> Sequence[TaskRecord]: ...
 
-    def calls(self, task: Any) -> Sequence[CallRecord]: ...
+    def calls(self, task: TaskRecord) -> Sequence[CallRecord]: ...
 
 
 OpenHistory = Callable[[], AbstractContextManager[History]]
@@ -192,7 +193,7 @@ class ControlService:
             tasks = history.tasks(
                 session_id=request.session_id or None, last=last, search=request.search
             )
-            return pb.ListTasksResponse(tasks=[encode(pb.TaskRecord, t, calls=()) for t in tasks])
+            return pb.ListTasksResponse(tasks=[encode(pb.TaskRecord, t) for t in tasks])
 
         return await self._from_history(read, context)
 

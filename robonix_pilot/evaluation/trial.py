@@ -91,8 +91,6 @@ def _model_requests(state_dir: Path, session_id: str) -> list[JsonObject]:
     try:
         with read_journal(state_dir) as journal:
             tasks = journal.tasks(session_id=session_id)
-            return [
-                h.facts for task in tasks for h in journal.happenings(task) if h.kind == "model"
-            ]
+            return [e.facts for task in tasks for e in journal.events(task) if e.kind == "model"]
     except JournalError as error:
         raise StageError(str(error)) from error

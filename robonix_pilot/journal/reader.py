@@ -6,7 +6,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,35 +15,10 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.task_record import TaskEvent, TaskRecord
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Verdict
 from robonix_pilot.journal.rows import DAMAGE, calls_of, read_call, read_image
 from robonix_pilot.journal.schema import FILE_NAME, HOW_TO_RESCUE, format_of
-
-
-@dataclass(frozen=True)
-class PastTask:
-    task_id: str
-    session_id: str
-    turn_id: str  # another task's id if this one steered it; that task then has the calls
-    source: Source
-    text: str
-    accepted: float
-    finished: float | None
-    state: State  # ACTIVE until it has a final status
-    error: ErrorCode
-    message: str
-    final_text: str
-    verdict: Verdict | None  # once it has ended
-    usage: Usage
-
-
-@dataclass(frozen=True)
-class TaskEvent:
-    """`kind` is model, image, notice or status; `journal.statements` says what each one holds."""
-
-    time: float
-    kind: str
-    facts: JsonObject
 
 
 class JournalReader:
@@ -52,7 +27,7 @@ class JournalReader:
 
     def tasks(
         self, *, session_id: str | None = None, last: int | None = None, search: str = ""
-    ) -> list[PastTask]:
+    ) -> list[TaskRecord]:
         """Oldest first. `search` is looked for in what was asked and in how it ended."""
         words = "lower(text || ' ' || ifnull(final_text, '') || ' ' || ifnull(message, ''))"
         wanted = f"instr({words}, lower(:search))"
@@ -60,24 +35,46 @@ class JournalReader:
 
     def turns(
         self, *, session_id: str | None = None, last: int | None = None
-    ) -> Iterator[PastTask]:
+    ) -> Iterator[TaskRecord]:
         """The tasks that led a turn, oldest first. They are read one at a time."""
         return self._select("turn_id = task_id", session_id, last)
 
-    def named(self, start: str, *, session_id: str | None = None) -> list[PastTask]:
+    def named(self, start: str, *, session_id: str | None = None) -> list[TaskRecord]:
         """The newest tasks with this id, or else with an id that begins so."""
         whole = list(self._select("task_id = :start", session_id, 100, start=start))
         begins = "substr(task_id, 1, length(:start)) = :start AND :start != ''"
         return whole or list(self._select(begins, session_id, 100, start=start))
 
-    def joined(self, task: PastTask) -> list[PastTask]:
-        """What steered, answered or approved in its turn."""
+    def find(self, name: str, *, session_id: str | None = None) -> TaskRecord:
+        """By its id, the start of that, or `last`. A task that joined a turn stands for that turn.
+
+        Raises JournalError.
+        """
+        found = self.named(name, session_id=session_id)
+        if name == "last" and all(task.task_id != name for task in found):
+            found = list(self.turns(session_id=session_id, last=1))
+        turns = {(task.session_id, task.turn_id) for task in found}
+        if not turns:
+            raise JournalError(f"there is no task {name!r:.80} in the journal")
+        if len(turns) > 1:
+            advice = "give more of it, or --session"
+            raise JournalError(f"{len(turns)} tasks match {name!r:.80}: {advice}")
+        leads = self.named(found[0].turn_id, session_id=found[0].session_id)
+        return next((task for task in leads if task.task_id == found[0].turn_id), found[0])
+
+    def whole(self, task: TaskRecord) -> TaskRecord:
+        """With its calls, its events and the tasks that joined it."""
         query = "SELECT * FROM tasks WHERE session_id = ? AND turn_id = ? AND task_id != turn_id"
-        return list(map(_task, self._db.execute(query, [task.session_id, task.task_id])))
+        joined = tuple(map(_task, self._db.execute(query, [task.session_id, task.task_id])))
+        events = tuple(self.events(task))
+        # The task's row has no usage before its end, and none in the first format.
+        usage = sum((event.usage for event in events if event.kind == "model"), Usage())
+        calls = tuple(self.calls(task))
+        return replace(task, joined=joined, calls=calls, events=events, usage=usage)
 
     def _select(
         self, condition: str, session_id: str | None, last: int | None, **values: str
-    ) -> Iterator[PastTask]:
+    ) -> Iterator[TaskRecord]:
         rows = f"FROM tasks WHERE (:session IS NULL OR session_id = :session) AND {condition}"
         first = f"SELECT min(id) FROM (SELECT id {rows} ORDER BY id DESC LIMIT :last)"
         given = {"session": session_id, "last": -1 if last is None else last, **values}
@@ -85,10 +82,10 @@ class JournalReader:
             _task, self._db.execute(f"SELECT * {rows} AND id >= ({first}) ORDER BY id", given)
         )
 
-    def calls(self, task: PastTask) -> list[CallRecord]:
+    def calls(self, task: TaskRecord) -> list[CallRecord]:
         return [read_call(row) for row in calls_of(self._db, task.session_id, task.task_id)]
 
-    def happenings(self, task: PastTask) -> list[TaskEvent]:
+    def events(self, task: TaskRecord) -> list[TaskEvent]:
         rows = self._db.execute(
             "SELECT time, kind, body FROM happenings"
             " WHERE session_id = ? AND task_id = ? ORDER BY id",
@@ -96,7 +93,7 @@ class JournalReader:
         )
         return [_event(*row) for row in rows]
 
-    def tools(self, task: PastTask) -> list[JsonObject] | None:
+    def tools(self, task: TaskRecord) -> list[JsonObject] | None:
         """What its planner was offered, as MCP tools. None if that was not stored."""
         if not self._has_table("tool_lists"):
             return None
@@ -156,18 +153,18 @@ def _usage(stored: str | None) -> Usage:
         return Usage()
 
 
-def _task(row: sqlite3.Row) -> PastTask:
+def _task(row: sqlite3.Row) -> TaskRecord:
     added = dict(row)  # format 1 has no verdict and no usage
     error = ErrorCode(row["error"] or "none")
     verdict = Verdict(added.get("verdict") or Verdict.of(error))
-    return PastTask(
+    return TaskRecord(
         task_id=row["task_id"],
         session_id=row["session_id"],
         turn_id=row["turn_id"],
         source=Source(row["source"]),
         text=row["text"],
         accepted=row["accepted"],
-        finished=row["finished"],
+        finished=row["finished"] or 0.0,
         state=State(row["state"] or "active"),
         error=error,
         message=row["message"] or "",

@@ -6,21 +6,35 @@ import json
 from typing import Any
 
 from robonix_pilot.core.calls import CallRecord
-from robonix_pilot.core.tasks import TaskResult
+from robonix_pilot.core.task_record import TaskRecord
+from robonix_pilot.core.tasks import ErrorCode, TaskResult
 
 
-def result_json(result: TaskResult) -> dict[str, Any]:
+def result_json(result: TaskResult | TaskRecord) -> dict[str, Any]:
     return {
         "task_id": result.task_id,
         "session_id": result.session_id,
-        "succeeded": result.succeeded,
-        "verdict": result.verdict.value,
+        "succeeded": result.verdict is not None and result.error is ErrorCode.NONE,
+        "verdict": result.verdict and result.verdict.value,
         "state": result.state.value,
         "error": result.error.value,
         "message": result.message,
         "final_text": result.final_text,
         "usage": vars(result.usage),
         "calls": [call_json(record) for record in result.calls],
+    }
+
+
+def task_json(task: TaskRecord) -> dict[str, Any]:
+    return {
+        **result_json(task),
+        "text": task.text,
+        "source": task.source.name.lower(),
+        "accepted": task.accepted,
+        "finished": task.finished or None,
+        **vars(task.usage),
+        "joined": [{"task_id": t.task_id, "time": t.accepted, "text": t.text} for t in task.joined],
+        "events": [{"time": e.time, "kind": e.kind, **e.facts} for e in task.events],
     }
 
 

@@ -164,7 +164,7 @@ def test_the_size_cap_takes_old_pictures_first_and_then_old_tasks(tmp_path, pict
         assert used_bytes(db) <= cap
     with read_journal(tmp_path) as past:
         first, *_, last = past.tasks()
-        assert past.image(past.happenings(last)[0])
+        assert past.image(past.events(last)[0])
         assert (first.session_id == "s0") is bool(picture_bytes)
 
 
@@ -180,7 +180,7 @@ async def test_a_reader_sees_tasks_calls_and_timings_while_the_pilot_runs(tmp_pa
                 "There.",
             )
             assert task.accepted <= record.started <= record.finished <= task.finished
-            assert [happening.kind for happening in past.happenings(task)] == ["model", "model"]
+            assert [event.kind for event in past.events(task)] == ["model", "model"]
 
 
 def test_only_the_unbroken_end_of_a_history_is_loaded(tmp_path):

@@ -54,7 +54,7 @@ def test_its_history_can_be_read(state_dir):
         done = journal.tasks()[0]
         assert (done.text, done.state, done.final_text) == ("去厨房", State.COMPLETED, "There.")
         assert [record.state for record in journal.calls(done)] == [CallState.SUCCEEDED] * 2
-        shown = next(h for h in journal.happenings(done) if h.kind == "image")
+        shown = next(event for event in journal.events(done) if event.kind == "image")
         assert journal.image(shown).data == b"\xff\xd8 a frame"
 
 

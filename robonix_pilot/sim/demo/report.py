@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.sim import flat
 from robonix_pilot.ui.history.markup import tag
 from robonix_pilot.ui.history.report import write_report
-from robonix_pilot.ui.history.story import Story, story_of
 
 _SCALE = 40  # units of the drawing to a metre
 _MARGIN = 4
@@ -23,14 +23,14 @@ def write_demo_report(
 ) -> None:
     """`world` is the simulator's state. Raises ConfigError or JournalError."""
     with read_journal(state_dir) as journal:
-        told = [story_of(journal, task) for task in journal.turns() if task.accepted >= since]
+        tasks = [journal.whole(task) for task in journal.turns() if task.accepted >= since]
         title, about = "Demo on the simulated robot", f"model: {model}"
         write_report(
-            path, journal, lambda: told, title=title, about=about, figure=_map(world, told)
+            path, journal, lambda: tasks, title=title, about=about, figure=_map(world, tasks)
         )
 
 
-def _map(world: Mapping[str, Any], told: Sequence[Story]) -> Element:
+def _map(world: Mapping[str, Any], tasks: Sequence[TaskRecord]) -> Element:
     size = (flat.WIDTH * _SCALE + 2 * _MARGIN, flat.DEPTH * _SCALE + 2 * _MARGIN)
     points = [(x, y) for _, x, y in world["path"]] + [(world["x"], world["y"])]
     drawing = tag(
@@ -38,7 +38,7 @@ def _map(world: Mapping[str, Any], told: Sequence[Story]) -> Element:
         *_rooms(),
         tag("polyline.path", points=" ".join("{},{}".format(*_at(point)) for point in points)),
         *_objects(world),
-        *_task_ends(world["path"], told),
+        *_task_ends(world["path"], tasks),
         viewBox=f"{-_MARGIN} {-_MARGIN} {size[0]} {size[1]}",
         role="img",
         aria_label="A map of the flat, with the robot's path",
@@ -71,10 +71,10 @@ def _objects(world: Mapping[str, Any]) -> Iterator[Element]:
         yield tag("circle.thing", tag("title", name), cx=x, cy=y, r=7, fill=colour)
 
 
-def _task_ends(path: Sequence[Sequence[float]], told: Sequence[Story]) -> Iterator[Element]:
+def _task_ends(path: Sequence[Sequence[float]], tasks: Sequence[TaskRecord]) -> Iterator[Element]:
     taken: list[flat.Point] = []
-    for number, story in enumerate(told, 1):
-        _, x, y = next((entry for entry in reversed(path) if entry[0] <= story.end), path[0])
+    for number, task in enumerate(tasks, 1):
+        _, x, y = next((entry for entry in reversed(path) if entry[0] <= task.end), path[0])
         x, y = _at((x, y))
         taken.append((x, y))
         x += _BADGE_PITCH * (taken.count((x, y)) - 1)

@@ -9,10 +9,11 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.journal.reader import JournalReader
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.ui.history.markup import tag
-from robonix_pilot.ui.history.story import Story, TimelineEntry, Tone, clock, span, verdict
+from robonix_pilot.ui.history.timeline import TimelineEntry, Tone, clock, span, timeline, verdict
 from robonix_pilot.ui.wording import brief, counted, tokens
 
 _SLOT = "slot"  # where the tasks go
@@ -22,7 +23,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def write_report(
     path: Path,
     journal: JournalReader,
-    stories: Callable[[], Iterable[Story]],
+    tasks: Callable[[], Iterable[TaskRecord]],
     *,
     title: str = "Task history",
     about: str = "",
@@ -30,7 +31,7 @@ def write_report(
 ) -> int:
     """Returns the number of tasks. Raises ConfigError.
 
-    `stories` is read three times, so that only one is in memory at once. `figure` is shown beside
+    `tasks` is read three times, so that only one is in memory at once. `figure` is shown beside
     the list of tasks.
     """
     style = (resources.files(__package__) / "report.css").read_text()
@@ -43,8 +44,8 @@ def write_report(
         tag("style", style),
     )
     totals = _Totals()
-    for story in stories():
-        totals.add(story)
+    for task in tasks():
+        totals.add(task)
     period = f"{clock(totals.began)} to {clock(totals.ended)}" if totals.tasks else "No tasks"
     summary = tag("div.summary", tag("div.totals", *totals.cards()), tag("nav.card", tag(_SLOT)))
     body = tag(
@@ -57,9 +58,9 @@ def write_report(
     try:
         with path.open("w", encoding="utf-8") as file:
             file.write(f"<!DOCTYPE html>\n{start}")
-            file.writelines(_html(_link(*numbered)) for numbered in enumerate(stories(), 1))
+            file.writelines(_html(_link(*numbered)) for numbered in enumerate(tasks(), 1))
             file.write(middle)
-            file.writelines(_html(_task(*one, journal)) for one in enumerate(stories(), 1))
+            file.writelines(_html(_task(*one, journal)) for one in enumerate(tasks(), 1))
             file.write(f"{end}\n")
     except OSError as error:
         raise ConfigError(f"cannot write {path}: {error.strerror}") from error
@@ -76,13 +77,13 @@ class _Totals:
         self.began = self.ended = self._model_s = 0.0
         self._usage = Usage()
 
-    def add(self, story: Story) -> None:
-        self.began, self.ended = self.began or story.task.accepted, story.end
+    def add(self, task: TaskRecord) -> None:
+        self.began, self.ended = self.began or task.accepted, task.end
         self.tasks += 1
-        self._good += verdict(story.task)[1] is Tone.GOOD
-        self._calls += len(story.calls)
-        self._model_s += story.model_s
-        self._usage += story.usage
+        self._good += verdict(task)[1] is Tone.GOOD
+        self._calls += len(task.calls)
+        self._model_s += task.model_s
+        self._usage += task.usage
 
     def cards(self) -> Iterator[Element]:
         count, cost = self._usage.tokens, self._usage.cost_usd
@@ -95,45 +96,44 @@ class _Totals:
             yield tag("div.card", tag("b", value), name)
 
 
-def _link(number: int, story: Story) -> Element:
-    joined = (tag("i", brief(other.text)) for other in story.joined if other.text)
+def _link(number: int, task: TaskRecord) -> Element:
+    joined = (tag("i", brief(other.text)) for other in task.joined if other.text)
     return tag(
         "a",
         tag("span.number", str(number)),
-        tag("span.said", brief(story.task.text), *joined),
-        tag("span.time", span(story.end - story.task.accepted)),
-        _badge(story),
+        tag("span.said", brief(task.text), *joined),
+        tag("span.time", span(task.end - task.accepted)),
+        _badge(task),
         href=f"#task-{number}",
     )
 
 
-def _badge(story: Story) -> Element:
-    outcome, tone = verdict(story.task)
+def _badge(task: TaskRecord) -> Element:
+    outcome, tone = verdict(task)
     return tag(f"span.badge.{tone.value}", outcome)
 
 
-def _task(number: int, story: Story, journal: JournalReader) -> Element:
-    task = story.task
-    length = max(story.end - task.accepted, 0.001)
+def _task(number: int, task: TaskRecord, journal: JournalReader) -> Element:
+    length = max(task.end - task.accepted, 0.001)
     facts = (
         clock(task.accepted),
         f"task {task.task_id}",
         f"session {task.session_id}",
-        counted(len(story.of_kind("model")), "model request"),
-        tokens(story.usage),
+        counted(len(task.events_of("model")), "model request"),
+        tokens(task.usage),
     )
     cause = f"{task.error.value}: {task.message}"
-    steps = (step for step in story.steps() if step.label != "picture")
+    steps = (step for step in timeline(task) if step.label != "picture")
     axis = tag(
         "div.axis", tag("span", "0"), tag("span", span(length / 2)), tag("span", span(length))
     )
     return tag(
         "section.card",
-        tag("h2", tag("span.number", str(number)), tag("span.said", task.text), _badge(story)),
+        tag("h2", tag("span.number", str(number)), tag("span.said", task.text), _badge(task)),
         tag("p.facts", " · ".join(facts)),
         *([tag(f"p.cause.{verdict(task)[1].value}", cause)] if task.message else []),
         tag("div.timeline", axis, *(_step(step, task.accepted, length) for step in steps)),
-        tag("div.frames", *_frames(story, journal)),
+        tag("div.frames", *_frames(task, journal)),
         id=f"task-{number}",
     )
 
@@ -151,9 +151,9 @@ def _step(step: TimelineEntry, start: float, length: float) -> Element:
     )
 
 
-def _frames(story: Story, journal: JournalReader) -> Iterator[Element]:
-    for shown in story.of_kind("image"):
-        caption = f"{shown.time - story.task.accepted:.2f} s · {shown.facts['label']}"
+def _frames(task: TaskRecord, journal: JournalReader) -> Iterator[Element]:
+    for shown in task.events_of("image"):
+        caption = f"{shown.time - task.accepted:.2f} s · {shown.facts['label']}"
         if image := journal.image(shown):
             source = f"data:image/jpeg;base64,{base64.b64encode(image.data).decode()}"
             picture = tag("img", src=source, alt=f"What the model saw at {caption}", tabindex=0)

@@ -97,7 +97,7 @@ function drawRoutines(listed) {
 }
 
 /** @param {Json} task */
-function drawPastTask(task) {
+function drawTaskRecord(task) {
   const more = html("div");
   const ontoggle = async () => {
     try {
@@ -135,7 +135,7 @@ function drawHistory(found) {
   drawList(
     byId("past"),
     tasks.filter((task) => task.text || task.turn_id === task.task_id).reverse(),
-    drawPastTask,
+    drawTaskRecord,
     found ? empty(none) : unheard(),
   );
 }

@@ -1,0 +1,107 @@
+"""A past task, as a row of entries in time. The terminal and the report both show this."""
+
+from __future__ import annotations
+
+import enum
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from robonix_pilot.core.calls import CallRecord
+from robonix_pilot.core.task_record import TaskEvent, TaskRecord
+from robonix_pilot.core.tasks import ErrorCode, State
+from robonix_pilot.ui.wording import result_words, signature, tokens
+
+
+class Tone(enum.Enum):
+    PERSON = "person"
+    MODEL = "model"
+    GOOD = "good"
+    BAD = "bad"
+    HALTED = "halted"
+    QUIET = "quiet"
+
+
+@dataclass(frozen=True)
+class TimelineEntry:
+    start: float
+    label: str
+    tone: Tone
+    text: str
+    detail: str = ""
+    duration_s: float = 0.0
+
+
+def timeline(task: TaskRecord) -> list[TimelineEntry]:
+    said = [task, *(other for other in task.joined if other.text)]
+    entries = [TimelineEntry(one.accepted, "you", Tone.PERSON, one.text) for one in said]
+    entries += [_call(record, task.end) for record in task.calls]
+    entries += [entry for event in task.events for entry in _event(event)]
+    entries.sort(key=lambda entry: entry.start)
+    # A wait for a person lasts until whatever comes of it.
+    ends = [record.finished for record in task.calls] + [entry.start for entry in entries]
+    return [
+        _lasting(entry, min((t for t in ends if t > entry.start), default=task.end))
+        if entry.label in ("approval", "question")
+        else entry
+        for entry in entries
+    ]
+
+
+def verdict(task: TaskRecord) -> tuple[str, Tone]:
+    if not task.finished:
+        return "unfinished", Tone.QUIET
+    if task.error is ErrorCode.NONE:
+        return str(task.verdict), Tone.GOOD
+    if task.state is State.COMPLETED:
+        return str(task.verdict).replace("_", " "), Tone.BAD
+    if task.state is State.STOPPED:
+        return "stopped", Tone.HALTED
+    return "unconfirmed" if task.state is State.STOP_UNCONFIRMED else "failed", Tone.BAD
+
+
+def span(seconds: float) -> str:
+    if seconds < 1:
+        return f"{max(seconds, 0) * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
+
+
+def clock(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
+
+
+def _call(record: CallRecord, end: float) -> TimelineEntry:
+    tones = {"succeeded": Tone.GOOD, "failed": Tone.BAD, "rejected": Tone.BAD, "unknown": Tone.BAD}
+    outcome = record.state.value
+    tone = tones.get(outcome, Tone.HALTED if record.state.final else Tone.QUIET)
+    label = "skipped" if outcome == "not_executed" else outcome
+    start = record.started or record.finished or end
+    entry = TimelineEntry(start, label, tone, signature(record.call), result_words(record.detail))
+    return _lasting(entry, record.finished or end)
+
+
+def _event(event: TaskEvent) -> Iterator[TimelineEntry]:
+    facts, when = event.facts, event.time
+    if event.kind == "model":
+        start, detail = when - facts["duration_s"], tokens(event.usage)
+        label = "model" if facts["purpose"] == "plan" else facts["purpose"]
+        if facts["error"]:
+            yield TimelineEntry(start, label, Tone.BAD, facts["error"], "", facts["duration_s"])
+        else:
+            text = facts["text"] or "(calls only)"
+            yield TimelineEntry(start, label, Tone.MODEL, text, detail, facts["duration_s"])
+    elif event.kind == "image":
+        size = f"{facts['width']}x{facts['height']}"
+        yield TimelineEntry(when, "picture", Tone.QUIET, f"{facts['label']}, {size}")
+    elif event.kind in ("status", "notice"):
+        waits = {"approval": "approval", "answer": "question"}
+        if label := waits.get(facts.get("waiting_for", ""), ""):
+            yield TimelineEntry(when, label, Tone.HALTED, facts["text"])
+        elif facts.get("state") == State.STOPPING.value:
+            yield TimelineEntry(when, "stopping", Tone.HALTED, facts["text"])
+        else:
+            yield TimelineEntry(when, "note", Tone.QUIET, facts["text"])
+
+
+def _lasting(entry: TimelineEntry, end: float) -> TimelineEntry:
+    return replace(entry, duration_s=max(0.0, end - entry.start))
