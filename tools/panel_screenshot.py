@@ -47,7 +47,7 @@ def photograph(panel: Panel) -> None:
     panel.show()
     wait(panel.send.isEnabled)
     for text, reached in (
-        ("How is your battery?", lambda: panel.banner.verdict.word == "Done"),
+        ("How is your battery?", lambda: panel.banner.label.words == "Done"),
         ("Bring the red cup to the office", panel.approval.isVisible),
     ):
         panel.entry.setText(text)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
-from robonix_pilot.core.language import _
+from robonix_pilot.core.language import _, in_english
 
 MAX_RESULT_CHARS = 250_000  # up to here a result is whole, and a longer one is an error
 LEFT_OUT = "result_left_out"  # the only key of a result that the executor found too long
@@ -89,7 +89,8 @@ class CallRecord:
     finished: float = 0.0
 
     def describe(self) -> str:
-        return f"{self.call.name} ended as {self.state.value}: {self.detail:.300}"
+        """Of a call that did not succeed. In English, since models and logs get it too."""
+        return in_english(lambda: outcome_sentence(self.call.name, self.state, self.detail[:300]))
 
 
 @dataclass(frozen=True)

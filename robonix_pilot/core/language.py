@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import gettext
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextvars import Context, ContextVar
 from pathlib import Path
 
 LOCALE = Path(__file__).with_name("locale")
@@ -16,6 +17,10 @@ _catalogue: ContextVar[gettext.NullTranslations] = ContextVar("catalogue", defau
 def use_language(language: str) -> None:
     """For the current asyncio task, and each that it starts from now on."""
     _catalogue.set(gettext.translation("robonix_pilot", LOCALE, [language], fallback=True))
+
+
+def in_english(sentence: Callable[[], str]) -> str:
+    return Context().run(sentence)
 
 
 def _(english: str) -> str:

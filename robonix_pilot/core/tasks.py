@@ -117,6 +117,10 @@ class ErrorCode(enum.Enum):
     INTERNAL = "internal"
 
 
+# The message of a task that was a command, and made no call that changes anything.
+NOTHING_DONE = "nothing was done"
+
+
 class Verdict(str, enum.Enum):
     """Whether a task did what was asked. It compares equal to its name in lower case."""
 

@@ -24,6 +24,7 @@ from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.tasks import TaskResult, Wait
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.ui.terminal.finding import PilotAddress
+from robonix_pilot.ui.wording import CALLS, task_label
 
 INSTRUCTIONS = (
     "This is a real robot. Trust a result's verdict and calls, not its words. "
@@ -69,6 +70,7 @@ class Tools:
         return {
             "state": status.state.value,
             "task": status.front.text,
+            "outcome": task_label(status.front).words,
             "step": status.front.step,
             "waiting_for": status.front.waiting_for.value,
             "verdict": status.front.verdict,
@@ -133,6 +135,7 @@ class Tools:
 
 def _outcome(result: TaskResult) -> dict[str, Any]:
     return {
+        "outcome": task_label(result).words,
         "verdict": str(result.verdict),
         "succeeded": result.succeeded,
         "error": result.error.value,
@@ -143,7 +146,7 @@ def _outcome(result: TaskResult) -> dict[str, Any]:
 
 
 def _line(record: CallRecord) -> str:
-    return f"{record.call}: {record.state.value} {record.detail}".strip()
+    return f"{record.call}: {CALLS[record.state].words.lower()} {record.detail}".strip()
 
 
 async def _told(request: Any) -> Any:

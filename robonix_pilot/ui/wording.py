@@ -1,16 +1,104 @@
-"""Text from a model or a robot, made fit to show. It imports little, since `stop` uses it."""
+"""What an operator reads, the same in every interface. It imports little, since `stop` uses it.
+
+Programs get the values of the enums instead, such as `not_executed`.
+"""
 
 from __future__ import annotations
 
+import enum
 import json
 import re
+from dataclasses import dataclass
 
-from robonix_pilot.core.calls import Call
+from robonix_pilot.core.calls import Call, CallState
 from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.status import TaskStatus
+from robonix_pilot.core.task_record import TaskRecord
+from robonix_pilot.core.tasks import NOTHING_DONE, ErrorCode, State, TaskResult, Verdict
 
 _BRIEF_CHARS = 300
 # Control codes, halves of surrogate pairs, and the marks that reorder or break a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
+
+
+class Tone(enum.Enum):
+    """Each interface gives a tone its own colour."""
+
+    QUIET = "quiet"
+    BUSY = "busy"
+    WARN = "warn"
+    GOOD = "good"
+    BAD = "bad"
+    PERSON = "person"  # what a person has said
+    MODEL = "model"  # what a model has said
+
+
+@dataclass(frozen=True)
+class Label:
+    """A state. Its words and its sign tell it without the colour."""
+
+    words: str
+    tone: Tone
+    sign: str = ""
+    ongoing: bool = False
+
+
+STATES = {
+    State.IDLE: Label("Ready", Tone.GOOD),
+    State.ACTIVE: Label("Working", Tone.BUSY, "▸", ongoing=True),
+    State.WAITING_INPUT: Label("Waiting for you", Tone.WARN, "?", ongoing=True),
+    State.STOPPING: Label("Stopping", Tone.WARN, "■", ongoing=True),
+    State.QUEUED: Label("Queued", Tone.QUIET),
+    State.INACTIVE: Label("Inactive", Tone.WARN),
+    State.COMPLETED: Label("Done", Tone.GOOD, "✓"),
+    State.FAILED: Label("Failed", Tone.BAD, "✕"),
+    State.STOPPED: Label("Stopped", Tone.QUIET, "■"),
+    State.STOP_UNCONFIRMED: Label("Stop unconfirmed", Tone.BAD, "!"),
+}
+# For the pilot as a whole, whose state is that of its last task.
+PILOT_STATES = STATES | {
+    State.COMPLETED: STATES[State.IDLE],
+    State.FAILED: Label("Ready; the last task failed", Tone.WARN),
+}
+# The pilot's own sentences have the same words: see `core.calls.outcome_sentence`.
+CALLS = {
+    CallState.PLANNED: Label("Planned", Tone.QUIET),
+    CallState.WAITING: Label("Waiting", Tone.WARN, "?", ongoing=True),
+    CallState.RUNNING: Label("Running", Tone.BUSY, "▸", ongoing=True),
+    CallState.PENDING: Label("Running", Tone.BUSY, "▸", ongoing=True),
+    CallState.SUCCEEDED: Label("Done", Tone.GOOD, "✓"),
+    CallState.FAILED: Label("Failed", Tone.BAD, "✕"),
+    CallState.REJECTED: Label("Refused", Tone.BAD, "✕"),
+    CallState.CANCELLED: Label("Cancelled", Tone.WARN, "■"),
+    CallState.NOT_EXECUTED: Label("Not started", Tone.QUIET, "–"),
+    CallState.UNKNOWN: Label("Not seen to end", Tone.BAD, "!"),
+}
+VERDICTS = {
+    Verdict.ACHIEVED: Label("Achieved", Tone.GOOD, "✓"),
+    Verdict.ANSWERED: Label("Answered", Tone.GOOD, "✓"),
+    Verdict.UNVERIFIED: STATES[State.COMPLETED],
+    Verdict.NOT_ACHIEVED: Label("Not achieved", Tone.BAD, "✕"),
+    Verdict.DECLINED: Label("Declined", Tone.WARN, "–"),
+}
+NOTHING_WAS_DONE = Label("Nothing was done", Tone.BAD, "✕")
+UNFINISHED = Label("Unfinished", Tone.QUIET)  # the journal cannot tell whether it still runs
+UNKNOWN = Label("Unknown state", Tone.WARN, "?")  # from a newer pilot
+
+
+def task_label(task: TaskStatus | TaskResult | TaskRecord) -> Label:
+    """The verdict of a task that ran to its end, and the state of any other."""
+    if isinstance(task, TaskRecord) and not task.finished:
+        return UNFINISHED
+    if task.state is not State.COMPLETED:
+        return STATES[task.state]
+    if task.error is ErrorCode.GOAL_NOT_MET and task.message == NOTHING_DONE:
+        return NOTHING_WAS_DONE
+    return VERDICTS[task.verdict or Verdict.of(task.error)]
+
+
+def cause_of(message: str) -> str:
+    """A task's message, unless its label says the same."""
+    return "" if message == NOTHING_DONE else message
 
 
 def printable(text: str) -> str:

@@ -178,7 +178,7 @@ async def test_a_finished_program_reports_what_failed_and_not_its_source(tmp_pat
         b.robot.results["pick"] = JAMMED
         assert not (await b.submit()).succeeded
         (told,) = b.told(Origin.OUTCOME)
-        assert "pick ended as failed: jammed" in told.text and "never mind" not in told.text
+        assert "pick failed: jammed" in told.text and "never mind" not in told.text
 
 
 @pytest.mark.parametrize("name", ["open", "print", "list", "next"])

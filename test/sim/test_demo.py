@@ -43,22 +43,22 @@ def demo(*arguments, **variables):
 def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer(tmp_path):
     ended = demo("--model", "scripted", "--speed", "3")
     assert (ended.returncode, ended.stderr) == (0, ""), ended.stdout
-    story = [
+    expected = [
         "SCRIPTED",
         "you  How is your battery?",
-        "ok  get_battery",
-        "ok  navigate: Arrived in the kitchen",
+        "done  get_battery",
+        "done  navigate: Arrived in the kitchen",
         "It is 1.0 m away",
         "approval  pick",
-        "ok  pick",
+        "done  pick",
         "you  No, the bedroom instead.",
         "cancelled  navigate",
-        "ok  place",
+        "done  place",
         "Near the kitchen",
         "robot: dock",
         "red cup: bedroom",
     ]
-    assert re.search(".*".join(map(re.escape, story)), ended.stdout, re.DOTALL), ended.stdout
+    assert re.search(".*".join(map(re.escape, expected)), ended.stdout, re.DOTALL), ended.stdout
     assert "\x1b" not in ended.stdout
     report = tmp_path / "robonix_pilot" / "demo.html"
     assert ended.stdout.split()[-2:] == ["report", report.as_uri()]
@@ -87,7 +87,7 @@ def test_it_takes_the_configured_model_and_nothing_else_of_a_real_robot():
         )
     assert ended.returncode == 1, ended.stdout + ended.stderr
     assert "The red cup is not here" in ended.stdout
-    assert "FAILED" in ended.stdout
+    assert "task  Not achieved" in ended.stdout
     assert server.requests[0].images
     assert not re.search("a-secret-key|\x1b", ended.stdout + ended.stderr)
 

@@ -74,13 +74,13 @@ class Desk:
         wait(lambda: self.panel.body.task.toPlainText() == text)
 
     def state(self, word):
-        wait(lambda: self.panel.banner.verdict.word == word)
+        wait(lambda: self.panel.banner.label.words == word)
 
     def notice(self, words):
         wait(lambda: words in self.panel.notice.text())
 
     def steps(self):
-        return [(row.title, row.verdict.word) for row in self.panel.body.plan.rows]
+        return [(row.title, row.label.words) for row in self.panel.body.plan.rows]
 
     def pick(self, pilot):
         picker = self.panel.picker

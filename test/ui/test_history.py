@@ -61,11 +61,11 @@ def history(tmp_path, capsys):
 
 
 def test_the_list_has_a_row_for_each_turn_with_its_real_outcome(history):
-    rows = [line.replace("not ach", "not_ach").split() for line in history().splitlines()[1:]]
+    rows = [line.replace("Not ach", "Not_ach").split() for line in history().splitlines()[1:]]
     assert [(row[0], row[3], row[6], row[7]) for row in rows] == [
-        ("task-pic", "not_achieved", "1", "2040"),
-        ("task-dri", "unverified", "1", "3060"),
-        ("waits", "unfinished", "1", "1020"),
+        ("task-pic", "Not_achieved", "1", "2040"),
+        ("task-dri", "Done", "1", "3060"),
+        ("waits", "Unfinished", "1", "1020"),
     ]
     assert "go home / how far?" in history()
     assert len(history("--last", 1).splitlines()) == len(history("--session=arm").splitlines()) == 2
@@ -73,9 +73,9 @@ def test_the_list_has_a_row_for_each_turn_with_its_real_outcome(history):
 
 def test_one_task_is_shown_in_order_with_timings_and_tokens(history):
     shown = history("task-d")
-    labels = [label for line in shown.splitlines()[2:-1] if (label := line[19:31].strip())]
+    labels = [label for line in shown.splitlines()[2:-1] if (label := line[19:36].strip())]
     steps = [label for label in labels if label != "picture"]
-    assert steps == ["you", "model", "succeeded", "you", "model", "model", "unverified"]
+    assert steps == ["you", "model", "done", "you", "model", "model", "Done"]
     assert "3,000 tokens in (1,800 cached), 60 out" in shown and " ms " in shown
     assert history("steer") == shown
     assert "approval" in history("last")

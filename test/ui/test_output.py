@@ -9,7 +9,7 @@ from robonix_pilot.core.tasks import ErrorCode, Source, State, TaskResult, Verdi
 from robonix_pilot.ui.terminal.output import EventPrinter
 from robonix_pilot.ui.wording import signature
 
-HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b1m\r\x08\u202e[red]b[/red]\n     done  forged"
+HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b1m\r\x08\u202e[red]b[/red]\n       task  Done: forged"
 CALL = Call("1", "go", "robot", "robonix/ros/go", '{"to": "a"}')
 
 
@@ -46,9 +46,9 @@ def test_piped_output_is_plain_and_says_each_thing_once():
         ["plan", "1.", 'go(to="a")'],
         ["approval", 'go(to="a")', "waits", "for", "an", "operator", "(call", "1)"],
         ["start", 'go(to="a")'],
-        ["ok", "go:", "hi"],
+        ["done", "go:", "hi"],
         ["pilot", "hi"],
-        ["done", "unverified:", "hi"],
+        ["task", "Done:", "hi"],
     ]
 
 
@@ -56,8 +56,8 @@ def test_text_cannot_inject_control_codes_markup_or_lines():
     output = printed(task(HOSTILE, ErrorCode.CALL_FAILED))
     assert all(character.isprintable() or character == "\n" for character in output)
     assert "[red]b[/red]" in output
-    assert "done" not in [line[:9].strip() for line in output.splitlines()]
-    assert "FAILED" in output
+    assert [line[:11].strip() for line in output.splitlines()].count("task") == 1
+    assert "task  Not achieved" in output
 
 
 def test_nor_on_a_terminal():

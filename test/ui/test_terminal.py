@@ -35,9 +35,9 @@ async def test_ask_prints_plain_lines(tmp_path):
         ["you", "go"],
         ["plan", "1."],
         ["start", 'move(to="dock")'],
-        ["ok", "move:"],
+        ["done", "move:"],
         ["pilot", "There.[2J"],
-        ["done", "unverified:"],
+        ["task", "Done:"],
     ]
 
 

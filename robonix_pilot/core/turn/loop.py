@@ -17,8 +17,8 @@ from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
 from robonix_pilot.core.planner import Done, Instruction, Outcome, Planner, Situation, TryAgain
 from robonix_pilot.core.storage import Waiting
-from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Verdict, Wait
-from robonix_pilot.core.turn.judge import NOTHING_DONE, Claim, Judge, Judgement, of_failure
+from robonix_pilot.core.tasks import NOTHING_DONE, ErrorCode, State, TaskError, Verdict, Wait
+from robonix_pilot.core.turn.judge import Claim, Judge, Judgement, of_failure
 from robonix_pilot.core.turn.local_provider import LocalProvider
 from robonix_pilot.core.turn.news import News
 from robonix_pilot.core.turn.operator import Operator, OperatorReply, OperatorRequest

@@ -13,8 +13,8 @@ from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.journal.reader import JournalReader
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.ui.history.markup import tag
-from robonix_pilot.ui.history.timeline import TimelineEntry, Tone, clock, span, timeline, verdict
-from robonix_pilot.ui.wording import brief, counted, tokens
+from robonix_pilot.ui.history.timeline import TimelineEntry, clock, span, timeline
+from robonix_pilot.ui.wording import Tone, brief, counted, task_label, tokens
 
 _SLOT = "slot"  # where the tasks go
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -80,7 +80,7 @@ class _Totals:
     def add(self, task: TaskRecord) -> None:
         self.began, self.ended = self.began or task.accepted, task.end
         self.tasks += 1
-        self._good += verdict(task)[1] is Tone.GOOD
+        self._good += task_label(task).tone is Tone.GOOD
         self._calls += len(task.calls)
         self._model_s += task.model_s
         self._usage += task.usage
@@ -109,8 +109,8 @@ def _link(number: int, task: TaskRecord) -> Element:
 
 
 def _badge(task: TaskRecord) -> Element:
-    outcome, tone = verdict(task)
-    return tag(f"span.badge.{tone.value}", outcome)
+    label = task_label(task)
+    return tag(f"span.badge.{label.tone.value}", label.words)
 
 
 def _task(number: int, task: TaskRecord, journal: JournalReader) -> Element:
@@ -131,7 +131,7 @@ def _task(number: int, task: TaskRecord, journal: JournalReader) -> Element:
         "section.card",
         tag("h2", tag("span.number", str(number)), tag("span.said", task.text), _badge(task)),
         tag("p.facts", " · ".join(facts)),
-        *([tag(f"p.cause.{verdict(task)[1].value}", cause)] if task.message else []),
+        *([tag(f"p.cause.{task_label(task).tone.value}", cause)] if task.message else []),
         tag("div.timeline", axis, *(_step(step, task.accepted, length) for step in steps)),
         tag("div.frames", *_frames(task, journal)),
         id=f"task-{number}",

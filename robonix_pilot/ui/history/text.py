@@ -7,33 +7,25 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from robonix_pilot.core.task_record import TaskRecord
-from robonix_pilot.ui.history.timeline import Tone, clock, span, timeline, verdict
-from robonix_pilot.ui.wording import brief, counted, printable, tokens
+from robonix_pilot.ui.history.timeline import clock, span, timeline
+from robonix_pilot.ui.terminal.output import STYLES
+from robonix_pilot.ui.wording import Tone, brief, counted, printable, task_label, tokens
 
-_STYLES = {
-    Tone.PERSON: "bold cyan",
-    Tone.MODEL: "magenta",
-    Tone.GOOD: "green",
-    Tone.BAD: "red",
-    Tone.HALTED: "yellow",
-    Tone.QUIET: "dim",
-}
-_ROW = "{:10}{:21}{:13}{:>8}{:>7}{:>8}  {}"
-_OUTCOME_COLUMNS = (31, 44)
-_STEP_INDENT = "\n" + " " * 33
+_ROW = "{:10}{:21}{:18}{:>8}{:>7}{:>8}  {}"
+_OUTCOME_COLUMNS = (31, 49)
+_STEP_INDENT = "\n" + " " * 38
 
 
 def listing(tasks: Iterable[TaskRecord]) -> Iterator[Text]:
     yield Text(_ROW.format("ID", "STARTED", "OUTCOME", "TIME", "CALLS", "TOKENS", "TASK"), "bold")
     for task in tasks:
-        usage = task.usage
-        outcome, tone = verdict(task)
+        label = task_label(task)
         said = " / ".join(t.text for t in (task, *task.joined) if t.text)
-        count = usage.prompt_tokens + usage.completion_tokens or "-"
-        cells = (brief(task.task_id)[:8], clock(task.accepted), outcome)
+        count = task.usage.tokens or "-"
+        cells = (brief(task.task_id)[:8], clock(task.accepted), label.words)
         figures = (span(task.end - task.accepted), len(task.calls), count)
         row = Text(_ROW.format(*cells, *figures, brief(said, 70)))
-        row.stylize(_STYLES[tone], *_OUTCOME_COLUMNS)
+        row.stylize(STYLES[label.tone], *_OUTCOME_COLUMNS)
         yield row
 
 
@@ -47,9 +39,9 @@ def step_by_step(task: TaskRecord) -> Iterator[Text]:
         if step.detail:
             line.append(_STEP_INDENT + _indented(step.detail), "dim")
         yield line
-    outcome, tone = verdict(task)
+    label = task_label(task)
     cause = f"{task.error.value}: {task.message}" if task.message else ""
-    yield _line(task.end - task.accepted, "", outcome, tone, cause or "the task")
+    yield _line(task.end - task.accepted, "", label.words, label.tone, cause or "the task")
     asked = counted(len(task.events_of("model")), "model request")
     calls = counted(len(task.calls), "call")
     yield Text(f"{calls}; {asked} in {span(task.model_s)}; {tokens(task.usage)}", "bold")
@@ -57,7 +49,7 @@ def step_by_step(task: TaskRecord) -> Iterator[Text]:
 
 def _line(at: float, took: str, label: str, tone: Tone, text: str) -> Text:
     return Text.assemble(
-        (f"{at:7.2f} s{took:>10}", "dim"), (f"{label:>12}  ", _STYLES[tone]), _indented(text)
+        (f"{at:7.2f} s{took:>10}", "dim"), (f"{label:>17}  ", STYLES[tone]), _indented(text)
     )
 
 

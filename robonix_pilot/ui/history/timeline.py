@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-import enum
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.task_record import TaskEvent, TaskRecord
-from robonix_pilot.core.tasks import ErrorCode, State
-from robonix_pilot.ui.wording import result_words, signature, tokens
-
-
-class Tone(enum.Enum):
-    PERSON = "person"
-    MODEL = "model"
-    GOOD = "good"
-    BAD = "bad"
-    HALTED = "halted"
-    QUIET = "quiet"
+from robonix_pilot.core.tasks import State
+from robonix_pilot.ui.wording import CALLS, Tone, result_words, signature, tokens
 
 
 @dataclass(frozen=True)
@@ -48,18 +38,6 @@ def timeline(task: TaskRecord) -> list[TimelineEntry]:
     ]
 
 
-def verdict(task: TaskRecord) -> tuple[str, Tone]:
-    if not task.finished:
-        return "unfinished", Tone.QUIET
-    if task.error is ErrorCode.NONE:
-        return str(task.verdict), Tone.GOOD
-    if task.state is State.COMPLETED:
-        return str(task.verdict).replace("_", " "), Tone.BAD
-    if task.state is State.STOPPED:
-        return "stopped", Tone.HALTED
-    return "unconfirmed" if task.state is State.STOP_UNCONFIRMED else "failed", Tone.BAD
-
-
 def span(seconds: float) -> str:
     if seconds < 1:
         return f"{max(seconds, 0) * 1000:.0f} ms"
@@ -71,12 +49,10 @@ def clock(moment: float) -> str:
 
 
 def _call(record: CallRecord, end: float) -> TimelineEntry:
-    tones = {"succeeded": Tone.GOOD, "failed": Tone.BAD, "rejected": Tone.BAD, "unknown": Tone.BAD}
-    outcome = record.state.value
-    tone = tones.get(outcome, Tone.HALTED if record.state.final else Tone.QUIET)
-    label = "skipped" if outcome == "not_executed" else outcome
+    label = CALLS[record.state]
     start = record.started or record.finished or end
-    entry = TimelineEntry(start, label, tone, signature(record.call), result_words(record.detail))
+    call, detail = signature(record.call), result_words(record.detail)
+    entry = TimelineEntry(start, label.words.lower(), label.tone, call, detail)
     return _lasting(entry, record.finished or end)
 
 
@@ -96,9 +72,9 @@ def _event(event: TaskEvent) -> Iterator[TimelineEntry]:
     elif event.kind in ("status", "notice"):
         waits = {"approval": "approval", "answer": "question"}
         if label := waits.get(facts.get("waiting_for", ""), ""):
-            yield TimelineEntry(when, label, Tone.HALTED, facts["text"])
+            yield TimelineEntry(when, label, Tone.WARN, facts["text"])
         elif facts.get("state") == State.STOPPING.value:
-            yield TimelineEntry(when, "stopping", Tone.HALTED, facts["text"])
+            yield TimelineEntry(when, "stopping", Tone.WARN, facts["text"])
         else:
             yield TimelineEntry(when, "note", Tone.QUIET, facts["text"])
 

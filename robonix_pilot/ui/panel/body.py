@@ -9,6 +9,7 @@ from robonix_pilot.ui.panel.qt import QtCore, QtGui, QtWidgets
 from robonix_pilot.ui.panel.rows import RowList
 from robonix_pilot.ui.panel.widgets import GAP, Caption, NoticeBox, Paragraph, Policy, font, stack
 from robonix_pilot.ui.panel.wording import Row
+from robonix_pilot.ui.wording import cause_of
 
 _TWO_COLUMNS_FROM = 38  # line heights
 
@@ -108,11 +109,11 @@ class TaskPane(QtWidgets.QScrollArea):
             TaskResult.NONE,
             TaskResult.ABORTED,
         )
-        tone = wording.verdict(task.state, task.error_code).tone
-        self.cause.say(task.message if noteworthy else "", tone)
+        tone = wording.label_of(task).tone
+        self.cause.say(cause_of(task.message) if noteworthy else "", tone)
 
         steps = [wording.step_row(call, self._now) for call in task.calls]
-        live = [row.key for row in steps if row.verdict.tone in wording.LIVE]
+        live = [row.key for row in steps if row.label.ongoing]
         before = self.plan.marked
         self._list(self.plan, steps, live[-1] if live else "")
         if live and live[-1] != before:

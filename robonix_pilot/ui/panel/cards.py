@@ -8,7 +8,7 @@ from robonix_pilot.msg import Status
 from robonix_pilot.ui.panel import wording
 from robonix_pilot.ui.panel.qt import QtCore, QtGui, QtWidgets, Signal
 from robonix_pilot.ui.panel.widgets import Caption, Paragraph, Tinted, coloured, font, stack
-from robonix_pilot.ui.panel.wording import Tone
+from robonix_pilot.ui.wording import Tone
 
 ARMING_MS = 600  # so that a click meant for one call cannot land on the next
 
@@ -59,7 +59,7 @@ class ApprovalCard(_Card):
     def __init__(self) -> None:
         approve = coloured(QtWidgets.QPushButton("Approve"), Tone.GOOD)
         refuse = coloured(QtWidgets.QPushButton("Refuse"), Tone.QUIET)
-        super().__init__(Tone.ASKING, approve, refuse)
+        super().__init__(Tone.WARN, approve, refuse)
         self.approve, self.refuse = approve, refuse
         self.origin = Caption()
         self.arguments = Paragraph(8)
@@ -95,7 +95,7 @@ class QuestionCard(_Card):
 
     def __init__(self) -> None:
         send = coloured(QtWidgets.QPushButton("Answer"), Tone.BUSY)
-        super().__init__(Tone.ASKING, send)
+        super().__init__(Tone.WARN, send)
         self.send = send
         self.answer = QtWidgets.QLineEdit()
         self.answer.setPlaceholderText("Your answer")

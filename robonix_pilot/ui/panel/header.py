@@ -6,8 +6,19 @@ from collections.abc import Sequence
 
 from robonix_pilot.ui.panel import wording
 from robonix_pilot.ui.panel.qt import QShortcut, Qt, QtCore, QtGui, QtWidgets
-from robonix_pilot.ui.panel.widgets import GAP, RADIUS, RIGHT, Policy, faded, fill, font, ink, write
-from robonix_pilot.ui.panel.wording import StateLabel, Tone
+from robonix_pilot.ui.panel.widgets import (
+    COLOURS,
+    GAP,
+    RADIUS,
+    RIGHT,
+    Policy,
+    faded,
+    fill,
+    font,
+    ink,
+    write,
+)
+from robonix_pilot.ui.wording import Label, Tone
 
 NEARLY_FULL = 0.8
 
@@ -39,20 +50,20 @@ class Picker(QtWidgets.QComboBox):
 class Banner(QtWidgets.QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.verdict, self.line = StateLabel("", Tone.QUIET), ""
+        self.label, self.line = Label("", Tone.QUIET), ""
         self.setFixedHeight(_LINES * self.fontMetrics().height())
         self.setSizePolicy(Policy.Expanding, Policy.Fixed)
 
-    def say(self, verdict: StateLabel, line: str) -> None:
-        if (verdict, line) != (self.verdict, self.line):
-            self.verdict, self.line = verdict, line
+    def say(self, label: Label, line: str) -> None:
+        if (label, line) != (self.label, self.line):
+            self.label, self.line = label, line
             self.setToolTip(wording.tooltip(line))
-            self.setAccessibleName(f"{verdict.word}. {wording.one_line(line)}")
+            self.setAccessibleName(f"{label.words}. {wording.one_line(line)}")
             self.update()
 
     def paintEvent(self, event: QtGui.QPaintEvent) -> None:
-        painter, word = QtGui.QPainter(self), self.verdict.word
-        fill(painter, self.rect(), QtGui.QColor(self.verdict.tone.value), RADIUS)
+        painter, word = QtGui.QPainter(self), self.label.words
+        fill(painter, self.rect(), QtGui.QColor(COLOURS[self.label.tone]), RADIUS)
         box = self.rect().adjusted(GAP + 6, GAP, -GAP, -GAP)
         line = self.fontMetrics().height() + 2
         needed = QtGui.QFontMetrics(font(self.font(), bold=True)).horizontalAdvance(word + "  ")
@@ -126,5 +137,5 @@ class ContextMeter(QtWidgets.QWidget):
         bar = QtCore.QRect(0, self.height() - 5, self.width(), 4)
         fill(painter, bar, ink(self, 0.15), 2)
         bar.setWidth(max(4, round(min(self.share, 1) * self.width())))
-        tone = Tone.ASKING if self.share >= NEARLY_FULL else Tone.BUSY
-        fill(painter, bar, faded(tone.value, 1), 2)
+        tone = Tone.WARN if self.share >= NEARLY_FULL else Tone.BUSY
+        fill(painter, bar, faded(COLOURS[tone], 1), 2)

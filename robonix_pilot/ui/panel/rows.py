@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from robonix_pilot.ui.panel import wording
 from robonix_pilot.ui.panel.qt import Qt, QtCore, QtGui, QtWidgets
-from robonix_pilot.ui.panel.widgets import GAP, RIGHT, faded, fill, font, ink, write
-from robonix_pilot.ui.panel.wording import Row, Tone
+from robonix_pilot.ui.panel.widgets import COLOURS, GAP, RIGHT, faded, fill, font, ink, write
+from robonix_pilot.ui.panel.wording import Row
+from robonix_pilot.ui.wording import Tone
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
@@ -34,7 +35,7 @@ class RowList(QtWidgets.QListWidget):
         self.addItems([""] * (len(rows) - self.count()))
         for index, row in enumerate(rows):
             words = "\n".join(filter(None, [f"{row.title} {row.aside}", row.detail]))
-            self.item(index).setText(f"{row.verdict.word}: {words}")  # for screen readers
+            self.item(index).setText(f"{row.label.words}: {words}")  # for screen readers
             self.item(index).setToolTip(wording.tooltip(words))
         self.viewport().update()
 
@@ -77,15 +78,15 @@ class _Painter(QtWidgets.QStyledItemDelegate):
         row = view.rows[index.row()]
         painter.save()
         if row.key == view.marked:
-            painter.fillRect(whole, faded(row.verdict.tone.value, 0.14))
+            painter.fillRect(whole, faded(COLOURS[row.label.tone], 0.14))
         painter.fillRect(whole.adjusted(0, whole.height() - 1, 0, 0), ink(view, 0.08))
 
         line = view.fontMetrics().height()
         disc = QtCore.QRect(whole.x() + GAP, whole.center().y() - line // 2 - 1, line + 4, line + 4)
-        tone = row.verdict.tone if row.verdict.sign else Tone.QUIET
-        fill(painter, disc, faded(tone.value, 1 if row.verdict.sign else 0.3), disc.width() / 2)
+        tone = row.label.tone if row.label.sign else Tone.QUIET
+        fill(painter, disc, faded(COLOURS[tone], 1 if row.label.sign else 0.3), disc.width() / 2)
         bold, small = font(view.font(), bold=True), font(view.font(), 0.9)
-        write(painter, disc, row.verdict.sign, bold, QtGui.QColor("white"), _CENTRE)
+        write(painter, disc, row.label.sign, bold, QtGui.QColor("white"), _CENTRE)
 
         upper = QtCore.QRect(whole)
         upper.adjust(disc.width() + 2 * GAP, 5, -GAP, 0)
@@ -93,7 +94,7 @@ class _Painter(QtWidgets.QStyledItemDelegate):
         lower = upper.translated(0, line + 1)
         if not row.detail and not row.time:
             upper.translate(0, line // 2)
-        taken = write(painter, upper, row.verdict.word, small, ink(view), RIGHT)
+        taken = write(painter, upper, row.label.words, small, ink(view), RIGHT)
         upper.adjust(0, 0, -taken - GAP, 0)
         taken = write(painter, lower, row.time, small, ink(view, 0.68), RIGHT)
         lower.adjust(0, 0, -taken - GAP, 0)

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from robonix_pilot.ui.panel import wording
 from robonix_pilot.ui.panel.qt import Qt, QtCore, QtGui, QtWidgets
-from robonix_pilot.ui.panel.wording import Tone
+from robonix_pilot.ui.wording import Tone
 
 GAP = 8
 RADIUS = 6
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 Policy = QtWidgets.QSizePolicy.Policy
+# White text is legible on each, so they serve a light and a dark palette alike.
+COLOURS = {
+    Tone.QUIET: "#5f6b7a",
+    Tone.BUSY: "#1f66d1",
+    Tone.WARN: "#b85c00",
+    Tone.GOOD: "#1c7c45",
+    Tone.BAD: "#c62828",
+}
 
 
 def font(base: QtGui.QFont, scale: float = 1.0, *, bold: bool = False) -> QtGui.QFont:
@@ -69,9 +77,9 @@ def stack(
 
 
 def coloured(button: QtWidgets.QPushButton, tone: Tone) -> QtWidgets.QPushButton:
-    colour = QtGui.QColor(tone.value)
+    colour = QtGui.QColor(COLOURS[tone])
     button.setStyleSheet(
-        f"QPushButton {{ color: white; background: {tone.value}; font-weight: bold;"
+        f"QPushButton {{ color: white; background: {COLOURS[tone]}; font-weight: bold;"
         f" border: 2px solid transparent; border-radius: {RADIUS}px; padding: 4px 14px }}"
         f"QPushButton:hover {{ background: {colour.lighter(112).name()} }}"
         f"QPushButton:pressed {{ background: {colour.darker(135).name()} }}"
@@ -158,9 +166,9 @@ class Tinted(QtWidgets.QWidget):
 
     def paintEvent(self, event: QtGui.QPaintEvent) -> None:
         painter = QtGui.QPainter(self)
-        fill(painter, self.rect(), faded(self.tone.value, 0.17), RADIUS)
+        fill(painter, self.rect(), faded(COLOURS[self.tone], 0.17), RADIUS)
         painter.setClipRect(0, 0, 5, self.height())
-        fill(painter, self.rect(), QtGui.QColor(self.tone.value), RADIUS)
+        fill(painter, self.rect(), QtGui.QColor(COLOURS[self.tone]), RADIUS)
 
 
 class NoticeBox(Tinted):

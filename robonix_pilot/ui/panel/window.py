@@ -16,7 +16,7 @@ from robonix_pilot.ui.panel.header import Banner, ContextMeter, Picker, StopButt
 from robonix_pilot.ui.panel.link import VERDICTS, RosLink
 from robonix_pilot.ui.panel.qt import QtCore, QtWidgets
 from robonix_pilot.ui.panel.widgets import GAP, NoticeBox, stack
-from robonix_pilot.ui.panel.wording import StateLabel, Tone
+from robonix_pilot.ui.wording import Label, Tone
 
 TITLE = "Pilot"
 
@@ -118,7 +118,7 @@ class Panel(QtWidgets.QWidget):
             self._notify(Answer(CommandKind.STOP, CommandOutcome.FAILED, cause).words(), Tone.BAD)
             return
         self._command(CommandSender.stop)
-        self._notify("Stopping: waiting for the robot to confirm…", Tone.ASKING)
+        self._notify("Stopping: waiting for the robot to confirm…", Tone.WARN)
 
     def _withdraw_stops(self) -> None:
         while self._unanswered:
@@ -190,7 +190,7 @@ class Panel(QtWidgets.QWidget):
 
     def _on_diagnostics(self, pilot: str, lines: Sequence[str]) -> None:
         if pilot == self.pilot:
-            self.diagnostics.say("\n".join(lines), Tone.ASKING)
+            self.diagnostics.say("\n".join(lines), Tone.WARN)
 
     def _on_answer(self, pilot: str, answer: Answer) -> None:
         here, done = pilot == self.pilot, answer.outcome is CommandOutcome.DONE
@@ -240,25 +240,25 @@ class Panel(QtWidgets.QWidget):
         else:
             self._clock.stop()
 
-    def _headline(self) -> tuple[StateLabel, str]:
+    def _headline(self) -> tuple[Label, str]:
         if self._ended:
-            return StateLabel("ROS was shut down", Tone.BAD), "Start the panel again"
+            return Label("ROS was shut down", Tone.BAD), "Start the panel again"
         if not self.pilot:
             if len(self._found) == 1:
-                return StateLabel("Not connected", Tone.QUIET), "Looking for other pilots"
+                return Label("Not connected", Tone.QUIET), "Looking for other pilots"
             if self._found:
-                return StateLabel("Choose a pilot", Tone.ASKING), "Several are running"
-            return StateLabel("No pilot", Tone.QUIET), "Start one, or check ROS_DOMAIN_ID"
+                return Label("Choose a pilot", Tone.WARN), "Several are running"
+            return Label("No pilot", Tone.QUIET), "Start one, or check ROS_DOMAIN_ID"
         if (status := self._status) is None:
-            return StateLabel("Not connected", Tone.QUIET), f"Waiting for {self.pilot}"
+            return Label("Not connected", Tone.QUIET), f"Waiting for {self.pilot}"
         if self._silent:
             since = time.localtime(time.time() - (time.monotonic() - self._received))
             line = f"Silent since {time.strftime('%H:%M:%S', since)}"
             if status.state in (*_RUNNING, Status.STOP_UNCONFIRMED):
                 line += ". The robot may still be moving"
-            return StateLabel("Pilot gone", Tone.BAD), line
+            return Label("Pilot gone", Tone.BAD), line
         stated = self.body.verdicts.get(wording.key(status))
-        return wording.verdict(status.state, status.error_code, stated), wording.activity(status)
+        return wording.label_of(status, stated), wording.activity(status)
 
 
 def _keys(status: Status) -> set[str]:

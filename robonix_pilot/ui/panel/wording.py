@@ -1,8 +1,7 @@
-"""The pilot's messages as an operator reads them: words, and a tone that gives them a colour."""
+"""The pilot's ROS messages as the panel's rows and lines."""
 
 from __future__ import annotations
 
-import enum
 import html
 import json
 import time
@@ -11,29 +10,10 @@ from dataclasses import dataclass, replace
 
 from builtin_interfaces.msg import Time
 
+from robonix_pilot.core import status as core_status
+from robonix_pilot.core import tasks
 from robonix_pilot.msg import Call, Status, TaskResult, TaskStatus, Verdict
-
-
-class Tone(enum.Enum):
-    """White text is legible on each colour, so they serve a light and a dark palette alike."""
-
-    QUIET = "#5f6b7a"
-    BUSY = "#1f66d1"
-    ASKING = "#b85c00"
-    GOOD = "#1c7c45"
-    BAD = "#c62828"
-
-
-LIVE = (Tone.BUSY, Tone.ASKING)
-
-
-@dataclass(frozen=True)
-class StateLabel:
-    """A state. Its sign and word tell it without the colour."""
-
-    word: str
-    tone: Tone
-    sign: str = ""
+from robonix_pilot.ui.wording import CALLS, UNKNOWN, Label, Tone, cause_of, task_label
 
 
 @dataclass(frozen=True)
@@ -41,59 +21,36 @@ class Row:
     """A step or a task in a list."""
 
     key: str
-    verdict: StateLabel
+    label: Label
     title: str
     aside: str
     detail: str
     time: str
 
 
-_STATES = {
-    Status.IDLE: StateLabel("Ready", Tone.QUIET),
-    Status.ACTIVE: StateLabel("Working", Tone.BUSY, "▸"),
-    Status.WAITING_INPUT: StateLabel("Waiting for you", Tone.ASKING, "?"),
-    Status.STOPPING: StateLabel("Stopping", Tone.ASKING, "■"),
-    Status.QUEUED: StateLabel("Queued", Tone.QUIET),
-    Status.INACTIVE: StateLabel("Inactive", Tone.QUIET),
-    Status.COMPLETED: StateLabel("Done", Tone.GOOD, "✓"),
-    Status.FAILED: StateLabel("Failed", Tone.BAD, "✕"),
-    Status.STOPPED: StateLabel("Stopped", Tone.QUIET, "■"),
-    Status.STOP_UNCONFIRMED: StateLabel("Stop unconfirmed", Tone.BAD, "!"),
-}
-_CALLS = {
-    Call.PLANNED: StateLabel("Planned", Tone.QUIET),
-    Call.WAITING: StateLabel("Waiting", Tone.ASKING, "?"),
-    Call.RUNNING: StateLabel("Running", Tone.BUSY, "▸"),
-    Call.PENDING: StateLabel("Running", Tone.BUSY, "▸"),
-    Call.SUCCEEDED: StateLabel("Done", Tone.GOOD, "✓"),
-    Call.FAILED: StateLabel("Failed", Tone.BAD, "✕"),
-    Call.REJECTED: StateLabel("Refused", Tone.BAD, "✕"),
-    Call.CANCELLED: StateLabel("Cancelled", Tone.QUIET, "■"),
-    Call.NOT_EXECUTED: StateLabel("Not run", Tone.QUIET, "–"),
-    Call.UNKNOWN: StateLabel("Not seen to end", Tone.BAD, "!"),
-}
-_VERDICTS: dict[int | None, StateLabel] = {
-    Verdict.ACHIEVED: StateLabel("Achieved", Tone.GOOD, "✓"),
-    Verdict.ANSWERED: StateLabel("Answered", Tone.GOOD, "✓"),
-    Verdict.UNVERIFIED: StateLabel("Done, unverified", Tone.GOOD, "✓"),
-}
+# The constants of the ROS messages have the names of the core's enums.
+_STATES = {getattr(Status, state.name): state for state in tasks.State}
+_ERRORS = {getattr(TaskResult, error.name): error for error in tasks.ErrorCode}
+_VERDICTS = {getattr(Verdict, verdict.name): verdict for verdict in tasks.Verdict}
+_CALLS = {getattr(Call, state.name): label for state, label in CALLS.items()}
 _WAITS = {
     Status.WAIT_MODEL: "The model is thinking",
     Status.WAIT_APPROVAL: "A step needs your approval",
     Status.WAIT_ANSWER: "The robot has a question",
 }
-_UNKNOWN = StateLabel("Unknown state", Tone.ASKING, "?")  # from a newer pilot
 
 
-def verdict(state: int, error_code: int, stated: int | None = None) -> StateLabel:
-    """`stated` is the task's Verdict, once that has arrived."""
-    if state == Status.COMPLETED and error_code == TaskResult.DECLINED:
-        return StateLabel("Declined", Tone.ASKING, "–")
-    if state == Status.COMPLETED and error_code == TaskResult.NONE and stated in _VERDICTS:
-        return _VERDICTS[stated]
-    if state == Status.COMPLETED and error_code != TaskResult.NONE:
-        return StateLabel("Not achieved", Tone.BAD, "✕")
-    return _STATES.get(state, _UNKNOWN)
+def label_of(task: Status | TaskStatus, verdict: int | None = None) -> Label:
+    """`verdict` is the task's, once that has arrived on its own topic."""
+    if task.state not in _STATES:
+        return UNKNOWN
+    known = core_status.TaskStatus(
+        state=_STATES[task.state],
+        error=_ERRORS.get(task.error_code, tasks.ErrorCode.INTERNAL),
+        message=task.message,
+        verdict=_VERDICTS.get(verdict),
+    )
+    return task_label(known)
 
 
 def activity(status: Status) -> str:
@@ -110,13 +67,13 @@ def activity(status: Status) -> str:
         return _WAITS.get(status.waiting_for, "")
     name, _, arguments = status.step.partition(" ")
     step = f"{name}  {brief(arguments)}".strip()
-    return step or status.message or _WAITS.get(status.waiting_for) or str(status.text)
+    return step or cause_of(status.message) or _WAITS.get(status.waiting_for) or str(status.text)
 
 
 def step_row(call: Call, now: float) -> Row:
     return Row(
         call.call_id,
-        _CALLS.get(call.state, _UNKNOWN),
+        _CALLS.get(call.state, UNKNOWN),
         call.name,
         brief(call.arguments_json),
         _outcome(call.detail),
@@ -125,10 +82,11 @@ def step_row(call: Call, now: float) -> Row:
 
 
 def task_row(task: TaskStatus, now: float, stated: int | None = None) -> Row:
-    details = [clock(task.started), session(task.session_id), task.message or task.reply]
+    outcome = cause_of(task.message) or task.reply
+    details = [clock(task.started), session(task.session_id), outcome]
     return Row(
         key(task),
-        verdict(task.state, task.error_code, stated),
+        label_of(task, stated),
         task.text or "(no text)",
         "",
         " · ".join(filter(None, details)),
@@ -143,9 +101,9 @@ def key(task: Status | TaskStatus | Verdict) -> str:
 
 def last_seen(row: Row) -> Row:
     """Of a pilot that has gone, nobody knows what still runs."""
-    if row.verdict.tone not in LIVE:
+    if not row.label.ongoing:
         return row
-    return replace(row, verdict=StateLabel(f"Was {row.verdict.word.lower()}", Tone.QUIET, "?"))
+    return replace(row, label=Label(f"Was {row.label.words.lower()}", Tone.QUIET, "?"))
 
 
 def session(session_id: str) -> str:

@@ -17,18 +17,30 @@ from rich.text import Text
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.tasks import State, TaskResult, Wait
-from robonix_pilot.ui.wording import brief, counted, printable, result_words, signature, tokens
+from robonix_pilot.ui.wording import (
+    CALLS,
+    Tone,
+    brief,
+    cause_of,
+    counted,
+    printable,
+    result_words,
+    signature,
+    task_label,
+    tokens,
+)
 
-_GUTTER = 11
+_GUTTER = 13
 _LIVE_CHARS = 70
 _PROGRESS_EVERY_S = 2.0
-OUTCOMES = {
-    CallState.SUCCEEDED: ("ok", "green"),
-    CallState.FAILED: ("failed", "red"),
-    CallState.REJECTED: ("rejected", "red"),
-    CallState.CANCELLED: ("cancelled", "yellow"),
-    CallState.NOT_EXECUTED: ("skipped", "yellow"),
-    CallState.UNKNOWN: ("unknown", "bold red"),
+STYLES = {
+    Tone.QUIET: "dim",
+    Tone.BUSY: "blue",
+    Tone.WARN: "yellow",
+    Tone.GOOD: "green",
+    Tone.BAD: "red",
+    Tone.PERSON: "bold cyan",
+    Tone.MODEL: "magenta",
 }
 
 
@@ -152,8 +164,9 @@ class EventPrinter:
         call, words = record.call, brief(result_words(record.detail))
         if record.state.final:
             self._running.pop(call.call_id, None)
-            label, style = OUTCOMES[record.state]
-            self.line(label, f"{call.name}: {words}{_took(record)}", style)
+            label = CALLS[record.state]
+            text = f"{call.name}: {words}{_took(record)}"
+            self.line(label.words.lower(), text, STYLES[label.tone])
         elif record.state in (CallState.RUNNING, CallState.PENDING):
             name = brief(signature(call))
             if call.call_id not in self._running:
@@ -192,19 +205,17 @@ class EventPrinter:
     def _finished(self, result: TaskResult) -> None:
         self.close()
         self._round, self._reply = None, ""
+        label, facts = task_label(result), [cause_of(result.message)]
         if result.succeeded:
-            facts = [result.message or f"completed with {counted(len(result.calls), 'call')}"]
+            facts = [result.message or counted(len(result.calls), "call")]
             facts += [tokens(result.usage)] if result.usage.tokens else []
-            style = "bold yellow" if result.message else "bold green"
-            self.line("done", f"{result.verdict}: {'; '.join(facts)}", style)
-        elif result.state is State.COMPLETED:
-            self.line("FAILED", f"{result.verdict.replace('_', ' ')}: {result.message}", "bold red")
-        elif result.state is State.STOPPED:
-            self.line("stopped", result.message, "bold yellow")
         elif result.state is State.STOP_UNCONFIRMED:
-            self.line("DANGER", f"the robot may still be moving: {result.message}", "bold red")
-        else:
-            self.line("FAILED", result.message, "bold red")
+            facts.insert(0, "the robot may still be moving")
+        text = f"{label.words}: {'; '.join(facts)}".removesuffix(": ")
+        style = f"bold {STYLES[label.tone]}"
+        self.line(
+            "DANGER" if result.state is State.STOP_UNCONFIRMED else "task", text, style, style
+        )
 
 
 def _took(record: CallRecord) -> str:

@@ -17,6 +17,7 @@ from robonix_pilot.client.stopping import AFTER_FAILURE_S, deliver
 from robonix_pilot.control.messages import CONTROL, enum_numbers, pb
 from robonix_pilot.rpc.schema import Message
 from robonix_pilot.ui.terminal.finding import PilotAddress, running_pilots
+from robonix_pilot.ui.web.labels import as_json
 from robonix_pilot.ui.web.naming import is_node_name, key_of, name_of
 from robonix_pilot.ui.web.stops import Phase, StopAttempt, StopAttempts
 
@@ -26,10 +27,6 @@ SILENCES_PER_CONNECTION = 3  # TCP would take minutes to find that it is dead
 STOP_ROUND_S = 5.0  # then the pilot is looked for again
 LAPSE_S = 300.0  # for how long a stop is repeated while no page shows it
 _BUSY = {enum_numbers("State")[name] for name in ("ACTIVE", "STOPPING")}
-
-
-def as_json(message: Message) -> dict[str, Any]:
-    return json_format.MessageToDict(message, preserving_proto_field_name=True)
 
 
 class ControlLink:

@@ -14,6 +14,7 @@ from google.protobuf.json_format import ParseError
 from robonix_pilot.client.connection import PilotError, PilotUnreachableError
 from robonix_pilot.control.messages import CONTROL
 from robonix_pilot.ui.terminal.finding import PilotAddress
+from robonix_pilot.ui.web import labels
 from robonix_pilot.ui.web.guard import Guard, add_headers
 from robonix_pilot.ui.web.link import ControlLink
 
@@ -41,10 +42,14 @@ class Console:
         app = web.Application(middlewares=[self._guard.check], client_max_size=MAX_REQUEST_BYTES)
         app.router.add_get("/live", self._live)
         app.router.add_post("/api/{pilot}/{method}", self._call)
+        app.router.add_get("/labels.js", self._labels)
         app.router.add_get("/{name:[^/]*}", self._file)
         app.on_response_prepare.append(add_headers)
         app.on_cleanup.append(self._close)
         return app
+
+    async def _labels(self, _request: web.Request) -> web.Response:
+        return web.Response(text=labels.script(), content_type="text/javascript")
 
     async def _file(self, request: web.Request) -> web.StreamResponse:
         if request.match_info["name"] not in self._files:

@@ -45,7 +45,7 @@ def test_a_typed_task_streams_its_reply_and_shows_plan_picture_and_context(stack
     stack.play(Say("Let me ", gate, "check.", Call("get_battery")), "It is full.")
     desk.give("how is the battery")
     wait(lambda: panel.body.reply.toPlainText() == "Let me")
-    assert (panel.banner.verdict.word, panel.entry.text()) == ("Working", "")
+    assert (panel.banner.label.words, panel.entry.text()) == ("Working", "")
     gate.open()
     desk.state("Answered")
     assert panel.body.reply.toPlainText() == "It is full."
@@ -103,7 +103,7 @@ def test_approve_runs_the_call_whose_arguments_were_shown(stack, desk, panel):
     assert stack.motions() == []
     assert panel.stop.geometry() == place
     click(panel.approval.approve)
-    desk.state("Done, unverified")
+    desk.state("Done")
     assert stack.world.read()["holding"] == "red cup"
     assert panel.approval.isHidden()
 
@@ -135,8 +135,8 @@ def test_completed_with_a_failed_call_is_no_success(stack, desk, panel):
     desk.give("put it down")
     desk.state("Not achieved")
     assert stack.probe.status(state=Status.COMPLETED, text="put it down").error_code
-    assert "place ended as failed" in panel.body.cause.text()
-    assert panel.body.recent.rows[0].verdict == panel.banner.verdict
+    assert "place failed" in panel.body.cause.text()
+    assert panel.body.recent.rows[0].label == panel.banner.label
 
 
 def test_a_recent_task_can_be_looked_at_again(stack, desk, panel):
@@ -238,7 +238,7 @@ def test_one_key_stops_the_robots_of_two_panels_in_one_window(stack):
         press_escape(one.panel.entry)
         one.notice("Stop confirmed")
         two.notice("cannot be reached")
-        assert two.panel.banner.verdict.word == "Not connected"
+        assert two.panel.banner.label.words == "Not connected"
 
 
 def test_it_says_so_when_its_ros_is_shut_down_as_by_a_signal_to_rqt(stack):

@@ -21,10 +21,10 @@ def states(kind):
 
 
 def test_every_state_has_words_and_a_new_one_is_no_success():
-    unknown = wording.verdict(200, 0)
+    unknown = wording.label_of(Status(state=200))
     assert unknown.tone is not wording.Tone.GOOD
-    shown = [wording.verdict(state, 0) for state in states(Status)]
-    shown += [wording.step_row(Call(state=state), 0).verdict for state in states(Call)]
+    shown = [wording.label_of(Status(state=state)) for state in states(Status)]
+    shown += [wording.step_row(Call(state=state), 0).label for state in states(Call)]
     assert len(shown) >= 20 and unknown not in shown
 
 

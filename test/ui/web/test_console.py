@@ -92,7 +92,7 @@ def say(page, text):
 def test_a_task_is_given_and_stopped(page, stack, size):
     page.set_viewport_size(size)
     stack.drive(lambda text: say(page, text))
-    expect(page.locator(".task").last).to_contain_text(re.compile("navigate.*running"))
+    expect(page.locator(".task").last).to_contain_text(re.compile("navigate.*Running"))
     expect(page.locator("#stop")).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     page.keyboard.press("Escape") if size is DESK else page.locator("#stop").click()

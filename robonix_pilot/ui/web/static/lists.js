@@ -5,7 +5,7 @@ import { byId, dateOf, drawList, empty, html, row, setText, unheard } from "./do
 import { argumentsForm } from "./form.js";
 import { act, ask } from "./link.js";
 import { drawCalls } from "./talk.js";
-import { badge, outcomeOf } from "./words.js";
+import { badge } from "./words.js";
 
 /** @typedef {import("./dom.js").Json} Json */
 /** @typedef {import("./main.js").View} View */
@@ -117,7 +117,7 @@ function drawTaskRecord(task) {
   const summary = html(
     "summary",
     { class: "row" },
-    ...row(task.text ?? "A direct call", dateOf(task.accepted), badge(outcomeOf(task))).children,
+    ...row(task.text ?? "A direct call", dateOf(task.accepted), badge(task.label)).children,
   );
   return html("li", {}, html("details", { ontoggle }, summary, more));
 }

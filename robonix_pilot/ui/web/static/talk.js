@@ -4,7 +4,7 @@ import { deciding, decision, pauseDecisions } from "./decisions.js";
 import { byId, drawList, empty, html, row, setText, unheard } from "./dom.js";
 import { act, chosen, pageEvents, state, toast } from "./link.js";
 import { record, samplesOf } from "./microphone.js";
-import { badge, outcomeOf, wordsFor } from "./words.js";
+import { badge, wordsFor } from "./words.js";
 
 /** @typedef {import("./dom.js").Json} Json */
 
@@ -83,7 +83,7 @@ function drawTask(task) {
       reply && html("p", { class: "reply" }, reply),
       task.waiting_for === "WAIT_APPROVAL"
         ? drawApproval(task)
-        : row("", task.message === reply ? "" : (task.message ?? ""), badge(outcomeOf(task))),
+        : row("", task.cause === reply ? "" : task.cause, badge(task.label)),
     ),
   );
 }
@@ -116,7 +116,7 @@ export function drawConversation(heard) {
   const settled = front.verdict || front.state === "STATE_WAITING_INPUT";
   setText(
     byId("announce"),
-    settled ? [outcomeOf(front)[0], front.message, front.reply].filter(Boolean).join(". ") : "",
+    settled ? [front.label[0], front.cause, front.reply].filter(Boolean).join(". ") : "",
   );
   byId("text").placeholder =
     front.waiting_for === "WAIT_ANSWER" ? "Your answer" : "Tell the robot what to do";

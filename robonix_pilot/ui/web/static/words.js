@@ -1,46 +1,12 @@
-// The words and the colour for each state.
+// The words and the colour for the state of a pilot, and of its link.
 
 import { html } from "./dom.js";
+import { LABELS } from "./labels.js";
 import { state } from "./link.js";
 import { stopOf } from "./stops.js";
 
-/** @typedef {import("./dom.js").Json} Json */
-
-/** @type {Record<string, [string, string]>} */
-const WORDS = {
-  STATE_IDLE: ["Ready", "good"],
-  STATE_ACTIVE: ["Working", "busy"],
-  STATE_WAITING_INPUT: ["Waiting for you", "warn"],
-  STATE_STOPPING: ["Stopping", "warn"],
-  STATE_QUEUED: ["Queued", ""],
-  STATE_INACTIVE: ["Inactive", "warn"],
-  STATE_COMPLETED: ["Ready", "good"],
-  STATE_FAILED: ["Ready; the last task failed", "warn"],
-  STATE_STOPPED: ["Stopped", ""],
-  STATE_STOP_UNCONFIRMED: ["Stop unconfirmed", "bad"],
-  VERDICT_ACHIEVED: ["Achieved", "good"],
-  VERDICT_ANSWERED: ["Answered", "good"],
-  VERDICT_UNVERIFIED: ["Unverified", ""],
-  VERDICT_NOT_ACHIEVED: ["Not achieved", "bad"],
-  VERDICT_DECLINED: ["Declined", "warn"],
-  CALL_STATE_PLANNED: ["planned", ""],
-  CALL_STATE_WAITING: ["waiting", "warn"],
-  CALL_STATE_RUNNING: ["running", "busy"],
-  CALL_STATE_PENDING: ["running", "busy"],
-  CALL_STATE_SUCCEEDED: ["done", "good"],
-  CALL_STATE_FAILED: ["failed", "bad"],
-  CALL_STATE_REJECTED: ["refused", "bad"],
-  CALL_STATE_CANCELLED: ["cancelled", "warn"],
-  CALL_STATE_NOT_EXECUTED: ["not started", ""],
-  CALL_STATE_UNKNOWN: ["not seen to end", "bad"],
-};
-
 /** @param {string} name */
-export const wordsFor = (name) => WORDS[name] ?? ["Unknown", "warn"];
-
-/** @param {Json} task */
-export const outcomeOf = (task) =>
-  wordsFor(/STOP/.test(task.state) ? task.state : (task.verdict ?? task.state ?? "STATE_ACTIVE"));
+export const wordsFor = (name) => LABELS[name] ?? LABELS.UNKNOWN;
 
 /** @param {[string, string]} words */
 export const badge = ([text, tone]) => html("span", { class: `badge ${tone}` }, text);
@@ -60,11 +26,11 @@ export function stateOf(key) {
   const [pilot, stop] = [state.pilots.get(key), stopOf(key)];
   if (state.signedOut) return ["Signed out", "bad"];
   if (stop?.phase === "open") {
-    return whyUnanswered(key) ? ["Stop not answered", "bad"] : WORDS.STATE_STOPPING;
+    return whyUnanswered(key) ? ["Stop not answered", "bad"] : LABELS.STATE_STOPPING;
   }
   if (state.linkLost || pilot?.lost) return ["No link", "bad"];
   if (!pilot && state.pilots.size) return ["Not on this console", "bad"];
   if (!pilot?.live) return ["Connecting", ""];
-  if (isUnconfirmed(pilot)) return WORDS.STATE_STOP_UNCONFIRMED;
-  return stop?.phase === "confirmed" ? WORDS.STATE_STOPPED : wordsFor(pilot.status.state);
+  if (isUnconfirmed(pilot)) return LABELS.STATE_STOP_UNCONFIRMED;
+  return stop?.phase === "confirmed" ? LABELS.STATE_STOPPED : wordsFor(pilot.status.state);
 }
