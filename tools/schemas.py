@@ -11,7 +11,11 @@ from typing import Any
 
 from robonix_pilot.core.builtin_tools import NAME
 from robonix_pilot.core.capability import TRAIT_NAMES
+from robonix_pilot.core.policy.keys import PolicyKeys
+from robonix_pilot.core.routines.keys import RoutinesKeys
+from robonix_pilot.settings.argument_schema import argument_definition
 from robonix_pilot.settings.schema import DECLARATIONS
+from robonix_pilot.settings.yaml_keys import keys_of
 
 FOLDER = Path(__file__).resolve().parents[1] / "config" / "schemas"
 Schema = dict[str, Any]
@@ -44,20 +48,6 @@ TRAITS = dict.fromkeys(TRAIT_NAMES, FLAG) | {
     "retries": NUMBER,
 }
 ARGUMENT = {"$ref": "#/definitions/argument"}
-_NUMBERS = "minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems"
-DEFINITIONS = {
-    "argument": keys(
-        "type",
-        type={"enum": ["string", "number", "integer", "boolean", "array", "object", "place"]},
-        description=TEXT,
-        default=ANY,
-        enum=listed(ANY),
-        pattern=TEXT,
-        items=ARGUMENT,
-        properties=named(ARGUMENT),
-        **dict.fromkeys(_NUMBERS.split(), NUMBER),
-    )
-}
 DRIVERS = {
     "action": ros(message=ANY, feedback=ANY, result=ANY),
     "service": ros(message=ANY, result=ANY),
@@ -120,43 +110,6 @@ def capabilities() -> Schema:
     )
 
 
-def policy() -> Schema:
-    limit = keys(min=NUMBER, max=NUMBER, enum=listed(ANY))
-    guards = dict.fromkeys(["require", "while", "ensure", "message"], TEXT)
-    return keys(
-        state=named({"anyOf": [TEXT, keys("match max_age_s", match=TEXT, max_age_s=NUMBER)]}),
-        zones=named(listed(listed(NUMBER) | {"minItems": 2, "maxItems": 2}) | {"minItems": 3}),
-        frame=TEXT,
-        rules=listed(
-            keys(
-                "match",
-                match=TEXT,
-                deny=FLAG,
-                optional=FLAG,
-                limits=named(limit),
-                **guards,
-                **TRAITS,
-            )
-        ),
-    )
-
-
-def routines() -> Schema:
-    texts = dict.fromkeys(
-        ["description", "program", "task", "expect", "cron", "timezone", "when"], TEXT
-    )
-    routine = keys(
-        "name",
-        name=TEXT | {"pattern": NAME},
-        arguments=named(ARGUMENT),
-        every_s=NUMBER,
-        rearm_s=NUMBER,
-        when_busy={"enum": ["skip", "wait", "replace"]},
-        **texts,
-    )
-    return keys("routines", routines=listed(routine))
-
-
 def places() -> Schema:
     return keys(
         "places",
@@ -178,15 +131,26 @@ def settings() -> Schema:
     return {"anyOf": [own, under_a_node]}
 
 
+SCHEMAS = {
+    "capabilities": capabilities(),
+    "places": places(),
+    "policy": keys_of(PolicyKeys).schema,
+    "routines": keys_of(RoutinesKeys).schema,
+    "settings": settings(),
+}
+
+
 def files() -> dict[Path, str]:
     made = {}
-    for kind in (capabilities, policy, routines, places, settings):
+    for name, declared in SCHEMAS.items():
         schema = {
             "$schema": "http://json-schema.org/draft-07/schema#",
-            "title": f"robonix_pilot {kind.__name__}",
-        } | kind()
-        shared = {"definitions": DEFINITIONS} if kind in (capabilities, routines) else {}
-        made[FOLDER / f"{kind.__name__}.json"] = json.dumps(schema | shared, indent=1) + "\n"
+            "title": f"robonix_pilot {name}",
+            **declared,
+        }
+        if "#/definitions/argument" in json.dumps(declared):
+            schema["definitions"] = {"argument": argument_definition()}
+        made[FOLDER / f"{name}.json"] = json.dumps(schema, indent=1) + "\n"
     return made
 
 

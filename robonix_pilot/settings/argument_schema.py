@@ -9,7 +9,10 @@ from typing import Any
 from jsonschema import Draft7Validator
 from jsonschema.exceptions import best_match
 
+from robonix_pilot.settings import yaml_kinds as kinds
 from robonix_pilot.settings.yaml_file import Node
+from robonix_pilot.settings.yaml_keys import Key, mapping_schema, optional, required
+from robonix_pilot.settings.yaml_kinds import TEXT, Kind
 
 JsonObject = Mapping[str, Any]
 
@@ -21,18 +24,6 @@ _SCALARS: dict[str, Callable[[Node], Any]] = {
     "integer": Node.integer,
     "boolean": Node.flag,
     PLACE: Node.text,
-}
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-_COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
-# A keyword that does not suit the type would be ignored, and with it a limit.
-_KEYWORDS = {
-    "string": ("enum", "pattern", "minLength", "maxLength"),
-    "number": ("enum", *_BOUNDS),
-    "integer": ("enum", *_BOUNDS),
-    "boolean": (),
-    "array": ("items", "minItems", "maxItems"),
-    "object": ("properties",),
-    PLACE: (),
 }
 
 
@@ -58,27 +49,18 @@ def read_value(node: Node, schema: JsonObject) -> Any:
 
 def read_schema(node: Node) -> dict[str, Any]:
     if "type" not in node.mapping():
-        node.mapping({"description", "default"}.union(*_KEYWORDS.values()), required=["type"])
+        node.mapping(set(_ALWAYS).union(*_KEYWORDS.values()), required=["type"])
     kind = node.mapping()["type"].choice(_KEYWORDS)
-    given = node.mapping(["type", "description", "default", *_KEYWORDS[kind]])
+    keywords = _ALWAYS | _KEYWORDS[kind]
+    given = node.mapping(keywords)
     schema: dict[str, Any] = {"type": kind}
     for key, value in given.items():
-        if key in _BOUNDS:
-            schema[key] = _SCALARS[kind](value)
-        elif key in _COUNTS:
-            schema[key] = value.integer(minimum=0)
-        elif key in ("description", "pattern"):
-            schema[key] = value.text().strip()
-        elif key == "enum":
-            schema[key] = [_SCALARS[kind](item) for item in value.sequence()]
-            if not schema[key]:
-                raise value.error("enum needs at least one value")
-        elif key == "items":
-            schema[key] = read_schema(value)
-        elif key == "properties":
-            schema |= object_schema(
-                {name: read_schema(item) for name, item in value.mapping().items()}
-            )
+        if key != "default":  # which is read by the finished schema
+            schema[key] = keywords[key].kind.read(value)
+        if key == "properties":
+            schema |= object_schema(schema[key])
+    if schema.get("enum") == []:
+        raise given["enum"].error("enum needs at least one value")
     if "minimum" in schema and schema["minimum"] > schema.get("maximum", schema["minimum"]):
         raise node.error(f"the minimum of {node.name} is above its maximum")
     try:
@@ -93,10 +75,10 @@ def read_schema(node: Node) -> dict[str, Any]:
     return schema
 
 
-def object_schema(properties: dict[str, dict[str, Any]]) -> dict[str, Any]:
+def object_schema(properties: Mapping[str, JsonObject]) -> dict[str, Any]:
     return {
         "type": "object",
-        "properties": properties,
+        "properties": dict(properties),
         "required": [name for name, schema in properties.items() if "default" not in schema],
         "additionalProperties": False,
     }
@@ -112,3 +94,55 @@ def with_place_names(schema: JsonObject, choices: JsonObject) -> JsonObject:
         inner = {key: with_place_names(item, choices) for key, item in schema["properties"].items()}
         return {**schema, "properties": inner}
     return schema
+
+
+def _enum(value: Kind[object]) -> Key[object]:
+    return optional(kinds.listed(value).then(list), "The only values that are allowed.")
+
+
+def _numeric(number: Kind[float]) -> dict[str, Key[object]]:
+    return {
+        "enum": _enum(number),
+        "minimum": optional(number, "The lowest value that is allowed."),
+        "maximum": optional(number, "The highest value that is allowed."),
+        "exclusiveMinimum": optional(number, "The value must be above this."),
+        "exclusiveMaximum": optional(number, "The value must be below this."),
+    }
+
+
+_ARGUMENT = Kind(read_schema, {"$ref": "#/definitions/argument"})  # it can hold itself
+ARGUMENTS = kinds.named(_ARGUMENT)
+_COUNT = kinds.integer(minimum=0)
+# A keyword that does not suit the type would be ignored, and with it a limit.
+_KEYWORDS: dict[str, dict[str, Key[object]]] = {
+    "string": {
+        "enum": _enum(kinds.VERBATIM),
+        "pattern": optional(TEXT, "A regular expression that the text must match."),
+        "minLength": optional(_COUNT, "The fewest characters."),
+        "maxLength": optional(_COUNT, "The most characters."),
+    },
+    "number": _numeric(kinds.number()),
+    "integer": _numeric(kinds.integer()),
+    "boolean": {},
+    "array": {
+        "items": optional(_ARGUMENT, "What each item is."),
+        "minItems": optional(_COUNT, "The fewest items."),
+        "maxItems": optional(_COUNT, "The most items."),
+    },
+    "object": {"properties": optional(ARGUMENTS, "Its fields, each written as an argument.")},
+    PLACE: {},
+}
+_ALWAYS: dict[str, Key[object]] = {
+    "type": required(kinds.choice(_KEYWORDS), "The type decides which other keys there are."),
+    "description": optional(TEXT, "What the model is told."),
+    "default": optional(kinds.ANYTHING, "An argument with no default is required."),
+}
+
+
+def argument_definition() -> kinds.Schema:
+    """What the JSON Schema of a file with `ARGUMENTS` must have under definitions/argument."""
+    by_type = [
+        {"if": {"properties": {"type": {"const": name}}}, "then": mapping_schema(_ALWAYS | more)}
+        for name, more in _KEYWORDS.items()
+    ]
+    return {**mapping_schema(_ALWAYS), "additionalProperties": True, "allOf": by_type}

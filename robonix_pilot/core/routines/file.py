@@ -7,7 +7,6 @@ import importlib.util
 import keyword
 import os
 import re
-from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
@@ -15,67 +14,64 @@ from zoneinfo import ZoneInfo, available_timezones
 from robonix_pilot.core import builtin_tools
 from robonix_pilot.core.policy.file import read_condition
 from robonix_pilot.core.policy.rules import ConditionScope
+from robonix_pilot.core.routines.keys import RoutineKeys, RoutinesKeys
 from robonix_pilot.core.routines.routine import PLACEHOLDER, Routine, Trigger
 from robonix_pilot.settings import yaml_file
-from robonix_pilot.settings.argument_schema import object_schema, read_schema, with_place_names
+from robonix_pilot.settings.argument_schema import object_schema, with_place_names
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
 
 _TRIGGERS = ("cron", "every_s", "when")
 _NEED = {"timezone": ("cron",), "rearm_s": ("when",), "when_busy": _TRIGGERS}
-_KEYS = ("program", "task", "arguments", "expect", *_TRIGGERS, *_NEED)
 _LOCAL_ZONE = Path("/etc/localtime")
 
 
 def load_routines(path: Path | str, world: ConditionScope) -> list[Routine]:
     """None if `path` is empty. Raises ConfigError."""
     routines: dict[str, Routine] = {}
-    listed = yaml_file.load(path).mapping((), ["routines"])["routines"].sequence() if path else []
-    for node in listed:
-        routine = _routine(node, world)
-        if routines.setdefault(routine.name, routine) is not routine:
-            raise node.error(f"there is already a routine named '{routine.name}'")
+    for given in RoutinesKeys(yaml_file.load(path)).routines if path else ():
+        if given.name in routines:
+            raise given.node.error(f"there is already a routine named '{given.name}'")
+        routines[given.name] = _routine(given, world)
     return list(routines.values())
 
 
-def _routine(node: Node, world: ConditionScope) -> Routine:
-    given = node.mapping(["description", *_KEYS], required=["name"])
-    name = _name(given["name"], given["name"].text().strip())
+def _routine(given: RoutineKeys, world: ConditionScope) -> Routine:
+    node, name, task = given.node, given.name, given.task
+    _check_name(given["name"], name)
     if any(name == tool.contract_id for tool in builtin_tools.ALL):
         raise given["name"].error(f"'{name}' is the name of one of the pilot's own tools")
     if ("program" in given) == ("task" in given):
         raise node.error(f"{name} needs either a program or a task")
-    declared = given["arguments"].mapping() if "arguments" in given else {}
-    properties = {_name(item, key): read_schema(item) for key, item in declared.items()}
-    schema, trigger = with_place_names(object_schema(properties), {}), _trigger(given, world)
+    for argument in given.arguments:
+        _check_name(given["arguments"].mapping()[argument], argument)
+    schema, trigger = with_place_names(object_schema(given.arguments), {}), _trigger(given, world)
     if trigger and schema["required"]:
         raise node.error(
             f"a trigger gives no arguments, so {schema['required'][0]} needs a default"
         )
-    task = " ".join(given["task"].text().split()) if "task" in given else ""
-    for unknown in sorted(set(PLACEHOLDER.findall(task)) - declared.keys()):
+    for unknown in sorted(set(PLACEHOLDER.findall(task)) - given.arguments.keys()):
         raise given["task"].error(
-            f"there is no argument '{unknown}'{suggestion(unknown, declared)}"
+            f"there is no argument '{unknown}'{suggestion(unknown, given.arguments)}"
         )
     if "task" in given and not task:
         raise given["task"].error("task is empty")
     return Routine(
         name,
-        " ".join(given["description"].text().split()) if "description" in given else task or name,
-        _program(given["program"]) if "program" in given else "",
+        given.description or task or name,
+        _program(given.program) if given.program else "",
         task,
         schema,
         trigger,
-        read_condition(given["expect"], world.conditions) if "expect" in given else None,
+        read_condition(given.expect, world.conditions) if given.expect else None,
     )
 
 
-def _name(node: Node, name: str) -> str:
+def _check_name(node: Node, name: str) -> None:
     if not re.fullmatch(builtin_tools.NAME, name) or keyword.iskeyword(name):
         raise node.error(
             f"the name {name!r:.60} must be a letter and up to 47 more of a-z, 0-9 and _"
         )
-    return name
 
 
 def _program(node: Node) -> str:
@@ -94,32 +90,29 @@ def _program(node: Node) -> str:
     return code
 
 
-def _trigger(given: Mapping[str, Node], world: ConditionScope) -> Trigger | None:
+def _trigger(given: RoutineKeys, world: ConditionScope) -> Trigger | None:
     kinds = [key for key in _TRIGGERS if key in given]
     if len(kinds) > 1:
         raise given[kinds[1]].error("a routine takes only one of cron, every_s and when")
     for key, needed in _NEED.items():
         if key in given and not set(needed) & set(kinds):
             raise given[key].error(f"{key} goes with {' or '.join(needed)}")
-    if not kinds:
-        return None
-    busy = given["when_busy"].choice(["skip", "wait", "replace"]) if "when_busy" in given else ""
-    if "cron" in given:
-        return _cron(given["cron"], given.get("timezone"), busy or "skip")
-    if "every_s" in given:
-        seconds = given["every_s"].number(0.1, 366 * 86_400)
-        return Trigger(f"every {seconds:g} s", every_s=seconds, when_busy=busy or "skip")
-    when = read_condition(given["when"], world.conditions)
-    rearm_s = given["rearm_s"].number(0) if "rearm_s" in given else Trigger.rearm_s
-    return Trigger(f"when {when.text}", when=when, when_busy=busy or "wait", rearm_s=rearm_s)
+    busy = given.when_busy or ("wait" if given.when else "skip")
+    if given.cron is not None:
+        return _cron(given["cron"], given.cron, _zone(given), busy)
+    if given.every_s:
+        return Trigger(f"every {given.every_s:g} s", every_s=given.every_s, when_busy=busy)
+    if given.when:
+        when = read_condition(given.when, world.conditions)
+        return Trigger(f"when {when.text}", when=when, when_busy=busy, rearm_s=given.rearm_s)
+    return None
 
 
-def _cron(node: Node, zone_node: Node | None, when_busy: str) -> Trigger:
+def _cron(node: Node, text: str, zone: tzinfo | None, when_busy: str) -> Trigger:
     try:
         from cronsim import CronSim, CronSimError
     except ImportError:
         raise node.error("cron needs the extra `routines`: pip install cronsim") from None
-    text, zone = " ".join(node.text().split()), _zone(zone_node)
 
     def next_after(moment: float) -> float:
         return float(next(CronSim(text, datetime.fromtimestamp(moment, zone))).timestamp())
@@ -132,14 +125,16 @@ def _cron(node: Node, zone_node: Node | None, when_busy: str) -> Trigger:
     return Trigger(f"cron {text}", next_after, when_busy=when_busy)
 
 
-def _zone(node: Node | None) -> tzinfo | None:
+def _zone(given: RoutineKeys) -> tzinfo | None:
     """A zone with its rules. The local time's bare offset would not follow daylight saving."""
-    name = node.text().strip() if node else os.environ.get("TZ", "").lstrip(":")
+    name = os.environ.get("TZ", "").lstrip(":") if given.timezone is None else given.timezone
     if name in (known := available_timezones()):
         return ZoneInfo(name)
-    if node:
+    if given.timezone is not None:
         close = suggestion(name, {one.lower() for one in known})
-        raise node.error(f"there is no time zone {name!r:.60}, such as Europe/Berlin{close}")
+        raise given["timezone"].error(
+            f"there is no time zone {name!r:.60}, such as Europe/Berlin{close}"
+        )
     if name or not _LOCAL_ZONE.exists():
         return None  # the C library's local time
     with _LOCAL_ZONE.open("rb") as file:
