@@ -231,7 +231,7 @@ def test_an_inner_server_that_was_never_discovered_may_still_hold_a_goal(tmp_pat
 
     The helper's id has nothing in common with the navigator's, as under Zenoh.
     """
-    capabilities = CAPABILITIES.replace("navigate: [", "go: [backup, ").replace("navigate", "go")
+    capabilities = CAPABILITIES.replace("navigate: [", "go: [spin, ").replace("navigate", "go")
     capabilities = capabilities.replace("odometry: odom", "")
     with Robot() as robot, spun_node(robot.namespace, "peer_go_rclcpp_node") as helper:
 
@@ -239,15 +239,15 @@ def test_an_inner_server_that_was_never_discovered_may_still_hold_a_goal(tmp_pat
             robot.on_spin_thread(lambda: ActionServer(robot.node, SimNavigate, action, print))
 
         robot.on_spin_thread(lambda: ActionClient(robot.node, SimNavigate, "follow_path"))
-        ActionClient(helper, SimNavigate, "backup")
+        ActionClient(helper, SimNavigate, "spin")
         with Executor(tmp_path, capabilities, namespace=robot.namespace) as executor:
             run = executor.start("go", room="near")
             result = run.result()
             assert result.outcome is CallState.UNKNOWN
-            assert "backup does not answer" in result.text
-            serve("backup")
-            assert not executor.cancel(run.id, wait_ms=4000).completed
+            assert "follow_path does not answer" in result.text
             serve("follow_path")
+            assert not executor.cancel(run.id, wait_ms=4000).completed
+            serve("spin")
             assert executor.cancel(run.id).completed
 
 
