@@ -2,7 +2,7 @@ import pytest
 
 from robonix_pilot.cli.hooks import load_hooks
 from robonix_pilot.cli.main import SUBCOMMANDS, main
-from robonix_pilot.core.policy import Policy
+from robonix_pilot.core.hooks import Hook
 from robonix_pilot.settings.errors import ConfigError
 
 
@@ -38,8 +38,8 @@ def test_a_misspelt_flag_is_named_without_its_value(command, slip, capsys):
 
 
 def test_a_hook_is_made_by_its_factory():
-    (hook,) = load_hooks(["robonix_pilot.core.policy:Policy"])
-    assert isinstance(hook, Policy)
+    (hook,) = load_hooks(["robonix_pilot.core.hooks:Hook"])
+    assert isinstance(hook, Hook)
 
 
 @pytest.mark.parametrize(

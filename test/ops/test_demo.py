@@ -137,4 +137,4 @@ def test_the_script_admits_that_it_does_not_know_a_later_instruction():
         {"role": "user", "content": "where are you\n\n[pilot] Now seen: camera front."},
     ]
     (said,) = script.reply(Received({"messages": messages}, b"", {}, 0, 0)).parts
-    assert said.startswith("I am a script")
+    assert said.name == "decline" and said.arguments["reason"].startswith("I am a script")
