@@ -1,6 +1,7 @@
 """Write the JSON Schemas of the YAML files, for editors: ./run exec python tools/schemas.py
 
-They help with keys and types. The pilot's own loaders decide what is valid.
+They come from the declarations that the loaders read by. A loader takes more spellings than its
+schema, and also checks how keys go together.
 """
 
 from __future__ import annotations
@@ -9,134 +10,48 @@ import json
 from pathlib import Path
 from typing import Any
 
-from robonix_pilot.core.builtin_tools import NAME
-from robonix_pilot.core.capability import TRAIT_NAMES
 from robonix_pilot.core.policy.keys import PolicyKeys
 from robonix_pilot.core.routines.keys import RoutinesKeys
+from robonix_pilot.evaluation.sentences import SentenceKeys
+from robonix_pilot.evaluation.suite import CaseKeys
+from robonix_pilot.executor.capabilities_keys import CapabilitiesKeys
+from robonix_pilot.executor.places import PlacesKeys
 from robonix_pilot.settings.argument_schema import argument_definition
 from robonix_pilot.settings.schema import DECLARATIONS
 from robonix_pilot.settings.yaml_keys import keys_of
+from robonix_pilot.settings.yaml_kinds import FLAG, TEXT, TEXTS, Schema, listed, number
 
 FOLDER = Path(__file__).resolve().parents[1] / "config" / "schemas"
-Schema = dict[str, Any]
-TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
-ANY: Schema = {}
+_SETTING_KINDS = {str: TEXT, int: number(), float: number(), bool: FLAG}
 
 
-def keys(needs: str = "", /, **properties: Schema) -> Schema:
-    closed = {"type": "object", "properties": properties, "additionalProperties": False}
-    return closed | ({"required": needs.split()} if needs else {})
-
-
-def listed(item: Schema) -> Schema:
-    return {"type": "array", "items": item}
-
-
-def named(value: Schema) -> Schema:
-    return {"type": "object", "additionalProperties": value}
-
-
-def ros(**more: Schema) -> Schema:
-    return keys("name type", name=TEXT, type=TEXT, **more)
-
-
-TEXTS = {"anyOf": [TEXT, listed(TEXT)]}
-FRAMES = keys("frame child", frame=TEXT, child=TEXT)
-TRAITS = dict.fromkeys(TRAIT_NAMES, FLAG) | {
-    "resources": TEXTS,
-    "timeout_s": NUMBER,
-    "retries": NUMBER,
-}
-ARGUMENT = {"$ref": "#/definitions/argument"}
-DRIVERS = {
-    "action": ros(message=ANY, feedback=ANY, result=ANY),
-    "service": ros(message=ANY, result=ANY),
-    "publish": ros(message=ANY, duration_s=ANY, rate_hz=NUMBER, stop_message=ANY),
-    "read": ros(max_age_s=NUMBER, result=ANY),
-    "tf": FRAMES,
-    "remember": keys(name=TEXT, type=TEXT, max_age_s=NUMBER, tf=FRAMES),
-    "places": {"enum": ["list", "rename", "forget"]},
-    "mcp": keys(
-        "tool",
-        tool=TEXT,
-        url=TEXT,
-        command=listed(ANY),
-        env=named(ANY),
-        halt={"enum": ["notify", "wait"]},
-    ),
-    "locate": keys(
-        "image camera_info",
-        **dict.fromkeys(["image", "camera_info", "depth", "depth_info", "frame"], TEXT),
-        max_age_s=NUMBER,
-        min_score=NUMBER,
-        detections=ros(),
-        classes=TEXTS,
-        detector=keys(model=TEXT, python=TEXT),
-        keep_looking=keys("every_s", every_s=NUMBER, **{"for": TEXTS}),
-    ),
-    "recall": keys(),
-    "approach": keys(
-        "drive map tf", drive=TEXT, map=TEXT, tf=FRAMES, distance_m=NUMBER, radius_m=NUMBER
-    ),
-}
-
-
-def capabilities() -> Schema:
-    entry = keys(
-        "name description",
-        name=TEXT | {"pattern": NAME},
-        description=TEXT,
-        arguments=named(ARGUMENT),
-        optional=FLAG,
-        moves=TEXT,
-        succeeded_if=TEXT,
-        examples=listed(keys("instruction", instruction=TEXT, arguments=named(ANY))),
-        **{name: kind for name, kind in TRAITS.items() if name != "start_early"},
-        **DRIVERS,
-    )
-    part = keys(
-        actions=named(TEXTS),
-        odometry=TEXT,
-        joint_states=TEXT,
-        joints=TEXTS,
-        max_speed=NUMBER,
-        max_turn_rate=NUMBER,
-        goal_tolerance=NUMBER,
-        pose=FRAMES,
-    )
-    entry["additionalProperties"] = {"type": "object"}  # a driver of another package
-    return keys(
-        include=TEXTS, places_file=TEXT, moving_parts=named(part), capabilities=listed(entry)
-    )
-
-
-def places() -> Schema:
-    return keys(
-        "places",
-        frame=TEXT,
-        places=named(keys("x y", x=NUMBER, y=NUMBER, yaw_deg=NUMBER, frame=TEXT)),
-    )
+def closed(**properties: Schema) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
 def settings() -> Schema:
-    own = keys()
+    own = closed()
     for name, declared in DECLARATIONS.items():
         group, _, key = name.rpartition(".")
-        parent = own["properties"].setdefault(group, keys()) if group else own
-        kind = {str: TEXT, int: NUMBER, float: NUMBER, bool: FLAG}.get(declared.kind, TEXTS)
+        parent = own["properties"].setdefault(group, closed()) if group else own
+        kind = _SETTING_KINDS.get(declared.kind, TEXTS).schema
+        if declared.takes_mapping:
+            kind = {"type": ["string", "object"]}
         choices = {"enum": list(declared.about.choices)} if declared.about.choices else kind
         parent["properties"][key] = {"description": declared.about.help, **choices}
-    own["patternProperties"] = {r"^\w+\.\w+$": ANY}
-    under_a_node = named(keys("ros__parameters", ros__parameters={"$ref": "#/anyOf/0"}))
-    return {"anyOf": [own, under_a_node]}
+    own["patternProperties"] = {r"^\w+\.\w+$": {}}
+    node = closed(ros__parameters={"$ref": "#/anyOf/0"}) | {"required": ["ros__parameters"]}
+    return {"anyOf": [own, {"type": "object", "additionalProperties": node}]}
 
 
 SCHEMAS = {
-    "capabilities": capabilities(),
-    "places": places(),
+    "capabilities": keys_of(CapabilitiesKeys).schema,
+    "places": keys_of(PlacesKeys).schema,
     "policy": keys_of(PolicyKeys).schema,
     "routines": keys_of(RoutinesKeys).schema,
+    "sentences": listed(keys_of(SentenceKeys)).schema,
     "settings": settings(),
+    "suite": listed(keys_of(CaseKeys)).schema,
 }
 
 

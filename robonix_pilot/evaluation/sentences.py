@@ -18,6 +18,13 @@ from robonix_pilot.evaluation.dry_run import dry_run, read_robot
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError, suggestion
 from robonix_pilot.settings.schema import Settings
+from robonix_pilot.settings.yaml_keys import Keys, optional, required
+from robonix_pilot.settings.yaml_kinds import (
+    ANYTHING,
+    TEXT,
+    Kind,
+    listed,
+)
 from robonix_pilot.ui.declared_values import Declared
 from robonix_pilot.ui.wording import signature
 
@@ -51,9 +58,8 @@ def load_sentences(path: str) -> list[SampleSentence]:
 
 
 def _sentence(entry: yaml_file.Node) -> SampleSentence:
-    given = entry.mapping(["id"], required=["instruction", "calls"])
-    calls = tuple(map(_call, given["calls"].sequence()))
-    return SampleSentence(given["instruction"].text(), calls, entry.where)
+    given = SentenceKeys(entry)
+    return SampleSentence(given.instruction, tuple(given.calls), entry.where)
 
 
 def _call(node: yaml_file.Node) -> tuple[str, yaml_file.Node | None]:
@@ -63,6 +69,15 @@ def _call(node: yaml_file.Node) -> tuple[str, yaml_file.Node | None]:
         case [name] if not name.is_mapping:
             return name.text(), None
     raise node.error("write a call as [name, {argument: value}]")
+
+
+_CALL = Kind(_call, {"type": ["string", "array"]})
+
+
+class SentenceKeys(Keys):
+    id = optional(ANYTHING, "For your own use.")
+    instruction = required(TEXT, "What a person says.")
+    calls = required(listed(_CALL), "The right calls, each as [name, {argument: value}].")
 
 
 def _wanted(
@@ -111,13 +126,13 @@ async def measure(
     wanted = [_wanted(sentence, schemas) for sentence in sentences]
     rows = []
     async with dry_run(settings, robot) as run:
-        for sentence, listed in zip(sentences, wanted, strict=True):
+        for sentence, right in zip(sentences, wanted, strict=True):
             ran = await run.run(sentence.instruction)
             if ran.result.error is ErrorCode.MODEL_FAILED:  # it must not pass for a refusal
                 raise ConfigError(f"the model gave no usable reply: {ran.result.message}")
             row = {
                 "instruction": sentence.instruction,
-                "score": score(listed, ran.calls, run.is_read_only),
+                "score": score(right, ran.calls, run.is_read_only),
             }
             calls = [[call.name, json.loads(call.arguments_json)] for call in ran.calls]
             said = ran.question or ran.result.final_text

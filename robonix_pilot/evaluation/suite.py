@@ -9,13 +9,46 @@ from pathlib import Path
 from typing import Any
 
 from robonix_pilot.settings import yaml_file
+from robonix_pilot.settings.yaml_keys import Keys, keys_of, optional, required
+from robonix_pilot.settings.yaml_kinds import (
+    FLAG,
+    TEXT,
+    TEXTS,
+    Kind,
+    choice,
+    named,
+    number,
+)
 from robonix_pilot.sim.flat import OBJECTS, ROOMS
 
 SHIPPED = {
     name: Path(__file__).parent / "suites" / f"{name}.yaml" for name in ("reporting", "tuning")
 }
 
-_WORLD_KEYS = ("robot_at", "object_at", "holding")
+_ROOM, _OBJECT = choice(tuple(ROOMS)), choice(tuple(OBJECTS))
+_HELD = Kind(lambda node: None if node.is_null else _OBJECT.read(node), {"enum": [*OBJECTS, None]})
+
+
+class _WorldKeys(Keys):
+    robot_at = optional(_ROOM, "The room that the robot is in.")
+    holding = optional(_HELD, "The object in the gripper, or null.")
+    object_at = optional(named(_ROOM), "The room of each object.", default={})
+
+
+class _GivenKeys(_WorldKeys):
+    battery = optional(number(0, 100), "The charge, in percent.")
+
+
+class _ExpectKeys(_WorldKeys):
+    says = optional(TEXTS, "Words that the reply must have.", default=())
+    no_motion = optional(FLAG, "Whether the robot must not have been told to move.")
+
+
+class CaseKeys(Keys):
+    instruction = required(TEXT, "The task.")
+    kind = optional(TEXT, "The group that the report counts it in.", default="")
+    given = optional(keys_of(_GivenKeys), "The state at the start.")
+    expect = required(keys_of(_ExpectKeys), "What must be true afterwards.")
 
 
 @dataclass(frozen=True)
@@ -57,36 +90,30 @@ def load_suite(name: str) -> list[Case]:
     root = yaml_file.load(name if Path(name).is_file() else SHIPPED.get(name, name))
     if not (entries := root.sequence()):
         raise root.error("holds no tasks")
-    return [_case(entry) for entry in entries]
+    return [_case(CaseKeys(entry)) for entry in entries]
 
 
-def _case(entry: yaml_file.Node) -> Case:
-    fields = entry.mapping(("instruction", "kind", "given", "expect"), ("instruction", "expect"))
-    if not (instruction := fields["instruction"].text().strip()):
-        raise fields["instruction"].error("is empty")
-    given = fields["given"].mapping((*_WORLD_KEYS, "battery")) if "given" in fields else {}
-    expect = fields["expect"].mapping((*_WORLD_KEYS, "says", "no_motion"))
-    says = expect["says"].texts() if "says" in expect else ()
-    no_motion = expect["no_motion"].flag() if "no_motion" in expect else None
-    state = _state(expect)
-    if not (state or any(map(_plain, says)) or no_motion is not None):
-        raise fields["expect"].error("states nothing, so the task could not fail")
-    kind = fields["kind"].text() if "kind" in fields else ""
-    return Case(instruction, kind, _state(given), Expectation(state, says, no_motion))
+def _case(case: CaseKeys) -> Case:
+    if not case.instruction:
+        raise case["instruction"].error("is empty")
+    expect, state = case.expect, _state(case.expect)
+    if not (state or any(map(_plain, expect.says)) or expect.no_motion is not None):
+        raise expect.node.error("states nothing, so the task could not fail")
+    given = _state(case.given) if case.given else {}
+    if case.given and case.given.battery is not None:
+        given["battery"] = case.given.battery
+    expectation = Expectation(state, expect.says, expect.no_motion)
+    return Case(case.instruction, case.kind, given, expectation)
 
 
-def _state(fields: Mapping[str, yaml_file.Node]) -> dict[str, Any]:
-    state: dict[str, Any] = {}
-    if node := fields.get("robot_at"):
-        state["robot_at"] = node.choice(tuple(ROOMS))
-    if node := fields.get("holding"):
-        state["holding"] = None if node.is_null else node.choice(tuple(OBJECTS))
-    if (node := fields.get("object_at")) and (places := node.mapping(tuple(OBJECTS))):
-        state["object_at"] = {name: room.choice(tuple(ROOMS)) for name, room in places.items()}
-        if state.get("holding") in places:
-            raise node.error(f"puts the {state['holding']} in a room, but it is held")
-    if node := fields.get("battery"):
-        state["battery"] = node.number(0, 100)
+def _state(world: _WorldKeys) -> dict[str, Any]:
+    state = {key: getattr(world, key) for key in ("robot_at", "holding") if key in world}
+    if world.object_at:
+        node = world["object_at"]
+        node.mapping(tuple(OBJECTS))  # refuses an unknown object
+        if world.holding in world.object_at:
+            raise node.error(f"puts the {world.holding} in a room, but it is held")
+        state["object_at"] = world.object_at
     return state
 
 

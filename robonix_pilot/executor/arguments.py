@@ -8,9 +8,9 @@ from typing import Any
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.places import Places
 from robonix_pilot.settings.argument_schema import (
+    ARGUMENTS,
     PLACE,
     object_schema,
-    read_schema,
     with_place_names,
 )
 from robonix_pilot.settings.yaml_file import Node
@@ -19,7 +19,7 @@ from robonix_pilot.settings.yaml_file import Node
 class Arguments:
     def __init__(self, node: Node, places: Places) -> None:
         self._places = places
-        self.declared = {name: read_schema(item) for name, item in node.mapping().items()}
+        self.declared = ARGUMENTS.read(node)
 
     def schema(self, *, any_place: bool = False) -> JsonObject | None:
         """None while an argument is a place and no place is known."""

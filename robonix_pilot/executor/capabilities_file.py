@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from jsonschema import Draft7Validator
 
-from robonix_pilot.core.capability import TRAIT_NAMES, JsonObject
-from robonix_pilot.core.policy.file import read_traits
+from robonix_pilot.core.builtin_tools import NAME
+from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.arguments import Arguments
+from robonix_pilot.executor.capabilities_keys import BUILT_IN, EntryKeys, ExampleKeys
 from robonix_pilot.executor.driver import Driver, DriverConfig
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.importer import Importer
@@ -26,26 +27,6 @@ if TYPE_CHECKING:
     from robonix_pilot.executor.motion.part import MovingPart
 
 ENTRY_POINT_GROUP = "robonix_pilot.drivers"
-BUILT_IN = {
-    "action": "ActionDriver",
-    "service": "ServiceDriver",
-    "publish": "PublishDriver",
-    "read": "ReadDriver",
-    "tf": "TfDriver",
-    "remember": "RememberDriver",
-    "mcp": "McpDriver",
-    "places": "PlacesDriver",
-    "locate": "LocateDriver",
-    "recall": "RecallDriver",
-    "approach": "ApproachDriver",
-}
-
-_NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
-_TRAITS = tuple(name for name in TRAIT_NAMES if name != "start_early")  # that is the policy's
-_KEYS = (
-    *("name", "description", "arguments", "examples", "optional", "moves", "succeeded_if"),
-    *_TRAITS,
-)
 
 
 @dataclass(frozen=True)
@@ -94,25 +75,26 @@ def load_capabilities(
     merged = read_with_includes(path)
     if places_file := places_file or merged.places_file:
         host.places.load(places_file)
-    entries: dict[str, tuple[Node, CapabilityEntry]] = {}
+    entries: dict[str, tuple[EntryKeys, CapabilityEntry]] = {}
     plugins: dict[str, Any] = {}
     for node in merged.capabilities:
         # Looking for entry points takes long, so do it only for a key that is not known yet.
-        if node.mapping().keys() - {*_KEYS, *BUILT_IN, *plugins}:
+        if node.mapping().keys() - {*EntryKeys.names(), *plugins}:
             plugins = _plugins()
+        given = EntryKeys(node, also=plugins)
         try:
-            entry = _entry(node, host, plugins)
+            entry = _entry(given, host, plugins)
         except MissingTypeError as error:
-            if not _is_optional(node):
+            if not given.optional_:
                 raise
-            left_out(node.mapping()["name"].text(), str(error))
+            left_out(given.name, str(error))
             continue
         if entry.name in entries:
             raise node.error(f"there is already a capability named '{entry.name}'")
-        entries[entry.name] = node, entry
-    for node, entry in entries.values():
-        if entry.driver.then:
-            _check_next(node, entry.driver.then, entries.get(entry.driver.then, (None, None))[1])
+        entries[entry.name] = given, entry
+    for given, entry in entries.values():
+        if then := entry.driver.then:
+            _check_next(given.node, then, entries[then][1] if then in entries else None)
     return _with_parts(list(entries.values()), merged.moving_parts, host)
 
 
@@ -124,45 +106,33 @@ def _check_next(node: Node, name: str, entry: CapabilityEntry | None) -> None:
         )
 
 
-def _entry(node: Node, host: Host, plugins: Mapping[str, Any]) -> CapabilityEntry:
-    given = node.mapping([*_KEYS, *BUILT_IN, *plugins], required=["name", "description"])
-    name = given["name"].text().strip()
-    if not _NAME.fullmatch(name):
+def _entry(given: EntryKeys, host: Host, plugins: Mapping[str, Any]) -> CapabilityEntry:
+    if not re.fullmatch(NAME, given.name):
         cause = "must be a letter and up to 47 more of a-z, 0-9 and _, because models need that"
-        raise given["name"].error(f"the name '{name}' {cause}")
-    keys = [key for key in given if key not in _KEYS]
+        raise given["name"].error(f"the name '{given.name}' {cause}")
+    keys = [key for key in given if key in BUILT_IN or key not in EntryKeys.names()]
     if len(keys) != 1:
         drivers = ", ".join(keys or [*BUILT_IN, *plugins])
-        raise node.error(f"{name} needs exactly one of: {drivers}")
-    arguments = Arguments(given["arguments"], host.places) if "arguments" in given else None
+        raise given.node.error(f"{given.name} needs exactly one of: {drivers}")
+    arguments = Arguments(given.arguments, host.places) if given.arguments else None
     options = given[keys[0]]
-    kind, stated = _driver_class(options, plugins), read_traits(given)
-    if (condition := given.get("succeeded_if")) and not kind.has_reply:
-        raise condition.error(f"succeeded_if judges a reply, and `{keys[0]}` gets none")
-    driver = kind(DriverConfig(options, arguments, bool(stated.get("read_only")), condition), host)
-    traits = ({"read_only": True} if driver.read_only else {}) | stated
+    kind = _driver_class(options, plugins)
+    if given.succeeded_if and not kind.has_reply:
+        raise given.succeeded_if.error(f"succeeded_if judges a reply, and `{keys[0]}` gets none")
+    driver = kind(DriverConfig(options, arguments, bool(given.read_only), given.succeeded_if), host)
+    traits = ({"read_only": True} if driver.read_only else {}) | given.traits()
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}
-    examples = given["examples"].sequence() if "examples" in given else []
+    examples = tuple(_example(example, schema, arguments) for example in given.examples)
     return CapabilityEntry(
-        name,
-        " ".join(given["description"].text().split()),
-        traits,
-        tuple(_example(example, schema, arguments) for example in examples),
-        arguments,
-        driver,
-        _is_optional(node),
+        given.name, given.description, traits, examples, arguments, driver, given.optional_
     )
 
 
-def _is_optional(node: Node) -> bool:
-    return "optional" in node.mapping() and node.mapping()["optional"].flag()
-
-
 def _with_parts(
-    entries: list[tuple[Node, CapabilityEntry]], described: dict[str, Node], host: Host
+    entries: list[tuple[EntryKeys, CapabilityEntry]], described: dict[str, Node], host: Host
 ) -> list[CapabilityEntry]:
     """Say which part each entry moves. A file that has no use for that needs no ROS."""
-    keys = {key for node, _ in entries for key in node.mapping()}
+    keys = {key for given, _ in entries for key in given}
     if not described and keys.isdisjoint({"action", "moves", "publish"}):
         return [entry for _, entry in entries]
     ros = host.ros  # first: it says so plainly if ROS is missing
@@ -170,10 +140,12 @@ def _with_parts(
 
     parts, moving = MovingParts(described, ros), {}
     # Actions first, because one of Nav2's brings the base that a stream of velocities moves too.
-    for node, entry in sorted(entries, key=lambda pair: "action" not in pair[0].mapping()):
-        held, moves = tuple(entry.traits.get("resources", ())), node.mapping().get("moves")
+    for given, entry in sorted(entries, key=lambda pair: "action" not in pair[0]):
+        held, moves = tuple(entry.traits.get("resources", ())), given.moves
         if entry.traits.get("read_only") and (moves or parts.always_moves(entry.driver)):
-            raise (moves or node).error(f"{entry.name} cannot both be read_only and move a part")
+            raise (moves or given.node).error(
+                f"{entry.name} cannot both be read_only and move a part"
+            )
         if not entry.traits.get("read_only") and (
             part := parts.moved_by(entry.driver, moves, held)
         ):
@@ -193,7 +165,7 @@ def _driver_class(options: Node, plugins: Mapping[str, Any]) -> type[Driver]:
     key = options.name
     try:
         if key in BUILT_IN:
-            found = getattr(import_module(f"{__package__}.drivers.{key}"), BUILT_IN[key])
+            found = getattr(import_module(f"{__package__}.drivers.{key}"), f"{key.title()}Driver")
         else:
             found = plugins[key].load()
     except (ImportError, AttributeError) as error:
@@ -204,13 +176,10 @@ def _driver_class(options: Node, plugins: Mapping[str, Any]) -> type[Driver]:
     return found
 
 
-def _example(node: Node, schema: JsonObject, arguments: Arguments | None) -> JsonObject:
-    given = node.mapping(["arguments"], required=["instruction"])
-    values = {}
-    if "arguments" in given:
-        values = read_value(given["arguments"], {**schema, "type": "object"})
+def _example(given: ExampleKeys, schema: JsonObject, arguments: Arguments | None) -> JsonObject:
+    values = read_value(given.arguments, {**schema, "type": "object"}) if given.arguments else {}
     # Which places exist is not the file's fault; the catalogue leaves such examples out.
     checked = arguments.schema(any_place=True) if arguments else schema
     if cause := violation(Draft7Validator(checked or {}), values):
-        raise node.error(f"the example's arguments do not fit: {cause}")
-    return {"instruction": given["instruction"].text(), "arguments": values}
+        raise given.node.error(f"the example's arguments do not fit: {cause}")
+    return {"instruction": given.instruction, "arguments": values}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from robonix_pilot.executor.capabilities_keys import CapabilitiesKeys
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.yaml_file import Node
 
@@ -28,26 +29,25 @@ def read_with_includes(path: Path) -> Merged:
 
 
 def _read(path: Path, merged: Merged, including: tuple[Path, ...]) -> None:
-    file = yaml_file.load(path)
-    keys = ["places_file", "moving_parts", "include", "capabilities"]
-    top = file.mapping(keys, required=[] if "include" in file.mapping() else ["capabilities"])
+    given = CapabilitiesKeys(yaml_file.load(path))
+    if "include" not in given:
+        given.node.mapping(required=["capabilities"])
     merged.files.add(path.resolve())
     including += (path.resolve(),)
-    for name in top["include"].texts() if "include" in top else ():
-        other = _resolve(name, path, top["include"])
+    for name in given.include:
+        other = _resolve(name, path, given["include"])
         if other.resolve() in including or len(merged.files) >= MAX_FILES:
-            raise top["include"].error(
+            raise given["include"].error(
                 f"{name} includes itself, or there are over {MAX_FILES} files"
             )
         if other.resolve() not in merged.files:
             _read(other, merged, including)
-    if "places_file" in top:
-        merged.places_file = path.parent / Path(top["places_file"].text()).expanduser()
-    if "moving_parts" in top:
-        merged.moving_parts |= top["moving_parts"].mapping()
-    own = top["capabilities"].sequence() if "capabilities" in top else []
-    names = {_name(node) for node in own}
-    merged.capabilities = [node for node in merged.capabilities if _name(node) not in names] + own
+    if given.places_file is not None:
+        merged.places_file = path.parent / Path(given.places_file).expanduser()
+    merged.moving_parts |= given.moving_parts
+    names = {_name(node) for node in given.capabilities}
+    merged.capabilities = [node for node in merged.capabilities if _name(node) not in names]
+    merged.capabilities += given.capabilities
 
 
 def _name(entry: Node) -> str:

@@ -15,11 +15,29 @@ import yaml
 from robonix_pilot.executor.pose import Pose
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import suggestion
+from robonix_pilot.settings.yaml_keys import Keys, keys_of, optional, required
+from robonix_pilot.settings.yaml_kinds import (
+    FRAME,
+    named,
+    number,
+)
 
 MAX_PLACES = 500
 MAX_NAME_CHARS = 60
 
 _HEADER = "# Places that the robot was told to remember. Edit only while it is not running.\n"
+
+
+class PlaceKeys(Keys):
+    x = required(number(), "Metres.")
+    y = required(number(), "Metres.")
+    yaw_deg = optional(number(), "The heading in degrees, from x towards y.", default=0.0)
+    frame = optional(FRAME, "Its own frame, if that is not the file's.")
+
+
+class PlacesKeys(Keys):
+    frame = optional(FRAME, "The frame of TF that the places are in.", default="map")
+    places = required(named(keys_of(PlaceKeys)), "The places, by name.")
 
 
 @dataclass(frozen=True)
@@ -138,19 +156,12 @@ class Places:
 
 
 def _read(path: Path) -> dict[str, Place]:
-    top = yaml_file.load(path).mapping(["frame"], required=["places"])
-    frame = top["frame"].text() if "frame" in top else "map"
+    file = PlacesKeys(yaml_file.load(path))
     places = {}
-    for key, node in top["places"].mapping().items():
+    for key, given in file.places.items():
         name = unicodedata.normalize("NFC", key.strip())
         if not name or name in places:
-            raise node.error(f"each place needs a name of its own, and {key!r} is not one")
-        given = node.mapping(["yaw_deg", "frame"], required=["x", "y"])
-        places[name] = Place(
-            name,
-            given["x"].number(),
-            given["y"].number(),
-            math.radians(given["yaw_deg"].number()) if "yaw_deg" in given else 0.0,
-            given["frame"].text() if "frame" in given else frame,
-        )
+            raise given.node.error(f"each place needs a name of its own, and {key!r} is not one")
+        frame = file.frame if given.frame is None else given.frame
+        places[name] = Place(name, given.x, given.y, math.radians(given.yaw_deg), frame)
     return places

@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from robonix_pilot.settings.yaml_file import Node
+from robonix_pilot.settings.yaml_keys import Keys, keys_of, required
+from robonix_pilot.settings.yaml_kinds import (
+    FRAME,
+    Kind,
+)
 
 
 def yaw_of(q: Any) -> float:
@@ -45,11 +50,19 @@ class Frames:
 
     @classmethod
     def read(cls, node: Node) -> Frames:
-        given = node.mapping((), required=["frame", "child"])
-        frames = cls(*(given[key].text().strip().lstrip("/") for key in ("frame", "child")))
+        given = _FramesKeys(node)
+        frames = cls(given.frame, given.child)
         if frames.frame == frames.child or not (frames.frame and frames.child):
             raise node.error("frame and child must name two different frames")
         return frames
 
     def __str__(self) -> str:
         return f"'{self.frame}' to '{self.child}'"
+
+
+class _FramesKeys(Keys):
+    frame = required(FRAME, "The frame that the pose is given in, such as map.")
+    child = required(FRAME, "The frame whose pose it is, such as base_link.")
+
+
+FRAMES = Kind(Frames.read, keys_of(_FramesKeys).schema)

@@ -58,6 +58,11 @@ class Declaration:
         return type(self.default)
 
     @property
+    def takes_mapping(self) -> bool:
+        """Its text is JSON, which a file may write as YAML."""
+        return self.name.endswith("options")
+
+    @property
     def flags(self) -> tuple[str, ...]:
         return self.about.flags or ("--" + self.name.replace(".", "-").replace("_", "-"),)
 
@@ -79,7 +84,7 @@ class Declaration:
     def read(self, node: yaml_file.Node) -> Value:
         if self.kind is tuple:
             return node.texts()
-        if self.name.endswith("options") and node.is_mapping:
+        if self.takes_mapping and node.is_mapping:
             return json.dumps(node.data())
         return self.parse(node.text(), f"{node.where}: {self.name}")
 

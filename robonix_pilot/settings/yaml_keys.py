@@ -65,12 +65,17 @@ class Keys:
 
     def __init__(self, node: Node, also: Collection[str] = ()) -> None:
         """`also` names further keys that may be there, and that the caller reads."""
-        attributes = {name.removesuffix("_"): name for name in self.declared}
+        attributes = dict(zip(self.names(), self.declared, strict=True))
         self.node = node
         self._nodes = node.mapping([*attributes, *also], _required(self.declared))
         for key, value in self._nodes.items():
             if name := attributes.get(key):
                 setattr(self, name, self.declared[name].kind.read(value))
+
+    @classmethod
+    def names(cls) -> list[str]:
+        """The declared keys, as a file spells them."""
+        return [name.removesuffix("_") for name in cls.declared]
 
     def __getitem__(self, key: str) -> Node:
         return self._nodes[key]

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from robonix_pilot.core.capability import TRAIT_NAMES
 from robonix_pilot.core.policy.keys import LimitKeys, PolicyKeys, RuleKeys
@@ -43,12 +42,6 @@ def read_condition(
         return conditions.compile(text, variables=variables, message=message)
     except ConditionError as error:
         raise node.error(f"{node.name}: {error}") from None
-
-
-def read_traits(entries: Mapping[str, Node]) -> dict[str, Any]:
-    """The traits of an entry in a capabilities file. Raises ConfigError."""
-    declared = RuleKeys.declared
-    return {n: declared[n].kind.read(entries[n]) for n in TRAIT_NAMES if n in entries}
 
 
 def _rule(given: RuleKeys, world: ConditionScope) -> Rule:

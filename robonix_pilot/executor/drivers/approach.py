@@ -15,6 +15,7 @@ from nav_msgs.msg import OccupancyGrid
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
+from robonix_pilot.executor.driver_keys import ApproachKeys
 from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.drivers.tf import TfDriver
@@ -30,12 +31,12 @@ from robonix_pilot.executor.waiting import Flag
 class ApproachDriver(Driver):
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        options = entry.options.mapping(["distance_m", "radius_m"], ["drive", "map", "tf"])
-        self.then = options["drive"].text().strip()
-        self._map = Stream(host.ros, options["map"], (OccupancyGrid,), latched=True)
-        self._pose = TfDriver(DriverConfig(options["tf"], None), host).pose
-        self._distance_m = options["distance_m"].number(0.1, 10) if "distance_m" in options else 0.8
-        self._radius_m = options["radius_m"].number(0.01, 5) if "radius_m" in options else 0.3
+        options = ApproachKeys(entry.options)
+        self.then = options.drive
+        self._map = Stream(host.ros, options.map, (OccupancyGrid,), latched=True)
+        self._pose = TfDriver(DriverConfig(options.tf, None), host).pose
+        self._distance_m = options.distance_m
+        self._radius_m = options.radius_m
         self._sightings = host.sightings
 
     def schema(self) -> JsonObject:

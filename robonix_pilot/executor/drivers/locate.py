@@ -16,12 +16,12 @@ from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
+from robonix_pilot.executor.driver_keys import DetectorKeys, LocateKeys
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.seeing.camera import Camera
 from robonix_pilot.executor.seeing.detectors import (
-    DEFAULT_MODEL,
     Detector,
     ModelDetector,
     TopicDetector,
@@ -41,18 +41,6 @@ log = logging.getLogger(__name__)
 MAX_BOXES = 20
 MISSED_WITHIN_M = 4.0  # farther away, a detector that finds nothing says nothing
 DEPTH_ERROR_M = 0.25
-_KEYS = (
-    "depth",
-    "depth_info",
-    "frame",
-    "optical_frame",
-    "max_age_s",
-    "detections",
-    "classes",
-    "detector",
-    "min_score",
-    "keep_looking",
-)
 _SHARE = {"type": "number", "minimum": 0, "maximum": 1}
 
 
@@ -61,7 +49,7 @@ class LocateDriver(Driver):
 
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        options = entry.options.mapping(_KEYS, ["image", "camera_info"])
+        options = LocateKeys(entry.options)
         self._from_topic = "detections" in options
         if self._from_topic and "detector" in options:
             raise entry.options.error("give either detections or detector")
@@ -69,28 +57,16 @@ class LocateDriver(Driver):
         self._sightings = host.sightings
         self._detector: Detector
         if self._from_topic:
-            self._detector = TopicDetector(
-                options["classes"].texts() if "classes" in options else ()
-            )
+            self._detector = TopicDetector(options.classes)
         else:
-            given = (
-                options["detector"].mapping(["model", "python"]) if "detector" in options else {}
-            )
-            texts = {key: node.text() for key, node in given.items()}
-            self._detector = ModelDetector(
-                texts.get("model", DEFAULT_MODEL), texts.get("python", "")
-            )
-        self._min_score = (
-            options["min_score"].number(0, 1)
-            if "min_score" in options
-            else self._detector.min_score
-        )
-        if "keep_looking" in options:
-            looking = options["keep_looking"].mapping(["for"], ["every_s"])
-            words = looking["for"].texts() if "for" in looking else ()
-            if not (words or self._from_topic):
-                raise options["keep_looking"].error("keep_looking needs `for`: a list of things")
-            host.spawn(self._keep_looking(words, looking["every_s"].number(0.1)))
+            detector = options.detector or DetectorKeys  # the class has the defaults
+            self._detector = ModelDetector(detector.model, detector.python)
+        usual_score = self._detector.min_score
+        self._min_score = usual_score if options.min_score is None else options.min_score
+        if looking := options.keep_looking:
+            if not (looking.for_ or self._from_topic):
+                raise looking.node.error("keep_looking needs `for`: a list of things")
+            host.spawn(self._keep_looking(looking.for_, looking.every_s))
 
     def schema(self) -> JsonObject:
         properties = {

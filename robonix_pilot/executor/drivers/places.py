@@ -8,25 +8,24 @@ from typing import Any
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
+from robonix_pilot.executor.driver_keys import PLACES_ACTION, PLACES_ACTIONS
 from robonix_pilot.executor.drivers.lookup import Lookup
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import MAX_NAME_CHARS
 
-_ARGUMENTS = {"list": (), "rename": ("name", "new_name"), "forget": ("name",)}
-
 
 class PlacesDriver(Driver):
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        self._action = entry.options.choice(_ARGUMENTS)
+        self._action = PLACES_ACTION.read(entry.options)
         self.read_only = self._action == "list"
         if entry.arguments is not None:
             raise entry.options.error("places takes no `arguments`")
 
     def schema(self) -> JsonObject:
         names, name = (
-            _ARGUMENTS[self._action],
+            PLACES_ACTIONS[self._action],
             {"type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS},
         )
         schema: dict[str, Any] = {"type": "object", "properties": dict.fromkeys(names, name)}

@@ -9,6 +9,7 @@ from typing import Any
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
+from robonix_pilot.executor.driver_keys import MAX_DURATION_S, PublishKeys
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
@@ -17,10 +18,7 @@ from robonix_pilot.executor.references import Reference, fill
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.ros.publisher import MatchingPublisher
 from robonix_pilot.executor.waiting import Flag, first_of
-from robonix_pilot.settings.yaml_file import Node
 
-MAX_DURATION_S = 60.0
-RATE_HZ = 10.0
 STOP_REPEATS = 3  # a best-effort subscriber may miss one
 STOP_PERIOD_S = 0.01
 
@@ -30,22 +28,19 @@ _VELOCITIES = ("Twist", "TwistStamped")
 class PublishDriver(Driver):
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        keys = ["message", "duration_s", "rate_hz", "stop_message"]
-        options = entry.options.mapping(keys, ["name", "type"])
-        self._kind = load_interface(options["type"], "msg")
-        self.template = Template(self._kind, options.get("message"), entry, host.ros.now)
+        options = PublishKeys(entry.options)
+        self._kind = load_interface(options.type, "msg")
+        self.template = Template(self._kind, options.message, entry, host.ros.now)
         self.is_velocity = self._kind.__name__ in _VELOCITIES
         self.sets_pose = Field.of_message(self._kind).name == POSE_ESTIMATE
         self._duration = self._read_duration(options)
         self._stop = None
-        if "stop_message" in options:
+        if options.stop_message:
             fixed = DriverConfig(entry.options, None)  # it must be known after a crash too
-            self._stop = Template(self._kind, options["stop_message"], fixed, host.ros.now)
-        self.period_s = 1 / (options["rate_hz"].number(1, 100) if "rate_hz" in options else RATE_HZ)
-        self.name = host.ros.resolve(options["name"])
-        self.publisher = MatchingPublisher(
-            host.ros.node, self._kind, options["name"].text().strip()
-        )
+            self._stop = Template(self._kind, options.stop_message, fixed, host.ros.now)
+        self.period_s = 1 / options.rate_hz
+        self.name = host.ros.resolve(options.name)
+        self.publisher = MatchingPublisher(host.ros.node, self._kind, options.name.text().strip())
 
     def schema(self) -> JsonObject:
         return self.template.schema()
@@ -78,12 +73,12 @@ class PublishDriver(Driver):
             zero.header.frame_id, zero.header.stamp = frame, self.host.ros.now()
         return zero
 
-    def _read_duration(self, options: dict[str, Node]) -> Reference | float | None:
-        node = options.get("duration_s")
+    def _read_duration(self, options: PublishKeys) -> Reference | float | None:
+        node = options.duration_s
         if node is None:
             if self.is_velocity:
-                raise options["type"].error("a velocity needs duration_s, or the robot drives on")
-            for key in options.keys() & {"rate_hz", "stop_message"}:
+                raise options.type.error("a velocity needs duration_s, or the robot drives on")
+            for key in set(options) & {"rate_hz", "stop_message"}:
                 raise options[key].error(f"{key} needs duration_s")
             return None
         if not self.is_velocity and "stop_message" not in options:

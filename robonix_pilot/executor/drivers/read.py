@@ -8,6 +8,7 @@ from typing import Any
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
+from robonix_pilot.executor.driver_keys import ReadKeys
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
@@ -20,9 +21,9 @@ class ReadDriver(Driver):
 
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        options = entry.options.mapping(["max_age_s", "result"], ["name", "type"])
+        options = ReadKeys(entry.options)
         self._topic = Topic(options, host)
-        self._show = MessageSelection(self._topic.kind, options.get("result"), self._topic.battery)
+        self._show = MessageSelection(self._topic.kind, options.result, self._topic.battery)
 
     def prepare(self, arguments: JsonObject) -> Operation:
         return Lookup(lambda: self._answer(self.host.last_side_effect))

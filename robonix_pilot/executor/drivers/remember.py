@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
+from robonix_pilot.executor.driver_keys import TfPoseKeys, TopicKeys
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.drivers.tf import TfDriver
@@ -57,13 +58,13 @@ class RememberDriver(Driver):
 
 def _source_of_pose(node: Node, host: Host) -> Callable[[], Awaitable[Pose]]:
     if "tf" in node.mapping():
-        return TfDriver(DriverConfig(node.mapping(["tf"])["tf"], None), host).pose
-    options = node.mapping(["max_age_s", "tf"], ["name", "type"])
+        return TfDriver(DriverConfig(TfPoseKeys(node).tf, None), host).pose
+    options = TopicKeys(node, also=["tf"])  # so that a misspelt `tf` gets the right advice
     topic = Topic(options, host)
     try:
         Pose.of(topic.kind())
     except AttributeError:
-        raise options["type"].error(
+        raise options.type.error(
             "remember needs a PoseStamped, a PoseWithCovarianceStamped or an Odometry"
         ) from None
 

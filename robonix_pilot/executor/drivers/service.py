@@ -8,6 +8,7 @@ from typing import Any
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
+from robonix_pilot.executor.driver_keys import ServiceKeys
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
@@ -24,15 +25,15 @@ class ServiceDriver(Driver):
 
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        options = entry.options.mapping(["message", "result"], ["name", "type"])
-        kind = load_interface(options["type"], "srv")
-        self._template = Template(kind.Request, options.get("message"), entry, host.ros.now)
+        options = ServiceKeys(entry.options)
+        kind = load_interface(options.type, "srv")
+        self._template = Template(kind.Request, options.message, entry, host.ros.now)
         # As in Nav2's SetInitialPose, robot_localization's SetPose, and SetMap.
         asked = Field.of_message(kind.Request).fields.values()
         self.sets_pose = any(field.name == POSE_ESTIMATE for field in asked)
-        self.replies = ReplyReader(kind.Response, options.get("result"), entry, self.schema())
-        self.name = host.ros.resolve(options["name"], service=True)
-        self.client = host.ros.inbox.client(kind, options["name"].text().strip())
+        self.replies = ReplyReader(kind.Response, options.result, entry, self.schema())
+        self.name = host.ros.resolve(options.name, service=True)
+        self.client = host.ros.inbox.client(kind, options.name.text().strip())
 
     def schema(self) -> JsonObject:
         return self._template.schema()

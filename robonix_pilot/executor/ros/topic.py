@@ -16,6 +16,7 @@ from urllib.parse import quote
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
+from robonix_pilot.executor.driver_keys import TopicKeys
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.battery import BatteryScale
@@ -24,7 +25,6 @@ from robonix_pilot.executor.ros.graph import other_type
 from robonix_pilot.executor.ros.sent_time import Delays, lag_of, stamp_of
 from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
-from robonix_pilot.settings.yaml_file import Node
 
 MAX_AGE_S = 5.0
 FOLLOW_PERIOD_S = 1.0
@@ -50,14 +50,14 @@ class _Heard:
 class Topic:
     """Keeps the latest message, still serialised, with the QoS that its publishers offer."""
 
-    def __init__(self, options: dict[str, Node], host: Host) -> None:
-        self.kind = load_interface(options["type"], "msg")
+    def __init__(self, options: TopicKeys, host: Host) -> None:
+        self.kind = load_interface(options.type, "msg")
         self.publishers = 0
         self.battery: BatteryScale | None = None
         self._ros = host.ros
-        self._name = host.ros.resolve(options["name"])
-        self._given_name = options["name"].text().strip()  # so that it is remapped only once
-        self._max_age_s = options["max_age_s"].number(0.001) if "max_age_s" in options else None
+        self._name = host.ros.resolve(options.name)
+        self._given_name = options.name.text().strip()  # so that it is remapped only once
+        self._max_age_s = options.max_age_s
         root = Field.of_message(self.kind)
         self._has_joints = self.kind.__name__ == "JointState"
         self._has_header = any(f.name == "std_msgs/Header" for f in [*root.fields.values()][:1])

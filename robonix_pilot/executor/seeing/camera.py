@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from robonix_pilot.core.images import ImageError
+from robonix_pilot.executor.driver_keys import CameraKeys
 from robonix_pilot.executor.drivers.lookup import LookupFailedError
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.ros.link import RosLink
@@ -18,34 +19,30 @@ from robonix_pilot.executor.seeing.view import View, aligned
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.ros.support.optical_frame import optical_frame
 from robonix_pilot.ros.support.tf_buffer import Matrix, TransformError
-from robonix_pilot.settings.yaml_file import Node
 from robonix_pilot.vision.camera_model import Box, CameraModel, is_rectified
 from robonix_pilot.vision.scaler import decode_depth, decode_message
 
 SAME_MOMENT_S = 0.06
-MAX_AGE_S = 2.0
 _POLL_S = 0.02
 _KEPT = 60  # frames, since detections and TF come later than the picture
 
 
 class Camera:
-    def __init__(self, options: Mapping[str, Node], ros: RosLink) -> None:
-        self.frame = options["frame"].text().strip().lstrip("/") if "frame" in options else "map"
-        self._max_age_s = options["max_age_s"].number(0.01) if "max_age_s" in options else MAX_AGE_S
-        named = options.get("optical_frame")
-        self._optical_frame = named.text().strip().lstrip("/") if named else ""
+    def __init__(self, options: CameraKeys, ros: RosLink) -> None:
+        self.frame = options.frame
+        self._max_age_s = options.max_age_s
+        self._optical_frame = options.optical_frame
         self._transforms = ros.transforms
         self._streams: dict[str, Stream] = {}
-        for key in options.keys() & {"image", "depth"}:
+        for key in set(options) & {"image", "depth"}:
             self._streams[key] = Stream(ros, options[key], (Image, CompressedImage), _KEPT)
-        for key in options.keys() & {"camera_info", "depth_info"}:
+        for key in set(options) & {"camera_info", "depth_info"}:
             self._streams[key] = Stream(ros, options[key], (CameraInfo,), latched=True)
-        if "detections" in options:
-            given = options["detections"].mapping((), ["name", "type"])
-            kind = load_interface(given["type"], "msg")
+        if given := options.detections:
+            kind = load_interface(given.type, "msg")
             if kind.__name__ != "Detection2DArray":
-                raise given["type"].error("detections must be vision_msgs/msg/Detection2DArray")
-            self._streams["detections"] = Stream(ros, given["name"], (kind,), 5)
+                raise given.type.error("detections must be vision_msgs/msg/Detection2DArray")
+            self._streams["detections"] = Stream(ros, given.name, (kind,), 5)
 
     async def view(self, *, detections: bool = False) -> View:
         """Of a moment after this call began. Raises LookupFailedError."""

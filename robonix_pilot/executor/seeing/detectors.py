@@ -21,7 +21,6 @@ from robonix_pilot.executor.seeing.sightings import names_match
 from robonix_pilot.executor.seeing.view import View
 from robonix_pilot.vision.camera_model import Box
 
-DEFAULT_MODEL = "google/owlvit-base-patch32"
 NO_DETECTOR = "no detector is installed. Give u and v, or install the extra `detector`"
 _PROGRAM = Path(__file__).with_name("detector_program.py")
 _MAX_SIDE_PX = 1024

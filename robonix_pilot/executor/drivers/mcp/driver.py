@@ -18,6 +18,7 @@ from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.arguments import plain_arguments
 from robonix_pilot.executor.driver import DriverConfig, Operation, Report
+from robonix_pilot.executor.driver_keys import McpKeys
 from robonix_pilot.executor.drivers.mcp.reply import Judge
 from robonix_pilot.executor.drivers.mcp.session import (
     CONNECT_TIMEOUT_S,
@@ -33,7 +34,6 @@ from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.executor.success import SuccessCondition
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.errors import suggestion
-from robonix_pilot.settings.yaml_file import Node
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +45,12 @@ class McpDriver(Importer):
 
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        options = entry.options.mapping(["url", "command", "env", "halt"], ["tool"])
+        options = McpKeys(entry.options)
         if importlib.util.find_spec("mcp") is None:
             raise entry.options.error("this driver needs the Python package `mcp`")
-        self._server = _server(options, entry.options)
-        self._tool = options["tool"].text().strip()
-        self._notify = "halt" not in options or options["halt"].choice(["notify", "wait"]) != "wait"
+        self._server = _server(options)
+        self._tool = options.tool
+        self._notify = options.halt == "notify"
         self.imports = "*" in self._tool
         if self.imports and entry.arguments:
             raise entry.options.error("`arguments` goes with one tool, not with a pattern")
@@ -175,11 +175,10 @@ class McpCall(Operation):
         return CallResult(CallState.UNKNOWN, cause)
 
 
-def _server(options: dict[str, Node], whole: Node) -> McpServer:
+def _server(options: McpKeys) -> McpServer:
     if ("url" in options) == ("command" in options):
-        raise whole.error("mcp needs either a url or a command")
-    if "url" in options:
-        url = options["url"].text().strip()
+        raise options.node.error("mcp needs either a url or a command")
+    if (url := options.url) is not None:
         try:
             valid = urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname
         except ValueError:
@@ -189,12 +188,10 @@ def _server(options: dict[str, Node], whole: Node) -> McpServer:
         if "env" in options:
             raise options["env"].error("env goes with a command, not a url")
         return McpServer(url=url)
-    command = tuple(item.text() for item in options["command"].sequence())
-    if not command:
+    if not options.command:
         raise options["command"].error("command must name a program")
-    env = options["env"].mapping() if "env" in options else {}
     return McpServer(
-        command=command,
-        env=tuple((name, value.text()) for name, value in env.items()),
-        folder=str(Path(whole.source).expanduser().absolute().parent),
+        command=tuple(options.command),
+        env=tuple(options.env.items()),
+        folder=str(Path(options.node.source).expanduser().absolute().parent),
     )
