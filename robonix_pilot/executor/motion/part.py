@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Sequence
 
+from robonix_pilot.executor.capabilities_keys import MovingPartKeys
 from robonix_pilot.executor.drivers.action.monitor import ActionMonitor, ListedGoal
 from robonix_pilot.executor.motion.rest import RestSensor
 from robonix_pilot.executor.motion.sensors import JointSensor, PoseSensor
@@ -19,37 +20,29 @@ from robonix_pilot.settings.yaml_file import Node
 
 BASE = "base"
 USUAL_FRAMES = Frames("map", "base_link")
-MAX_SPEED = 0.01  # m/s
-MAX_TURN_RATE = 0.03  # rad/s
-GOAL_TOLERANCE = 0.5  # m; twice Nav2's own, which leaves room for localisation
 DOUBT_S = 10.0  # for so long after a halt that nothing showed, a stop says that
-
-_KEYS = (
-    *("actions", "odometry", "joint_states", "joints", "max_speed", "max_turn_rate"),
-    *("pose", "goal_tolerance"),
-)
 
 
 class MovingPart:
     """One entry of `moving_parts`. The constructor raises ConfigError."""
 
     def __init__(self, name: str, node: Node, ros: RosLink) -> None:
-        given = node.mapping(_KEYS)
+        given = MovingPartKeys(node)
         self.name = name
         self.ros = ros
         self.calls = 0  # of ours, that have not ended
-        self.frames = Frames.read(given["pose"]) if "pose" in given else None
+        self.frames = given.pose
         self.has_joints = "joint_states" in given
         self.has_odometry = "odometry" in given
         self.is_base = name == BASE and not self.has_joints
-        self.goal_tolerance = _limit(given, "goal_tolerance", GOAL_TOLERANCE)
+        self.goal_tolerance = given.goal_tolerance
         self.halted_at = -math.inf  # when a call of ours last ended before its time
         self.sensor = self._sensor(given)
         # Actions that hold the part without `moves`. A pose in their goal may be meant for an arm.
         self.held_only: set[str] = set()
         self.monitors: dict[str, ActionMonitor] = {}
         self._starts: dict[str, Sequence[str]] = {}
-        for key, inner in given["actions"].mapping().items() if "actions" in given else ():
+        for key, inner in given.actions.items():
             action, *started = (ros.resolve(inner, text=text) for text in (key, *inner.texts()))
             self.add_action(action, started)
 
@@ -136,13 +129,11 @@ class MovingPart:
             return f"results cannot say where {self} ended: {error}"
         return ""
 
-    def _sensor(self, given: dict[str, Node]) -> RestSensor | None:
-        max_speed = _limit(given, "max_speed", MAX_SPEED)
-        if self.has_joints:
-            for key in given.keys() & {"odometry", "max_turn_rate"}:
+    def _sensor(self, given: MovingPartKeys) -> RestSensor | None:
+        if given.joint_states:
+            for key in set(given) & {"odometry", "max_turn_rate"}:
                 raise given[key].error(f"{key} is for a base, and does not go with joint_states")
-            joints = given["joints"].texts() if "joints" in given else ()
-            return JointSensor(self.ros, given["joint_states"], joints, max_speed)
+            return JointSensor(self.ros, given.joint_states, given.joints, given.max_speed)
         if "joints" in given:
             raise given["joints"].error("joints needs joint_states")
         frames = [self.frames] if self.frames else []
@@ -151,9 +142,4 @@ class MovingPart:
             frames = [*(Frames("odom", child) for child in children), *frames, USUAL_FRAMES]
         if not (frames or self.has_odometry):
             return None
-        limits = max_speed, _limit(given, "max_turn_rate", MAX_TURN_RATE)
-        return PoseSensor(self.ros, given.get("odometry"), frames, limits)
-
-
-def _limit(given: dict[str, Node], key: str, default: float) -> float:
-    return given[key].number(1e-6) if key in given else default
+        return PoseSensor(self.ros, given.odometry, frames, (given.max_speed, given.max_turn_rate))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
+from robonix_pilot.executor.driver_keys import ActionKeys
 from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.host import Host
@@ -20,12 +21,12 @@ class ActionDriver(Driver):
 
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
-        options = entry.options.mapping(["message", "feedback", "result"], ["name", "type"])
-        self.kind = kind = load_interface(options["type"], "action")
-        self._template = Template(kind.Goal, options.get("message"), entry, host.ros.now)
-        self._feedback = MessageSelection(kind.Feedback, options.get("feedback"))
-        self._replies = ReplyReader(kind.Result, options.get("result"), entry, self.schema())
-        self.name = name = host.ros.resolve(options["name"])
+        options = ActionKeys(entry.options)
+        self.kind = kind = load_interface(options.type, "action")
+        self._template = Template(kind.Goal, options.message, entry, host.ros.now)
+        self._feedback = MessageSelection(kind.Feedback, options.feedback)
+        self._replies = ReplyReader(kind.Result, options.result, entry, self.schema())
+        self.name = name = host.ros.resolve(options.name)
         self._client = ActionClient.of(host.ros, kind, name)
 
     def schema(self) -> JsonObject:
