@@ -8,9 +8,7 @@ import logging
 
 from robonix_pilot.app import ros_arguments
 from robonix_pilot.app.hooks import load_hooks
-from robonix_pilot.core.policy.file import load_policy
-from robonix_pilot.core.policy.rules import Policy
-from robonix_pilot.core.routines.file import load_routines
+from robonix_pilot.doctor.files import check_files
 from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
@@ -25,21 +23,14 @@ def main(argv: list[str]) -> int:
     report = CheckReport()
     with report.checking("settings"):
         loaded = load(args, ros_args, defaults=defaults_for(ros_args))
-        settings, policy, routines = loaded.settings, Policy(), []
+        settings = loaded.settings
         report.ok("settings", f"{len(loaded.describe())} set, all valid")
         for warning in loaded.warnings:
             report.warn("settings", warning)
         with report.checking("settings"):
             check_applicable(loaded)
         ros_args = ros_arguments.with_sim_time(ros_args, loaded.sim_time)
-        if settings.policy_file:
-            with report.checking("policy"):
-                policy = load_policy(settings.policy_file)
-                report.ok("policy", settings.policy_file)
-        if settings.routines_file:
-            with report.checking("routines"):
-                routines = load_routines(settings.routines_file, policy.world)
-                report.ok("routines", f"{len(routines)} loaded")
+        policy, routines = check_files(report, settings)
         if settings.hooks:
             with report.checking("hooks"):
                 report.ok("hooks", f"{len(load_hooks(settings.hooks))} loaded")

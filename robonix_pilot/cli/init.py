@@ -4,15 +4,9 @@ from __future__ import annotations
 
 import argparse
 import sys
-from pathlib import Path
 
-from ament_index_python import get_package_share_directory
-from rclpy.node import Node
-
-from robonix_pilot.drafting.draft import draft
-from robonix_pilot.drafting.survey import survey
-from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S, RosError, ros_context
-from robonix_pilot.settings.errors import ConfigError
+from robonix_pilot.drafting.live import draft_live
+from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.settings.flags import split_ros_args
 
 
@@ -31,16 +25,7 @@ def main(argv: list[str]) -> int:
         help="for discovery, at least [%(default)g]",
     )
     options = parser.parse_args(own)
-    try:
-        with ros_context(ros_args) as context:
-            node = Node(
-                "pilot_init", context=context, enable_rosout=False, start_parameter_services=False
-            )
-            graph = survey(node, options.wait)
-            node.destroy_node()
-    except RosError as error:
-        raise ConfigError(str(error)) from None
-    text = draft(graph, Path(get_package_share_directory("robonix_pilot"), "config", "nav2"))
+    text = draft_live(ros_args, options.wait)
     if not text:
         print(
             "robonix-pilot init: found nothing to offer. Is the robot running, with this "

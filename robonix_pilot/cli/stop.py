@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import asyncio
-import contextlib
 
-from robonix_pilot.client import PilotError
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.settings.errors import ConfigError
-from robonix_pilot.ui.terminal.ending import Exit, complain, exit_for_stop, run
+from robonix_pilot.ui.terminal.ending import complain, run
 from robonix_pilot.ui.terminal.finding import PilotAddress, find_pilot, find_pilots, running_pilots
 from robonix_pilot.ui.terminal.options import Parser
-from robonix_pilot.ui.wording import brief
+from robonix_pilot.ui.terminal.stop import clear, stop
 
 
 def main(argv: list[str]) -> int:
@@ -30,19 +27,13 @@ def main(argv: list[str]) -> int:
     options = parser.read(argv)
     if options.clear and options.id:
         parser.error("--clear takes no id")
-    return run(_stop(options))
-
-
-async def _stop(options: argparse.Namespace) -> Exit:
     if options.clear:
-        return await _clear(find_pilot(options))
-    # To stop one robot too many does less harm than to ask which was meant.
-    targets = _everybody(options)
-    stops = (_stop_one(target, options.id or "", named=len(targets) > 1) for target in targets)
-    return max(await asyncio.gather(*stops))
+        return run(lambda: clear(find_pilot(options)))
+    return run(lambda: stop(_everybody(options), options.id or ""))
 
 
 def _everybody(options: argparse.Namespace) -> list[PilotAddress]:
+    """To stop one robot too many does less harm than to ask which was meant."""
     try:
         return find_pilots(options)
     except ConfigError as error:
@@ -50,34 +41,3 @@ def _everybody(options: argparse.Namespace) -> list[PilotAddress]:
             raise
         complain(f"{error}; stopping every pilot found here all the same")
         return found
-
-
-async def _stop_one(target: PilotAddress, what: str, *, named: bool) -> Exit:
-    name = f"{target.name}: " if named else ""
-    try:
-        async with target.client() as client:
-            report = await client.stop(what)
-    except PilotError as error:
-        complain(f"{name}the stop is NOT confirmed: {error}")
-        return Exit.UNREACHABLE
-    if report.confirmed:
-        _say(name + report.message)
-    else:
-        flag = f" --pilot {target.name}" if named else target.flag
-        complain(name + report.message.replace("stop --clear", f"stop --clear{flag}"))
-    return exit_for_stop(report)
-
-
-async def _clear(target: PilotAddress) -> Exit:
-    try:
-        async with target.client() as client:
-            _say(await client.clear_stop())
-    except PilotError as error:
-        complain(f"nothing was cleared: {error}")
-        return Exit.UNREACHABLE
-    return Exit.SUCCEEDED
-
-
-def _say(text: str) -> None:
-    with contextlib.suppress(OSError):  # other pilots may be yet to stop
-        print(brief(text, 2000))

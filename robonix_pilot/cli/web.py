@@ -3,14 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import asyncio
-import os
-import signal
-import ssl
-from collections.abc import Callable, Sequence
 from pathlib import Path
-
-from aiohttp import web
 
 from robonix_pilot.rpc.access import Address
 from robonix_pilot.settings.errors import ConfigError
@@ -21,12 +14,9 @@ from robonix_pilot.ui.terminal.finding import (
     running_pilots,
 )
 from robonix_pilot.ui.terminal.options import Parser
-from robonix_pilot.ui.web.guard import Guard
-from robonix_pilot.ui.web.server import Console
+from robonix_pilot.ui.web.serving import TOKEN_VARIABLE, guard_for, serve, tls_for
 
 PORT = 8471
-TOKEN_VARIABLE = "ROBONIX_PILOT_WEB_TOKEN"
-MIN_TOKEN_CHARS = 16
 
 
 def main(argv: list[str]) -> int:
@@ -54,57 +44,11 @@ def main(argv: list[str]) -> int:
     options = parser.read(argv)
     found = [target for name in options.pilot or [""] for target in _find(options, name)]
     targets = list({target.address: target for target in found}.values())
-    address, token = Address(options.host, options.port), os.environ.get(TOKEN_VARIABLE, "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise ConfigError(f"{TOKEN_VARIABLE} must be printable ASCII")
-    # A console without a token would be a way around the pilot's own.
-    token = token or targets[0].access.token
-    # A further name of a console on loopback is a proxy's, which other machines can reach.
-    if (options.allow_host or not address.loopback) and len(token) < MIN_TOKEN_CHARS:
-        raise ConfigError(
-            f"anyone who reaches {next(iter(options.allow_host), address)} could drive the robot; "
-            f"set {TOKEN_VARIABLE} to a secret of {MIN_TOKEN_CHARS} characters or more"
-        )
-    tls = _tls(options.cert_file, options.key_file)
-    if not (address.loopback or tls or options.insecure):
-        raise ConfigError(
-            "the token would cross the network as plain text; give --cert-file and --key-file, "
-            "or --insecure if a proxy or a VPN encrypts the link"
-        )
-    guard = Guard(address, token, options.allow_host)
+    address, files = Address(options.host, options.port), (options.cert_file, options.key_file)
+    guard = guard_for(address, options.allow_host, targets[0].access.token)
+    tls = tls_for(address, *files, insecure=options.insecure)
     serve(targets, guard, lambda url: print(f"ready {url}", flush=True), tls)
     return 0
-
-
-def serve(
-    targets: Sequence[PilotAddress],
-    guard: Guard,
-    on_ready: Callable[[str], object],
-    tls: ssl.SSLContext | None = None,
-) -> None:
-    """Until SIGINT or SIGTERM. Raises ConfigError."""
-
-    async def run() -> None:
-        leaving = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, leaving.set)
-        runner = web.AppRunner(
-            Console(targets, guard).application(), access_log=None, shutdown_timeout=1
-        )
-        await runner.setup()
-        try:
-            await web.TCPSite(
-                runner, guard.address.host, guard.address.port, ssl_context=tls
-            ).start()
-            bound = Address(guard.address.host, runner.addresses[0][1]).dialable
-            on_ready(f"{'https' if tls else 'http'}://{bound}/")
-            await leaving.wait()
-        except (OSError, OverflowError) as error:
-            raise ConfigError(f"cannot listen on {guard.address}: {error}") from None
-        finally:
-            await runner.cleanup()
-
-    asyncio.run(run())
 
 
 def _find(options: argparse.Namespace, name: str) -> list[PilotAddress]:
@@ -116,16 +60,3 @@ def _find(options: argparse.Namespace, name: str) -> list[PilotAddress]:
     running = [] if ":" in name else running_pilots(found[0].access)
     by_address = {target.address: target for target in running}
     return [by_address.get(target.address, target) for target in found]
-
-
-def _tls(certificate: Path | None, key: Path | None) -> ssl.SSLContext | None:
-    if not (certificate or key):
-        return None
-    if not (certificate and key):
-        raise ConfigError("--cert-file and --key-file go together")
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        context.load_cert_chain(certificate, key, password="")
-    except OSError as error:
-        raise ConfigError(f"cannot use {certificate} and {key} as a PEM pair: {error}") from None
-    return context

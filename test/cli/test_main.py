@@ -1,9 +1,12 @@
+from xml.etree import ElementTree
+
 import pytest
 
 from robonix_pilot.app.hooks import load_hooks
 from robonix_pilot.cli.main import SUBCOMMANDS, main
 from robonix_pilot.core.hooks import Hook
 from robonix_pilot.settings.errors import ConfigError
+from support.commands import ROOT
 
 
 def test_help_lists_the_subcommands(capsys):
@@ -54,3 +57,10 @@ def test_a_hook_is_made_by_its_factory():
 def test_a_hook_that_does_not_load_stops_the_start(name, cause):
     with pytest.raises(ConfigError, match=cause):
         load_hooks([name])
+
+
+def test_the_version_is_that_of_the_package(capsys):
+    version = ElementTree.parse(ROOT / "package.xml").findtext("version")
+    with pytest.raises(SystemExit) as ended:
+        main(["--version"])
+    assert (ended.value.code, capsys.readouterr().out) == (0, f"robonix-pilot {version}\n")

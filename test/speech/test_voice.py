@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from robonix_pilot.cli import voice
 from robonix_pilot.client import AsyncClient
 from robonix_pilot.core import events, language
+from robonix_pilot.ui import speaker
 from support.terminal import Command, command, pilot_in
 
 # It keeps what it is given, and then plays for ever.
@@ -39,7 +39,7 @@ async def test_piper_says_a_sentence_and_a_stop_silences_it(tmp_path):
 
 
 async def test_a_sentence_right_behind_a_stop_is_said(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(voice, "STOP_POLL_S", 600)  # so that the sentence comes before the poll
+    monkeypatch.setattr(speaker, "STOP_POLL_S", 600)  # so that the sentence comes before the poll
     said = []
 
     def synthesise(text):
@@ -52,7 +52,7 @@ async def test_a_sentence_right_behind_a_stop_is_said(tmp_path, monkeypatch, cap
 
     async with pilot_in(tmp_path) as b:
         client = AsyncClient(b.address)
-        speaker = asyncio.create_task(voice.Speaker(client, synthesise, ["sleep", "600"]).run())
+        speaking = asyncio.create_task(speaker.Speaker(client, synthesise, ["sleep", "600"]).run())
         await until(lambda: "ready" in capsys.readouterr().out)
         await b.submit("", call={"name": "say", "arguments": {"text": "I am going."}})
         await until(lambda: said)
@@ -60,7 +60,7 @@ async def test_a_sentence_right_behind_a_stop_is_said(tmp_path, monkeypatch, cap
         await b.submit("", call={"name": "say", "arguments": {"text": "I have stopped."}})
         await until(lambda: len(said) == 2)
         assert said == ["I am going.", "I have stopped."]
-        speaker.cancel()
+        speaking.cancel()
 
 
 async def test_a_missing_player_is_named(tmp_path):

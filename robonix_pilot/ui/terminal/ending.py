@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import enum
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 
 from robonix_pilot.client import PilotError, PilotUnreachableError
 from robonix_pilot.core.tasks import ErrorCode, State, StopReport, TaskResult
@@ -48,9 +48,10 @@ def complain(text: str) -> None:
         print(f"robonix-pilot: {brief(text, 2000)}", file=sys.stderr)
 
 
-def run(command: Coroutine[None, None, Exit]) -> int:
+def run(command: Callable[[], Coroutine[None, None, Exit]]) -> int:
+    """`command` finds its pilot too, and one that is not running counts as unreachable."""
     try:
-        return int(asyncio.run(command))
+        return int(asyncio.run(command()))
     except (NotRunningError, PilotUnreachableError) as error:
         complain(str(error))
         return int(Exit.UNREACHABLE)

@@ -8,12 +8,32 @@ from dataclasses import dataclass
 from typing import Any
 
 from robonix_pilot.client import AsyncClient, PilotError, PilotUnreachableError
+from robonix_pilot.core.text import parse_object
 from robonix_pilot.settings.errors import ConfigError
+
+_MAX_DEPTH = 100
 
 
 @dataclass(frozen=True)
 class Unread:
     text: str
+
+
+def read_arguments(pairs: list[str], whole: str | None) -> dict[str, Any]:
+    """From KEY=VALUE words, or one JSON object. Raises ValueError."""
+    if whole is not None:
+        if pairs:
+            raise ValueError("give KEY=VALUE or --arguments, not both")
+        return parse_object(whole, _MAX_DEPTH)
+    arguments: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not (key and equals):
+            raise ValueError(f"{pair!r:.60} is not KEY=VALUE")
+        if key in arguments:
+            raise ValueError(f"{key!r:.60} is given twice")
+        arguments[key] = Unread(text)
+    return arguments
 
 
 async def read_by_declared_types(client: AsyncClient, task: Mapping[str, Any]) -> dict[str, Any]:
