@@ -181,7 +181,7 @@ async def test_chat_on_pipes_shows_a_steered_turn_once_and_waits_for_its_end(tmp
         await chat.shows("Still going")
         b.robot.finish("move")
         assert await chat.ends() == 0
-    said = ("not sent", "how far?", "Still going.", "Arrived.", "completed")
+    said = ("not sent", "how far?", "Still going.", "Arrived.", "Done: ")
     assert [chat.output.count(words) for words in said] == [1] * len(said)
     assert "\x1b" not in chat.output
 
