@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
@@ -26,14 +26,6 @@ class Report(Protocol):
 
     def outcome_unknown(self, cause: str) -> None:
         """Say that the end cannot be seen for now. The outcome is `unknown`, and `halt` follows."""
-
-    def note(self, note: JsonObject) -> None:
-        """The first release's name for `save_state`."""
-        self.save_state(note)
-
-    def lost(self, cause: str) -> None:
-        """The first release's name for `outcome_unknown`."""
-        self.outcome_unknown(cause)
 
 
 class Operation(ABC):
@@ -64,9 +56,6 @@ class DriverConfig:
     succeeded_if: Node | None = None
 
 
-Entry = DriverConfig  # the first release's name
-
-
 class Driver(ABC):
     """Makes the operations of one capability. The constructor raises ConfigError for bad input."""
 
@@ -74,13 +63,6 @@ class Driver(ABC):
     has_reply = False  # it judges a reply, and heeds `succeeded_if`
     then = ""  # see Capability.then
     sets_pose = False  # its coordinates tell localisation where the robot is, and are no goal
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        """Whichever of `check_ready` and `trouble` a driver defines serves under both names."""
-        super().__init_subclass__(**options)
-        for name, alias in (("check_ready", "trouble"), ("trouble", "check_ready")):
-            if name in vars(cls) and alias not in vars(cls):
-                setattr(cls, alias, vars(cls)[name])
 
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         self.entry = entry
@@ -100,10 +82,6 @@ class Driver(ABC):
 
     async def check_ready(self) -> str:
         """Why a call could not reach its server, or nothing. It has no side effect."""
-        return ""
-
-    async def trouble(self) -> str:
-        """The first release's name for `check_ready`. A driver may override either."""
         return ""
 
     def recover(self, note: JsonObject) -> Operation | None:

@@ -150,7 +150,7 @@ async def test_drivers_say_what_they_cannot_reach(tmp_path):
         host = Host(Places(tmp_path / "remembered.yaml"), remap)
         try:
             entries = load_capabilities(tmp_path / "robot.yaml", host)
-            troubles = await asyncio.gather(*(entry.driver.trouble() for entry in entries))
+            troubles = await asyncio.gather(*(entry.driver.check_ready() for entry in entries))
         finally:
             await host.close()
     found = {entry.name: text for entry, text in zip(entries, troubles, strict=True) if text}
