@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from grpc import StatusCode
 
-from robonix_pilot.executor.drivers.lookup import LookupFailedError
+from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.waiting import Flag
+from robonix_pilot.executor.waiting import first_of
 from robonix_pilot.rpc.schema import Message, load
 from robonix_pilot.rpc.server import Server
 
 if TYPE_CHECKING:
-    from robonix_pilot.executor.ros.stream import Stream
+    from robonix_pilot.ros.support.subscription import Received, Subscription
 
 SHOWN = 200  # sightings
 POSE_WAIT_S = 0.3
@@ -72,32 +72,27 @@ class SceneService:
             await context.abort(StatusCode.FAILED_PRECONDITION, str(error))
 
     @cached_property
-    def _map(self) -> Stream:
+    def _map(self) -> Subscription:
         from nav_msgs.msg import OccupancyGrid
 
-        from robonix_pilot.executor.ros.stream import Stream
+        from robonix_pilot.ros.support.subscription import Subscription
 
-        return Stream(self._host.ros, MAP_TOPIC, (OccupancyGrid,), latched=True)
+        return Subscription(self._host.ros.sensor_inbox, MAP_TOPIC, (OccupancyGrid,), latched=True)
 
     async def _add_map(self, scene: Message) -> None:
-        from robonix_pilot.executor.ros.link import discovered
+        from robonix_pilot.executor.ros.link import latest_of
 
-        with self._map.listening():
-            if not await discovered(lambda: not self._map.why_empty(), Flag()):
-                return
-            latest = self._map.recent[-1]
-
-        def draw() -> Message:
+        def draw(latest: Received) -> Message:
             from robonix_pilot.executor.seeing.grid import Grid
 
-            grid = Grid(latest.read())
+            grid = Grid(latest.message)
             at, (height, width) = grid.origin, (side * grid.cell_m for side in grid.cells.shape)
             return self._pb.Map(
                 png=grid.png(), x=at.x, y=at.y, yaw=at.yaw, width=width, height=height
             )
 
-        with suppress(ValueError):
-            scene.map.MergeFrom(await asyncio.to_thread(draw))
+        with suppress(LookupFailedError, ValueError):
+            scene.map.MergeFrom(await asyncio.to_thread(draw, await latest_of(self._map)))
 
     async def _publish_sightings(self) -> None:
         from std_msgs.msg import String
@@ -105,10 +100,9 @@ class SceneService:
         from robonix_pilot.executor.ros.link import LATCHED
 
         publisher = self._host.ros.node.create_publisher(String, "~/sightings", LATCHED)
-        sightings, changed = self._host.sightings, asyncio.Event()
-        sightings.on_change = changed.set
+        sightings = self._host.sightings
         while True:
-            changed.clear()
+            changed = sightings.changed.future
             with suppress(LookupFailedError):
                 found = [one for one in await sightings.find(limit=SHOWN) if not one.gone]
                 shown = [
@@ -116,4 +110,4 @@ class SceneService:
                 ]
                 publisher.publish(String(data=json.dumps(shown, ensure_ascii=False)))
             await asyncio.sleep(PUBLISH_EVERY_S)
-            await changed.wait()
+            await first_of(changed)

@@ -15,7 +15,7 @@ from std_msgs.msg import Int32, String
 from std_srvs.srv import Trigger
 
 from robonix_pilot.core.calls import LEFT_OUT, MAX_RESULT_CHARS, POLLING, CallState
-from robonix_pilot.executor.ros.sent_time import Delays
+from robonix_pilot.ros.support.sent_time import Delays
 from robonix_pilot.ros.support.tf_message import TFMessage
 from support.executor import Executor, Peer, do, plan_of, until
 

@@ -8,9 +8,9 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from robonix_pilot.executor.ros.inbox import Inbox
 from robonix_pilot.executor.ros.link import LATCHED
 from robonix_pilot.ros.support.context import ros_context
+from robonix_pilot.ros.support.inbox import Inbox
 from support.executor import PATIENCE_S
 from support.sim import unique_namespace
 

@@ -16,16 +16,15 @@ from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import ApproachKeys
-from robonix_pilot.executor.drivers.lookup import Lookup, LookupFailedError
+from robonix_pilot.executor.drivers.lookup import Lookup
 from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.drivers.tf import TfDriver
+from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.pose import Pose
-from robonix_pilot.executor.ros.link import discovered
-from robonix_pilot.executor.ros.stream import Stream
+from robonix_pilot.executor.ros.link import latest_of
 from robonix_pilot.executor.seeing.grid import Grid
 from robonix_pilot.executor.seeing.sightings import Sighting
-from robonix_pilot.executor.waiting import Flag
 
 
 class ApproachDriver(Driver):
@@ -33,7 +32,7 @@ class ApproachDriver(Driver):
         super().__init__(entry, host)
         options = ApproachKeys(entry.options)
         self.then = options.drive
-        self._map = Stream(host.ros, options.map, (OccupancyGrid,), latched=True)
+        self._map = host.ros.subscription(options.map, (OccupancyGrid,), latched=True)
         self._pose = TfDriver(DriverConfig(options.tf, None), host).pose
         self._distance_m = options.distance_m
         self._radius_m = options.radius_m
@@ -77,13 +76,10 @@ class ApproachDriver(Driver):
         return succeeded(json.dumps({"arguments": goal, "message": message}, ensure_ascii=False))
 
     async def _spot(self, thing: Sighting, robot: Pose) -> Pose | None:
-        with self._map.listening():
-            if not await discovered(lambda: not self._map.why_empty(), Flag()):
-                raise LookupFailedError(self._map.why_empty())
-            latest = self._map.recent[-1]
+        latest = await latest_of(self._map)
 
         def search() -> Pose | None:
-            grid = Grid(latest.read())
+            grid = Grid(latest.message)
             if len(frames := {grid.origin.frame, thing.frame, robot.frame}) > 1:
                 raise ValueError(f"the map, the thing and the robot are in {sorted(frames)}")
             return grid.reachable_spot(thing, self._distance_m, self._radius_m, robot)

@@ -8,11 +8,8 @@ from collections.abc import Awaitable, Callable
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.outcomes import failed
+from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.waiting import Flag, first_of
-
-
-class LookupFailedError(Exception):
-    """The message says why there is no value."""
 
 
 class Lookup(Operation):

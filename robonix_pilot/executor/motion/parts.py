@@ -9,8 +9,8 @@ from robonix_pilot.executor.drivers.action import ActionDriver, nav2
 from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.publish import PublishDriver
 from robonix_pilot.executor.motion.part import BASE, MovingPart
-from robonix_pilot.executor.ros.graph import type_name
 from robonix_pilot.executor.ros.link import RosLink
+from robonix_pilot.ros.support.endpoints import type_name
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node

@@ -14,9 +14,8 @@ from rclpy.serialization import deserialize_message
 from robonix_pilot.executor.motion.rest import SILENT_AFTER_S, Axis, RestSensor
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.executor.ros.link import RosLink
-from robonix_pilot.ros.support import tf_buffer
-from robonix_pilot.ros.support.tf_buffer import TfBuffer, TransformError
-from robonix_pilot.ros.support.tf_message import TFMessage
+from robonix_pilot.ros.support.tf_buffer import TransformError
+from robonix_pilot.ros.support.tf_listener import TfListener
 from robonix_pilot.settings.yaml_file import Node
 
 TF_PERIOD_S = 0.04
@@ -94,25 +93,17 @@ class _TfSampler:
     def __init__(
         self, ros: RosLink, frames: Sequence[Frames], tell: Callable[[Pose, float], None]
     ) -> None:
-        self._inbox = ros.sensor_inbox
         self._frames = frames
         self._tell = tell
-        self._buffer = TfBuffer()
         self._looked = self._told = -math.inf
-        self._subscriptions = [
-            self._inbox.subscribe(TFMessage, tf_buffer.TOPIC, self._on_message, tf_buffer.QOS),
-            self._inbox.subscribe(
-                TFMessage, tf_buffer.STATIC_TOPIC, self._buffer.add_static, tf_buffer.STATIC_QOS
-            ),
-        ]
+        self._listener = TfListener(ros.sensor_inbox, self._on_message)
+        self._buffer = self._listener.buffer
 
     def close(self) -> None:
-        while self._subscriptions:
-            self._inbox.unsubscribe(self._subscriptions.pop())
+        self._listener.close()
 
-    def _on_message(self, serialised: bytes) -> None:
-        self._buffer.add(serialised)
-        if not self._subscriptions or time.monotonic() - self._looked < TF_PERIOD_S:
+    def _on_message(self) -> None:
+        if time.monotonic() - self._looked < TF_PERIOD_S:
             return
         self._looked = time.monotonic()
         if not (frames := next(filter(self._is_measured, self._frames), None)):

@@ -10,33 +10,12 @@ from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from rclpy.node import Node
 
-from robonix_pilot.executor.ros.inbox import Inbox
 from robonix_pilot.executor.waiting import first_of
+from robonix_pilot.ros.support.endpoints import type_name
+from robonix_pilot.ros.support.inbox import Inbox
 
 STATE_TRIES = 15  # DDS can lose the answer to a client that it has only just discovered
 STATE_WAIT_S = 0.2
-
-
-def node_of(endpoint: Any) -> str:
-    """The full name of the node that has this publisher or subscription."""
-    return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
-
-
-def type_name(kind: Any) -> str:
-    """As the graph spells it: `geometry_msgs/msg/Twist`."""
-    return "/".join([*kind.__module__.split(".")[:2], kind.__name__])
-
-
-def other_type(endpoints: Iterable[Any], kind: Any) -> str:
-    """Names a node that uses the topic with another type, and not also with this one."""
-    types: dict[str, list[str]] = {}
-    for endpoint in endpoints:
-        types.setdefault(node_of(endpoint), []).append(endpoint.topic_type)
-    wanted = type_name(kind)
-    for node, used in types.items():
-        if wanted not in used:
-            return f"{node} uses the type {used[0]}, not {wanted}"
-    return ""
 
 
 class Graph:

@@ -17,12 +17,14 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import String
 
+from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.graph import Graph
-from robonix_pilot.executor.ros.inbox import Inbox
 from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S, RosError, one_line, ros_context
+from robonix_pilot.ros.support.inbox import Inbox
 from robonix_pilot.ros.support.spinner import Spinner
+from robonix_pilot.ros.support.subscription import Received, Subscription
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError
 
@@ -58,7 +60,7 @@ class RosLink:
     def transforms(self) -> Transforms:
         from robonix_pilot.executor.ros.transforms import Transforms
 
-        return Transforms(self.node, self.sensor_inbox)
+        return Transforms(self.sensor_inbox)
 
     def shared(self, key: object, make: Callable[[], T]) -> T:
         """One client or publisher for all the drivers that ask under this key."""
@@ -68,10 +70,6 @@ class RosLink:
 
     def now(self) -> Any:
         return self.node.get_clock().now().to_msg()
-
-    def seconds(self) -> float:
-        """On the ROS clock."""
-        return float(self.node.get_clock().now().nanoseconds / 1e9)
 
     def resolve(self, name: yaml_file.Node, *, service: bool = False, text: str = "") -> str:
         """The full name, after the namespace and remapping. Raises ConfigError.
@@ -85,6 +83,13 @@ class RosLink:
             return str(resolve(text))
         except (InvalidTopicNameException, RuntimeError, ValueError):
             raise name.error(f"'{text}' is not a valid ROS name") from None
+
+    def subscription(
+        self, name: yaml_file.Node, kinds: Sequence[Any], **options: Any
+    ) -> Subscription:
+        """To a topic that the file names. Raises ConfigError."""
+        self.resolve(name)
+        return Subscription(self.sensor_inbox, name.text().strip(), kinds, **options)
 
     def writers(self, topic: str, *, dds_name: bool = False) -> frozenset[str]:
         """Who publishes on a topic. A process that restarts comes back under another id."""
@@ -112,6 +117,14 @@ async def discovered(present: Callable[[], object], halted: Flag) -> bool:
             break
         await first_of(halted.future, timeout=max(_DISCOVERY_POLL_S, waited / 8))
     return False
+
+
+async def latest_of(subscription: Subscription) -> Received:
+    """Listen until a message is there. Raises LookupFailedError."""
+    with subscription.listening():
+        if not await discovered(lambda: not subscription.why_empty(), Flag()):
+            raise LookupFailedError(subscription.why_empty())
+        return subscription.recent[-1]
 
 
 @contextmanager

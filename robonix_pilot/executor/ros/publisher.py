@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, qos_check_compatible
 
-from robonix_pilot.executor.ros.graph import node_of, other_type, type_name
+from robonix_pilot.ros.support.endpoints import node_of, other_type, type_name
 
 _VOLATILE = QoSProfile(depth=10)
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

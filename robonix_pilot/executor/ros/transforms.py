@@ -1,58 +1,45 @@
-"""Listens to TF, but only while somebody asks and for a moment after that."""
+"""Poses from TF, which is heard only while somebody asks and for a moment after that."""
 
 from __future__ import annotations
 
 import asyncio
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
-
-from rclpy.node import Node
 
 from robonix_pilot.executor.pose import Frames, Pose
-from robonix_pilot.executor.ros.inbox import Inbox
-from robonix_pilot.executor.ros.sent_time import MAX_LAG_S, lag_of
 from robonix_pilot.executor.waiting import Notifier, first_of
-from robonix_pilot.ros.support.tf_buffer import (
-    QOS,
-    STATIC_QOS,
-    STATIC_TOPIC,
-    TOPIC,
-    TfBuffer,
-    TransformError,
-)
-from robonix_pilot.ros.support.tf_message import TFMessage
+from robonix_pilot.ros.support.inbox import Inbox
+from robonix_pilot.ros.support.sent_time import MAX_LAG_S, lag_of
+from robonix_pilot.ros.support.tf_buffer import TfBuffer, TransformError
+from robonix_pilot.ros.support.tf_listener import TOPICS, TfListener
 
 LINGER_S = 3.0  # a guard asks again at once, and must not wait for slow publishers each time
 
 
 class Transforms:
-    def __init__(self, node: Node, inbox: Inbox) -> None:
+    def __init__(self, inbox: Inbox) -> None:
         self.buffer = TfBuffer()
-        self._node = node
+        self._node = inbox.node
         self._inbox = inbox
         self._users = 0
-        self._subscriptions: list[Any] = []
+        self._listener: TfListener | None = None
         self._leaving: asyncio.TimerHandle | None = None
         self._arrived = Notifier()
 
     @property
     def published(self) -> bool:
-        return any(self._node.get_publishers_info_by_topic(t) for t in (TOPIC, STATIC_TOPIC))
+        return any(self._node.get_publishers_info_by_topic(t) for t in TOPICS)
 
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Begin to listen ahead of a lookup, which then need not wait for slow publishers."""
         if self._leaving:
             self._leaving.cancel()
-        if not self._subscriptions:
-            self.buffer = buffer = TfBuffer()
-            self._subscriptions = [
-                self._subscribe(TOPIC, buffer.add, QOS),
-                self._subscribe(STATIC_TOPIC, buffer.add_static, STATIC_QOS),
-            ]
+        if not self._listener:
+            self._listener = TfListener(self._inbox, self._arrived.notify)
+            self.buffer = self._listener.buffer
         self._users += 1
         try:
             yield
@@ -82,22 +69,15 @@ class Transforms:
             while True:
                 pose = await self.lookup(frames, wait_s, after)
                 stamp = self.buffer.newest_stamp(frames.frame, frames.child) or 0.0
-                lag_s = lag_of(stamp, self._node.get_clock().now().nanoseconds / 1e9)
-                if time.monotonic() - lag_s > after:
+                if time.monotonic() - lag_of(stamp, self._node) > after:
                     return pose
                 await first_of(self._arrived.future, timeout=MAX_LAG_S)
 
     def explained(self, error: TransformError) -> TransformError:
-        silent = f"nothing publishes {self._node.resolve_topic_name(TOPIC)}"
+        silent = f"nothing publishes {self._node.resolve_topic_name(TOPICS[0])}"
         return error if self.published else TransformError(silent)
 
-    def _subscribe(self, topic: str, keep: Callable[[bytes], None], qos: Any) -> Any:
-        def take(serialised: bytes) -> None:
-            keep(serialised)
-            self._arrived.notify()
-
-        return self._inbox.subscribe(TFMessage, topic, take, qos)
-
     def _unsubscribe(self) -> None:
-        while self._subscriptions:
-            self._inbox.unsubscribe(self._subscriptions.pop())
+        if self._listener:
+            self._listener.close()
+        self._listener = None

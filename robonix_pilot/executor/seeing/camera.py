@@ -11,13 +11,13 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from robonix_pilot.core.images import ImageError
 from robonix_pilot.executor.driver_keys import CameraKeys
-from robonix_pilot.executor.drivers.lookup import LookupFailedError
+from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.ros.link import RosLink
-from robonix_pilot.executor.ros.stream import Stamped, Stream
 from robonix_pilot.executor.seeing.view import View, aligned
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.ros.support.optical_frame import optical_frame
+from robonix_pilot.ros.support.subscription import Received, Subscription
 from robonix_pilot.ros.support.tf_buffer import Matrix, TransformError
 from robonix_pilot.vision.camera_model import Box, CameraModel, is_rectified
 from robonix_pilot.vision.scaler import decode_depth, decode_message
@@ -33,22 +33,24 @@ class Camera:
         self._max_age_s = options.max_age_s
         self._optical_frame = options.optical_frame
         self._transforms = ros.transforms
-        self._streams: dict[str, Stream] = {}
+        self._streams: dict[str, Subscription] = {}
         for key in set(options) & {"image", "depth"}:
-            self._streams[key] = Stream(ros, options[key], (Image, CompressedImage), _KEPT)
+            self._streams[key] = ros.subscription(
+                options[key], (Image, CompressedImage), keep=_KEPT
+            )
         for key in set(options) & {"camera_info", "depth_info"}:
-            self._streams[key] = Stream(ros, options[key], (CameraInfo,), latched=True)
+            self._streams[key] = ros.subscription(options[key], (CameraInfo,), latched=True)
         if given := options.detections:
             kind = load_interface(given.type, "msg")
             if kind.__name__ != "Detection2DArray":
                 raise given.type.error("detections must be vision_msgs/msg/Detection2DArray")
-            self._streams["detections"] = Stream(ros, given.name, (kind,), 5)
+            self._streams["detections"] = ros.subscription(given.name, (kind,), keep=5)
 
     async def view(self, *, detections: bool = False) -> View:
         """Of a moment after this call began. Raises LookupFailedError."""
         streams = {k: s for k, s in self._streams.items() if detections or k != "detections"}
         lead = streams.get("detections", streams["image"])
-        earlier, deadline = list(lead.recent), time.monotonic() + DISCOVERY_WAIT_S
+        began = time.monotonic()
         with ExitStack() as listeners:
             listeners.enter_context(self._transforms.listening())
             for stream in streams.values():
@@ -56,7 +58,7 @@ class Camera:
             while True:
                 causes = [stream.why_empty() for _, stream in sorted(streams.items())]
                 cause = next(filter(None, causes), "")
-                fresh = [one for one in lead.recent if not any(one is old for old in earlier)]
+                fresh = [one for one in lead.recent if one.arrived > began]
                 for moment in [] if cause else fresh[::-1][:10]:
                     try:
                         matched, poses = self._match(moment, streams)
@@ -64,16 +66,16 @@ class Camera:
                         cause = str(error)
                         continue
                     return await asyncio.to_thread(self._decode, matched, *poses)
-                if time.monotonic() > deadline:
+                if time.monotonic() > began + DISCOVERY_WAIT_S:
                     raise LookupFailedError(cause or f"{lead.name} has fallen silent")
                 await asyncio.sleep(_POLL_S)
 
     def _match(
-        self, moment: Stamped, streams: Mapping[str, Stream]
-    ) -> tuple[dict[str, Stamped], tuple[Matrix, Matrix | None]]:
+        self, moment: Received, streams: Mapping[str, Subscription]
+    ) -> tuple[dict[str, Received], tuple[Matrix, Matrix | None]]:
         if not moment.stamp:
             raise LookupFailedError("the picture has no stamp, so its pose cannot be known")
-        matched = {key: stream.nearest(moment.stamp) for key, stream in streams.items()}
+        matched = {key: _nearest(stream, moment.stamp) for key, stream in streams.items()}
         for key in matched.keys() & {"image", "depth"}:
             if (apart := abs(matched[key].stamp - moment.stamp)) > SAME_MOMENT_S:
                 raise LookupFailedError(
@@ -85,7 +87,7 @@ class Camera:
         except TransformError as error:
             raise self._transforms.explained(error) from None
 
-    def _poses(self, matched: Mapping[str, Stamped], stamp: float) -> tuple[Matrix, Matrix | None]:
+    def _poses(self, matched: Mapping[str, Received], stamp: float) -> tuple[Matrix, Matrix | None]:
         """The camera's on the map, and the depth camera's in that. Raises TransformError too."""
         tf, stamped = self._transforms.buffer, _frame_of(matched["camera_info"])
         age = (tf.newest_stamp(self.frame, self._optical_frame or stamped) or 0) - stamp
@@ -100,10 +102,10 @@ class Camera:
         return pose, tf.at(optical, own, stamp)
 
     def _decode(
-        self, matched: Mapping[str, Stamped], pose: Matrix, depth_pose: Matrix | None
+        self, matched: Mapping[str, Received], pose: Matrix, depth_pose: Matrix | None
     ) -> View:
         try:
-            read = {key: stamped.read() for key, stamped in matched.items()}
+            read = {key: stamped.message for key, stamped in matched.items()}
             rectified = is_rectified(self._streams["image"].name)
             camera = CameraModel(read["camera_info"], rectified=rectified)
             pixels = decode_message(read["image"]).pixels
@@ -138,5 +140,9 @@ class Camera:
         return View(pixels, camera, pose, depth, tuple(boxes))
 
 
-def _frame_of(info: Stamped) -> str:
-    return str(info.read().header.frame_id.lstrip("/"))
+def _nearest(stream: Subscription, stamp: float) -> Received:
+    return min(stream.recent, key=lambda one: abs(one.stamp - stamp))
+
+
+def _frame_of(info: Received) -> str:
+    return str(info.message.header.frame_id.lstrip("/"))

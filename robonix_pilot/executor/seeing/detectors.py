@@ -16,7 +16,7 @@ from typing import Any, Protocol
 import cv2
 
 from robonix_pilot.children import Child
-from robonix_pilot.executor.drivers.lookup import LookupFailedError
+from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.seeing.sightings import names_match
 from robonix_pilot.executor.seeing.view import View
 from robonix_pilot.vision.camera_model import Box

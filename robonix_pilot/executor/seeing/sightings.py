@@ -12,7 +12,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from robonix_pilot.executor.drivers.lookup import LookupFailedError
+from robonix_pilot.executor.errors import LookupFailedError
+from robonix_pilot.executor.waiting import Notifier
 
 T = TypeVar("T")
 FILE_NAME = "sightings.sqlite3"
@@ -84,7 +85,7 @@ class Sightings:
     """SQLite runs on a thread of its own. Each method raises LookupFailedError."""
 
     def __init__(self, path: Path, limit: int = MAX_SIGHTINGS) -> None:
-        self.on_change: Callable[[], None] = lambda: None
+        self.changed = Notifier()
         self._path = path
         self._limit = limit
         self._thread = ThreadPoolExecutor(1, "sightings")
@@ -169,7 +170,7 @@ class Sightings:
 
     async def _change(self, work: Callable[[sqlite3.Connection], int]) -> int:
         result = await self._run(work)
-        self.on_change()
+        self.changed.notify()
         return result
 
     async def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:

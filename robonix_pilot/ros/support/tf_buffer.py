@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from robonix_pilot.ros.support.tf_message import TFMessage
@@ -22,10 +21,6 @@ RESET_S = 2.0  # a stamp that is further back means that the clock was set back
 BEHIND_FOR_S = 0.25  # and so do stamps that stay behind for this long
 QUEUE = 200
 SAMPLES_KEPT = 500  # for each link
-# Relative names, as Nav2 has them under a namespace.
-TOPIC, STATIC_TOPIC = "tf", "tf_static"
-QOS = QoSProfile(depth=QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
-STATIC_QOS = QoSProfile(depth=QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 Matrix = NDArray[np.float64]
 

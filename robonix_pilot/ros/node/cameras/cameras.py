@@ -66,7 +66,7 @@ def _named_topics(node: Node, entries: Sequence[str]) -> dict[str, str]:
 
 
 def _companion(node: Node, index: int) -> Node:
-    """An executor spins whole nodes, so a camera with its own thread needs its own node."""
+    """Subscriptions come and go on it, and so never wake the executor that hears an abort."""
     return Node(
         f"{node.get_name()}_camera_{index}",
         namespace=node.get_namespace(),

@@ -1,7 +1,7 @@
 """One camera, served by a thread of its own.
 
 Large frames delay an abort: taking one holds the interpreter, and even receiving one occupies the
-middleware. So the thread spins only while it waits for a frame, and then unsubscribes, unless
+middleware. So the thread takes frames only while it waits for one, and then unsubscribes, unless
 subscribing again would cost more.
 """
 
@@ -17,14 +17,15 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from robonix_pilot.core.images import Image, ImageError, NoImage
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.ros.node.cameras.graph import CameraProblem, CameraTopic, find_source
+from robonix_pilot.ros.node.cameras.graph import KINDS, CameraProblem, find_problem
 from robonix_pilot.ros.node.cameras.viewpoint import Viewpoint
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
+from robonix_pilot.ros.support.reader import Reader
+from robonix_pilot.ros.support.subscription import Received, Subscription
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.vision.scaler import from_message
 
@@ -34,6 +35,8 @@ FAST_ROUND_S = 0.3  # requests this close together share a subscription
 _SLOW_START_S = 0.5  # a subscription whose first frame took longer is kept for a while,
 _KEEP_FACTOR = 10  # namely this many times as long
 _GRAPH_POLL_S = 0.05  # rclpy has no event for a change of the graph
+_FRAME_POLL_S = 0.004
+_SILENT_POLL_S = 0.1
 _POSE_WAIT_S, _POSE_POLL_S, _POSE_TRIES = 0.2, 0.01, 3
 _BAD_FRAMES = 3
 _EARLY_LOOKS = 10  # for camera_info, so that TF already has a past when the first picture is taken
@@ -59,18 +62,17 @@ class Feed:
         self._discovered_by = 0.0  # only the first request waits for a publisher to show
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._closing = threading.Event()
-        self._source: CameraTopic | None = None
-        self._subscription: Any = None
+        self._reader = Reader(node)
+        reliable = None if settings.reliability == "auto" else settings.reliability == "reliable"
+        self._frames = Subscription(self._reader, topic, KINDS, reliable=reliable)
+        self._polled = 0.0
         self._subscribed_at: float | None = None  # until the first frame
         self._keep_until = 0.0
-        self._frame: Any = None  # taken, and not yet decoded
+        self._frame: Received | None = None  # taken, and not yet decoded
         self._arrived: float | None = None  # drivers' stamps can be zero, or years out
         self._shown: tuple[float, Image] | None = None
         self._problem: CameraProblem | None = None
         self._silent = False  # a whole wait went by with no frame, and none has come since
-        self._wake = node.create_guard_condition(lambda: None)
-        self._executor = SingleThreadedExecutor(context=node.context)
-        self._executor.add_node(node)
         self._thread = threading.Thread(target=self._serve, name=f"camera {name}", daemon=True)
         self._thread.start()
 
@@ -82,12 +84,11 @@ class Feed:
     def request(self, newer_than: float) -> Future[Image | NoImage]:
         request = _Request(newer_than, time.monotonic() + self._settings.wait_s, Future())
         self._requests.put(request)
-        self._wake.trigger()
         return request.answer
 
     def health(self) -> Health:
-        name, found = f"camera {self._name}", self._find_source()
-        if problem := found if isinstance(found, CameraProblem) else self._problem:
+        name = f"camera {self._name}"
+        if problem := self._find_problem() or self._problem:
             return Health(name, Level.ERROR, f"{problem.cause}; {problem.remedy}")
         if self._arrived is None:
             return Health(name, Level.OK, f"{self._topic} has a publisher; no frame was needed yet")
@@ -96,9 +97,7 @@ class Feed:
     def close(self) -> None:
         self._closing.set()
         self._requests.put(None)
-        self._wake.trigger()
         self._thread.join(_JOIN_S)
-        self._executor.shutdown(0)
         self._node.destroy_node()
 
     def _serve(self) -> None:
@@ -123,8 +122,10 @@ class Feed:
 
     def _next_request(self) -> _Request | None:
         # Listening to a silent camera costs nothing, and shows at once when it is back.
-        while self._silent and self._requests.empty() and self._node.context.ok():
-            self._executor.spin_once()
+        while self._silent and self._node.context.ok():
+            with contextlib.suppress(queue.Empty):
+                return self._requests.get(timeout=_SILENT_POLL_S)
+            self._poll()
         try:
             return self._requests.get(timeout=max(0.0, self._keep_until - time.monotonic()))
         except queue.Empty:
@@ -139,20 +140,18 @@ class Feed:
     def _capture(self, request: _Request) -> Image | CameraProblem:
         if not self._discovered_by:
             self._discovered_by = max(request.deadline, time.monotonic() + DISCOVERY_WAIT_S)
-        found = self._find_source()
-        while isinstance(found, CameraProblem):
+        while problem := self._find_problem():
             undiscovered = time.monotonic() < self._discovered_by
             if not undiscovered or self._closing.wait(_GRAPH_POLL_S):
                 self._unsubscribe()
-                return found
-            found = self._find_source()
+                return problem
         self._viewpoint.listen()
-        deadline = request.deadline
-        if found != self._source:
-            self._subscribe(found)
-            deadline = time.monotonic() + self._settings.wait_s
-        elif not self._silent:
-            self._drop_queued()
+        deadline, now = request.deadline, time.monotonic()
+        if self._frames.follow():
+            self._silent = False
+            self._subscribed_at = self._polled = now
+            deadline = now + self._settings.wait_s
+        self._poll()
         result = self._next_picture(request.newer_than, 0.0 if self._silent else deadline)
         self._problem = result if isinstance(result, CameraProblem) else None
         return result
@@ -161,10 +160,9 @@ class Feed:
         bad = None
         # A camera whose frames were bad last time gets one try, so as not to slow every round.
         for _ in range(1 if self._problem else _BAD_FRAMES):
-            if not self._await_frame(newer_than, deadline):
+            if (frame := self._await_frame(newer_than, deadline)) is None:
                 return bad or self._fell_silent()
             assert self._arrived is not None
-            frame, self._frame = self._frame, None
             try:
                 image = from_message(
                     frame, f"camera {self._name}{self._describe(frame)}", self._settings
@@ -186,21 +184,21 @@ class Feed:
         self._pose_misses = 0 if whole else self._pose_misses + 1
         return words
 
-    def _await_frame(self, newer_than: float, deadline: float) -> bool:
-        if self._arrived is None or not self._is_fresh(self._arrived, newer_than):
-            self._frame = None
-        while self._frame is None or (self._arrived or 0.0) <= newer_than:
-            left = deadline - time.monotonic()
-            if left <= 0 or self._closing.is_set():
-                return False
-            self._executor.spin_once(left)
-        return True
+    def _await_frame(self, newer_than: float, deadline: float) -> Any:
+        """None if no fresh one comes in time."""
+        oldest = max(newer_than, time.monotonic() - self._settings.max_age_s)
+        while self._frame is None or (self._arrived or 0.0) <= oldest:
+            if time.monotonic() >= deadline or self._closing.wait(_FRAME_POLL_S):
+                return None
+            self._poll()
+        frame, self._frame = self._frame, None
+        return frame.message
 
     def _fell_silent(self) -> CameraProblem:
         self._silent = True
         remedy = "check the driver and the network, or raise camera.wait_s for a slow camera"
         if self._arrived is None:
-            if self._source and not self._source.reliable:
+            if self._frames.match and not self._frames.match.reliable:
                 remedy += "; best effort loses large frames"
             return CameraProblem(
                 f"no frames: {self._topic} has a publisher, but nothing came", remedy
@@ -213,31 +211,21 @@ class Feed:
     def _is_fresh(self, arrived: float, newer_than: float) -> bool:
         return arrived > newer_than and time.monotonic() - arrived <= self._settings.max_age_s
 
-    def _find_source(self) -> CameraTopic | CameraProblem:
-        return find_source(self._node, self._topic, self._settings.reliability)
-
-    def _subscribe(self, source: CameraTopic) -> None:
-        self._unsubscribe()
-        self._subscription = self._node.create_subscription(
-            source.message_type, self._topic, self._on_frame, source.qos
-        )
-        self._source, self._subscribed_at = source, time.monotonic()
+    def _find_problem(self) -> CameraProblem | None:
+        return find_problem(self._node, self._topic, self._settings.reliability)
 
     def _unsubscribe(self) -> None:
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-        self._subscription = self._source = None
+        self._frames.close()
         self._silent = False
 
-    def _drop_queued(self) -> None:
-        """What came while nobody was spinning is of unknown age."""
-        known = self._frame, self._arrived
-        for _ in ("the wake-up", "the frame"):
-            self._executor.spin_once(0)
-        self._frame, self._arrived = known
-
-    def _on_frame(self, frame: Any) -> None:
-        self._frame, self._arrived = frame, (now := time.monotonic())
+    def _poll(self) -> None:
+        """A frame that lay in the queue counts as having arrived at the poll before this one."""
+        before, now = self._polled, time.monotonic()
+        self._polled = now
+        self._reader.poll()
+        if not self._frames.recent:
+            return
+        self._frame, self._arrived = self._frames.recent.pop(), before
         if self._subscribed_at is not None:
             took, self._subscribed_at = now - self._subscribed_at, None
             if took > _SLOW_START_S:

@@ -1,27 +1,17 @@
-"""What the ROS graph says of a camera's topic: how to subscribe, or why that is no use."""
+"""What the ROS graph says of a camera's topic: why it is no use to subscribe."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+from robonix_pilot.ros.support.endpoints import type_name
 
-
-@dataclass(frozen=True)
-class CameraTopic:
-    message_type: Any
-    reliable: bool
-
-    @property
-    def qos(self) -> QoSProfile:
-        """Volatile whatever the publisher is: a latched frame would arrive looking new."""
-        policy = ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT
-        return QoSProfile(depth=1, reliability=policy)
+KINDS = (Image, CompressedImage)
+_TYPES = {type_name(kind) for kind in KINDS}
 
 
 @dataclass(frozen=True)
@@ -30,12 +20,11 @@ class CameraProblem:
     remedy: str  # for the operator
 
 
-def find_source(node: Node, topic: str, reliability: str) -> CameraTopic | CameraProblem:
+def find_problem(node: Node, topic: str, reliability: str) -> CameraProblem | None:
     publishers = node.get_publishers_info_by_topic(topic)
     if not publishers:
         return CameraProblem(f"no publisher on {topic}", _where_to_look(node, topic))
-    kind = next((p.topic_type for p in publishers if p.topic_type in _TYPES), None)
-    if kind is None:
+    if _TYPES.isdisjoint(p.topic_type for p in publishers):
         return CameraProblem(
             f"wrong type: {topic} carries {publishers[0].topic_type}",
             "name an Image or CompressedImage topic in camera.topics",
@@ -46,17 +35,14 @@ def find_source(node: Node, topic: str, reliability: str) -> CameraTopic | Camer
             f"QoS mismatch: {topic} is best effort, and camera.reliability is reliable",
             "set camera.reliability to auto",
         )
-    # Best effort loses large frames, and a reliable reader never matches a best-effort writer.
-    return CameraTopic(
-        _TYPES[kind], all(offers) if reliability == "auto" else reliability == "reliable"
-    )
+    return None
 
 
 def _where_to_look(node: Node, topic: str) -> str:
     others = sorted(
         name
         for name, kinds in node.get_topic_names_and_types()
-        if name != topic and _TYPES.keys() & kinds and not name.endswith("/view")
+        if name != topic and _TYPES.intersection(kinds) and not name.endswith("/view")
     )
     seen = f" (other picture topics: {', '.join(others[:5])})" if others else ""
     return f"start the camera's driver, or correct camera.topics{seen}"

@@ -4,74 +4,54 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
-from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo
 
 from robonix_pilot.core.images import ImageError
-from robonix_pilot.ros.support.spinner import NeverSpun
+from robonix_pilot.ros.support.reader import Reader
+from robonix_pilot.ros.support.subscription import Subscription
+
+if TYPE_CHECKING:
+    from robonix_pilot.ros.support.tf_buffer import TfBuffer
 
 
 class Viewpoint:
-    """For one camera's thread. A camera with no `camera_info` costs nothing.
+    """For one camera's thread. It reads only when a picture is taken.
 
-    Its subscriptions are never spun: the middleware keeps their recent messages, and they are
-    read only when a picture is taken.
+    A camera with no `camera_info` costs nothing.
     """
 
     def __init__(
         self, node: Node, image_topic: str, tf_topics: tuple[str, str], frame: str
     ) -> None:
-        self._node = node
         self._image_topic = image_topic
-        self._info_topic = re.sub(r"[^/]+(/compressed\w*)?$", "camera_info", image_topic, count=1)
         self._tf_topics = tf_topics
         self._frame = frame
-        self._group = NeverSpun()
-        self._subscriptions: list[Any] = []
-        self._info: bytes | None = None
-        self._tf: Any = None
+        self._reader = Reader(node)
+        info_topic = re.sub(r"[^/]+(/compressed\w*)?$", "camera_info", image_topic, count=1)
+        self._info = Subscription(self._reader, info_topic, [CameraInfo], latched=True)
+        self._tf: TfBuffer | None = None
 
     def listen(self) -> None:
-        if self._subscriptions or not self._frame:
-            return
-        if publishers := self._node.get_publishers_info_by_topic(self._info_topic):
-            from robonix_pilot.ros.support.tf_buffer import QOS, STATIC_QOS, TfBuffer
-            from robonix_pilot.ros.support.tf_message import TFMessage
+        if self._frame and self._tf is None and self._info.follow():
+            from robonix_pilot.ros.support.tf_listener import TfListener
 
-            offered, self._tf = publishers[0].qos_profile, TfBuffer()
-            qos = QoSProfile(
-                depth=1, reliability=offered.reliability, durability=offered.durability
-            )
-            self._subscriptions = [
-                self._node.create_subscription(
-                    kind, topic, keep, qos, callback_group=self._group, raw=True
-                )
-                for kind, topic, keep, qos in (
-                    (CameraInfo, self._info_topic, self._keep_info, qos),
-                    (TFMessage, self._tf_topics[0], self._tf.add, QOS),
-                    (TFMessage, self._tf_topics[1], self._tf.add_static, STATIC_QOS),
-                )
-            ]
+            self._tf = TfListener(self._reader, topics=self._tf_topics).buffer
 
     def describe(self, header: Any) -> tuple[str, bool]:
         """What is known of the picture with this header, and whether that is all."""
-        if not self._subscriptions:
+        if self._tf is None:
             return "", True
         from robonix_pilot.ros.support.optical_frame import optical_frame
         from robonix_pilot.ros.support.tf_buffer import TransformError, seconds
         from robonix_pilot.vision.camera_model import CameraModel, heading_deg, is_rectified
 
-        for subscription in self._subscriptions:
-            with subscription.handle:
-                while taken := subscription.handle.take_message(subscription.msg_type, True):
-                    subscription.callback(taken[0])
-        if self._info is None:
+        self._reader.poll()
+        if not self._info.recent:
             return "", False
-        info = deserialize_message(self._info, CameraInfo)
+        info = self._info.recent[-1].message
         try:
             camera = CameraModel(info, rectified=is_rectified(self._image_topic))
         except ImageError:
@@ -87,6 +67,3 @@ class Viewpoint:
         facing = f"facing {heading_deg(pose[:3, 2]):.0f} degrees"
         down = f" and {pitch:.0f} down" if abs(pitch) >= 5 else ""
         return f", taken at x {x:.2f}, y {y:.2f} in {self._frame}, {facing}{down}{view}", True
-
-    def _keep_info(self, serialised: bytes) -> None:
-        self._info = serialised

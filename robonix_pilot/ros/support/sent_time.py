@@ -5,6 +5,8 @@ from __future__ import annotations
 import struct
 from collections import deque
 
+from rclpy.node import Node
+
 WINDOW_S = 5.0
 MAX_LAG_S = 2.0  # a stamp that is further behind is taken to be of another clock
 _SHARED_DELAY_S = 1.0
@@ -16,9 +18,10 @@ def stamp_of(serialised: bytes) -> float:
     return float(sec + nanosec / 1e9)
 
 
-def lag_of(stamp: float, now: float) -> float:
-    """How old a stamp says that its data is. Both are on the ROS clock."""
-    return now - stamp if stamp and 0 < now - stamp <= MAX_LAG_S else 0.0
+def lag_of(stamp: float, node: Node) -> float:
+    """How old a stamp says that its data is, on the node's clock."""
+    lag: float = node.get_clock().now().nanoseconds / 1e9 - stamp if stamp else 0.0
+    return lag if 0 < lag <= MAX_LAG_S else 0.0
 
 
 class Delays:

@@ -9,9 +9,7 @@ Replies come through rclpy's executor. Messages do not: this thread keeps one wa
 from __future__ import annotations
 
 import asyncio
-import logging
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -20,24 +18,18 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
 from robonix_pilot.ros.support.futures import hand_over, settle
-from robonix_pilot.ros.support.spinner import NeverSpun
-
-log = logging.getLogger(__name__)
+from robonix_pilot.ros.support.reader import Reader, Timed
 
 JOIN_TIMEOUT_S = 5.0
 _FOREVER = -1
 
-Timed = Callable[[bytes, float], None]
 
-
-class Inbox:
-    """Use it on the asyncio loop, and close it before its node is destroyed."""
+class Inbox(Reader):
+    """Use it on the asyncio loop, where it calls back. Close it before its node is destroyed."""
 
     def __init__(self, node: Node) -> None:
-        self._node = node
+        super().__init__(node)
         self._loop = asyncio.get_running_loop()
-        self._group = NeverSpun()
-        self._subscriptions: list[Any] = []
         self._changed = node.create_guard_condition(lambda: None, self._group)
         self._lock = threading.Lock()  # so that nothing is destroyed on its way into the wait set
         self._open = True
@@ -46,7 +38,7 @@ class Inbox:
 
     def client(self, kind: Any, name: str) -> Any:
         """A service client for `ask`."""
-        return self._node.create_client(kind, name, callback_group=ReentrantCallbackGroup())
+        return self.node.create_client(kind, name, callback_group=ReentrantCallbackGroup())
 
     def ask(self, client: Any, request: Any) -> asyncio.Future[Any]:
         """Send a request at once. There is no deadline: cancel the future to forget it."""
@@ -56,16 +48,9 @@ class Inbox:
         answer.add_done_callback(lambda _: client.remove_pending_request(sent))
         return answer
 
-    def subscribe(self, kind: Any, topic: str, callback: Callable[[bytes], None], qos: Any) -> Any:
-        """The callback runs on the loop, and gets each message still serialised."""
-        return self.subscribe_timed(kind, topic, lambda serialised, _: callback(serialised), qos)
-
     def subscribe_timed(self, kind: Any, topic: str, callback: Timed, qos: Any) -> Any:
-        """As `subscribe`. The callback also gets the sender's time in seconds, or zero."""
-        subscription = self._node.create_subscription(
-            kind, topic, lambda _: None, qos, callback_group=self._group, raw=True
-        )
-        self._subscriptions.append((subscription, callback))
+        with self._lock:
+            subscription = super().subscribe_timed(kind, topic, callback, qos)
         self._changed.trigger()
         return subscription
 
@@ -73,8 +58,7 @@ class Inbox:
         if not self._open:  # a timer may outlast the node, which took its subscriptions with it
             return
         with self._lock:
-            self._subscriptions = [one for one in self._subscriptions if one[0] is not subscription]
-            self._node.destroy_subscription(subscription)  # put off while the wait set holds it
+            super().unsubscribe(subscription)  # its end is put off while the wait set holds it
         self._changed.trigger()
 
     def close(self) -> None:
@@ -86,10 +70,10 @@ class Inbox:
         while self._open:
             with ExitStack() as held:
                 with self._lock:
-                    subscriptions = list(self._subscriptions)
+                    subscriptions = list(self._callbacks.items())
                     for entity in (self._changed, *(one[0] for one in subscriptions)):
                         held.enter_context(entity.handle)
-                context = self._node.context.handle
+                context = self.node.context.handle
                 held.enter_context(context)
                 wait_set = rclpy_implementation.WaitSet(len(subscriptions), 1, 0, 0, 0, 0, context)
                 held.callback(wait_set.destroy_when_not_in_use)
@@ -104,20 +88,9 @@ class Inbox:
             wait_set.add_subscription(subscription.handle)
         wait_set.wait(_FOREVER)
         for index, (subscription, callback) in enumerate(subscriptions):
-            if wait_set.is_ready("subscription", index):
-                self._take_message(subscription, callback)
+            if wait_set.is_ready("subscription", index) and (taken := self._take(subscription)):
+                hand_over(self._loop, self._deliver, callback, *taken)
         return not wait_set.is_ready("guard_condition", 0)
-
-    def _take_message(self, subscription: Any, callback: Timed) -> None:
-        try:
-            taken = subscription.handle.take_message(subscription.msg_type, True)
-        except RuntimeError as error:
-            log.error("Cannot read a message of %s: %s", subscription.topic, error)
-            return
-        if taken is not None:
-            serialised, info = taken
-            source_time = info.get("source_timestamp", 0) / 1e9
-            hand_over(self._loop, self._deliver, callback, serialised, source_time)
 
     def _deliver(self, callback: Timed, serialised: bytes, source_time: float) -> None:
         if self._open:  # or the callback would meet a destroyed node
