@@ -12,9 +12,9 @@ from collections.abc import Callable
 from robonix_pilot.core.calls import LEFT_OUT, MAX_RESULT_CHARS, CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.text import shorten
+from robonix_pilot.core.waits import Flag
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.store import OpenCall, Store, StoreError
-from robonix_pilot.executor.waiting import Flag
 
 log = logging.getLogger(__name__)
 

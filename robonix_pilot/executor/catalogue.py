@@ -15,6 +15,7 @@ from jsonschema import Draft7Validator, validators
 from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
 from robonix_pilot.core.schemas import choices_in
 from robonix_pilot.core.text import parse_object
+from robonix_pilot.core.waits import Flag
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.capabilities_file import CapabilityEntry
 from robonix_pilot.executor.driver import Operation
@@ -24,7 +25,6 @@ from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.executor.providers import Providers
 from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.executor.store import OpenCall
-from robonix_pilot.executor.waiting import Flag
 from robonix_pilot.robonix.constants import Kind, Lifecycle
 from robonix_pilot.robonix.offer import Offer
 from robonix_pilot.settings.argument_schema import violation

@@ -11,13 +11,13 @@ import grpc
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.waits import Flag, first_of, within
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.mcp.driver import McpCall
 from robonix_pilot.executor.drivers.mcp.session import McpError, McpServer, McpSession, McpSessions
 from robonix_pilot.executor.drivers.outcomes import failed, forgotten, succeeded
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.robonix.constants import DriverCommand, Kind, Lifecycle, Transport
 from robonix_pilot.robonix.results import json_object, knows_no_such_run
 from robonix_pilot.rpc.access import Access
@@ -136,8 +136,8 @@ class _AsyncRun(Operation):
             return await session.call(tool, self._note["run"])
 
         try:
-            return await asyncio.wait_for(call(), ANSWER_TIMEOUT_S)
-        except (McpError, asyncio.TimeoutError) as error:
+            return await within(ANSWER_TIMEOUT_S, call())
+        except (McpError, TimeoutError) as error:
             return failed(str(error) or "no answer in time")
 
     def _ending(self, text: str, report: Report) -> CallResult | None:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from grpc import StatusCode
 
+from robonix_pilot.core.waits import first_of
 from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.waiting import first_of
 from robonix_pilot.rpc.schema import Message, load
 from robonix_pilot.rpc.server import Server
 

@@ -12,10 +12,10 @@ from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
 
 from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.waits import Flag
 from robonix_pilot.executor.motion.ending import Arrival
 from robonix_pilot.executor.motion.part import USUAL_FRAMES, MovingPart
 from robonix_pilot.executor.ros.link import open_link
-from robonix_pilot.executor.waiting import Flag
 from robonix_pilot.ros.support.tf_message import TFMessage
 from robonix_pilot.settings import yaml_file
 from support.executor import PATIENCE_S, Peer

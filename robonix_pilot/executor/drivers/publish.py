@@ -8,6 +8,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.driver_keys import MAX_DURATION_S, PublishKeys
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, succeeded
@@ -17,7 +18,6 @@ from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.references import Reference, fill
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.ros.publisher import MatchingPublisher
-from robonix_pilot.executor.waiting import Flag, first_of
 
 STOP_REPEATS = 3  # a best-effort subscriber may miss one
 STOP_PERIOD_S = 0.01

@@ -7,6 +7,7 @@ from typing import Any
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.driver_keys import ServiceKeys
 from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten
@@ -15,7 +16,6 @@ from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_in
 from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.ros.link import discovered
-from robonix_pilot.executor.waiting import Flag, first_of
 
 LOOK_PERIOD_S = 0.25
 

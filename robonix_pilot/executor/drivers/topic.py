@@ -11,12 +11,12 @@ from collections import deque
 from typing import Any
 from urllib.parse import quote
 
+from robonix_pilot.core.waits import Notifier, first_of
 from robonix_pilot.executor.driver_keys import TopicKeys
 from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.battery import BatteryScale
 from robonix_pilot.executor.messages.fields import BATTERY, Field, load_interface
-from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.ros.support.subscription import Received
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.drivers.action.nav2 import poses_of, waypoints_of
 from robonix_pilot.executor.motion.part import USUAL_FRAMES, MovingPart
 from robonix_pilot.executor.pose import Frames, Pose
-from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.robonix.results import json_object
 from robonix_pilot.ros.support.tf_buffer import TransformError
 

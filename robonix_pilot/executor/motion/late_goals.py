@@ -10,9 +10,9 @@ import asyncio
 import time
 from collections.abc import Iterable
 
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.drivers.action.monitor import ActionMonitor
 from robonix_pilot.executor.motion.part import MovingPart
-from robonix_pilot.executor.waiting import Flag, first_of
 
 STALL_S = 0.35  # a server that takes longer to answer may have lost requests
 RESEND_S = 3.2  # Fast DDS sends a heartbeat every 3 s

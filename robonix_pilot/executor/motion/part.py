@@ -7,13 +7,13 @@ import math
 import time
 from collections.abc import Sequence
 
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.capabilities_keys import MovingPartKeys
 from robonix_pilot.executor.drivers.action.monitor import ActionMonitor, ListedGoal
 from robonix_pilot.executor.motion.rest import RestSensor
 from robonix_pilot.executor.motion.sensors import JointSensor, PoseSensor
 from robonix_pilot.executor.pose import Frames
 from robonix_pilot.executor.ros.link import RosLink, discovered
-from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.ros.support.tf_buffer import TransformError
 from robonix_pilot.settings.yaml_file import Node

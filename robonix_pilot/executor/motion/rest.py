@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from robonix_pilot.executor.waiting import Notifier, first_of
+from robonix_pilot.core.waits import Notifier, first_of
 
 STILL_FOR_S = 0.2  # longer than a velocity takes through Nav2's smoother to the odometry
 SILENT_AFTER_S = 1.0

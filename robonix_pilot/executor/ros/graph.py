@@ -10,7 +10,7 @@ from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from rclpy.node import Node
 
-from robonix_pilot.executor.waiting import first_of
+from robonix_pilot.core.waits import first_of
 from robonix_pilot.ros.support.endpoints import type_name
 from robonix_pilot.ros.support.inbox import Inbox
 

@@ -17,10 +17,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import String
 
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.graph import Graph
-from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S, RosError, one_line, ros_context
 from robonix_pilot.ros.support.inbox import Inbox
 from robonix_pilot.ros.support.spinner import Spinner

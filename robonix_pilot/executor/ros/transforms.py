@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from robonix_pilot.core.waits import Notifier, first_of
 from robonix_pilot.executor.pose import Frames, Pose
-from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.ros.support.inbox import Inbox
 from robonix_pilot.ros.support.sent_time import MAX_LAG_S, lag_of
 from robonix_pilot.ros.support.tf_buffer import TfBuffer, TransformError

@@ -12,8 +12,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+from robonix_pilot.core.waits import Notifier
 from robonix_pilot.executor.errors import LookupFailedError
-from robonix_pilot.executor.waiting import Notifier
 
 T = TypeVar("T")
 FILE_NAME = "sightings.sqlite3"

@@ -17,7 +17,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
-from robonix_pilot.ros.support.futures import hand_over, settle
+from robonix_pilot.core.waits import hand_over, settle
 from robonix_pilot.ros.support.reader import Reader, Timed
 
 JOIN_TIMEOUT_S = 5.0

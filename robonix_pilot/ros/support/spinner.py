@@ -17,7 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.task import Future
 
-from robonix_pilot.ros.support.futures import hand_over, settle
+from robonix_pilot.core.waits import hand_over, settle
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

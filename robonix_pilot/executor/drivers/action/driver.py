@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.waits import Flag
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import ActionKeys
 from robonix_pilot.executor.drivers.action.client import ActionClient
@@ -13,7 +14,6 @@ from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.ros.link import discovered
-from robonix_pilot.executor.waiting import Flag
 
 
 class ActionDriver(Driver):

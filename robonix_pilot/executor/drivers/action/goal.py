@@ -10,6 +10,7 @@ from action_msgs.msg import GoalStatus
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.call import PROGRESS_PERIOD_S
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.action.client import ActionClient
@@ -20,7 +21,6 @@ from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.link import discovered
-from robonix_pilot.executor.waiting import Flag, first_of
 
 ACCEPT_TIMEOUT_S = 10.0
 LOOK_PERIOD_S = 0.25

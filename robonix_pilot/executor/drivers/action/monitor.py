@@ -15,8 +15,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from unique_identifier_msgs.msg import UUID
 
+from robonix_pilot.core.waits import Notifier, first_of
 from robonix_pilot.executor.ros.link import RosLink
-from robonix_pilot.executor.waiting import Notifier, first_of
 from robonix_pilot.ros.support.endpoints import node_of
 
 ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)

@@ -16,6 +16,7 @@ from jsonschema import Draft7Validator, SchemaError, validators
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.waits import Flag, first_of, within
 from robonix_pilot.executor.arguments import plain_arguments
 from robonix_pilot.executor.driver import DriverConfig, Operation, Report
 from robonix_pilot.executor.driver_keys import McpKeys
@@ -32,7 +33,6 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.importer import ImportedTool, Importer
 from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.executor.success import SuccessCondition
-from robonix_pilot.executor.waiting import Flag, first_of
 from robonix_pilot.settings.errors import suggestion
 
 log = logging.getLogger(__name__)
@@ -98,10 +98,10 @@ class McpDriver(Importer):
     async def check_ready(self) -> str:
         try:
             session = await self.host.mcp.open(self._server)
-            tools = await asyncio.wait_for(session.tools(), CONNECT_TIMEOUT_S)
+            tools = await within(CONNECT_TIMEOUT_S, session.tools())
         except McpError as error:
             return str(error)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             return f"{self._server} does not list its tools"
         if not (names := [name for name in tools if fnmatchcase(name, self._tool)]):
             return f"{self._server} has no tool '{self._tool}'{suggestion(self._tool, tools)}"

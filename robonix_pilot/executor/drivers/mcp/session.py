@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.drivers.mcp.reply import Judge, read_reply
-from robonix_pilot.executor.waiting import Flag, first_of
 
 CONNECT_TIMEOUT_S = 60.0
 PING_TIMEOUT_S = 10.0
