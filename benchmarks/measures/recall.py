@@ -10,7 +10,7 @@ from statistics import median
 
 from benchmarks.rig.bench import Bench
 from benchmarks.rig.table import Table, ms
-from robonix_pilot.executor.seeing.sightings import MAX_SIGHTINGS, Area, Sighting, Sightings
+from robonix_pilot.executor.sightings import MAX_SIGHTINGS, Area, Sighting, Sightings
 
 QUERIES = {
     "by words, the oldest": {"what": "thing 0"},

@@ -15,9 +15,9 @@ from robonix_pilot.executor.pose import Frames
 from robonix_pilot.settings.errors import ConfigError
 
 if TYPE_CHECKING:
-    from robonix_pilot.executor.drivers.mcp.session import McpSessions
+    from robonix_pilot.executor.mcp.session import McpSessions
     from robonix_pilot.executor.ros.link import RosLink
-    from robonix_pilot.executor.seeing.sightings import Sightings
+    from robonix_pilot.executor.sightings import Sightings
 
 CLOSE_TIMEOUT_S = 5.0
 
@@ -47,7 +47,7 @@ class Host:
 
     @cached_property
     def sightings(self) -> Sightings:
-        from robonix_pilot.executor.seeing.sightings import FILE_NAME, Sightings
+        from robonix_pilot.executor.sightings import FILE_NAME, Sightings
 
         sightings = Sightings(self.places.folder / FILE_NAME)
         self._resources.callback(sightings.close)
@@ -59,7 +59,7 @@ class Host:
 
     @cached_property
     def mcp(self) -> McpSessions:
-        from robonix_pilot.executor.drivers.mcp.session import McpSessions
+        from robonix_pilot.executor.mcp.session import McpSessions
 
         return McpSessions(self.spawn)
 

@@ -14,10 +14,10 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.waits import Flag, first_of, within
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.driver import Operation, Report
-from robonix_pilot.executor.drivers.mcp.driver import McpCall
-from robonix_pilot.executor.drivers.mcp.session import McpError, McpServer, McpSession, McpSessions
-from robonix_pilot.executor.drivers.outcomes import failed, forgotten, succeeded
+from robonix_pilot.executor.drivers.mcp import McpCall
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.mcp.session import McpError, McpServer, McpSession, McpSessions
+from robonix_pilot.executor.outcomes import failed, forgotten, succeeded
 from robonix_pilot.robonix.constants import DriverCommand, Kind, Lifecycle, Transport
 from robonix_pilot.robonix.results import json_object, knows_no_such_run
 from robonix_pilot.rpc.access import Access
@@ -138,7 +138,7 @@ class _AsyncRun(Operation):
         try:
             return await within(ANSWER_TIMEOUT_S, call())
         except (McpError, TimeoutError) as error:
-            return failed(str(error) or "no answer in time")
+            return failed(str(error))
 
     def _ending(self, text: str, report: Report) -> CallResult | None:
         status = json_object(text)

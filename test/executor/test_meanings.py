@@ -14,7 +14,7 @@ from std_msgs.msg import Float32, Float64
 
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
-from robonix_pilot.executor.drivers.mcp.reply import read_reply
+from robonix_pilot.executor.mcp.reply import read_reply
 from robonix_pilot.executor.messages.battery import BatteryScale
 from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.places import Places

@@ -7,7 +7,7 @@ import pytest
 
 from robonix_pilot.executor.pose import Pose
 from robonix_pilot.executor.seeing.grid import Grid
-from robonix_pilot.executor.seeing.sightings import Area, Sighting, Sightings
+from robonix_pilot.executor.sightings import Area, Sighting, Sightings
 
 BAG = Sighting("bag", 3.0, 2.0, 0.0, "map", 0.5, 2.0, 100.0, 0.9)
 

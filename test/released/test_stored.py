@@ -17,7 +17,7 @@ from robonix_pilot.core.tasks import ErrorCode, State, Wait
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
-from robonix_pilot.executor.seeing.sightings import Sightings
+from robonix_pilot.executor.sightings import Sightings
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.schema import FILE_NAME, FORMAT_VERSION
 from robonix_pilot.journal.sqlite import SqliteJournal

@@ -17,14 +17,14 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import ApproachKeys
 from robonix_pilot.executor.drivers.lookup import Lookup
-from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.drivers.tf import TfDriver
 from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.outcomes import failed, succeeded
 from robonix_pilot.executor.pose import Pose
 from robonix_pilot.executor.ros.link import latest_of
 from robonix_pilot.executor.seeing.grid import Grid
-from robonix_pilot.executor.seeing.sightings import Sighting
+from robonix_pilot.executor.sightings import Sighting
 
 
 class ApproachDriver(Driver):

@@ -18,22 +18,22 @@ from robonix_pilot.core.images import ImageError
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import DetectorKeys, LocateKeys
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
-from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.outcomes import failed, succeeded
 from robonix_pilot.executor.seeing.camera import Camera
 from robonix_pilot.executor.seeing.detectors import (
     Detector,
     ModelDetector,
     TopicDetector,
 )
-from robonix_pilot.executor.seeing.sightings import (
+from robonix_pilot.executor.seeing.view import View
+from robonix_pilot.executor.sightings import (
     GONE_AFTER_MISSES,
     Area,
     Sighting,
     names_match,
     words_of,
 )
-from robonix_pilot.executor.seeing.view import View
 from robonix_pilot.vision.camera_model import Box, heading_deg
 
 log = logging.getLogger(__name__)

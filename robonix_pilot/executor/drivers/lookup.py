@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.driver import Operation, Report
-from robonix_pilot.executor.drivers.outcomes import failed
 from robonix_pilot.executor.errors import LookupFailedError
+from robonix_pilot.executor.outcomes import failed
 
 
 class Lookup(Operation):

@@ -10,8 +10,8 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import PLACES_ACTION, PLACES_ACTIONS
 from robonix_pilot.executor.drivers.lookup import Lookup
-from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.outcomes import failed, succeeded
 from robonix_pilot.executor.places import MAX_NAME_CHARS
 
 

@@ -11,10 +11,10 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.driver_keys import MAX_DURATION_S, PublishKeys
-from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, succeeded
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
 from robonix_pilot.executor.messages.template import Template
+from robonix_pilot.executor.outcomes import NOT_SENT, failed, succeeded
 from robonix_pilot.executor.references import Reference, fill
 from robonix_pilot.executor.ros.link import discovered
 from robonix_pilot.executor.ros.publisher import MatchingPublisher

@@ -10,10 +10,10 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import ReadKeys
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
-from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.drivers.topic import Topic
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.view import MessageSelection
+from robonix_pilot.executor.outcomes import succeeded
 
 
 class ReadDriver(Driver):

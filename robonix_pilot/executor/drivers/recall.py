@@ -11,9 +11,9 @@ from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.lookup import Lookup
-from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.seeing.sightings import Area, Sighting
+from robonix_pilot.executor.outcomes import succeeded
+from robonix_pilot.executor.sightings import Area, Sighting
 
 NEAR_M = 3.0
 

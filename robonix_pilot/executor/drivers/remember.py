@@ -10,10 +10,10 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import TfPoseKeys, TopicKeys
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
-from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.drivers.tf import TfDriver
 from robonix_pilot.executor.drivers.topic import Topic
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.outcomes import failed, succeeded
 from robonix_pilot.executor.places import MAX_NAME_CHARS, Place
 from robonix_pilot.executor.pose import Pose
 from robonix_pilot.settings.yaml_file import Node

@@ -10,11 +10,11 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Report
 from robonix_pilot.executor.driver_keys import ServiceKeys
-from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
 from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.template import Template
+from robonix_pilot.executor.outcomes import NOT_SENT, failed, forgotten
 from robonix_pilot.executor.ros.link import discovered
 
 LOOK_PERIOD_S = 0.25

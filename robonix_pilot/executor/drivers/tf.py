@@ -9,9 +9,9 @@ from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.drivers.lookup import Lookup, cause_of_failure
-from robonix_pilot.executor.drivers.outcomes import succeeded
 from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.outcomes import succeeded
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
 from robonix_pilot.ros.support.tf_buffer import TransformError

@@ -7,10 +7,10 @@ from typing import Any
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.driver import DriverConfig
-from robonix_pilot.executor.drivers.outcomes import failed, succeeded
 from robonix_pilot.executor.messages.failures import explanation, reports_failure, says_more
 from robonix_pilot.executor.messages.fields import DURATION, Field
 from robonix_pilot.executor.messages.view import NO_DATA, MessageSelection
+from robonix_pilot.executor.outcomes import failed, succeeded
 from robonix_pilot.executor.success import SuccessCondition
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node

@@ -21,11 +21,11 @@ from robonix_pilot.core.waits import Flag, Notifier, first_of
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.drivers.action.monitor import ListedGoal
-from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
 from robonix_pilot.executor.motion.ending import Arrival
 from robonix_pilot.executor.motion.goals import GoalOwners
 from robonix_pilot.executor.motion.late_goals import wait_for_late_goals
 from robonix_pilot.executor.motion.part import MovingPart
+from robonix_pilot.executor.outcomes import NOT_SENT, failed
 
 FREE_WAIT_S = 1.0
 OWN_CANCEL_S = 0.2  # how long a server gets to cancel its inner goals itself

@@ -17,8 +17,8 @@ import cv2
 
 from robonix_pilot.children import Child
 from robonix_pilot.executor.errors import LookupFailedError
-from robonix_pilot.executor.seeing.sightings import names_match
 from robonix_pilot.executor.seeing.view import View
+from robonix_pilot.executor.sightings import names_match
 from robonix_pilot.vision.camera_model import Box
 
 NO_DETECTOR = "no detector is installed. Give u and v, or install the extra `detector`"

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from robonix_pilot.executor.pose import Pose, yaw_of
-from robonix_pilot.executor.seeing.sightings import Sighting
+from robonix_pilot.executor.sightings import Sighting
 
 BLOCKED = 99  # from here on a cell is a wall, or in a costmap too close to one
 OWN_SIZE_M = 0.5  # what is blocked this near to a thing is the thing, or what it stands on

@@ -16,9 +16,9 @@ from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.action.monitor import ENDED
 from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
-from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed, forgotten
 from robonix_pilot.executor.messages.reply import ReplyReader
 from robonix_pilot.executor.messages.view import MessageSelection
+from robonix_pilot.executor.outcomes import NOT_SENT, failed, forgotten
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.link import discovered
 

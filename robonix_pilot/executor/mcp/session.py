@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.waits import Flag, first_of
-from robonix_pilot.executor.drivers.mcp.reply import Judge, read_reply
+from robonix_pilot.executor.mcp.reply import Judge, read_reply
 
 CONNECT_TIMEOUT_S = 60.0
 PING_TIMEOUT_S = 10.0
@@ -135,7 +135,7 @@ class McpSession:
         judge: Judge | None = None,
     ) -> CallResult:
         """Raises McpError. Cancelling this tells the server, which may or may not stop."""
-        from robonix_pilot.executor.drivers.mcp.any_result import AnyResult
+        from robonix_pilot.executor.mcp.any_result import AnyResult
 
         request_id = None
 

@@ -20,17 +20,17 @@ from robonix_pilot.core.waits import Flag, first_of, within
 from robonix_pilot.executor.arguments import plain_arguments
 from robonix_pilot.executor.driver import DriverConfig, Operation, Report
 from robonix_pilot.executor.driver_keys import McpKeys
-from robonix_pilot.executor.drivers.mcp.reply import Judge
-from robonix_pilot.executor.drivers.mcp.session import (
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.importer import ImportedTool, Importer
+from robonix_pilot.executor.mcp.reply import Judge
+from robonix_pilot.executor.mcp.session import (
     CONNECT_TIMEOUT_S,
     McpError,
     McpServer,
     McpSession,
     McpSessions,
 )
-from robonix_pilot.executor.drivers.outcomes import NOT_SENT, failed
-from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.importer import ImportedTool, Importer
+from robonix_pilot.executor.outcomes import NOT_SENT, failed
 from robonix_pilot.executor.quaternions import with_unit_quaternions
 from robonix_pilot.executor.success import SuccessCondition
 from robonix_pilot.settings.errors import suggestion

@@ -1,0 +1,1 @@
+"""A client of MCP servers, for the `mcp` driver and for the providers that join atlas."""
