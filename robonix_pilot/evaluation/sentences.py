@@ -19,12 +19,7 @@ from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError, suggestion
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.settings.yaml_keys import Keys, optional, required
-from robonix_pilot.settings.yaml_kinds import (
-    ANYTHING,
-    TEXT,
-    Kind,
-    listed,
-)
+from robonix_pilot.settings.yaml_kinds import ANYTHING, TEXT, Kind, listed
 from robonix_pilot.ui.declared_values import Declared
 from robonix_pilot.ui.wording import signature
 

@@ -10,15 +10,7 @@ from typing import Any
 
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.yaml_keys import Keys, keys_of, optional, required
-from robonix_pilot.settings.yaml_kinds import (
-    FLAG,
-    TEXT,
-    TEXTS,
-    Kind,
-    choice,
-    named,
-    number,
-)
+from robonix_pilot.settings.yaml_kinds import FLAG, TEXT, TEXTS, Kind, choice, named, number
 from robonix_pilot.sim.flat import OBJECTS, ROOMS
 
 SHIPPED = {

@@ -16,11 +16,7 @@ from robonix_pilot.executor.pose import Pose
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_keys import Keys, keys_of, optional, required
-from robonix_pilot.settings.yaml_kinds import (
-    FRAME,
-    named,
-    number,
-)
+from robonix_pilot.settings.yaml_kinds import FRAME, named, number
 
 MAX_PLACES = 500
 MAX_NAME_CHARS = 60

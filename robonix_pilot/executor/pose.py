@@ -8,10 +8,7 @@ from typing import Any
 
 from robonix_pilot.settings.yaml_file import Node
 from robonix_pilot.settings.yaml_keys import Keys, keys_of, required
-from robonix_pilot.settings.yaml_kinds import (
-    FRAME,
-    Kind,
-)
+from robonix_pilot.settings.yaml_kinds import FRAME, Kind
 
 
 def yaw_of(q: Any) -> float:
