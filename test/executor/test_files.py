@@ -73,6 +73,8 @@ MISTAKES = [
     ("service: {name: a b, type: std_srvs/srv/Trigger}", "not a valid ROS name"),
     ("service: {name: s, type: std_srvs/Trigger, result: {a: $mesage}}", "mean 'message'"),
     ("publish: {name: v, type: geometry_msgs/msg/Twist}", "needs duration_s"),
+    ("publish: {name: v, type: geometry_msgs/Twist, duration_s: 1}", "could choose any speed"),
+    ("publish: {name: v, type: geometry_msgs/TwistStamped, duration_s: 1}", "`message` fixed"),
     ("publish: {name: v, type: std_msgs/Float64, duration_s: 1}", "needs a stop_message"),
     (TWIST % "{}" + ", read_only: true", "cannot both be read_only and move"),
     (TWIST % "{linar: {x: 1}}", "did you mean 'linear'"),
@@ -115,6 +117,32 @@ async def test_each_mistake_gives_its_line_and_cause(tmp_path, mistakes):
             with pytest.raises(ConfigError, match=r"robot\.yaml:2: ") as refusal:
                 load_capabilities(path, host)
             assert cause in str(refusal.value)
+    finally:
+        await host.close()
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"),
+    [("AckermannDrive", "{speed: 0.5}"), ("AckermannDriveStamped", "{drive: {speed: 0.5}}")],
+)
+async def test_an_ackermann_command_is_a_velocity(tmp_path, kind, message):
+    messages = pytest.importorskip("ackermann_msgs.msg")
+    host, path = Host(Places(tmp_path / "remembered.yaml")), tmp_path / "robot.yaml"
+
+    def load(keys):
+        driver = f"publish: {{name: v, type: ackermann_msgs/{kind}, {keys}}}"
+        path.write_text(f"capabilities: [{{name: a, description: b, {driver}}}]")
+        return load_capabilities(path, host)[0]
+
+    try:
+        with pytest.raises(ConfigError, match="needs duration_s"):
+            load(f"message: {message}")
+        with pytest.raises(ConfigError, match="any speed"):
+            load("duration_s: 1")
+        entry = load(f"message: {message}, duration_s: 1")
+        assert entry.traits["resources"] == ("base",)
+        stop = entry.driver.stop_message("")
+        assert getattr(stop, "drive", stop) == messages.AckermannDrive()
     finally:
         await host.close()
 

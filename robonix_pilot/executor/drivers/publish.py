@@ -22,7 +22,8 @@ from robonix_pilot.executor.ros.publisher import MatchingPublisher
 STOP_REPEATS = 3  # a best-effort subscriber may miss one
 STOP_PERIOD_S = 0.01
 
-_VELOCITIES = ("Twist", "TwistStamped")
+# Each keeps a base moving until the next one comes, and stops it if it is all zeros.
+_VELOCITIES = ("Twist", "TwistStamped", "AckermannDrive", "AckermannDriveStamped")
 
 
 class PublishDriver(Driver):
@@ -34,6 +35,11 @@ class PublishDriver(Driver):
         self.is_velocity = self._kind.__name__ in _VELOCITIES
         self.sets_pose = Field.of_message(self._kind).name == POSE_ESTIMATE
         self._duration = self._read_duration(options)
+        if self.is_velocity and options.message is None and entry.arguments is None:
+            raise options.type.error(
+                "a model could choose any speed: declare `arguments` with a minimum and a maximum "
+                "and use them in `message`, or give `message` fixed values"
+            )
         self._stop = None
         if options.stop_message:
             fixed = DriverConfig(entry.options, None)  # it must be known after a crash too
