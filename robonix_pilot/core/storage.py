@@ -51,6 +51,8 @@ class OpenTask:
 class Journal(Protocol):
     """Writes survive the death of the process once they return, and never raise.
 
+    Messages, and the events of model requests and calls, may wait a moment for the next write.
+    A crash then loses only the latest of them, and never the opening of a batch.
     A write that fails is kept, and tried again before the next one.
     """
 

@@ -1,8 +1,11 @@
 """The journal that a running pilot writes.
 
-Each write is a transaction in SQLite's write-ahead log, made on the loop with no fsync. That takes
-microseconds and survives the death of the process. Whatever waits for the disk, which is the fsync
-before a side effect and the checkpoints, runs on a thread, so a slow card never delays an abort.
+A commit goes to SQLite's write-ahead log, on the loop and with no fsync. It survives the death of
+the process. Whatever waits for the disk, which is the fsync before a side effect and the
+checkpoints, runs on a thread, so a slow card never delays an abort.
+
+What only tells the course of a task waits a moment for the next commit. So a quick round makes two
+commits: one before its call is sent, and one when that has ended.
 """
 
 from __future__ import annotations
@@ -19,10 +22,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from robonix_pilot.core.events import Event, Finished, ImageShown
+from robonix_pilot.core.events import CallChanged, Event, Finished, ImageShown, ModelCalled, Planned
 from robonix_pilot.core.messages import Message
 from robonix_pilot.core.status import Health, Level
 from robonix_pilot.core.storage import JournalError, OpenBatch, OpenTask, Waiting
@@ -32,6 +36,7 @@ from robonix_pilot.journal.statements import Statement
 
 WRITES_PER_CHECKPOINT = 400
 CHECKPOINT_PASSES = 4
+LINGER_S = 0.02
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +48,7 @@ class SqliteJournal:
         self._backlog: deque[list[Statement]] = deque()
         self._failure = ""
         self._writes = 0
+        self._linger: asyncio.TimerHandle | None = None
         try:
             with ExitStack() as stack:
                 self._db = self._open(state_dir, stack)
@@ -103,7 +109,8 @@ class SqliteJournal:
             raise JournalError(f"the journal {self._path} cannot be synced: {error}") from error
 
     def record(self, event: Event) -> None:
-        self._write(statements.for_event(event))
+        may_wait = isinstance(event.body, ModelCalled | Planned | CallChanged)
+        self._write(statements.for_event(event), may_wait=may_wait)
         if isinstance(event.body, Finished | ImageShown) and not self._backlog:
             with suppress(sqlite3.Error):  # the next write reports it
                 size_cap.trim(self._db, self._max_bytes)
@@ -111,10 +118,10 @@ class SqliteJournal:
     def store(
         self, session_id: str, messages: Mapping[int, Message], retire_below: int | None = None
     ) -> None:
-        self._write(statements.for_messages(session_id, messages, retire_below))
+        self._write(statements.for_messages(session_id, messages, retire_below), may_wait=True)
 
     def forget(self, session_id: str) -> None:
-        self.store(session_id, {}, retire_below=2**62)
+        self._write(statements.for_messages(session_id, {}, retire_below=2**62))
 
     def set_waiting(self, session_id: str, task_id: str, waiting: Waiting | None) -> None:
         stored = waiting and json.dumps({**vars(waiting), "kind": waiting.kind.value})
@@ -167,6 +174,7 @@ class SqliteJournal:
 
     @contextmanager
     def _reading(self, what: str) -> Iterator[None]:
+        self._flush()
         try:
             yield
         except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
@@ -174,16 +182,33 @@ class SqliteJournal:
                 f"{what} in {self._path} cannot be read: {error}. {HOW_TO_RESCUE}"
             ) from error
 
-    def _write(self, transaction: Iterable[Statement]) -> None:
+    def _write(self, transaction: Iterable[Statement], *, may_wait: bool = False) -> None:
         if listed := list(transaction):
             self._backlog.append(listed)
+            if may_wait:
+                self._flush_soon()
+            else:
+                self._flush()
+
+    def _flush_soon(self) -> None:
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:  # nothing would come back to it
             self._flush()
+        else:
+            self._linger = self._linger or loop.call_later(LINGER_S, self._flush)
 
     def _flush(self) -> None:
+        if self._linger:
+            self._linger.cancel()
+            self._linger = None
+        # A long backlog must not be written again and again to a disk that is still full.
+        singly = bool(self._failure)
         while self._backlog:
+            count = 1 if singly else len(self._backlog)
             try:
                 with self._db:
-                    for sql, values in self._backlog[0]:
+                    for sql, values in chain.from_iterable(islice(self._backlog, count)):
                         self._db.execute(sql, values)
             except sqlite3.Error as error:
                 failed_before, self._failure = self._failure, str(error)
@@ -191,16 +216,23 @@ class SqliteJournal:
                     log.error("%s", self._failure_message())
                 return
             except (ValueError, OverflowError):
-                # It can never be written, and must not block the rest.
+                # One record can never be written, and must not block the rest.
+                if count > 1:
+                    singly = True
+                    continue
                 log.exception("a record was left out of the journal")
-            self._backlog.popleft()
-            self._writes += 1
-            if self._writes % WRITES_PER_CHECKPOINT == 0:
-                self._disk.submit(self._checkpoint)
+            self._drop_written(count)
         if self._failure:
             self._failure = ""
             self._mark_if_behind()
             log.warning("the journal can be written again, and has caught up")
+
+    def _drop_written(self, count: int) -> None:
+        for _ in range(count):
+            self._backlog.popleft()
+            self._writes += 1
+            if self._writes % WRITES_PER_CHECKPOINT == 0:
+                self._disk.submit(self._checkpoint)
 
     def _mark_if_behind(self) -> None:
         """The lock file's length tells the next process. Setting that needs no room on the disk."""

@@ -18,10 +18,10 @@ def make():
             left = int(event.task_id[5:]) if event.task_id.startswith("kill-") else None
         record(journal, event)
 
-    def counting(journal, statements):
+    def counting(journal, statements, **how):
         nonlocal left
         statements = list(statements)
-        write(journal, statements)
+        write(journal, statements, **how)
         if statements and left is not None and (left := left - 1) == 0:
             os.kill(os.getpid(), signal.SIGKILL)
 
