@@ -3,7 +3,8 @@
 Chat Completions needs only an HTTP client. Importing `openai` for it would cost a second and
 30 MB. The makers' SDKs are used through their `get` and `post`, because `create` transforms the
 whole history and builds a pydantic model of every chunk: with 30 tools and 41 messages, that is
-9.2 ms of CPU a request, against 2.7 ms (measured with openai 3.76).
+9.2 ms of CPU a request, against 2.7 ms (measured with openai 3.76). To go past the SDK altogether
+would save only 0.8 ms more.
 """
 
 from __future__ import annotations
@@ -23,7 +24,6 @@ from robonix_pilot.model.protocols import PROTOCOLS
 
 _CONNECT_TIMEOUT_S = 10.0
 _MAX_ERROR_BYTES = 64_000
-_CHANGING = (b"content-length", b"cookie")
 # Each SDK's client, and how its API takes a key.
 _SDKS = {
     "openai": ("AsyncOpenAI", "Authorization", "Bearer {}"),
@@ -51,7 +51,6 @@ class Sender:
         for library in (sdk.__name__, "httpx", "httpx2", "httpcore", "httpcore2"):
             logging.getLogger(library).setLevel(logging.WARNING)  # they log whole URLs and bodies
         self._endpoint = endpoint
-        self._posted: dict[str, Any] = {}  # the first JSON request to each path
         options = {
             "follow_redirects": False,
             "event_hooks": {"response": [functools.partial(_raise_if_refused, endpoint)]},
@@ -60,16 +59,13 @@ class Sender:
         }
         has_maker = sdk.__name__ in _SDKS
         self._http = (sdk.DefaultAsyncHttpxClient if has_maker else sdk.AsyncClient)(**options)
-        self._send_first = self._send_through_sdk if has_maker else self._send_plainly
+        self._client = self._make_sdk_client() if has_maker else None
 
     async def send(self, path: str, body: Payload) -> Any:
         """The HTTP library's response, with its body unread."""
-        if isinstance(body, bytes) and path in self._posted:
-            return await self._http.send(self._repeat(self._posted[path], body), stream=True)
-        response = await self._send_first(path, body)
-        if isinstance(body, bytes):
-            self._posted[path] = response.request
-        return response
+        if self._client is None:
+            return await self._send_plainly(path, body)
+        return await self._send_through_sdk(self._client, path, body)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -88,9 +84,20 @@ class Sender:
         )
         return await self._http.send(request, stream=True)
 
-    async def _send_through_sdk(self, path: str, body: Payload) -> Any:
+    def _make_sdk_client(self) -> Any:
+        kind, _, _ = _SDKS[self._sdk.__name__]
+        return getattr(self._sdk, kind)(
+            base_url=self._endpoint.base_url,
+            api_key=self._endpoint.api_key or "none",
+            default_query=self._endpoint.query,
+            max_retries=0,
+            timeout=self._http.timeout,
+            http_client=self._http,
+        )
+
+    async def _send_through_sdk(self, client: Any, path: str, body: Payload) -> Any:
         sdk, endpoint = self._sdk, self._endpoint
-        kind, key_header, key_form = _SDKS[sdk.__name__]
+        _, key_header, key_form = _SDKS[sdk.__name__]
         # The account that the SDK's variables describe is not to be sent to whatever server this
         # is. Nor need it know this machine.
         facts = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
@@ -98,14 +105,6 @@ class Sender:
         headers = dict.fromkeys([*unsent, *(f"X-Stainless-{fact}" for fact in facts)], sdk.Omit())
         if endpoint.api_key:
             headers[key_header] = key_form.format(endpoint.api_key)
-        client = getattr(sdk, kind)(
-            base_url=endpoint.base_url,
-            api_key=endpoint.api_key or "none",
-            default_query=endpoint.query,
-            max_retries=0,
-            timeout=self._http.timeout,
-            http_client=self._http,
-        )
         how = {
             "cast_to": object,
             "stream": True,
@@ -116,18 +115,6 @@ class Sender:
             client.get(path, **how) if body is None else client.post(path, content=body, **how)
         )
         return stream.response
-
-    def _repeat(self, first: Any, body: bytes) -> Any:
-        """Reuse the first request's URL and headers. That saves 0.6 ms of CPU, 6% of a round."""
-        headers = [h for h in first.headers.raw if h[0].lower() not in _CHANGING]
-        return type(first)(
-            "POST",
-            first.url,
-            headers=headers,
-            cookies=self._http.cookies,
-            content=body,
-            extensions=first.extensions,
-        )
 
 
 async def _raise_if_refused(endpoint: Endpoint, response: Any) -> None:
