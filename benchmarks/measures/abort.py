@@ -79,7 +79,7 @@ def _table(bare: list[float], ours: list[float]) -> Table:
             for name, one in (("robonix-pilot", ours), ("bare relay", bare))
         ],
         [
-            at_most("the median over the relay's", median(ours) / median(bare), 2),
+            at_most("the median over the relay's", median(ours) / median(bare), 1.4),
             at_most("p99 over the relay's", p99 / percentile(bare, 0.99), 5),
             Target(f"p99 is {ms(p99)}, for an aim of under 25 ms", p99 < 0.025),
         ],

@@ -38,6 +38,12 @@ GUARDED = {
         {"match": DRIVE, "while": "state.battery.data >= 10"},
     ],
 }
+# A reading that is as instant as the other tools, so that the round waits for no message.
+CHARGE = {"name": "charge", "description": "Tell the charge.", "read_only": True, "wait": 0}
+GUARDED_AT_ONCE = {
+    "state": {"charge": "charge"},
+    "rules": [{"match": INSTANT_WRITE, "require": 'state.charge.startsWith("began")'}],
+}
 
 
 def launch(
