@@ -71,6 +71,10 @@ class Plans:
         self._tasks[plan_id] = asyncio.create_task(self._run(run))
         return run
 
+    async def wait_for(self, plan_id: str, wait_s: float) -> None:
+        """Return once a running plan has ended, or the time is over."""
+        await asyncio.wait([self._tasks[plan_id]], timeout=wait_s)
+
     def cancel_early(self, plan_id: str) -> None:
         """Keep a plan from running if it arrives after its cancel."""
         with contextlib.suppress(StoreError):  # this process remembers it all the same

@@ -17,14 +17,15 @@ from robonix_pilot.executor.plans import Plans
 from robonix_pilot.robonix import constants
 from robonix_pilot.robonix.constants import ExecutorEvent, Kind, Lifecycle
 from robonix_pilot.robonix.offer import Offer
-from robonix_pilot.rpc.schema import Message, schema
-from robonix_pilot.rpc.server import Handler, Server
+from robonix_pilot.rpc.schema import Handler, Message, schema
+from robonix_pilot.rpc.server import Server
 
 log = logging.getLogger(__name__)
 
 PROVIDER_ID = "executor"
 DEFAULT_WAIT_S = 5.0
 MAX_WAIT_S = 60.0
+QUICK_S = 0.002
 
 
 class ExecutorService:
@@ -52,6 +53,7 @@ class ExecutorService:
             service = self._pb.services[f"RobonixSystemExecutor{name}"]
             server.add(service, **dict.fromkeys(service.methods, handler))
             registry.declare(PROVIDER_ID, Offer.grpc(contract_id, server.address, service))
+        server.multiplex()
         registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)
 
     async def _execute(self, plan: Message, context: Any) -> AsyncIterator[Message]:
@@ -72,6 +74,8 @@ class ExecutorService:
         task = asyncio.current_task()
         assert task is not None
         task.add_done_callback(stream_ended)
+        # The events of a quick plan then leave together, and wake the pilot only once.
+        await self._plans.wait_for(plan.plan_id, QUICK_S)
         event = self._pb.RtdlEvent
         yield event(event_kind=ExecutorEvent.STARTED, plan_started={"plan_id": plan.plan_id})
         while (state := await run.states.get()) is not None:

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import grpc
 
 from robonix_pilot.rpc.access import Access, Address
-from robonix_pilot.rpc.schema import WATCHFUL_METHOD, WATCHFUL_SERVICE, Message, Method
-
-MAX_MESSAGE_BYTES = 32 * 2**20  # a raw 1080p frame in base64 is 8 MiB
+from robonix_pilot.rpc.multiplex.client import SharedStream
+from robonix_pilot.rpc.multiplex.frames import OPEN, SHARED_BYTES
+from robonix_pilot.rpc.schema import (
+    MAX_MESSAGE_BYTES,
+    WATCHFUL_METHOD,
+    WATCHFUL_SERVICE,
+    Message,
+    Method,
+    serialize,
+)
 
 _OPTIONS = (
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -32,6 +40,8 @@ class Channel:
         self.address = Address.parse(address).dialable
         self._metadata = access.metadata(self.address)
         self._callables: dict[Method, Any] = {}
+        self._multiplexed = False
+        self._shared: SharedStream | None = None
         if access.trusted:
             credentials = grpc.ssl_channel_credentials(access.trusted)
             self._channel = grpc.aio.secure_channel(str(self.address), credentials, _OPTIONS)
@@ -46,11 +56,16 @@ class Channel:
         metadata: tuple[tuple[str, str], ...] = (),
     ) -> Any:
         """Start a call: await it, or iterate over it if it streams. Raises grpc.aio.AioRpcError."""
+        data = serialize(request)
+        # A long request goes by itself, so that no cancel has to wait behind it.
+        if self._multiplexed and not metadata and len(data) < SHARED_BYTES:
+            if not (self._shared and self._shared.is_open):
+                self._shared = SharedStream(self._open_shared(None))
+            return self._shared.call(method, data, timeout)
         if method not in self._callables:
             make: Any = self._channel.unary_stream if method.streams else self._channel.unary_unary
             parse = method.response.FromString if method.response else None
             self._callables[method] = make(method.path, None, parse)
-        data = request if isinstance(request, bytes) else request.SerializeToString()
         return self._callables[method](data, timeout=timeout, metadata=self._metadata + metadata)
 
     @property
@@ -80,8 +95,23 @@ class Channel:
             return False
         return True
 
+    async def multiplex(self, timeout: float) -> None:
+        """From now on, carry the calls on one lasting stream, if the peer can take that.
+
+        Only on this computer: over a slow link, a picture would hold up the replies behind it.
+        """
+        if self.address.loopback:
+            probe = self._open_shared(timeout, requests=iter(()))
+            self._multiplexed = await probe.code() is grpc.StatusCode.OK
+
     async def close(self) -> None:
+        if self._shared:
+            await self._shared.close()
         await self._channel.close(None)
+
+    def _open_shared(self, timeout: float | None, requests: Iterator[bytes] | None = None) -> Any:
+        start: Any = self._channel.stream_stream(OPEN.path, None, OPEN.response.FromString)
+        return start(requests, timeout=timeout, metadata=self._metadata)
 
 
 def cause(error: grpc.aio.AioRpcError) -> str:

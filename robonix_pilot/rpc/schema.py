@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import enum
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
@@ -14,6 +15,10 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 Message = Any  # the classes are made at run time
+Handler = Callable[[Message, Any], Any]
+"""`async def handler(request, context)`, which returns its reply or yields its stream."""
+
+MAX_MESSAGE_BYTES = 32 * 2**20  # a raw 1080p frame in base64 is 8 MiB
 
 # Only a server that cancels the work of a lost caller has this gRPC method.
 WATCHFUL_SERVICE, WATCHFUL_METHOD = "robonix_pilot.Watchful", "Check"
@@ -68,6 +73,10 @@ class Schema:
         )
         path = f"/{service}/{method.name}"
         return Method(path, request, response, method.server_streaming, method.client_streaming)
+
+
+def serialize(message: Message | bytes) -> bytes:
+    return message if isinstance(message, bytes) else bytes(message.SerializeToString())
 
 
 def message_class(descriptor: Any) -> Any:

@@ -11,12 +11,18 @@ from typing import Any
 import grpc
 
 from robonix_pilot.rpc.access import Access, Address
-from robonix_pilot.rpc.channel import MAX_MESSAGE_BYTES
-from robonix_pilot.rpc.schema import WATCHFUL_METHOD, WATCHFUL_SERVICE, Message, Service
+from robonix_pilot.rpc.multiplex import frames
+from robonix_pilot.rpc.multiplex.server import MultiplexService
+from robonix_pilot.rpc.schema import (
+    MAX_MESSAGE_BYTES,
+    WATCHFUL_METHOD,
+    WATCHFUL_SERVICE,
+    Handler,
+    Method,
+    Service,
+    serialize,
+)
 from robonix_pilot.settings.errors import ConfigError
-
-Handler = Callable[[Message, Any], Any]
-"""`async def handler(request, context)`, which returns its reply or yields its stream."""
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # or a second server would quietly take half of the calls
@@ -62,6 +68,8 @@ class Server:
         self.address = str(self.bound.dialable)
         self.services: list[str] = []
         self._to_self: grpc.aio.Channel | None = None
+        self._handlers: dict[str, tuple[Method, Handler]] = {}
+        self._multiplex = MultiplexService(self._handlers)
         if watchful:
             affirm: Any = grpc.unary_unary_rpc_method_handler(_affirm)
             marker = grpc.method_handlers_generic_handler(
@@ -85,6 +93,10 @@ class Server:
 
         return poll
 
+    def multiplex(self) -> None:
+        """Before `start`: serve the methods on a shared stream too. See `Channel.multiplex`."""
+        self.add(frames.SERVICE, Open=self._multiplex.open)
+
     def add(self, service: Service, **handlers: Handler) -> None:
         """Serve methods by their names, before `start`."""
         table: Mapping[str, Any] = {
@@ -93,11 +105,15 @@ class Server:
         generic = grpc.method_handlers_generic_handler(service.name, dict(table))
         self._server.add_generic_rpc_handlers([generic])
         self.services.append(service.name)
+        for name, handler in handlers.items():
+            if not (method := service.methods[name]).takes_stream:
+                self._handlers[method.path] = method, handler
 
     async def start(self) -> None:
         await self._server.start()
 
     async def close(self, grace_s: float = 1.0) -> None:
+        self._multiplex.close()
         await self._server.stop(grace_s)
         if self._to_self:
             await self._to_self.close(None)
@@ -110,15 +126,11 @@ def _method_handler(service: Service, name: str, handler: Handler) -> Any:
         make = grpc.stream_stream_rpc_method_handler
     elif method.streams:
         make = grpc.unary_stream_rpc_method_handler
-    return make(handler, method.request.FromString, _serialize)
+    return make(handler, method.request.FromString, serialize)
 
 
 async def _affirm(_request: bytes, _context: Any) -> bytes:
     return b""
-
-
-def _serialize(reply: Message | bytes) -> bytes:
-    return reply if isinstance(reply, bytes) else bytes(reply.SerializeToString())
 
 
 def _check_free(address: Address) -> None:

@@ -194,3 +194,20 @@ def test_a_record_that_can_never_be_written_does_not_block_the_rest(tmp_path):
         journal.close_batch("b", "half a pair \ud800")
         journal.store("s", {0: UserMessage("next")})
         assert (journal.backlog, journal.history("s")[1]) == (0, [UserMessage("next")])
+
+
+async def test_writes_that_wait_share_a_commit_and_a_bad_one_costs_only_itself(tmp_path):
+    def stored():
+        with connect(tmp_path) as db:
+            return db.execute("SELECT count(*) FROM messages").fetchone()[0]
+
+    with closing(SqliteJournal(tmp_path, 10**9)) as journal:
+        journal.store("s", {0: UserMessage("first")})
+        journal.store("half a pair \ud800", {0: UserMessage("bad")})
+        journal.store("s", {1: UserMessage("second")})
+        assert stored() == 0
+        await journal.sync()
+        assert stored() == 2
+        journal.store("s", {2: UserMessage("no other write follows this")})
+        while stored() < 3:  # noqa: ASYNC110 - a commit has no event
+            await asyncio.sleep(0.01)

@@ -14,8 +14,8 @@ from grpc import StatusCode
 from robonix_pilot.executor.atlas.registry import Edge, Provider, Registry, RegistryError
 from robonix_pilot.robonix.constants import Kind, Lifecycle, Transport
 from robonix_pilot.robonix.offer import Offer
-from robonix_pilot.rpc.schema import Message, schema
-from robonix_pilot.rpc.server import Handler, Server
+from robonix_pilot.rpc.schema import Handler, Message, schema
+from robonix_pilot.rpc.server import Server
 
 SWEEP_S = 10.0
 _PARAMS = {Transport.GRPC: "grpc", Transport.ROS2: "ros2", Transport.MCP: "mcp"}

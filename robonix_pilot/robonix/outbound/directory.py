@@ -188,6 +188,8 @@ class Directory:
         dialect = DIALECTS[self._forced or await detect(channel, contract_id, self._control_fields)]
         fields = await self._control_fields() if dialect.plan_control else ()
         watchful = dialect.plan_control and await channel.is_watchful(ANSWER_S)
+        if watchful:
+            await channel.multiplex(ANSWER_S)
         route = Route(str(channel.address), self._access, self.logins, dialect, fields, watchful)
         return Link(route, channel)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from robonix_pilot.core.calls import Call, CallResult, CallState
 from robonix_pilot.robonix.results import json_object, read_output
-from robonix_pilot.rpc.channel import MAX_MESSAGE_BYTES
+from robonix_pilot.rpc.schema import MAX_MESSAGE_BYTES
 
 MAX_REFERENCE_CHARS = 8000
 # Any provider can write such a reference, so no other file is ever opened.
