@@ -46,10 +46,12 @@ class UnconfirmedStops:
 
     def send_cancel(self, batch: Batch) -> asyncio.Task[bool]:
         """Its result is true if each call of the batch has been seen to end."""
+        # Started here, and not by `within`, so that it leaves one pass of the loop sooner.
+        asking = asyncio.ensure_future(self._executor.cancel(batch))
 
         async def send() -> bool:
             try:
-                return await within(CANCEL_DEADLINE_S, self._executor.cancel(batch))
+                return await within(CANCEL_DEADLINE_S, asking)
             except Exception as error:  # noqa: BLE001 - whatever went wrong, nothing is confirmed
                 log.warning("the executor did not take a cancel: %r", error)
                 return False
