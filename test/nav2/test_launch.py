@@ -38,6 +38,11 @@ def lighter_parameters(folder):
     return folder / "nav2.yaml"
 
 
+def end(launch):
+    os.killpg(launch.pid, signal.SIGINT)
+    launch.wait(60)
+
+
 @pytest.fixture
 def launched(tmp_path):
     with ScriptedServer(lambda _: "Done.") as model:
@@ -52,15 +57,15 @@ def launched(tmp_path):
         try:
             probe.wait(lambda: log.read_text().count("Managed nodes are active") == 2, "Nav2")
             probe.connect()
-            yield model, probe
+            yield model, probe, launch, log
         finally:
             probe.close()
-            os.killpg(launch.pid, signal.SIGINT)
-            launch.wait(60)
+            if launch.poll() is None:
+                end(launch)
 
 
 def test_it_drives_and_stops_a_base_whose_odometry_is_silent_at_rest(launched):
-    model, probe = launched
+    model, probe, launch, log = launched
     tf2 = Buffer()
     probe.begin(TransformListener, tf2, probe.node)
 
@@ -89,3 +94,10 @@ def test_it_drives_and_stops_a_base_whose_odometry_is_silent_at_rest(launched):
     stopped, statuses = position(), len(probe.statuses)
     probe.wait(lambda: probe.statuses[statuses + 2 :], "a second at rest")
     assert math.dist(position(), stopped) < 0.005
+
+    odometry.clear()
+    model.add(Call("go_to_place", {"place": "office"}))
+    probe.send("go to the office")
+    probe.wait(lambda: odometry and odometry[-1].twist.twist.linear.x, "the next drive")
+    end(launch)
+    assert "Shutdown: stopped" in log.read_text()
