@@ -13,7 +13,7 @@ from pathlib import Path
 
 from robonix_pilot.model.scripted import Call, Say, ScriptedServer
 from robonix_pilot.sim.stage.processes import Stage
-from robonix_pilot.ui.panel.link import RosLink
+from robonix_pilot.ui.panel.link import PanelLink
 from robonix_pilot.ui.panel.qt import QtWidgets
 from robonix_pilot.ui.panel.window import Panel
 
@@ -68,7 +68,7 @@ def main() -> None:
         with stage:
             os.environ["ROS_DOMAIN_ID"] = str(stage.domain_id)
             os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-            with closing(RosLink()) as link:
+            with closing(PanelLink()) as link:
                 photograph(Panel(link, "/robot1/pilot"))
     print(f"{TARGET}: {TARGET.stat().st_size // 1000} kB")
 

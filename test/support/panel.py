@@ -4,7 +4,7 @@ import importlib
 import os
 import time
 
-from robonix_pilot.ui.panel.link import RosLink
+from robonix_pilot.ui.panel.link import PanelLink
 from robonix_pilot.ui.panel.qt import Qt, QtCore, QtWidgets
 from robonix_pilot.ui.panel.window import Panel
 from support.process import PATIENCE_S
@@ -53,7 +53,7 @@ class Desk:
 
     def __init__(self, pilot="", ros_args=()):
         self._application = application()
-        self.link = RosLink(ros_args)
+        self.link = PanelLink(ros_args)
         self.panel = Panel(self.link, pilot)
         self.panel.resize(860, 620)
         self.panel.show()

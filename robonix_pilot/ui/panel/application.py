@@ -9,7 +9,7 @@ import signal
 import sys
 
 from robonix_pilot.ui.panel import options
-from robonix_pilot.ui.panel.link import RosLink
+from robonix_pilot.ui.panel.link import PanelLink
 from robonix_pilot.ui.panel.qt import QtCore, QtWidgets
 from robonix_pilot.ui.panel.window import Panel
 
@@ -26,7 +26,7 @@ def run(pilot: str, ros_args: list[str]) -> int:
         return _refuse("there is no display; in a terminal, use `robonix-pilot chat`")
     application = _application()
     try:
-        link = RosLink(ros_args)
+        link = PanelLink(ros_args)
     except RuntimeError as error:
         cause = " ".join(re.sub(r", at \S+:\d+", "", str(error)).split())
         return _refuse(f"ROS cannot start: {cause}")

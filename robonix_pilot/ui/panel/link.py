@@ -33,7 +33,7 @@ _SEARCH_S = 1.0  # rclpy has no event for a change of the graph
 _JOIN_S = 5.0
 
 
-class RosLink(QtCore.QObject):
+class PanelLink(QtCore.QObject):
     """A signal about one pilot starts with its name: it may arrive after another was chosen."""
 
     found = Signal(object)  # the names of all pilots

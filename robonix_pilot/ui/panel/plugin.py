@@ -7,7 +7,7 @@ from typing import Any
 from rqt_gui_py.plugin import Plugin
 
 from robonix_pilot.ui.panel import options
-from robonix_pilot.ui.panel.link import RosLink
+from robonix_pilot.ui.panel.link import PanelLink
 from robonix_pilot.ui.panel.window import TITLE, Panel
 
 
@@ -16,7 +16,7 @@ class PilotPlugin(Plugin):  # type: ignore[misc]
         super().__init__(context)
         self.setObjectName("PilotPlugin")
         given, _ = options.parser("rqt -s robonix_pilot --args").parse_known_args(context.argv())
-        self._link = RosLink(["--ros-args", "-r", f"__ns:={context.node.get_namespace()}"])
+        self._link = PanelLink(["--ros-args", "-r", f"__ns:={context.node.get_namespace()}"])
         self.panel = Panel(self._link, options.full_name(given.pilot, self._link.namespace))
         self._named = bool(given.pilot)
         if context.serial_number() > 1:

@@ -13,7 +13,7 @@ from robonix_pilot.ui.panel.body import TaskPane
 from robonix_pilot.ui.panel.cards import ApprovalCard, OpenStopsCard, QuestionCard, UnconfirmedCard
 from robonix_pilot.ui.panel.commands import Answer, CommandKind, CommandOutcome, CommandSender
 from robonix_pilot.ui.panel.header import Banner, ContextMeter, Picker, StopButton
-from robonix_pilot.ui.panel.link import VERDICTS, RosLink
+from robonix_pilot.ui.panel.link import VERDICTS, PanelLink
 from robonix_pilot.ui.panel.qt import QtCore, QtWidgets
 from robonix_pilot.ui.panel.widgets import GAP, NoticeBox, stack
 from robonix_pilot.ui.wording import Label, Tone
@@ -28,7 +28,7 @@ _RUNNING = (Status.ACTIVE, Status.WAITING_INPUT, Status.STOPPING)
 class Panel(QtWidgets.QWidget):
     """Once it has a pilot, only the operator changes it: STOP must reach the intended robot."""
 
-    def __init__(self, link: RosLink, pilot: str = "") -> None:
+    def __init__(self, link: PanelLink, pilot: str = "") -> None:
         super().__init__()
         self.pilot = ""
         self._link = link
