@@ -11,7 +11,7 @@ nav:
   - concepts.md
   - How to:
       [install.md, your-robot.md, pyrobosim.md, models.md, small-models.md, guards.md, routines.md,
-       cameras.md, seeing.md, voice.md, console.md, operating.md, control-api.md, robonix.md]
-  - Reference: [safety.md, capabilities.md, tasks.md, interfaces.md, settings.md]
+       goals.md, cameras.md, seeing.md, voice.md, console.md, operating.md, control-api.md, robonix.md]
+  - Reference: [safety.md, capabilities.md, goals-reference.md, tasks.md, interfaces.md, settings.md]
   - Figures: [evidence.md, performance.md, faults.md]
   - The code: [architecture.md, planners.md, contributing.md]

@@ -16,6 +16,7 @@ from robonix_pilot.evaluation.sentences import SentenceKeys
 from robonix_pilot.evaluation.suite import CaseKeys
 from robonix_pilot.executor.capabilities_keys import CapabilitiesKeys
 from robonix_pilot.executor.places import PlacesKeys
+from robonix_pilot.planners.goals.keys import WorldKeys
 from robonix_pilot.settings.argument_schema import argument_definition
 from robonix_pilot.settings.schema import DECLARATIONS
 from robonix_pilot.settings.yaml_keys import keys_of
@@ -52,6 +53,7 @@ SCHEMAS = {
     "sentences": listed(keys_of(SentenceKeys)).schema,
     "settings": settings(),
     "suite": listed(keys_of(CaseKeys)).schema,
+    "world": keys_of(WorldKeys).schema,
 }
 
 

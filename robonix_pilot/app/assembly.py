@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from datetime import datetime
 from functools import partial
@@ -20,8 +20,9 @@ from robonix_pilot.app.tracing.switch import tracing
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.pilot import Config, Pilot, Ports
+from robonix_pilot.core.policy.check import Problem
 from robonix_pilot.core.policy.file import load_policy
-from robonix_pilot.core.ports import Monitored
+from robonix_pilot.core.ports import ExecutorError, Monitored
 from robonix_pilot.core.routines.file import load_routines
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import TaskError
@@ -29,8 +30,15 @@ from robonix_pilot.executor.promised import may_come_later, promised_by
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
-from robonix_pilot.planners.by_settings import look_model, planners_for, read_prompt_ahead, verifier
+from robonix_pilot.planners.by_settings import (
+    goals_for,
+    look_model,
+    planners_for,
+    read_prompt_ahead,
+    verifier,
+)
 from robonix_pilot.planners.choice import NO_MODEL, PlannerChoice
+from robonix_pilot.planners.goals.check import problems
 from robonix_pilot.robonix.outbound.deployment import Deployment
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.sandbox.monty import MontySandbox
@@ -62,7 +70,10 @@ class Assembly:
         """Raises ConfigError. Call `close` however it ends."""
         settings, stack = self._settings, self._stack
         policy, hooks = load_policy(settings.policy_file), load_hooks(settings.hooks)
-        routines = load_routines(settings.routines_file, policy.world)
+        goals, policy = goals_for(settings, policy)
+        routines = load_routines(settings.routines_file, policy.world, goals)
+        if goals and (no_solver := goals.solver.why_missing()):
+            log.error("Each goal will fail: %s", no_solver)
         access = Access.load(settings.grpc)
         models = self._open_models()
         if transcriber := transcriber_for(settings.speech, self._state_dir):
@@ -77,9 +88,11 @@ class Assembly:
         stack.push_async_callback(service.close)
 
         planners = planners_for(
-            settings, models, journal, robonix.context, lambda: datetime.now().astimezone()
+            settings, models, journal, robonix.context, lambda: datetime.now().astimezone(), goals
         )
-        has_rules = bool(embedded and settings.policy_file and settings.capabilities_file)
+        has_rules = bool(
+            embedded and (settings.policy_file or goals) and settings.capabilities_file
+        )
         promised = promised_by(Path(settings.capabilities_file)) if has_rules else []
         ports = Ports(
             planners,
@@ -107,6 +120,10 @@ class Assembly:
             await pilot.start(active=settings.autostart)
         except JournalError as error:
             raise ConfigError(str(error)) from error
+        if embedded and goals:
+            found = problems(goals.world, policy, await _offered(robonix), pilot.routines.routines)
+            later = {one.short_name for one in promised}  # an optional entry comes with its server
+            _refuse((one for one in found if one.unmatched not in later), promised)
         if embedded and settings.policy_file:
             await _refuse_idle_rules(pilot, promised)
         if interface:
@@ -217,17 +234,27 @@ class Assembly:
 async def _refuse_idle_rules(pilot: Pilot, promised: Sequence[Capability]) -> None:
     """Where a capability may still come, such a rule only blocks side effects until it has."""
     try:
-        problems = await pilot.policy_problems()
+        _refuse(await pilot.policy_problems(), promised)
     except TaskError as error:
         raise ConfigError(f"the policy cannot be checked: {error}") from None
-    for problem in problems:
+
+
+async def _offered(robonix: Deployment) -> Sequence[Capability]:
+    try:
+        return await robonix.executor.capabilities()
+    except ExecutorError as error:
+        raise ConfigError(f"the world cannot be checked: {error}") from None
+
+
+def _refuse(found: Iterable[Problem], promised: Sequence[Capability]) -> None:
+    for problem in found:
         if not (problem.unmatched and may_come_later(problem.unmatched, promised)):
             raise ConfigError(problem.message)
 
 
 async def _read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> None:
     with suppress(ModelError, TaskError):  # the first task reports it
-        if await read_prompt_ahead(planners, tuple(await pilot.capabilities())):
+        if await read_prompt_ahead(planners, pilot):
             log.info("The model has read its prompt")
 
 

@@ -15,9 +15,17 @@ from robonix_pilot.ui.terminal.options import Parser
 
 def main(argv: list[str]) -> int:
     parser = Parser("ask", "Give a running pilot one task. Ctrl-C stops the robot.")
-    parser.add_argument("text", nargs="+", metavar="TEXT", help="the instruction")
+    parser.add_argument("text", nargs="*", metavar="TEXT", help="the instruction")
+    parser.add_argument("--goal", metavar="PDDL", help="what shall be true, in place of TEXT")
+    parser.add_argument("--dry-run", action="store_true", help="only show the steps to the goal")
     add_task_flags(parser)
     options = parser.read(argv)
+    if options.goal is not None:
+        if options.text or not options.goal.strip():
+            parser.error("give either an instruction, or --goal with a goal")
+        return run_task(options, goal=options.goal, dry_run=options.dry_run)
+    if options.dry_run:
+        parser.error("--dry-run needs --goal")
     if not "".join(options.text).strip():
         parser.error("the instruction is empty")
     return run_task(options, text=" ".join(options.text))

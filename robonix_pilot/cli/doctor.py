@@ -30,7 +30,7 @@ def main(argv: list[str]) -> int:
         with report.checking("settings"):
             check_applicable(loaded)
         ros_args = ros_arguments.with_sim_time(ros_args, loaded.sim_time)
-        policy, routines = check_files(report, settings)
+        files = check_files(report, settings)
         if settings.hooks:
             with report.checking("hooks"):
                 report.ok("hooks", f"{len(load_hooks(settings.hooks))} loaded")
@@ -38,7 +38,7 @@ def main(argv: list[str]) -> int:
         from robonix_pilot.doctor.examination import examine  # --help needs none of it
 
         for_executor = ros_arguments.for_executor(ros_args)
-        asyncio.run(examine(report, settings, policy, routines, for_executor))
+        asyncio.run(examine(report, settings, files, for_executor))
     return report.finish()
 
 

@@ -109,7 +109,8 @@ class AsyncClient:
     ) -> AsyncGenerator[Event, None]:
         """A task's events, of which Finished is the last. To leave early stops nothing.
 
-        `fields` are any others of the message SubmitRequest, such as `expect`. `routine` is a name.
+        `fields` are any others of the message SubmitRequest, such as `expect` or `goal`.
+        `routine` is a name.
         """
         if when_busy:
             if when_busy.upper() not in enum_numbers("WhenBusy"):

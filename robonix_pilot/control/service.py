@@ -268,8 +268,12 @@ def _command(request: Message) -> commands.Command:
         found.append(commands.CallTool(request.call.name, _arguments(request.call)))
     if request.HasField("routine"):
         found.append(commands.RunRoutine(request.routine.name, _arguments(request.routine)))
+    if request.goal:
+        found.append(commands.Achieve(request.goal, request.dry_run))
+    elif request.dry_run:
+        return commands.Invalid("dry_run needs a goal")
     if len(found) > 1:
-        return commands.Invalid("give only one of call, routine and maintenance")
+        return commands.Invalid("give only one of call, routine, goal and maintenance")
     attachments = tuple(commands.attachment(one.name, one.data) for one in request.attachments)
     return found[0] if found else commands.Instruct(attachments)
 

@@ -8,6 +8,7 @@ from robonix_pilot.core.capability import LOCAL_PROVIDER, Capability, Traits
 
 MAX_WAIT_S = 3600
 MAX_PROGRAM_CHARS = 20_000
+MAX_GOAL_CHARS = 4000
 NAME = "^[a-z][a-z0-9_]{0,47}$"
 
 _TEXT = {"type": "string", "minLength": 1}
@@ -21,6 +22,15 @@ def _tool(name: str, description: str, traits: Traits, /, **properties: Any) -> 
     return Capability(LOCAL_PROVIDER, name, description, schema, traits)
 
 
+ACHIEVE = _tool(
+    "achieve",
+    "Make a goal true. A solver finds all the steps, so prefer this for work of several steps. "
+    "The goal is PDDL, with and, or, not, forall and exists. In a name, write _ for a space. "
+    "With dry_run you only get the steps. The facts are:",
+    _JOB,
+    goal=_TEXT | {"maxLength": MAX_GOAL_CHARS},
+    dry_run={"type": "boolean", "optional": True},
+)
 ASK_USER = _tool("ask_user", "Ask the user a question, and wait.", _ACT, question=_TEXT)
 CANCEL_JOB = _tool("cancel_job", "Stop a running job, or a task set for later.", _ACT, job_id=_TEXT)
 DECLINE = _tool(
@@ -72,6 +82,6 @@ NOT_IN_PROGRAMS = frozenset(
 )
 ACTING = frozenset(tool.contract_id for tool in (CANCEL_JOB, SAVE_ROUTINE, SAY, SCHEDULE, WAIT))
 ALL = (
-    *(ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS, LOOK, RUN_PROGRAM),
+    *(ACHIEVE, ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS, LOOK, RUN_PROGRAM),
     *(SAVE_ROUTINE, SAY, SCHEDULE, WAIT, WATCH),
 )

@@ -18,6 +18,7 @@ class Tool:
     read_only: bool = False
     builtin: bool = False  # the pilot's own, such as ask_user
     is_instruction: bool = False  # a routine that gives the planner a task, and does none itself
+    contract_id: str = ""
 
 
 class Purpose(enum.Enum):

@@ -36,6 +36,14 @@ class RunRoutine:
     arguments_json: str = "{}"
 
 
+@dataclass(frozen=True)
+class Achieve:
+    """Make a written goal true, with no model."""
+
+    goal: str
+    dry_run: bool = False  # only tell the steps
+
+
 class Maintain(enum.Flag):
     COMPACT = enum.auto()
     FORGET = enum.auto()
@@ -70,7 +78,7 @@ class Invalid:
     problem: str
 
 
-Command = Instruct | CallTool | RunRoutine | Maintain | Decide | Abort | Lift | Invalid
+Command = Instruct | CallTool | RunRoutine | Achieve | Maintain | Decide | Abort | Lift | Invalid
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,10 @@ from robonix_pilot.core.text import TooDeepError, parse_object, sanitize
 MAX_OTHER_CHARS = 200_000  # of all but the attachments
 MAX_VALUES = 20_000  # parsing more would hold up a stop
 # Without one of these, a task would do something else than its sender has asked for.
-_CHECKS = {"expect", "budget", "when_busy", "routine", "call", "abort_turn", "stop_all"}
+_CHECKS = {
+    *("expect", "budget", "when_busy", "routine", "call", "abort_turn", "stop_all"),
+    *("goal", "dry_run"),
+}
 _MAINTENANCE = {
     "compact": commands.Maintain.COMPACT,
     "forget": commands.Maintain.FORGET,
@@ -95,7 +98,18 @@ def _command(keys: JsonObject) -> Command | None:
     decision, call, routine = _decision(keys), _call(keys), _routine(keys)
     if call and routine:
         raise ValueError("routine does not go with call")
-    return lift or decision or maintain or call or routine
+    if (goal := _goal(keys)) and (call or routine):
+        raise ValueError("goal does not go with call or routine")
+    return lift or decision or maintain or call or routine or goal
+
+
+def _goal(keys: JsonObject) -> commands.Achieve | None:
+    match keys.get("goal"), keys.get("dry_run", False):
+        case None, False:
+            return None
+        case str(goal), bool(dry_run):
+            return commands.Achieve(goal, dry_run)
+    raise ValueError("goal must be a text in PDDL; dry_run goes with it, and is true or false")
 
 
 def _decision(keys: JsonObject) -> commands.Decide | None:

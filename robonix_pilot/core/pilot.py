@@ -129,6 +129,7 @@ class Pilot:
                 has_camera=has_camera,
                 programs=turn.programs,
                 routines=library.routines,
+                goal_facts=ports.planners.goals.manual if ports.planners.goals else "",
             )
 
         toolboxes = ToolboxCache(

@@ -11,6 +11,7 @@ from robonix_pilot.core.calls import Call, CallRecord
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import CallClosed, Reply, Request, TextDelta, Tool
 from robonix_pilot.core.events import Body
+from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.images import Found, Image
 from robonix_pilot.core.ports import OwnCalls, Stream
 from robonix_pilot.core.state.conditions import Readings
@@ -95,6 +96,9 @@ class TurnAccess(Protocol):
     def propose(self, step: Step) -> Call:
         """Add a call before the decision is whole. A read can then start early."""
 
+    def refusal(self, step: Step) -> str:
+        """Why the policy would refuse this call in any state. Empty if it may run."""
+
     def write(self, text: str) -> None:
         """Show the next piece of the planner's words."""
 
@@ -142,7 +146,49 @@ class Planner(ABC):
         return False
 
 
+class GoalError(RefusedError):
+    """A goal cannot be read, checked or planned for. The message is one line."""
+
+
+class Goal(Protocol):
+    """What shall be true. Its methods raise GoalError."""
+
+    @property
+    def words(self) -> str:
+        """For people."""
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """The names of the readings that it needs."""
+
+    def planner(self, *, dry_run: bool) -> Planner:
+        """It is given those readings, fresh, and answers with one step at a time."""
+
+    def why_false(self, readings: Readings) -> str:
+        """Empty if it holds."""
+
+    def is_out_of_sight(self, readings: Readings) -> bool:
+        """Whether the readings lack a thing that it is about."""
+
+
+class Goals(Protocol):
+    """Those that a world file allows."""
+
+    @property
+    def manual(self) -> str:
+        """The facts of which a goal can be made, for a model."""
+
+    def read(self, text: str, tools: Sequence[Tool] = ()) -> Goal:
+        """Raises GoalError. Its names are checked later, against the readings."""
+
+    def write_name(self, name: str) -> str:
+        """As one word of a goal, whatever characters it has."""
+
+
 class Planners(Protocol):
+    @property
+    def goals(self) -> Goals | None: ...
+
     def for_session(self, session_id: str) -> Planner:
         """Raises JournalError."""
 

@@ -12,24 +12,24 @@ from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.routines.library import saved_routines
 from robonix_pilot.core.routines.routine import Routine
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.doctor.files import Files
 from robonix_pilot.doctor.machine import check_port, check_state_dir
 from robonix_pilot.doctor.models import check_models, check_speech
+from robonix_pilot.doctor.readers import through_drivers, through_executor
 from robonix_pilot.doctor.report import CheckReport
 from robonix_pilot.doctor.robonix import check_robonix
 from robonix_pilot.doctor.robot import check_robot
+from robonix_pilot.doctor.world import check_world
 from robonix_pilot.executor.promised import promised_by
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.settings.schema import Settings
 
 
 async def examine(
-    report: CheckReport,
-    settings: Settings,
-    policy: Policy,
-    routines: Sequence[Routine],
-    ros_args: Sequence[str],
+    report: CheckReport, settings: Settings, files: Files, ros_args: Sequence[str]
 ) -> None:
     """`ros_args` are those that the embedded executor would get."""
+    policy, routines = files.policy, [*files.routines, *_saved_routines(settings)]
     registered = declared = None
     check_state_dir(report, settings)
     with report.checking("listen"):
@@ -40,10 +40,17 @@ async def examine(
         declared = await check_robot(report, settings, ros_args)
     if registered is not None and declared is not None:
         with report.checking("policy"):
-            own = [routine.capability for routine in (*routines, *_saved_routines(settings))]
+            own = [routine.capability for routine in routines]
             _check_offer(
                 report, settings, policy, registered or _with_promised(declared, settings), own
             )
+    if files.goals and (offered := registered or declared):
+        reader = through_executor(settings) if registered else through_drivers(settings, ros_args)
+        with report.checking("world"):
+            async with reader as read:
+                await check_world(report, files.goals, policy, offered, routines, read)
+    elif files.goals:
+        report.skip("facts", "not read, because no capability is known")
     with report.checking("speech"):
         await check_speech(report, settings)
     with report.checking("model"):

@@ -25,7 +25,7 @@ _CONNECT_S = 3.0
 
 async def check_robonix(report: CheckReport, settings: Settings) -> Sequence[Capability] | None:
     """Returns what atlas offers, or None if that cannot be known."""
-    async with _deployment(settings) as (deployment, temporary):
+    async with reach_deployment(settings) as (deployment, temporary):
         try:
             with report.waiting("asking atlas"):
                 capabilities = await deployment.executor.capabilities()
@@ -59,7 +59,7 @@ async def check_robonix(report: CheckReport, settings: Settings) -> Sequence[Cap
 
 
 @contextlib.asynccontextmanager
-async def _deployment(settings: Settings) -> AsyncIterator[tuple[Deployment, bool]]:
+async def reach_deployment(settings: Settings) -> AsyncIterator[tuple[Deployment, bool]]:
     access, address = Access.load(settings.grpc), atlas_address(settings)
     async with contextlib.AsyncExitStack() as stack:
         temporary = False

@@ -32,8 +32,7 @@ async def check_robot(
     report: CheckReport, settings: Settings, ros_args: Sequence[str]
 ) -> Sequence[Capability] | None:
     """Returns the file's capabilities, or None if it does not load."""
-    places = Places(Path(settings.state_dir, "executor", "places.yaml"))
-    host = Host(places, [*ros_args, *_OWN_NAME])
+    host = own_host(settings, ros_args)
     capabilities = None
     try:
         with report.checking("capabilities file"):
@@ -43,6 +42,11 @@ async def check_robot(
     finally:
         await host.close()
     return capabilities
+
+
+def own_host(settings: Settings, ros_args: Sequence[str]) -> Host:
+    places = Places(Path(settings.state_dir, "executor", "places.yaml"))
+    return Host(places, [*ros_args, *_OWN_NAME])
 
 
 async def _check_capabilities(

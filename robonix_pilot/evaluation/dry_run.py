@@ -139,7 +139,7 @@ async def dry_run(
         try:
             await run.pilot.start()
             with suppress(ModelError):  # the first task reports it
-                await read_prompt_ahead(planners, tuple(await run.pilot.capabilities()))
+                await read_prompt_ahead(planners, run.pilot)
             yield run
         finally:
             await run.pilot.close()

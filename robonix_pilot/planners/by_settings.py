@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 
-from robonix_pilot.core.chat import Tool
+from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.ports import DeploymentContext, Model
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.verifier import ModelVerifier
 from robonix_pilot.model.factory import Models
 from robonix_pilot.planners.choice import PlannerChoice, installed_planner
+from robonix_pilot.planners.goals.check import with_readings
+from robonix_pilot.planners.goals.file import load_world
+from robonix_pilot.planners.goals.goal import WorldGoals
+from robonix_pilot.planners.goals.solver import Solver
 from robonix_pilot.planners.plan.picture_reader import PictureReader
 from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
 from robonix_pilot.planners.tool_calling.planner import ToolCalling
 from robonix_pilot.settings.schema import Settings
+
+
+def goals_for(settings: Settings, policy: Policy) -> tuple[WorldGoals | None, Policy]:
+    """The policy that comes back has the world's readings too. Raises ConfigError."""
+    if not settings.world_file:
+        return None, policy
+    world = load_world(settings.world_file, policy.world)
+    solver = Solver(settings.solver, settings.solver_timeout_s)
+    return WorldGoals(world, solver), with_readings(policy, world)
 
 
 def planners_for(
@@ -23,25 +38,28 @@ def planners_for(
     journal: Journal,
     deployment: DeploymentContext | None = None,
     now: Callable[[], datetime] | None = None,
+    goals: WorldGoals | None = None,
 ) -> PlannerChoice:
     """Raises ConfigError."""
     vlm, turn = settings.vlm, settings.turn
     if settings.planner:
-        return installed_planner(settings.planner)
+        return replace(installed_planner(settings.planner), goals=goals)
     if models is None:
-        return PlannerChoice()
+        return PlannerChoice(goals=goals)
     if vlm.mode == "plan":
-        servers = [PlanModel(role, sees=vlm.images != "off") for role in models.planning]
-        return PlannerChoice(PlanMode(servers, turn, vlm.min_confidence))
+        sees, world = vlm.images != "off", goals.world if goals else None
+        servers = [PlanModel(role, sees=sees, world=world) for role in models.planning]
+        return PlannerChoice(PlanMode(servers, turn, vlm.min_confidence), goals)
     shared = models.planning, journal, turn, settings.limits, vlm.images, deployment, now
-    return PlannerChoice(ToolCalling(*shared))
+    return PlannerChoice(ToolCalling(*shared), goals)
 
 
-async def read_prompt_ahead(planners: PlannerChoice, tools: tuple[Tool, ...]) -> bool:
-    """False if the planner has no prompt that is worth it. Raises ModelError."""
+async def read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> bool:
+    """False if the planner has no prompt that is worth it. Raises ModelError or TaskError."""
     if not isinstance(planners.make, PlanMode):
         return False
-    await planners.make.models[0].warm_up(tools)
+    model, tools = planners.make.models[0], tuple(await pilot.capabilities())
+    await model.warm_up(tools, await pilot.state.insist(model.world.reads if model.world else ()))
     return True
 
 

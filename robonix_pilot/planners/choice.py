@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from robonix_pilot.core.planner import Planner, PlanResult, Situation, Step, TurnAccess
+from robonix_pilot.core.planner import Goals, Planner, PlanResult, Situation, Step, TurnAccess
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.planners.direct import DirectCallPlanner
 from robonix_pilot.settings.errors import ConfigError, suggestion
@@ -26,6 +26,7 @@ class PlannerChoice:
     """A `core.planner.Planners`."""
 
     make: Callable[[str], Planner] = lambda session_id: NoPlanner()
+    goals: Goals | None = None
 
     def for_session(self, session_id: str) -> Planner:
         return self.make(session_id)

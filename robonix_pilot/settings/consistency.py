@@ -27,6 +27,7 @@ def check_applicable(loaded: Loaded) -> None:
             bool(settings.capabilities_file),
             "only the entries of a capabilities file use places; set capabilities_file too",
         ),
+        ("solver", bool(settings.world_file), "only goals use it; set world_file too"),
         *(
             (f"vlm.{name}", has_model, "there is no first model; set vlm.upstream and vlm.model")
             for name in ("look_model", "look_upstream", "fallback_model", "fallback_upstream")

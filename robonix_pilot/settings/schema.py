@@ -29,6 +29,9 @@ class Settings(WireSettings):
     )
     policy_file: str = setting("", "The operator's rules: limits, guards, approvals and denials.")
     routines_file: str = setting("", "Named programs and tasks, and what starts them.")
+    world_file: str = setting("", "A PDDL domain and how its facts are read, for goals.")
+    solver: str = setting("", "The command that finds a goal's steps. Empty is Fast Downward.")
+    solver_timeout_s: float = setting(20.0, "Time after which the solver is ended.", minimum=0.01)
     planner: str = setting(
         "", "A planner of another package, by its entry point, in place of the model's."
     )

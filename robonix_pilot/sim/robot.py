@@ -34,6 +34,7 @@ class Robot:
         node.create_service(Trigger, "place", self._place)
         node.create_service(Trigger, "get_status", _telling(world.describe_robot))
         node.create_service(Trigger, "find_objects", _telling(world.describe_objects))
+        node.create_service(Trigger, "get_scene", _telling(world.describe_scene))
         node.create_service(SimState, STATE_SERVICE, self._state)
 
     def _pick(self, request: Any, response: Any) -> Any:

@@ -13,3 +13,8 @@ capabilities:
   - name: recall
     description: Tell where and when things were last seen.
     recall: {}
+
+  - name: get_scene
+    description: Tell where the robot and each object is, as JSON.
+    service: {name: get_scene, type: std_srvs/srv/Trigger}
+    read_only: true

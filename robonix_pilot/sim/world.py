@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import time
 from collections import deque
@@ -144,6 +145,10 @@ class SimulatedWorld:
 
     def describe_objects(self) -> str:
         return " ".join(f"The {n} is in the {at or 'gripper'}." for n, at in self.object_at.items())
+
+    def describe_scene(self) -> str:
+        objects = [{"name": name, "room": at} for name, at in self.object_at.items() if at]
+        return json.dumps({"room": self.room, "holding": self.holding or "", "objects": objects})
 
     def snapshot(self) -> dict[str, Any]:
         return {

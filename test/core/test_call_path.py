@@ -19,6 +19,9 @@ from robonix_pilot.core.images import Image
 from robonix_pilot.core.policy.file import RULE_EFFECTS
 from robonix_pilot.core.routines.scheduled import ScheduledTask, due_time
 from robonix_pilot.core.tasks import Wait
+from robonix_pilot.planners.goals.file import load_world
+from robonix_pilot.planners.goals.goal import WorldGoals
+from robonix_pilot.planners.goals.solver import Solver
 from support.engine import ScriptedModel, bench, call
 from support.guarded import parts
 
@@ -29,6 +32,7 @@ TOOLS = {
     "approach": {"to": "a"},
     "shuffle": {"to": "a"},  # a routine with a program
     "tidy": {"to": "a"},  # a routine with a task
+    "achieve": {"goal": "(charged)"},
     "ask_user": {"question": "a"},
     "job_status": {},
     "look": {"question": "a"},
@@ -42,6 +46,14 @@ TOOLS = {
 ROUTINES = """
   - {name: shuffle, arguments: {to: {type: string}}, program: pick()}
   - {name: tidy, arguments: {to: {type: string}}, task: "hello {to}"}
+"""
+DOMAIN = """(define (domain d) (:predicates (charged) (holding))
+  (:action pick :effect (holding)))"""
+WORLD = """
+domain: domain.pddl
+facts:
+  charged: {from: state.battery.percent > 1, description: It is charged.}
+  holding: {from: "false", description: It holds something.}
 """
 FALSE = "state.battery.percent > 100"
 # What each rule says, and whether it lets the call start. None lets it succeed.
@@ -99,6 +111,11 @@ class Deployment:
 
 def robot_under(folder, rules, routines=""):
     made = parts(folder, STATE + (rules or " []"), ROUTINES + routines)
+    (folder / "domain.pddl").write_text(DOMAIN)
+    (folder / "world.yaml").write_text(WORLD)
+    world = load_world(folder / "world.yaml", made["policy"].world)
+    (folder / "solver.sh").write_text("echo '(step0)'")
+    made["goals"] = WorldGoals(world, Solver(f"sh {folder}/solver.sh", 60))
     made["robot"].set("approach", arguments={"x": 1, "y": 1})
     return made | {"model": Model(), "deployment": Deployment(), "turn": {"programs": True}}
 
@@ -216,7 +233,11 @@ async def test_each_rule_holds_for_each_tool_from_each_caller(tmp_path, rule, ca
     assert found == dict.fromkeys(found, (RULES[rule][1], False))
 
 
-LASTING = TOOLS | {"run_program": {"code": "pick()"}, "wait": {"seconds": 900}}
+LASTING = TOOLS | {
+    "achieve": {"goal": "(holding)"},
+    "run_program": {"code": "pick()"},
+    "wait": {"seconds": 900},
+}
 
 
 @pytest.mark.parametrize("rule", ["timeout_s: 0.2", "while: state.battery.percent > 50"])
@@ -301,3 +322,14 @@ async def test_a_model_that_tries_every_tool_gets_nothing_past_a_rule(tmp_path, 
         started = {b.record.call.name for b in b.bodies(events.CallChanged) if b.record.started}
         started |= {name for batch in b.robot.sent for name in batch}
         assert started.isdisjoint(forbidden) and len(started) > 3
+
+
+@pytest.mark.parametrize("rule", [one for one in RULES if one not in ("limits", "resources")])
+async def test_each_rule_holds_for_the_steps_of_a_goal(tmp_path, rule):
+    async with bench(
+        tmp_path, **robot_under(tmp_path, f"  - {{match: pick, {RULES[rule][0]}}}\n")
+    ) as b:
+        operate(b, approves=False)
+        result = await b.submit("", goal="(holding)")
+        assert (["pick"] in b.robot.sent) == RULES[rule][1] and result.verdict == "not_achieved"
+        assert not any(record.state is CallState.SUCCEEDED for record in result.calls)

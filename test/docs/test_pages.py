@@ -17,6 +17,7 @@ from robonix_pilot.evaluation.suite import load_suite
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
+from robonix_pilot.planners.goals.file import load_world
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
@@ -117,6 +118,10 @@ async def test_yaml_loads_as_the_file_that_it_shows(text, tmp_path):
     elif "routines" in top.mapping():
         pytest.importorskip("pydantic_monty")
         assert load_routines(path, load_policy(ROOT / "config/nav2/policy.yaml").world)
+    elif "domain" in top.mapping():
+        (domain,) = [one.values[0] for one in blocks("lisp") if "(define" in one.values[0]]
+        (tmp_path / "flat.pddl").write_text(domain)
+        assert load_world(path, load_policy("").world).meanings
     elif "places" in top.mapping():
         places.load(path)
         assert places.all()

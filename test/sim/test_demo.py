@@ -68,6 +68,16 @@ def test_the_tour_shows_talking_while_driving_an_approval_and_a_steer(tmp_path):
     assert {"80.0,72.0", "240.0,248.0"} <= set(path)  # the kitchen and the bedroom
 
 
+def test_its_world_lets_it_carry_two_things():
+    pytest.importorskip("cel_expr_python")
+    sentence = "bring the green ball and the blue box to the kitchen"
+    ended = demo("--model", "scripted", "--speed", "20", sentence)
+    assert ended.returncode == 0, ended.stdout
+    shown = " ".join(ended.stdout.split())
+    assert "Goal: The green ball and blue box are in the kitchen." in shown
+    assert "blue box: kitchen, green ball: kitchen, yellow book: office" in shown
+
+
 def test_a_stop_phrase_is_confirmed_although_it_starts_no_task(tmp_path):
     ended = demo("--model", "scripted", "--report", tmp_path / "r.html", "stop")
     assert (ended.returncode, ended.stderr) == (0, ""), ended.stdout

@@ -183,9 +183,10 @@ class Bench:
             given.pop("now", None),
         )
         make = given.pop("planner", ToolCalling(models, self.journal, *settings))
+        goals = given.pop("goals", None)
         self.pilot = Pilot(
             Ports(
-                PlannerChoice(make) if make else PlannerChoice(),
+                replace(PlannerChoice(make) if make else PlannerChoice(), goals=goals),
                 robot,
                 self.journal,
                 scale_image,

@@ -22,6 +22,7 @@ EXTRAS = {
     "mcp": ("mcp", r"(the extra|package) `mcp`"),
     "piper": ("voice", r"the extra `voice`"),
     "pydantic_monty": ("routines", r"pip install pydantic-monty"),
+    "up_fast_downward": ("goals", r"the extra `goals`"),
     "xllamacpp": ("local", r"there is no llama-server"),
 }
 

@@ -14,9 +14,11 @@ from functools import partial
 from jsonschema import Draft7Validator
 from jsonschema.exceptions import best_match
 
+from robonix_pilot.core.builtin_tools import ACHIEVE, MAX_GOAL_CHARS
 from robonix_pilot.core.commands import (
     DIRECT_CALL,
     Abort,
+    Achieve,
     CallTool,
     Decide,
     Invalid,
@@ -30,6 +32,7 @@ from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
+from robonix_pilot.core.planner import GoalError, Goals
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.spoken.artefacts import without_artefacts
 from robonix_pilot.core.spoken.filter import SpeechFilter
@@ -81,7 +84,7 @@ class TaskReceiver:
         self.checks = Checks(
             dispatcher.journal, services.limits, services.options.repeat_window_s, world
         )
-        self._library = services.library
+        self._library, self._goals = services.library, services.planners.goals
         self._dispatcher = dispatcher
         self._limits = services.limits
         self._sessions = sessions
@@ -103,7 +106,8 @@ class TaskReceiver:
         stopping = self._speech_filter.stopping(text)
         if self._obey_if_stop(submission, stopping, channel):
             return submission
-        named = submission.task = _by_name(self._as_said(named), self._library)
+        named = _as_call(self._as_said(named), self._goals)
+        named = submission.task = _by_name(named, self._library)
         is_clearing = named.command is Lift.UNCONFIRMED_STOP
         covering = self._stops.overtaking if is_clearing else self._stops.covering
         submission.refusal = covering(named, channel)
@@ -256,6 +260,23 @@ class TaskReceiver:
         turn.reporter.join(submission)
 
 
+def _as_call(task: Task, goals: Goals | None) -> Task:
+    """A written goal is a call of `achieve`."""
+    if not isinstance(command := task.command, Achieve):
+        return task
+    try:
+        if goals is None:
+            raise GoalError("a goal needs a world: start the pilot with --world-file")
+        if len(command.goal) > MAX_GOAL_CHARS:
+            raise GoalError(f"a goal may have at most {MAX_GOAL_CHARS} characters")
+        goals.read(command.goal)
+    except GoalError as error:
+        return replace(task, command=Invalid(str(error)))
+    arguments = {"goal": command.goal} | ({"dry_run": True} if command.dry_run else {})
+    call = CallTool(ACHIEVE.contract_id, json.dumps(arguments, ensure_ascii=False))
+    return replace(task, command=call)
+
+
 def _by_name(task: Task, library: Library) -> Task:
     """Give a call or a routine its words. Only a routine with a task stays a RunRoutine."""
     command = task.command
@@ -277,7 +298,7 @@ def _by_name(task: Task, library: Library) -> Task:
             else replace(task, command=Invalid(str(refusal)))
         )
     expect = task.expect or (routine.expect.text if routine.expect else "")
-    if routine.program:
+    if not routine.task:
         return replace(as_call, expect=expect)
     given = json.loads(arguments)
     if error := best_match(Draft7Validator(routine.capability.schema).iter_errors(given)):

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from robonix_pilot.core.builtin_tools import ALWAYS_USABLE
-from robonix_pilot.core.capability import Capability
+from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.geometry import points_in
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.limits import declares
-from robonix_pilot.core.policy.rules import GUARDS, Policy, Rule, can_move
+from robonix_pilot.core.policy.rules import GUARDS, Policy, Rule, Target, can_move
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,23 @@ class PolicyCheck:
             try:
                 source_of(self._policy, name, capabilities)
             except RefusedError as error:
-                absent = not any(map(Rule(source.match).matches, capabilities))
+                absent = not named_by(source.match, capabilities)
                 message = f"the policy's state.{name} {error}"
                 found.append(Problem(message, source.match if absent else "", of_a_reading=True))
         return found
 
 
+def named_by(match: str, capabilities: Sequence[Capability]) -> list[Capability]:
+    """As a rule matches them, or else by the last part of the contract id."""
+    return [one for one in capabilities if Rule(match).matches(one)] or [
+        one for one in capabilities if one.contract_id.rpartition("/")[2] == match
+    ]
+
+
 def source_of(policy: Policy, reading: str, capabilities: Sequence[Capability]) -> Capability:
     """The capability that gives a reading. Raises RefusedError."""
     match = policy.world.state[reading].match
-    matched = [one for one in capabilities if Rule(match).matches(one)]
+    matched = named_by(match, capabilities)
     if len(matched) != 1:
         advice = "" if matched else _advice(match, capabilities)
         raise RefusedError(f"needs one capability '{match}', and there are {len(matched)}{advice}")
@@ -64,6 +72,18 @@ def source_of(policy: Policy, reading: str, capabilities: Sequence[Capability]) 
             f"is read with nobody there to approve '{match}': add `needs_approval: false` for it"
         )
     return matched[0]
+
+
+def always_false(target: Target, arguments: JsonObject) -> str:
+    """Why a guard refuses this call whatever the robot's state is. Empty if none does."""
+    guards, goals = target.guards, list(points_in(arguments, target.capability.places))
+    causes = (
+        clause.why_false({}, arguments, goal)
+        for clause in (*guards.require, *guards.during, *guards.zones)
+        for goal in (goals if clause.uses_goal else [None])
+        if not clause.reads and clause.evaluate({}, arguments, goal) is False
+    )
+    return next((f"policy: {cause}" for cause in causes), "")
 
 
 def gaps(policy: Policy, capabilities: Sequence[Capability]) -> list[str]:

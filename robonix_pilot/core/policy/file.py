@@ -10,7 +10,7 @@ from robonix_pilot.core.policy.keys import LimitKeys, PolicyKeys, RuleKeys
 from robonix_pilot.core.policy.limits import Limit
 from robonix_pilot.core.policy.rules import GUARDS, POSE, ConditionScope, Policy, Rule, zones_of
 from robonix_pilot.core.state.cel_text import has_comment
-from robonix_pilot.core.state.conditions import Condition, ConditionError, Conditions
+from robonix_pilot.core.state.conditions import Condition, ConditionError, Conditions, Query
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node
@@ -36,12 +36,23 @@ def read_condition(
     node: Node, conditions: Conditions, variables: Collection[str] = (), message: str = ""
 ) -> Condition:
     """Raises ConfigError."""
-    # YAML can fold lines into one, and a comment would then swallow the lines after it.
-    text = node.unfolded_text() if has_comment(node.text()) else node.text()
     try:
-        return conditions.compile(text, variables=variables, message=message)
+        return conditions.compile(_cel_text(node), variables=variables, message=message)
     except ConditionError as error:
         raise node.error(f"{node.name}: {error}") from None
+
+
+def read_query(node: Node, conditions: Conditions) -> Query:
+    """Raises ConfigError."""
+    try:
+        return conditions.query(_cel_text(node))
+    except ConditionError as error:
+        raise node.error(f"{node.name}: {error}") from None
+
+
+def _cel_text(node: Node) -> str:
+    """YAML can fold lines into one, and a comment would then swallow the lines after it."""
+    return node.unfolded_text() if has_comment(node.text()) else node.text()
 
 
 def _rule(given: RuleKeys, world: ConditionScope) -> Rule:

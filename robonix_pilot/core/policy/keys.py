@@ -99,13 +99,13 @@ def _zone(node: Node) -> Polygon:
     return corners
 
 
-_READING = Kind(_reading, kinds.any_of(TEXT, keys_of(ReadingKeys)))
+READING = Kind(_reading, kinds.any_of(TEXT, keys_of(ReadingKeys)))
 _CORNER = {**listed(_COORDINATE).schema, "minItems": 2, "maxItems": 2}
 _ZONE = Kind(_zone, {"type": "array", "items": _CORNER, "minItems": 3})
 
 
 class PolicyKeys(Keys):
-    state = optional(named(_READING), "The readings that conditions can use.", default={})
+    state = optional(named(READING), "The readings that conditions can use.", default={})
     zones = optional(named(_ZONE), "Areas of the map, each as its corners [x, y].", default={})
     frame = optional(kinds.FRAME, "The frame of the zones.", default="map")
     rules = optional(listed(keys_of(RuleKeys)), "What may be called, and when.", default=())

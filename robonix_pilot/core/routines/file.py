@@ -12,6 +12,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
 from robonix_pilot.core import builtin_tools
+from robonix_pilot.core.planner import GoalError, Goals
 from robonix_pilot.core.policy.file import read_condition
 from robonix_pilot.core.policy.rules import ConditionScope
 from robonix_pilot.core.routines.keys import RoutineKeys, RoutinesKeys
@@ -26,13 +27,17 @@ _NEED = {"timezone": ("cron",), "rearm_s": ("when",), "when_busy": _TRIGGERS}
 _LOCAL_ZONE = Path("/etc/localtime")
 
 
-def load_routines(path: Path | str, world: ConditionScope) -> list[Routine]:
+def load_routines(
+    path: Path | str, world: ConditionScope, goals: Goals | None = None
+) -> list[Routine]:
     """None if `path` is empty. Raises ConfigError."""
     routines: dict[str, Routine] = {}
     for given in RoutinesKeys(yaml_file.load(path)).routines if path else ():
         if given.name in routines:
             raise given.node.error(f"there is already a routine named '{given.name}'")
-        routines[given.name] = _routine(given, world)
+        routines[given.name] = routine = _routine(given, world)
+        if given.goal:
+            _check_goal(given.goal, routine, goals)
     return list(routines.values())
 
 
@@ -41,8 +46,8 @@ def _routine(given: RoutineKeys, world: ConditionScope) -> Routine:
     _check_name(given["name"], name)
     if any(name == tool.contract_id for tool in builtin_tools.ALL):
         raise given["name"].error(f"'{name}' is the name of one of the pilot's own tools")
-    if ("program" in given) == ("task" in given):
-        raise node.error(f"{name} needs either a program or a task")
+    if sum(key in given for key in ("program", "task", "goal")) != 1:
+        raise node.error(f"{name} needs either a program or a task, or else a goal")
     for argument in given.arguments:
         _check_name(given["arguments"].mapping()[argument], argument)
     schema, trigger = with_place_names(object_schema(given.arguments), {}), _trigger(given, world)
@@ -64,7 +69,20 @@ def _routine(given: RoutineKeys, world: ConditionScope) -> Routine:
         schema,
         trigger,
         read_condition(given.expect, world.conditions) if given.expect else None,
+        given.goal.unfolded_text().strip() if given.goal else "",
     )
+
+
+def _check_goal(node: Node, routine: Routine, goals: Goals | None) -> None:
+    if goals is None:
+        raise node.error("a goal needs a world: set world_file")
+    declared = routine.schema["properties"]
+    for unknown in sorted(set(PLACEHOLDER.findall(routine.goal)) - declared.keys()):
+        raise node.error(f"there is no argument '{unknown}'{suggestion(unknown, declared)}")
+    try:
+        goals.read(routine.goal)
+    except GoalError as error:
+        raise node.error(str(error)) from None
 
 
 def _check_name(node: Node, name: str) -> None:

@@ -17,6 +17,7 @@ class RoutineKeys(Keys):
     description = optional(ONE_LINE, "What the model is told. By default, the task.")
     program = optional(unread(TEXT), "Python that calls capabilities, with no model.")
     task = optional(ONE_LINE, "An instruction. {NAME} stands for an argument.", default="")
+    goal = optional(unread(TEXT), "What shall be true, in PDDL. {NAME} stands for an argument.")
     arguments = optional(ARGUMENTS, "What a caller may choose.", default={})
     expect = optional(CONDITION, "A condition that must hold at the end.")
     cron = optional(ONE_LINE, "Start at these times: minute, hour, day, month and weekday.")

@@ -27,7 +27,7 @@ class Trigger:
 
 @dataclass(frozen=True)
 class Routine:
-    """It has either a program or a task."""
+    """It has a program, a task or a goal."""
 
     name: str
     description: str
@@ -36,11 +36,12 @@ class Routine:
     schema: JsonObject = field(default_factory=lambda: {"type": "object", "properties": {}})
     trigger: Trigger | None = None
     expect: Condition | None = None
+    goal: str = ""
 
     @property
     def capability(self) -> Capability:
         schema = {**self.schema, "additionalProperties": False}
-        traits = Traits(background=bool(self.program))
+        traits = Traits(background=bool(self.program or self.goal))
         return Capability(LOCAL_PROVIDER, self.name, self.description, schema, traits)
 
     def with_defaults(self, arguments: JsonObject) -> dict[str, Any]:
@@ -49,3 +50,6 @@ class Routine:
 
     def instruction(self, arguments: JsonObject) -> str:
         return PLACEHOLDER.sub(lambda found: str(arguments.get(found[1], found[0])), self.task)
+
+    def goal_for(self, arguments: JsonObject, write_name: Callable[[str], str]) -> str:
+        return PLACEHOLDER.sub(lambda found: write_name(str(arguments[found[1]])), self.goal)

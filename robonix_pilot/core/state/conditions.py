@@ -101,7 +101,7 @@ class Clause:
         causes = [f"state.{name} {one.problem}" for name, one in needed.items() if one.problem]
         if self.uses_goal and goal is None:
             causes.append("it is not known where this call drives to")
-        return "; ".join(causes) or re.sub(r"^[A-Z_]+: ", "", f"{value!s:.300}".partition("\n")[0])
+        return "; ".join(causes) or _cause(value)
 
     def why_false(
         self,
@@ -176,6 +176,28 @@ class Condition:
         return next(filter(None, causes), "")
 
 
+@dataclass(frozen=True)
+class Query:
+    """An expression of any type over the readings."""
+
+    reads: frozenset[str]
+    _program: Any
+
+    def value(self, readings: Readings) -> Any:
+        """As JSON has it. Raises ConditionError."""
+        for name in sorted(self.reads):
+            if readings[name].problem:
+                raise ConditionError(f"state.{name} {readings[name].problem}")
+        data = {f"state.{name}": readings[name].value for name in self.reads}
+        try:
+            result = self._program.eval(data=_with_doubles(data))
+            if result.type().name().lower() == "error":
+                raise ValueError(result.value())
+            return result.plain_value()
+        except (RuntimeError, ArithmeticError, TypeError, ValueError) as error:
+            raise ConditionError(_cause(error)) from None
+
+
 class Conditions:
     """Compiles conditions over these readings and zones."""
 
@@ -201,7 +223,18 @@ class Conditions:
             return Condition(text, (whole,))
         return Condition(text, tuple(self._clause(part, variables, message) for part in parts))
 
+    def query(self, text: str) -> Query:
+        """Raises ConditionError."""
+        clause = self._expression(cel_text.on_one_line(text), (), "")
+        return Query(clause.reads, clause._program)
+
     def _clause(self, text: str, variables: Collection[str], message: str) -> Clause:
+        clause = self._expression(text, variables, message)
+        if (kind := clause._program.return_type().name().lower()) not in ("bool", "dyn"):
+            raise ConditionError(f"a condition must be true or false, and this is of type {kind}")
+        return clause
+
+    def _expression(self, text: str, variables: Collection[str], message: str) -> Clause:
         bare = cel_text.without_strings(text)
         paths = tuple(tuple(found.replace(" ", "").split(".")) for found in _PATH.findall(bare))
         zones = [name for _, name in _ZONE.findall(text)]
@@ -217,8 +250,6 @@ class Conditions:
             raise ConditionError(cause.partition("\n")[0]) from None
         if len(zones) != len(re.findall(r"\binside\s*\(", bare)):
             raise ConditionError("inside takes a position and a zone's name in quotes")
-        if (kind := program.return_type().name().lower()) not in ("bool", "dyn"):
-            raise ConditionError(f"a condition must be true or false, and this is of type {kind}")
         if _ORDERS_TEXT.search(bare):
             raise ConditionError("< and > compare numbers; write the number without quotes")
         return Clause(text, paths, {name: self._zones[name] for name in zones}, message, program)
@@ -235,6 +266,7 @@ class Conditions:
         overloads = {
             "inside": (kind.BOOL, [point, kind.STRING]),
             "distance": (kind.DYN, [point] * 2),
+            "json": (kind.DYN, [kind.STRING]),
         }
         return cel.NewEnv(
             variables={f"state.{name}": kind.DYN for name in self._readings}
@@ -243,7 +275,7 @@ class Conditions:
                 cel.FunctionDecl(name, [cel.Overload(name, *types)])
                 for name, types in overloads.items()
             ],
-            function_impls={"inside": self._inside, "distance": self._distance},
+            function_impls={"inside": self._inside, "distance": self._distance, "json": _from_json},
             extensions=[_mixed_arithmetic(cel)],
         )
 
@@ -267,6 +299,10 @@ def describe_readings(readings: Readings, limit: int) -> list[str]:
     return [f"{name} {one.problem or _shown(one.value, limit)}" for name, one in readings.items()]
 
 
+def _cause(error: object) -> str:
+    return re.sub(r"^[A-Z_]+: ", "", f"{error!s:.300}".partition("\n")[0])
+
+
 def _shown(value: object, limit: int) -> str:
     return excerpt(json.dumps(rounded(value), ensure_ascii=False), limit)
 
@@ -287,6 +323,10 @@ def _mixed_arithmetic(cel: Any) -> Any:
         ]
         functions.append(cel.FunctionDecl(name, overloads))
     return cel.CelExtension("mixed_arithmetic", functions)
+
+
+def _from_json(text: str) -> Any:
+    return _with_doubles(json.loads(text))
 
 
 def _with_doubles(value: Any) -> Any:

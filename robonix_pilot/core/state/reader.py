@@ -18,6 +18,7 @@ REUSE_S = 0.05  # so that one reading serves everybody who asks at about the sam
 MIN_WAIT_S = 2.0
 NEXT_MESSAGE_S = 5.0  # after a side effect, the executor waits this long for a topic's next message
 GLANCE_S = 0.3
+INSIST_TRIES = 8
 SESSION = "state"
 
 
@@ -46,6 +47,15 @@ class StateReader:
     async def read(self, names: Collection[str], newer_than: float = 0.0) -> Readings:
         """Each is from after the latest side effect. `newer_than` is a time.monotonic()."""
         return await _gathered({name: self._ask(name, SESSION, newer_than) for name in names})
+
+    async def insist(self, names: Collection[str]) -> Readings:
+        """Fresh ones, each asked for again if it fails: a lost one must not end a long task."""
+        readings = dict(await self.read(names, time.monotonic()))
+        for _ in range(INSIST_TRIES - 1):
+            if failed := [name for name, reading in readings.items() if reading.problem]:
+                await asyncio.sleep(REUSE_S)
+                readings |= await self.read(failed, time.monotonic())
+        return readings
 
     def poll(self, name: str) -> asyncio.Task[Reading]:
         """The latest value that the robot has sent, without waiting for its next one."""

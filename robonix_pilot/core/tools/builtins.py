@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from robonix_pilot.core.builtin_tools import (
+    ACHIEVE,
     ALL,
     LOOK,
     RESERVED,
@@ -31,16 +32,21 @@ def builtins_for(
     has_camera: bool = False,
     programs: bool = False,
     routines: tuple[Routine, ...] = (),
+    goal_facts: str = "",
 ) -> Builtins:
     absent = {
+        ACHIEVE.contract_id: not goal_facts,
         LOOK.contract_id: images == "off",
         WATCH.contract_id: images == "off" or not has_camera,
         RUN_PROGRAM.contract_id: not programs,
     }
     unlisted = {SAY.contract_id} | ({LOOK.contract_id} if images == "attach" else set())
     reserved = {one.name for one in routines} | ({LOOK.contract_id} if images == "ask" else set())
+    reserved |= {ACHIEVE.contract_id} if goal_facts else set()
+    achieve = replace(ACHIEVE, description=f"{ACHIEVE.description}\n{goal_facts}")
+    offered = (tool for tool in ALL if not absent.get(tool.contract_id))
     return Builtins(
-        tuple(tool for tool in ALL if not absent.get(tool.contract_id)),
+        tuple(achieve if tool is ACHIEVE else tool for tool in offered),
         routines,
         RESERVED | reserved,
         frozenset(unlisted | (set() if programs else {SAVE_ROUTINE.contract_id})),

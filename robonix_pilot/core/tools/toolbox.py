@@ -156,6 +156,7 @@ class Toolbox:
             *(name, one.description, one.schema, one.examples, one.traits.read_only),
             builtin=one.is_local and routine is None,
             is_instruction=bool(routine and routine.task),
+            contract_id=one.contract_id,
         )
 
     def _unguarded_source(self, reading: str) -> Target:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from robonix_pilot.core.builtin_tools import ALL, CANCEL_JOB, RUN_PROGRAM
+from robonix_pilot.core.builtin_tools import ACHIEVE, ALL, CANCEL_JOB, RUN_PROGRAM
 from robonix_pilot.core.dispatch.step import Cause, PlanStep
 
 _BUILT_IN = frozenset(tool.contract_id for tool in ALL)
@@ -14,7 +14,7 @@ def first_unresolved(steps: Sequence[PlanStep], since_instruction: int) -> PlanS
     """`since_instruction` is the index of the first step for the latest instruction."""
     unresolved = []
     for index, step in enumerate(steps):
-        if not (step.failed and step.tried) or _is_confirmed(step):
+        if not (step.failed and step.tried) or _is_confirmed(step) or is_for_a_goal(step):
             continue
         later = [one for one in steps[index + 1 :] if one.succeeded and step not in one.lineage()]
         if _was_to_act(step):
@@ -29,8 +29,13 @@ def first_unresolved(steps: Sequence[PlanStep], since_instruction: int) -> PlanS
     return next(iter(causes), None)
 
 
+def is_for_a_goal(step: PlanStep) -> bool:
+    """Then what counts is whether the goal was reached."""
+    return any(one.is_tool(ACHIEVE.contract_id) for one in step.lineage() if one is not step)
+
+
 def _was_to_act(step: PlanStep) -> bool:
-    is_routine = step.is_local and step.call.name not in _BUILT_IN
+    is_routine = step.is_local and step.call.name not in _BUILT_IN - {ACHIEVE.contract_id}
     acts = step.acts and not step.is_tool(CANCEL_JOB.contract_id)
     return acts or is_routine or (step.is_tool(RUN_PROGRAM.contract_id) and bool(step.children))
 
@@ -45,7 +50,10 @@ def _was_retried(failure: PlanStep, successes: Sequence[PlanStep]) -> bool:
     call = failure.call
     if failure.is_tool(RUN_PROGRAM.contract_id):
         return any(one.acts or one.is_tool(call.name) for one in successes)
-    if failure.cause is Cause.MALFORMED or (failure.is_local and call.name in _BUILT_IN):
+    is_goal = failure.cause is Cause.UNMET and failure.is_tool(ACHIEVE.contract_id)
+    if failure.cause is Cause.MALFORMED or (
+        failure.is_local and call.name in _BUILT_IN and not is_goal
+    ):
         return any(one.call.name == call.name for one in successes)
     for one in successes:
         if (one.call.name, one.call.arguments) == (call.name, call.arguments):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from robonix_pilot.core.builtin_tools import ACHIEVE
 from robonix_pilot.core.calls import CallRecord, outcome_sentence
 from robonix_pilot.core.chat import ModelError, Request
 from robonix_pilot.core.commands import CallTool
@@ -14,11 +15,11 @@ from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
 from robonix_pilot.core.events import ImageShown
 from robonix_pilot.core.intent import names_an_action
 from robonix_pilot.core.language import _
-from robonix_pilot.core.planner import Planner
+from robonix_pilot.core.planner import GoalError, Planner
 from robonix_pilot.core.ports import Evidence, Model, Verifier
 from robonix_pilot.core.state.conditions import Condition, describe_readings, describe_state
 from robonix_pilot.core.tasks import NOTHING_DONE, ErrorCode, State, TaskError, Verdict
-from robonix_pilot.core.turn.failures import first_unresolved
+from robonix_pilot.core.turn.failures import first_unresolved, is_for_a_goal
 from robonix_pilot.core.turn.proposal import Proposal
 from robonix_pilot.core.turn.speech import spoken_ending
 from robonix_pilot.core.turn.submission import state_after
@@ -65,6 +66,9 @@ class Judge:
         is_direct = isinstance(self._reporter.lead.task.command, CallTool)
         if is_direct and steps and steps[0].failed and not steps[0].began:
             return of_failure(steps[0])  # what was asked for by name has been refused
+        by_goal = await self._by_goal(claim)
+        if by_goal and not (expect and by_goal.error is ErrorCode.NONE):
+            return by_goal
         if expect:
             readings = await self._dispatcher.state.read(expect.reads, time.monotonic())
             cause = expect.why_false(readings)
@@ -86,6 +90,26 @@ class Judge:
         return Judgement(
             Verdict.NOT_ACHIEVED, ending.code, str(ending), spoken_ending(state), state
         )
+
+    async def _by_goal(self, claim: Claim) -> Judgement | None:
+        """None unless goals were all the work. Each held at its end; the last must still hold."""
+        steps, goals = self._calls.steps, self._calls.goals
+        latest = steps[claim.first_step :]
+        pursued = [step for step in latest if step in goals and step.cause is not Cause.WITHDRAWN]
+        if not pursued or any(s.acts and s.began and not is_for_a_goal(s) for s in latest):
+            return None
+        if failure := first_unresolved(steps, claim.first_step):
+            return of_failure(failure)
+        goal = goals[pursued[-1]]
+        readings = await self._dispatcher.state.insist(goal.reads)
+        try:
+            if not (cause := goal.why_false(readings)):
+                return Judgement(Verdict.ACHIEVED)
+            return (
+                Judgement(Verdict.UNVERIFIED) if goal.is_out_of_sight(readings) else _not_met(cause)
+            )
+        except GoalError as error:
+            return _not_met(f"the goal cannot be checked: {error}")
 
     async def _by_evidence(self, claim: Claim) -> Judgement:
         steps, records = self._calls.steps, self._calls.records()
@@ -148,6 +172,8 @@ class Judge:
 
 def of_failure(step: PlanStep, *, refuted: bool = False) -> Judgement:
     record = step.record
+    if step.is_tool(ACHIEVE.contract_id) and step.began:
+        return _not_met(record.detail, f"{record.detail:.200}", refuted=refuted)
     if (
         step.cause is Cause.UNMET and step.is_local
     ):  # a routine has run to its end, and its `expect` is false

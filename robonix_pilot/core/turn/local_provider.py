@@ -8,15 +8,18 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from robonix_pilot.core.builtin_tools import ACHIEVE
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.dispatch.step import Cause, PlanStep
 from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.planner import TurnAccess
 from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.ports import ProgramError
 from robonix_pilot.core.routines.scheduled import ScheduledTask, due_time
 from robonix_pilot.core.tasks import TaskError, Wait
+from robonix_pilot.core.turn.goals import achieve
 from robonix_pilot.core.turn.looking import Looking
 from robonix_pilot.core.turn.programs import Programs
 from robonix_pilot.core.turn.reporter import TurnReporter
@@ -33,7 +36,17 @@ Tool = Callable[[TurnCalls, PlanStep], Awaitable[CallResult | str]]
 class LocalProvider:
     """For one turn. Each call comes here by the call path, so every rule has been applied."""
 
-    def __init__(self, services: Services, reporter: TurnReporter, pictures: TurnPictures) -> None:
+    def __init__(
+        self,
+        services: Services,
+        reporter: TurnReporter,
+        pictures: TurnPictures,
+        access: Callable[[], TurnAccess],
+    ) -> None:
+        """`access` is for the planner of a goal."""
+        self._access = access
+        self._goals = services.planners.goals
+        self._max_calls = services.options.max_program_calls
         self._reporter = reporter
         self._library = services.library
         self._scheduled = services.scheduled
@@ -42,6 +55,7 @@ class LocalProvider:
         self._programs = programs = Programs(services)
         looking = Looking(reporter, pictures, services.look_model)
         self._tools: dict[str, Tool] = {
+            "achieve": self._achieve,
             "ask_user": lambda calls, step: calls.ask_operator(step, Wait.ANSWER),
             "cancel_job": self._cancel_job,
             "decline": self._decline,
@@ -82,12 +96,22 @@ class LocalProvider:
         arguments = routine.with_defaults(step.call.arguments)
         if routine.program:
             return await self._programs.run(calls, step, routine.program, arguments)
+        if routine.goal and self._goals:
+            goal = {"goal": routine.goal_for(arguments, self._goals.write_name)}
+            made = await calls.run(await calls.resolve(ACHIEVE.contract_id, goal), step)
+            if made.outcome is not CallState.SUCCEEDED:
+                raise RefusedError(made.text)
+            return made.text
         if step.parent:
             raise RefusedError(
                 f"{routine.name} is a task for the planner, so no program can run it"
             )
         step.hand_to_planner(routine.instruction(arguments))
         return await asyncio.shield(self._routines_result)
+
+    async def _achieve(self, calls: TurnCalls, step: PlanStep) -> str:
+        assert self._goals  # or the tool is not offered
+        return await achieve(self._goals, calls, step, self._access(), self._max_calls)
 
     async def _composite(self, calls: TurnCalls, step: PlanStep) -> CallResult:
         """Ask the capability itself for the arguments, and make the call that it names."""

@@ -67,13 +67,13 @@ class Turn:
         self._services, self._planner, self._command = services, planner, task.command
         self._interrupt = Interrupt()
         pictures = TurnPictures(services.pictures, lambda: dispatcher.state.last_side_effect)
-        self._local = LocalProvider(services, reporter, pictures)
+        self._local = LocalProvider(services, reporter, pictures, lambda: Proposal(self._state))
         operator = Operator(dispatcher, reporter, planner, options.input_timeout_s)
         earlier = resumed.calls if resumed else ()
         self.calls = TurnCalls(
             dispatcher, reporter, operator, earlier, self._local.serve, self._on_change
         )
-        self._state = TurnState(
+        self._state: TurnState = TurnState(
             reporter, pictures, self.calls, self._interrupt, options, services.limits
         )
         self.news = News(pictures, task.text, resumed.untold if resumed else ())

@@ -14,6 +14,7 @@ from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Body, TextChunk
 from robonix_pilot.core.images import Found
 from robonix_pilot.core.planner import Step
+from robonix_pilot.core.policy.check import always_false
 from robonix_pilot.core.ports import OwnCalls, Stream
 from robonix_pilot.core.tools.toolbox import MalformedError, Toolbox
 from robonix_pilot.core.turn.turn_state import TurnState
@@ -49,6 +50,15 @@ class Proposal:
         self.start_early()
         return made
 
+    def refusal(self, step: Step) -> str:
+        toolbox = self._toolbox or self._turn.dispatcher.toolboxes.latest
+        if toolbox is None:
+            return ""
+        resolved = toolbox.resolve(step.name, _json_text(step))
+        if resolved.refusal:
+            return str(resolved.refusal)
+        return always_false(resolved.target, resolved.call.arguments)
+
     def write(self, text: str) -> None:
         if self.is_open and not self._turn.interrupt.fired:
             self.has_text = True
@@ -71,9 +81,7 @@ class Proposal:
     def add(self, step: Step) -> Call:
         assert self._toolbox
         calls, limit = self._turn.calls, self._turn.limits.calls_per_reply
-        given = step.arguments
-        text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-        resolved = self._toolbox.resolve(step.name, text)
+        resolved = self._toolbox.resolve(step.name, _json_text(step))
         if len(self.steps) >= limit:
             surplus = MalformedError(f"a reply may have at most {limit} calls")
             resolved = replace(resolved, refusal=surplus)
@@ -97,3 +105,8 @@ class Proposal:
                 if step.result is not None or not may_start_early(step, self.steps[:index]):
                     return
                 turn.dispatcher.start([step], self._round, early=True)
+
+
+def _json_text(step: Step) -> str:
+    given = step.arguments
+    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)

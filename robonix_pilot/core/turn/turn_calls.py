@@ -13,6 +13,7 @@ from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.step import NO_ROUND, Cause, PlanStep
 from robonix_pilot.core.events import Body, CallChanged, Planned
 from robonix_pilot.core.hooks import RefusedError
+from robonix_pilot.core.planner import Goal
 from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import Wait
@@ -40,6 +41,7 @@ class TurnCalls:
         self.dispatcher = dispatcher
         self.operator = operator
         self.steps: list[PlanStep] = []
+        self.goals: dict[PlanStep, Goal] = {}  # of each `achieve` that has set out
         self.earlier = earlier  # the calls that an earlier process has made
         self.vetoed: set[str] = set()  # what an operator cancelled since the last instruction
         self._reporter = reporter

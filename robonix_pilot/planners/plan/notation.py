@@ -14,6 +14,7 @@ from typing import Any
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.model.schemas import simplify
+from robonix_pilot.planners.plan.facts import FactTools
 
 CANNOT = "cannot"
 THEN = " + "
@@ -37,7 +38,9 @@ class WrittenCall:
 
 
 class Notation:
-    def __init__(self, tools: Sequence[Tool]) -> None:
+    def __init__(self, tools: Sequence[Tool], facts: FactTools | None = None) -> None:
+        self.facts = facts
+        tools = [*tools, *(facts.tools if facts else ())]
         self.tools = {tool.name: tool for tool in tools}
         self._schemas = {tool.name: simplify(tool.schema, any_enum=True) for tool in tools}
         # Such as "me" for "come here": values that the examples give without being told them.
@@ -54,22 +57,30 @@ class Notation:
         schema = self._schemas[tool]["properties"].get(argument, {})
         return schema.get("type") == "string" and "enum" not in schema
 
-    def near_values(self, call: WrittenCall) -> dict[str, str]:
+    def is_fact(self, tool: str) -> bool:
+        return self.facts is not None and tool in self.facts
+
+    def near_values(self, call: WrittenCall) -> dict[str, Any]:
         """For each argument that is not in its enum, the one value that it may stand for.
 
         All the words of one must be in the other: "coke can" may be "coke", but not "oil can".
         """
         found = {}
         for name, said in call.arguments.items():
-            known = self._schemas[call.name]["properties"].get(name, {}).get("enum", ())
-            if isinstance(said, str) and said not in known:
-                near = [value for value in known if isinstance(value, str) and _nests(said, value)]
-                if len(near) == 1:
-                    found[name] = near[0]
+            schema = self._schemas[call.name]["properties"].get(name, {})
+            known = schema.get("items", schema).get("enum", ())
+            meant = (
+                [_near(v, known) for v in said] if isinstance(said, list) else _near(said, known)
+            )
+            if meant != said:
+                found[name] = meant
         return found
 
     def describe(self, tool: str) -> str:
         required, optional = self._parameters(tool)
+        if self.is_fact(tool):  # their names are listed once, for all facts
+            names = (f"[{name}]" if "items" in one else name for name, one in required.items())
+            return f"{tool}({', '.join(names)}): {self.tools[tool].description}"
         listed = [
             *(_described(name, schema) for name, schema in required.items()),
             *(f"{_described(name, schema)}?" for name, schema in optional.items()),
@@ -143,6 +154,13 @@ class Notation:
                 call.labels[name] = key.start(2) - 1, key.end(2)  # with the space before it
         assert key
         return call, key.end()
+
+
+def _near(said: Any, known: Sequence[Any]) -> Any:
+    if not isinstance(said, str) or said in known:
+        return said
+    near = [value for value in known if isinstance(value, str) and _nests(said, value)]
+    return near[0] if len(near) == 1 else said
 
 
 def _nests(one: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from robonix_pilot.core.builtin_tools import CANCEL_JOB, DECLINE, LOOK
+from robonix_pilot.core.builtin_tools import ACHIEVE, CANCEL_JOB, DECLINE, LOOK
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import Example, JsonObject
 from robonix_pilot.core.chat import Delay, ModelError, Reply, Request, StreamItem, Tool
@@ -16,10 +16,13 @@ from robonix_pilot.core.language import _
 from robonix_pilot.core.messages import AssistantMessage
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.planner import Calls, Done, Planner, PlanResult, Situation, Step, TurnAccess
+from robonix_pilot.core.state.conditions import Readings
 from robonix_pilot.core.tasks import State, Wait
+from robonix_pilot.planners.goals.world import World
 from robonix_pilot.planners.model_chain import ModelChain
 from robonix_pilot.planners.plan import prompt
 from robonix_pilot.planners.plan.agenda import ASK_USER, Agenda, FailedStep
+from robonix_pilot.planners.plan.facts import FactTools, Names, names_in
 from robonix_pilot.planners.plan.notation import Notation
 from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER, Question
 from robonix_pilot.planners.plan.reader import MAX_COMMAND_CHARS, Completer, Reader
@@ -39,23 +42,38 @@ _CANCEL = Tool("cancel", "Give up what the robot is doing now.", {})
 class PlanModel:
     """One server and its prompt, which all sessions share."""
 
-    def __init__(self, server: Completer, *, sees: bool = True) -> None:
+    def __init__(self, server: Completer, *, sees: bool = True, world: World | None = None) -> None:
+        self.world = world
+        self._names: Names = {}
         self.tools_read: tuple[Tool, ...] | None = None  # whose prompt the server has cached
         self._sees = sees
         self._server = server
         self._tools: tuple[Tool, ...] | None = None
 
-    async def warm_up(self, tools: tuple[Tool, ...]) -> None:
+    def learn_names(self, tools: tuple[Tool, ...], readings: Readings) -> None:
+        """Those that a goal can have."""
+        if self.world:
+            names = names_in(self.world, tools, readings, self._names)
+            if names != self._names:
+                self._names, self._tools, self.tools_read = names, None, None
+
+    async def warm_up(self, tools: tuple[Tool, ...], readings: Readings) -> None:
+        self.learn_names(tools, readings)
         await self.reader(tools).warm_up()
         self.tools_read = tools
 
     def reader(self, tools: tuple[Tool, ...], *, busy: bool = False) -> Reader:
         if tools != self._tools:
             offered = [tool for tool in tools if not (tool.builtin or tool.is_instruction)]
+            facts = None
+            if self.world and any(tool.name == ACHIEVE.contract_id for tool in tools):
+                facts = FactTools(self.world, self._names)
+                replaced = facts.replaced(tools)
+                offered = [tool for tool in offered if tool.name not in replaced]
             sees = self._sees and all(tool.name != _LOOK.name for tool in offered)
             stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
             own = [tool for tool, wanted in ((_LOOK, sees), (_CANCEL, stops)) if wanted]
-            self._notation = Notation([*own, *offered])
+            self._notation = Notation([*own, *offered], facts)
             self._tools, self._prefix = tools, prompt.messages(self._notation)
         usable = [
             name for name, tool in self._notation.tools.items() if busy or tool is not _CANCEL
@@ -76,9 +94,8 @@ class PlanMode:
 
 
 class StepwisePlanner(Planner):
-    needs_readings = False
-
     def __init__(self, mode: PlanMode) -> None:
+        self.needs_readings = mode.models[0].world is not None
         self._mode = mode
         self._min_confidence = mode.min_confidence
         self._chain = ModelChain(mode.models, mode.options)
@@ -91,6 +108,11 @@ class StepwisePlanner(Planner):
         self._agenda.instructions += [one.text for one in situation.instructions]
         self._tools = situation.tools
         agenda = copy.deepcopy(self._agenda)  # an attempt that is cut short changes nothing
+        if agenda.instructions or agenda.answer is not None:
+            self._chain.model.learn_names(situation.tools, situation.readings)
+        elif agenda.failed and agenda.failed.step.words:  # the solver has tried every other way
+            agenda.give_up(agenda.failed)
+            agenda.failed = None
         if agenda.instructions or agenda.failed or agenda.answer is not None:
             turn.emit(StatusChanged(State.ACTIVE, Wait.MODEL))
             try:
@@ -167,7 +189,7 @@ class StepwisePlanner(Planner):
             agenda.todo[:0] = [replace(step, at_once=bool(agenda.jobs)) for step in steps]
             return
         cancels = any(reader.tool(step.tool) is _CANCEL for step in steps)
-        steps = [step for step in steps if reader.tool(step.tool) is not _CANCEL]
+        steps = reader.as_calls([one for one in steps if reader.tool(one.tool) is not _CANCEL])
         if steps and confidence < self._min_confidence:
             question = _("Do you mean: {steps}?").format(steps=in_order(steps))
             steps.insert(0, PlannedStep(ASK_USER, {"question": question}))
@@ -197,7 +219,8 @@ class StepwisePlanner(Planner):
                 steps, confidence = await reader.remedy(failed, failure.cause)
                 helps = steps[0].tool != failed.tool and not steps[0].read_only
                 if helps and confidence >= self._min_confidence:
-                    agenda.todo[:0] = [replace(s, may_repair=False) for s in (steps[0], failed)]
+                    remedy = reader.as_calls(steps[:1])[0]
+                    agenda.todo[:0] = [replace(s, may_repair=False) for s in (remedy, failed)]
                     return
         agenda.give_up(failure)
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import random
+import re
 from collections.abc import Iterable, Iterator
 
 from robonix_pilot.core.chat import Tool
@@ -18,6 +19,14 @@ Translate what a person says to a robot, in any language, into calls of these fu
 {cannot}(): No function does what is asked, or nothing is asked.
 Write one call for each action that is asked for, and no other call. \
 Words that say where a thing is, or why it is wanted, ask for no action."""
+_GOAL_TASK = """\
+Translate what a person says to a robot, in any language, into calls of these functions:
+{functions}
+{cannot}(): No function does what is asked, or nothing is asked.
+{names}
+The robot finds the steps by itself. Write only how things must be at the end, with each thing \
+that is named. Words that say where a thing is now, or how to get it, ask for nothing."""
+_MAX_NAMES = 60  # of one type in the prompt. The grammar has them all.
 _EXAMPLES_A_TOOL = 3
 _MAX_EXAMPLES = 24  # with more tools than this, each still gets one
 
@@ -32,6 +41,13 @@ _ONE = (
 )
 _DETAIL = "can you {} from the cloakroom"
 _TWO = ("{} and {}", "would you {} and then {}", "{}, {}")
+# How people speak of several things: {ask} is an example, with {them} in place of its thing.
+_SEVERAL = (
+    (2, "{ask}", "{things}"),
+    (4, "could you {ask}", "{things}"),
+    (3, "look for {things}, they may be upstairs. pick each up and {ask}", "them"),
+    (5, "{ask}: {things}", "all of these"),
+)
 _IMPOSSIBLE = ("paint the fence", "could you unscrew the lid of the jar", "it rained in the garden")
 
 Turn = tuple[str, str]  # what the person says, and what the model writes
@@ -44,7 +60,14 @@ def failure(call: str, cause: str) -> str:
 
 def messages(notation: Notation) -> list[dict[str, str]]:
     functions = "\n".join(map(notation.describe, notation.tools))
-    return conversation(_TASK.format(functions=functions, cannot=CANNOT), _turns(notation))
+    names = "\n".join(
+        f"Each {kind}: {', '.join(known[:_MAX_NAMES])}"
+        for kind, known in (notation.facts.names if notation.facts else {}).items()
+    )
+    task = _GOAL_TASK if notation.facts else _TASK
+    return conversation(
+        task.format(functions=functions, cannot=CANNOT, names=names), _turns(notation)
+    )
 
 
 def remedies(notation: Notation) -> list[dict[str, str]]:
@@ -86,6 +109,7 @@ def _turns(notation: Notation) -> list[Turn]:
         if examples and not tool.read_only
     ]
     turns += [*_variations(actions), *((said, f"{CANNOT}()") for said in _IMPOSSIBLE)]
+    turns += [turn for tool in notation.tools.values() for turn in _lists(notation, tool)]
     random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
     return turns
 
@@ -104,3 +128,22 @@ def _variations(actions: list[list[Turn]]) -> Iterator[Turn]:
         (said, calls), (then_said, then_calls) = next(lasts), next(firsts)
         yield form.format(said, then_said), calls + THEN + then_calls
     yield f"do not {actions[0][0][0]}", f"{CANNOT}()"
+
+
+def _lists(notation: Notation, tool: Tool) -> Iterator[Turn]:
+    """For a fact that takes a list: its examples, each made to speak of several things."""
+    properties = tool.schema.get("properties", {})
+    key = next(iter(properties), "")
+    schema = properties.get(key, {})
+    if not (notation.is_fact(tool.name) and tool.examples and "items" in schema):
+        return
+    known = schema["items"].get("enum") or sorted({e.arguments[key][0] for e in tool.examples})
+    chance = random.Random(0)
+    for (count, form, them), example in zip(_SEVERAL, itertools.cycle(tool.examples)):
+        thing = re.escape(example.arguments[key][0].replace("_", " "))
+        *names, last = chosen = chance.sample(known, min(count, len(known)))
+        things = f"the {', the '.join(names)} and the {last}".replace("_", " ")
+        parts = re.split(rf"\b(?:the |an? |my )?{thing}\b", example.instruction, maxsplit=1)
+        if names and len(parts) == 2:
+            said = form.format(ask=them.format(things=things).join(parts), things=things)
+            yield said, notation.write(tool.name, {**example.arguments, key: chosen})

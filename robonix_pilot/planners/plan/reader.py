@@ -38,13 +38,19 @@ class _Answer:
 
     def probability(self, without: Sequence[tuple[int, int]] = ()) -> float:
         """`without` are runs of characters whose tokens do not count."""
+        return math.exp(sum(self._logprobs(without)))
+
+    def weakest_choice(self, without: Sequence[tuple[int, int]] = ()) -> float:
+        """The probability of its least likely token, which does not fall as a list grows."""
+        return math.exp(min(self._logprobs(without), default=0.0))
+
+    def _logprobs(self, without: Sequence[tuple[int, int]]) -> list[float]:
         runs = [[len(self.text[:at].encode()) for at in run] for run in without]
-        counted = (
+        return [
             logprob
             for start, end, logprob in self.tokens
             if not any(start < last and end > first for first, last in runs)
-        )
-        return math.exp(sum(counted))
+        ]
 
 
 class Reader:
@@ -66,6 +72,11 @@ class Reader:
 
     def tool(self, name: str) -> Tool:
         return self._notation.tools[name]
+
+    def as_calls(self, steps: Sequence[PlannedStep]) -> list[PlannedStep]:
+        """What the model has written as facts becomes goals."""
+        facts = self._notation.facts
+        return facts.as_goals(steps) if facts else list(steps)
 
     async def read(
         self, command: str, earlier: Sequence[PlannedStep] = ()
@@ -132,7 +143,9 @@ class Reader:
         ]
         # Nor does doubt about a required argument's name, where the grammar leaves no choice.
         labels = [span for call in calls for span in call.labels.values()]
-        confidence = answer.probability(without=[*free, *labels]) / weight
+        is_goal = any(self._notation.is_fact(call.name) for call in calls)
+        measure = answer.weakest_choice if is_goal else answer.probability
+        confidence = measure([*free, *labels]) / weight
         if declines and confidence < _WORTH_ASKING:
             raise DeclinedError(_("I cannot do that."))
         for call in calls:

@@ -26,6 +26,7 @@ class PlannedStep:
     at_once: bool = False  # it does not wait for running jobs
     may_repair: bool = True
     call_id: str = ""  # once it has been proposed
+    words: str = ""  # for a goal: what shall be true
 
     def report(self, result: str) -> str:
         """What to say of its success."""
@@ -35,6 +36,8 @@ class PlannedStep:
         return prose
 
     def __str__(self) -> str:
+        if self.words:
+            return self.words
         shown = [
             value if isinstance(value, str) else f"{name} {json.dumps(value)}"
             for name, value in self.arguments.items()

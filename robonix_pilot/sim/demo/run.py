@@ -15,11 +15,12 @@ from typing import Any
 
 from robonix_pilot.core.spoken.filter import SpeechFilter
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.planners.goals.solver import has_fast_downward
 from robonix_pilot.rpc.access import Access, Address
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import flag_layer
 from robonix_pilot.settings.schema import Settings
-from robonix_pilot.sim import SEEING_FILE
+from robonix_pilot.sim import SEEING_FILE, WORLD_FILE
 from robonix_pilot.sim.demo.director import Director
 from robonix_pilot.sim.demo.report import write_demo_report
 from robonix_pilot.sim.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, Scene
@@ -74,6 +75,11 @@ def _perform(
     arguments = list(model.pilot_args)
     if own_policy := not given and "policy_file" not in flags:
         arguments += ["--policy-file", str(POLICY_FILE)]
+    if "world_file" not in flags:
+        if "solver" in flags or has_fast_downward():
+            arguments += ["--world-file", str(WORLD_FILE)]
+        else:
+            printer.line("setup", "For tasks of many steps, install the extra `goals`", style="dim")
     folder = Path(str(flags["state_dir"])).expanduser() if flags.get("state_dir") else None
     printer.line("setup", "Starting the simulated robot and the pilot")
     printer.busy("starting")

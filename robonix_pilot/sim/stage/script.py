@@ -5,6 +5,7 @@ What it says after a plan is read from the real results.
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,17 +17,32 @@ from robonix_pilot.sim.flat import OBJECTS, ROOMS
 
 KNOWN = (
     '"go to the ROOM", "pick up the OBJECT", "put it down", "how is your battery?", '
-    '"locate the OBJECT" and "where did you see the OBJECT?"'
+    '"locate the OBJECT", "where did you see the OBJECT?", "take the OBJECT to the ROOM" and '
+    '"bring the OBJECT and the OBJECT to the ROOM"'
 )
 _ON_THE_TABLE = {"u": 0.5, "v": 0.59}  # where a lone object shows in the picture
 
 _TOKENS_PER_S = 60.0
 _CANCEL_DRIVE = Call("cancel_job")  # its job id is filled in from the history
+
+
+def _carrying(room: str, *things: str) -> tuple[Call, ...]:
+    facts = " ".join(f"(thing_at {thing.replace(' ', '_')} {room})" for thing in things)
+    return (Call("achieve", {"goal": f"(and {facts})"}),)
+
+
 _PLANS: Mapping[str, tuple[Call, ...]] = {
     **{f"go to the {r.replace('_', ' ')}": (Call("navigate", {"room": r}),) for r in ROOMS},
     **{f"pick up the {name}": (Call("pick", {"object": name}),) for name in OBJECTS},
     **{f"locate the {n}": (Call("locate", {"what": n, **_ON_THE_TABLE}),) for n in OBJECTS},
     **{f"where did you see the {name}": (Call("recall", {"what": name}),) for name in OBJECTS},
+    **{
+        f"{verb} the {' and the '.join(things)} to the {room.replace('_', ' ')}": _carrying(
+            room, *things
+        )
+        for verb, room, count in itertools.product(("take", "bring"), ROOMS, (1, 2))
+        for things in itertools.permutations(OBJECTS, count)
+    },
     "put it down": (Call("place"),),
     "how is your battery": (Call("get_battery"),),
     "no the bedroom instead": (_CANCEL_DRIVE, Call("navigate", {"room": "bedroom"})),
@@ -82,6 +98,7 @@ def _report(messages: Sequence[Message]) -> str:
     if failure := re.search(r"\b(?:failed|rejected|unknown): (.*)", news):
         return f"That did not work: {failure[1]}"
     said = re.findall(r"(?:Arrived|Picked|Put) [^.]*\.", news)
+    said += re.findall(r"succeeded\W+(The [^.]* in the [^.]*\.)", news)
     said += [f"I have {float(n):.0f}% left." for n in re.findall(r"percent\D*([\d.]+)", news)]
     said += [f"It is {metres} m away." for metres in re.findall(r'"distance_m": ([\d.]+)', news)]
     said += [f"Near the {place}." for place in re.findall(r'"nearest_place": "(\w+)"', news)[:1]]

@@ -1,0 +1,122 @@
+"""What the benchmarks share: a real engine over a world in Python, and a file of results."""
+
+import asyncio
+import hashlib
+import json
+import statistics
+import tempfile
+import time
+from collections import Counter
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from robonix_pilot.core.chat import Usage
+from robonix_pilot.core.pilot import Config, Pilot, Ports
+from robonix_pilot.core.policy.rules import Policy
+from robonix_pilot.evaluation.dry_run import DryRobot, DryRun
+from robonix_pilot.journal.sqlite import SqliteJournal
+from robonix_pilot.model.factory import Models
+from robonix_pilot.planners.by_settings import goals_for, read_prompt_ahead
+from robonix_pilot.planners.choice import PlannerChoice
+from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
+from robonix_pilot.settings.schema import Settings
+from robonix_pilot.vision.scaler import Scaler
+
+
+class Results:
+    """One line of JSON for each run, so that a benchmark can go on where it was ended."""
+
+    def __init__(self, path, seconds):
+        self._path, self._end = Path(path), time.monotonic() + seconds
+        lines = self._path.read_text().splitlines() if self._path.exists() else []
+        self.rows = [json.loads(line) for line in lines]
+
+    def to_do(self, tasks):
+        for task in tasks:
+            if time.monotonic() < self._end and all(row["id"] != task["id"] for row in self.rows):
+                yield task
+
+    def add(self, row):
+        self.rows.append(row)
+        with self._path.open("a") as file:
+            print(json.dumps(row), file=file)
+        print(f"{row['score']:10} {row['instruction']!r:.110}\n{'':10} {row['said']!r:.150}")
+
+    def summary(self):
+        times = [row["first_call_s"] for row in self.rows if row.get("first_call_s")]
+        return {
+            "runs": len(self.rows),
+            "scores": Counter(row["score"] for row in self.rows),
+            "asked": sum(row.get("asked", False) for row in self.rows),
+            "verdicts": Counter(f"{row['score']}, {row['verdict']}" for row in self.rows),
+            "model_requests": Counter(row["requests"] for row in self.rows),
+            "median_calls": statistics.median([row["calls"] for row in self.rows] or [0]),
+            "first_call_s": times and [round(f(times), 1) for f in (statistics.median, max)],
+        }
+
+
+class CountedModel:
+    """Counts requests. With a folder, it gives the stored reply to a request that it has had."""
+
+    def __init__(self, server, folder):
+        self.requests = 0
+        self._server, self._folder = server, folder
+
+    async def complete(self, body):
+        self.requests += 1
+        name = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+        stored = Path(self._folder, f"{name}.json") if self._folder else None
+        if stored and stored.exists() and body["max_tokens"] > 1:
+            return json.loads(stored.read_text()), Usage()
+        choice, usage = await self._server.complete(body)
+        if stored:
+            stored.write_text(json.dumps(choice))
+        return choice, usage
+
+
+class Engine:
+    """Plan mode with the default settings. Nobody answers its questions."""
+
+    def __init__(self, offered, world):
+        self.world = world  # which answers the calls; each task has its own
+        self.robot = DryRobot(offered, lambda call: self.world.answer(call))
+        self.model = self.pilot = None
+
+    async def run(self, task, world):
+        self.world, self.model.requests, began = world, 0, time.monotonic()
+        ran = await DryRun(self.pilot, self.robot).run(task["instruction"])
+        reads = {one.contract_id for one in self.robot.offered if one.traits.read_only}
+        moves = [at for at, call in self.robot.sent if call.contract_id not in reads]
+        return {
+            "id": task["id"],
+            "instruction": task["instruction"],
+            "score": world.score(),
+            "verdict": ran.result.verdict,
+            "said": ran.question or ran.result.message or ran.result.final_text,
+            "asked": bool(ran.question),
+            "requests": self.model.requests,
+            "calls": len(moves),
+            "first_call_s": moves[0] - began if moves else None,
+        }
+
+
+@asynccontextmanager
+async def engine(options, world_file, offered, first_world):
+    vlm = {"vlm.upstream": options.url, "vlm.model": options.model, "vlm.mode": "plan"}
+    settings = Settings(world_file=str(world_file)).updated({**vlm, "vlm.images": "ask"})
+    (goals, policy), models = goals_for(settings, Policy()), Models(settings.vlm)
+    made = Engine(offered, first_world)
+    made.model = CountedModel(models.planner, options.replies)
+    mode = PlanMode([PlanModel(made.model, world=goals.world)], settings.turn)
+    with tempfile.TemporaryDirectory() as folder:
+        journal, planners = SqliteJournal(Path(folder), 10**9), PlannerChoice(mode, goals)
+        config = Config(settings.turn, settings.limits, settings.voice, "ask", policy)
+        made.pilot = Pilot(Ports(planners, made.robot, journal, Scaler(settings.camera)), config)
+        try:
+            await made.pilot.start()
+            if not options.no_warm_up:
+                await read_prompt_ahead(planners, made.pilot)
+            yield made
+        finally:
+            await asyncio.gather(made.pilot.close(), models.close())
+            journal.close()

@@ -1,0 +1,99 @@
+"""The workshop's problems 1 to 3 on PyRoboSim, over ROS, each from one sentence."""
+
+import contextlib
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import yaml
+from pyrobosim_msgs.srv import ResetWorld
+
+from robonix_pilot.client import Client
+from robonix_pilot.core.events import Finished, ModelCalled
+
+ROOT = Path(__file__).parents[2]
+sys.path.append(str(ROOT / "test"))
+
+from support.executor import until  # noqa: E402
+from support.process import Process  # noqa: E402
+from support.pyrobosim_world import World  # noqa: E402
+
+EXAMPLE = ROOT / "config" / "pyrobosim"
+SEEDS = 20
+# The sentence, where things must be, and what must be closed.
+PROBLEMS = {
+    1: ("Put the snacks on the dining room table.", {"snacks0": "table"}, []),
+    2: (
+        "Put all the waste in the dumpster, and close the dumpster.",
+        {"waste0": "dumpster", "waste1": "dumpster"},
+        ["dumpster"],
+    ),
+    3: (
+        "Bring bread and butter to the dining table, and leave the fridge and the pantry closed.",
+        {"bread0": "table", "butter0": "table"},
+        ["fridge", "pantry"],
+    ),
+}
+
+
+def write_world(source, path, seed):
+    """The seed decides which actions fail. The reset also gives it to the poses and the paths."""
+    world = yaml.safe_load(source.read_text().replace("$PWD", str(source.parent)))
+    chances = world["robots"][0].get("action_execution_options", {})
+    for number, action in enumerate(chances.values()):
+        action["rng_seed"] = 100 * seed + number
+    path.write_text(yaml.safe_dump(world))
+
+
+@contextlib.contextmanager
+def pilot_of(world, folder, options):
+    """As the manual starts it, but the simulator drives as fast as it can."""
+    for name in ("draft.yaml", "capabilities.yaml", "goals.yaml"):
+        text = (EXAMPLE / name).read_text()
+        (folder / name).write_text(text.replace("realtime_factor: 5}", "realtime_factor: 1000}"))
+    flags = [
+        *("--atlas", "embedded", "--capabilities-file", folder / "goals.yaml"),
+        *("--policy-file", EXAMPLE / "policy.yaml", "--world-file", EXAMPLE / "world.yaml"),
+        *("--vlm-upstream", options.url, "--vlm-model", options.model, "--vlm-mode", "plan"),
+        *("--turn-input-timeout-s", "0.1", "--state-dir", folder / "state"),
+        *("--ros-args", "-r", f"__ns:={world.namespace}"),
+    ]
+    with (
+        contextlib.closing(Process(*flags)) as pilot,
+        Client(pilot.wait_for_log(r"Ready: .*gRPC at (\S+),")[1]) as client,
+    ):
+        until(lambda: "read_robot_state" in [one.name for one in client.capabilities()])
+        yield client
+
+
+async def measure(options, results):
+    tasks = [{"id": [problem, seed]} for seed in range(SEEDS) for problem in PROBLEMS]
+    with tempfile.TemporaryDirectory() as name:
+        file = Path(name, "world.yaml")
+        write_world(options.data / "world1.yaml", file, 0)
+        with World(file) as world, pilot_of(world, Path(name), options) as pilot:
+            resetter = world.node.create_client(ResetWorld, "reset_world")
+            until(resetter.service_is_ready)
+            for task in results.to_do(tasks[: options.first]):
+                problem, seed = task["id"]
+                write_world(options.data / f"world{problem}.yaml", file, seed)
+                request = ResetWorld.Request(seed=seed)
+                until(world.on_spin_thread(lambda r=request: resetter.call_async(r)).done)
+                results.add(task | run(pilot, world, *PROBLEMS[problem]))
+
+
+def run(pilot, world, sentence, places, closed):
+    wanted = world.state().things | places
+    bodies = [one.body for one in pilot.submit(sentence, session_id=str(time.monotonic()))]
+    (result,) = [body.result for body in bodies if isinstance(body, Finished)]
+    state = world.state()
+    is_right = state.things == wanted and not any(state.is_open[name] for name in closed)
+    return {
+        "instruction": sentence,
+        "score": "right" if is_right else "not right",
+        "verdict": result.verdict,
+        "said": result.message or result.final_text,
+        "requests": sum(isinstance(body, ModelCalled) for body in bodies),
+        "calls": sum(record.call.name != "achieve" for record in result.calls),
+    }

@@ -1,0 +1,1 @@
+"""Goals: somebody says what shall be true, and a solver finds the steps."""
