@@ -11,7 +11,7 @@ import pytest
 from robonix_pilot.model.factory import Models
 from robonix_pilot.planners.plan.notation import Notation
 from robonix_pilot.planners.plan.planner import MIN_CONFIDENCE
-from robonix_pilot.planners.plan.questions import AGREEMENT, ORDER
+from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER
 from robonix_pilot.planners.plan.reader import Reader
 from robonix_pilot.settings.schema import Settings
 
@@ -28,6 +28,17 @@ LATER = ["then go to the office", "after that, dock", "and afterwards pick up th
 LATER += ["when you get there, turn left", "danach ins Büro", "然后去办公室"]
 NOW = ["go to the office", "no, go to the office", "go to the hall instead", "come back"]
 NOW += ["actually, the bedroom", "lieber ins Büro", "改去办公室"]
+COMMANDS = ["go to the office", "can you go to the kitchen?", "dock", "put the cup down"]
+COMMANDS += ["i want the red cup", "fahr ins Büro", "去厨房", "would you turn left"]
+GREETINGS = ["hello", "hi there", "thank you", "who are you", "guten Morgen", "你好", "merci"]
+QUESTIONS = [
+    "where are you",
+    "how full is the battery?",
+    "what do you see",
+    "wo bist du",
+    "你在哪里",
+]
+IMPOSSIBLE = ["make me a coffee", "hello, fly to the roof", "koch mir einen Tee", "给我唱首歌"]
 
 
 async def choose(question, text):
@@ -55,3 +66,15 @@ async def test_only_an_agreement_counts_as_one(reply):
 async def test_a_command_follows_the_running_one_only_if_it_says_so(command):
     word, _ = await choose(ORDER, command)
     assert word == ("Later" if command in LATER else "Now")
+
+
+@pytest.mark.parametrize("text", [*COMMANDS, *GREETINGS, *QUESTIONS])
+async def test_a_command_is_told_from_talk(text):
+    word, _ = await choose(INTENT, text)
+    assert word == ("Act" if text in COMMANDS else "Talk")
+
+
+@pytest.mark.parametrize("text", [*COMMANDS, *IMPOSSIBLE, *GREETINGS])
+async def test_only_a_greeting_counts_as_one(text):
+    word, _ = await choose(GREETING, text)
+    assert (word == "Greeting") is (text in GREETINGS)
