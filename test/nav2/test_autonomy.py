@@ -117,3 +117,23 @@ def test_a_draft_of_init_drives_it(rig, restart, tmp_path):
     (tmp_path / "draft.yaml").write_text(text := init.log[init.log.index("# Drafted") :])
     assert "needs_approval" not in text and "lifecycle" not in text
     assert restart(capabilities=tmp_path / "draft.yaml").call("spin", angle_deg=30).succeeded
+
+
+@pytest.mark.timeout(300)
+def test_it_searches_the_places_for_a_bag(rig, restart, tmp_path):
+    detector = tmp_path / "detector"
+    detector.write_text(f"#!/bin/sh\ncd {ROOT} && exec {sys.executable} -m benchmarks.nav2.camera")
+    detector.chmod(0o700)
+    looking = LOOKING.replace("DETECTOR", str(detector)).partition("      keep_looking")[0]
+    (tmp_path / "looking.yaml").write_text(looking)
+    places = "places: {home: {x: 0, y: 0, yaw_deg: 180}, study: {x: 1.5, y: 0, yaw_deg: 30}}"
+    (tmp_path / "places.yaml").write_text(places)
+    assert rig.do("go_to_pose", x=0, y=0, yaw_deg=180).detail
+    files = f"--world-file={NAV2}/world.yaml", f"--places-file={tmp_path}/places.yaml"
+    result = restart(*files, capabilities=tmp_path / "looking.yaml").run(goal="(found satchel)")
+    assert result.verdict == "achieved", result.message
+    assert [(one.call.name, one.state.value) for one in result.calls[1:]] == [
+        *[("locate", "failed")] * 2,
+        ("go_to_place", "succeeded"),
+        ("locate", "succeeded"),
+    ]

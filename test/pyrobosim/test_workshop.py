@@ -40,8 +40,8 @@ def world_of(problem):
 
 
 @contextlib.contextmanager
-def pilot_of(world, folder, *flags):
-    robot = ("--atlas", "embedded", "--capabilities-file", EXAMPLE / "capabilities.yaml")
+def pilot_of(world, folder, *flags, robot="capabilities.yaml"):
+    robot = ("--atlas", "embedded", "--capabilities-file", EXAMPLE / robot)
     model = ("--vlm-upstream", "http://127.0.0.1:9/v1", "--vlm-model", "never-asked")
     where = ("--state-dir", folder, "--ros-args", "-r", f"__ns:={world.namespace}")
     with (
@@ -119,3 +119,18 @@ def test_a_routine_solves_the_problem(tmp_path, problem):
         assert places.items() <= state.things.items(), result.message
         assert not any(state.is_open[name] for name in shut), result.message
     assert result.succeeded and state.battery > 0, result.message
+
+
+@pytest.mark.parametrize("problem", [2, 3])
+def test_a_written_goal_solves_the_problem(tmp_path, problem):
+    ((places, shut),) = GOALS[problem]
+    facts = {f"(all_at {thing.rstrip('01')} {place})" for thing, place in places.items()}
+    goal = f"(and {' '.join(sorted(facts))} {' '.join(f'(closed {name})' for name in shut)})"
+    files = ("--policy-file", EXAMPLE / "policy.yaml", "--world-file", EXAMPLE / "world.yaml")
+    with world_of(problem) as world, pilot_of(world, tmp_path, *files, robot="goals.yaml") as pilot:
+        wanted = world.state().things | places
+        result = pilot.run(goal=goal)
+        state = world.state()
+    print(f"\nproblem {problem}:", *(call.call for call in result.calls), sep="\n")
+    assert (result.verdict, state.things) == ("achieved", wanted), result.message
+    assert not any(state.is_open[name] for name in shut)

@@ -1,11 +1,14 @@
 """The doctor, beside a running pilot and the simulated robot."""
 
 import re
+from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
 pytest.importorskip("rclpy")
 
+from robonix_pilot.sim import SEEING_FILE, WORLD_FILE
 from support.process import Process
 from support.stack import CAMERA, ROBOT, Stack
 
@@ -43,3 +46,29 @@ def test_it_finds_what_is_there_and_what_is_not_and_moves_nothing(tmp_path):
     assert wanted | {"camera camera/image_raw"} <= named("ok", real), real.log
     missing = {f"capability {name}" for name in ("fly", "beep", "shout", "smell")}
     assert missing | {"camera nowhere", "model"} == named("FAIL", wrong), wrong.log
+
+
+def test_it_checks_a_world_against_the_robot_and_a_mistake_stops_the_start(tmp_path):
+    pytest.importorskip("cel_expr_python")
+    world = WORLD_FILE.read_text().replace("flat.pddl", str(WORLD_FILE.with_name("flat.pddl")))
+    (tmp_path / "field.yaml").write_text(world.replace(").objects", ").things"))
+    (tmp_path / "call.yaml").write_text(world.replace("{object: ", "{item: "))
+    with Stack(tmp_path) as stack, ExitStack() as exits:
+
+        def run(*command, world):
+            robot = ("--atlas", "embedded", "--capabilities-file", SEEING_FILE)
+            own = ("--world-file", world, "--state-dir", tmp_path / Path(world).stem)
+            where = ("--ros-args", "-r", f"__ns:={stack.namespace}")
+            return exits.enter_context(closing(Process(*command, *robot, *own, *where)))
+
+        sound, unread = (
+            run("doctor", world=WORLD_FILE),
+            run("doctor", world=tmp_path / "field.yaml"),
+        )
+        pilot = run(world=tmp_path / "call.yaml")
+        assert sound.wait() and unread.wait() and pilot.wait() == 2
+        assert stack.motions() == []
+    assert re.search(r"ok +facts +1 robot_at, 4 thing_at, 0 holding, 1 hand_empty", sound.log)
+    assert re.search(r"ok +solver", sound.log), sound.log
+    assert re.search(r"FAIL +facts .*field.yaml:\d+: facts.thing_at", unread.log, re.S), unread.log
+    assert re.search(r"call.yaml:\d+: pick has no argument 'item'", pilot.log), pilot.log

@@ -55,25 +55,24 @@ class Notation:
 
     def is_free_text(self, tool: str, argument: str) -> bool:
         schema = self._schemas[tool]["properties"].get(argument, {})
+        schema = schema.get("items", schema) if self.is_fact(tool) else schema
         return schema.get("type") == "string" and "enum" not in schema
 
     def is_fact(self, tool: str) -> bool:
         return self.facts is not None and tool in self.facts
 
-    def near_values(self, call: WrittenCall) -> dict[str, Any]:
+    def near_values(self, call: WrittenCall) -> dict[str, str]:
         """For each argument that is not in its enum, the one value that it may stand for.
 
         All the words of one must be in the other: "coke can" may be "coke", but not "oil can".
         """
         found = {}
         for name, said in call.arguments.items():
-            schema = self._schemas[call.name]["properties"].get(name, {})
-            known = schema.get("items", schema).get("enum", ())
-            meant = (
-                [_near(v, known) for v in said] if isinstance(said, list) else _near(said, known)
-            )
-            if meant != said:
-                found[name] = meant
+            known = self._schemas[call.name]["properties"].get(name, {}).get("enum", ())
+            if isinstance(said, str) and said not in known:
+                near = [value for value in known if isinstance(value, str) and _nests(said, value)]
+                if len(near) == 1:
+                    found[name] = near[0]
         return found
 
     def describe(self, tool: str) -> str:
@@ -133,7 +132,10 @@ class Notation:
 
     def _call_rule(self, tool: str) -> str:
         required, optional = self._parameters(tool)
-        values = (f"{_literal(_label(n, required))} {_value_rule(s)}" for n, s in required.items())
+        values = (
+            f"{_literal(_label(name, required))} {_value_rule(schema, strict=self.is_fact(tool))}"
+            for name, schema in required.items()
+        )
         rule = ' ", " '.join(values)
         if optional:
             named = " | ".join(f"{_literal(f'{n}=')} {_value_rule(s)}" for n, s in optional.items())
@@ -156,11 +158,17 @@ class Notation:
         return call, key.end()
 
 
-def _near(said: Any, known: Sequence[Any]) -> Any:
-    if not isinstance(said, str) or said in known:
-        return said
-    near = [value for value in known if isinstance(value, str) and _nests(said, value)]
-    return near[0] if len(near) == 1 else said
+def names_said(written: str, said: str) -> list[tuple[int, int]]:
+    """Where `written` has a name in quotes of which each word was said, perhaps with an ending."""
+    heard = _WORD.findall(said.casefold())
+    return [
+        (name.start() + 1, name.end() - 1)
+        for name in re.finditer(r'"(?:\\.|[^"\\])*"', written)
+        if all(
+            any(one.startswith(word) and len(one) <= len(word) + 2 for one in heard)
+            for word in _WORD.findall(name[0].casefold().replace("_", " "))
+        )
+    ]
 
 
 def _nests(one: str, other: str) -> bool:
@@ -181,16 +189,17 @@ def _described(name: str, schema: Mapping[str, Any]) -> str:
     return f"{name}: {about}" if about else name
 
 
-def _value_rule(schema: Mapping[str, Any]) -> str:
+def _value_rule(schema: Mapping[str, Any], *, strict: bool = False) -> str:
     kind = schema.get("type")
     if "enum" in schema:
         # It may also repeat what was said. Forced to choose, it would drive to some other room.
-        unknown = ["string"] if kind == "string" else []
+        # In a long list it would repeat too much, so there a forced choice counts as doubt instead.
+        unknown = ["string"] if kind == "string" and not strict else []
         return f"({' | '.join([*(_literal(_json(value)) for value in schema['enum']), *unknown])})"
     if "anyOf" in schema:
         return f"({' | '.join(map(_value_rule, schema['anyOf']))})"
     if kind == "array":
-        item = _value_rule(schema["items"])
+        item = _value_rule(schema["items"], strict=strict)
         return f'"[" {item} (", " {item})* "]"'
     if kind == "object":
         inner = schema.get("properties", {}).items()

@@ -13,7 +13,7 @@ from jsonschema.exceptions import best_match
 from robonix_pilot.core.chat import Fault, ModelError, Tool, Usage
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan import prompt
-from robonix_pilot.planners.plan.notation import CANNOT, THEN, Notation, WrittenCall
+from robonix_pilot.planners.plan.notation import CANNOT, THEN, Notation, WrittenCall, names_said
 from robonix_pilot.planners.plan.questions import Question
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 
@@ -24,6 +24,8 @@ _MAX_CAUSE_CHARS = 300
 _SURE_TO_DECLINE = 0.85
 _DECLINE_WEIGHT = 0.25
 _WORTH_ASKING = 0.3
+_SAID_WEIGHT = 20
+_FORCED = 0.001  # the model wanted to write something that the robot does not know
 
 
 class Completer(Protocol):
@@ -143,9 +145,10 @@ class Reader:
         ]
         # Nor does doubt about a required argument's name, where the grammar leaves no choice.
         labels = [span for call in calls for span in call.labels.values()]
-        is_goal = any(self._notation.is_fact(call.name) for call in calls)
-        measure = answer.weakest_choice if is_goal else answer.probability
-        confidence = measure([*free, *labels]) / weight
+        if any(self._notation.is_fact(call.name) for call in calls):
+            confidence = _goal_confidence(answer, said, [*free, *labels]) / weight
+        else:
+            confidence = answer.probability(without=[*free, *labels]) / weight
         if declines and confidence < _WORTH_ASKING:
             raise DeclinedError(_("I cannot do that."))
         for call in calls:
@@ -188,3 +191,11 @@ class Reader:
             return _Answer("" if cut else str(choice["message"]["content"] or ""), tokens)
         except (KeyError, TypeError, ValueError, AttributeError):
             raise ModelError("the server's answer has no message", Fault.TRANSIENT) from None
+
+
+def _goal_confidence(answer: _Answer, said: str, without: Sequence[tuple[int, int]]) -> float:
+    """Doubt about a name that was said is mostly about its spelling. Raises DeclinedError."""
+    if (weakest := answer.weakest_choice(without)) < _FORCED:
+        raise DeclinedError(_("I cannot do that."))
+    of_the_rest = answer.weakest_choice([*without, *names_said(answer.text, said)])
+    return min(of_the_rest, weakest * _SAID_WEIGHT)

@@ -1,5 +1,7 @@
 """Plan mode with a world. The model is scripted, so this is no evidence of how well it reads."""
 
+import math
+
 import pytest
 
 pytest.importorskip("cel_expr_python")
@@ -81,3 +83,34 @@ async def test_wishes_that_cannot_hold_together_come_in_their_order(tmp_path, wr
     async with planning(tmp_path, ScriptedWriter(written)) as b:
         result = await b.submit()
         assert goals_of(result) == goals and result.verdict == "achieved"
+
+
+class Doubting(ScriptedWriter):
+    """It gives the word "apple" this probability."""
+
+    def __init__(self, probability):
+        super().__init__(TWO)
+        self._logprob = math.log(probability)
+
+    async def complete(self, body):
+        choice, usage = await super().complete(body)
+        for token in choice["logprobs"]["content"]:
+            token["logprob"] = self._logprob if token["token"] == "apple" else 0
+        return choice, usage
+
+
+@pytest.mark.parametrize(
+    ("said", "probability", "first_call"),
+    [
+        ("2 apples", 0.2, "achieve"),
+        ("the fruit", 0.6, "achieve"),
+        ("the fruit", 0.2, "ask_user"),
+        ("the toy apple", 0.01, "ask_user"),
+        ("the cat", 1e-5, "decline"),
+    ],
+)
+async def test_doubt_counts_less_for_a_name_that_was_said(tmp_path, said, probability, first_call):
+    async with planning(tmp_path, Doubting(probability)) as b:
+        b.submit(f"put {said} and the coffee pot on the shelf")
+        planned = await b.until(lambda: b.bodies(events.Planned))
+        assert planned[0].calls[0].call.name == first_call
