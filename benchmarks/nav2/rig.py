@@ -46,7 +46,14 @@ _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.S
 class Rig:
     """Every method blocks. Times are of time.monotonic()."""
 
-    def __init__(self, folder: Path, exits: ExitStack, *, stock_timeouts: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        exits: ExitStack,
+        *,
+        stock_timeouts: bool = False,
+        server: type[ScriptedServer] = ScriptedServer,
+    ) -> None:
         self.folder = folder
         self.pose = Pose(0, 0, 0, "odom")
         self.poses_heard = 0
@@ -58,7 +65,7 @@ class Rig:
         self.nav2 = Nav2(folder, stock_timeouts=stock_timeouts)
         exits.callback(self.nav2.close)
         self.nav2.start()
-        self.model = exits.enter_context(ScriptedServer(_play_the_task))
+        self.model = exits.enter_context(server(_play_the_task))
         self._operator = Operator("/")
         exits.callback(self._operator.close)
         self.wait, self.node = self._operator.wait, self._operator.node

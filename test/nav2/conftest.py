@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from support.commands import ROOT
+from support.scripted import RecordingServer
 
 sys.path.append(str(ROOT))  # last, so that it hides no installed package
 
@@ -17,7 +18,7 @@ def running_rig(tmp_path_factory):
     from benchmarks.nav2.rig import Rig
 
     with ExitStack() as exits:
-        yield Rig(tmp_path_factory.mktemp("nav2"), exits)
+        yield Rig(tmp_path_factory.mktemp("nav2"), exits, server=RecordingServer)
 
 
 @pytest.fixture
