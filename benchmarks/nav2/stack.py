@@ -126,5 +126,5 @@ def _parameters(map_file: Path, stock_timeouts: bool) -> dict[str, Any]:
         of("bt_navigator").update(default_server_timeout=1000)
         of("amcl").update(transform_tolerance=3.0)
         for manager in _MANAGERS:
-            of(manager).update(bond_timeout=30.0)
+            of(manager).update(bond_timeout=0.0)
     return parameters
