@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.goals.runs import Results
 
 parser = argparse.ArgumentParser("python -m benchmarks.goals")
-parser.add_argument("name", choices=["long_tasks", "saycan", "workshop"])
-parser.add_argument("data", type=Path, help="the data set's file, or the folder of the worlds")
+parser.add_argument("name", choices=["long_tasks", "plansys2", "saycan", "workshop"])
+parser.add_argument("data", type=Path, help="the data set's file, or its folder")
 parser.add_argument("--results", required=True, help="runs that this file has are not repeated")
 parser.add_argument("--url", default="http://127.0.0.1:8080/v1", help="of `model serve`")
 parser.add_argument("--model", default="SmolLM3-3B")

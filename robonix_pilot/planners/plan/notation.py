@@ -162,7 +162,7 @@ def names_said(written: str, said: str) -> list[tuple[int, int]]:
     """Where `written` has a name in quotes of which each word was said, perhaps with an ending."""
     heard = _WORD.findall(said.casefold())
     return [
-        (name.start() + 1, name.end() - 1)
+        (name.start() + 1, name.end())
         for name in re.finditer(r'"(?:\\.|[^"\\])*"', written)
         if all(
             any(one.startswith(word) and len(one) <= len(word) + 2 for one in heard)

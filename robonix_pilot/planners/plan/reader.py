@@ -195,7 +195,7 @@ class Reader:
 
 def _goal_confidence(answer: _Answer, said: str, without: Sequence[tuple[int, int]]) -> float:
     """Doubt about a name that was said is mostly about its spelling. Raises DeclinedError."""
-    if (weakest := answer.weakest_choice(without)) < _FORCED:
-        raise DeclinedError(_("I cannot do that."))
     of_the_rest = answer.weakest_choice([*without, *names_said(answer.text, said)])
-    return min(of_the_rest, weakest * _SAID_WEIGHT)
+    if of_the_rest < _FORCED:
+        raise DeclinedError(_("I cannot do that."))
+    return min(of_the_rest, answer.weakest_choice(without) * _SAID_WEIGHT)
