@@ -225,21 +225,22 @@ class Conditions:
 
     def query(self, text: str) -> Query:
         """Raises ConditionError."""
-        clause = self._expression(cel_text.on_one_line(text), (), "")
+        clause = self._expression(cel_text.on_one_line(text), (), "", "world")
         return Query(clause.reads, clause._program)
 
     def _clause(self, text: str, variables: Collection[str], message: str) -> Clause:
-        clause = self._expression(text, variables, message)
+        clause = self._expression(text, variables, message, "policy")
         if (kind := clause._program.return_type().name().lower()) not in ("bool", "dyn"):
             raise ConditionError(f"a condition must be true or false, and this is of type {kind}")
         return clause
 
-    def _expression(self, text: str, variables: Collection[str], message: str) -> Clause:
+    def _expression(self, text: str, variables: Collection[str], message: str, file: str) -> Clause:
         bare = cel_text.without_strings(text)
         paths = tuple(tuple(found.replace(" ", "").split(".")) for found in _PATH.findall(bare))
         zones = [name for _, name in _ZONE.findall(text)]
-        _check_known("state", [p[1] for p in paths if p[0] == "state" and p[1:]], self._readings)
-        _check_known("zone", zones, self._zones)
+        read = [path[1] for path in paths if path[0] == "state" and path[1:]]
+        _check_known(f"the {file} file has no state", read, self._readings)
+        _check_known("the policy file has no zone", zones, self._zones)
         for name, *_ in paths:
             if name != "state" and name not in variables:
                 raise ConditionError(f"`{name}` belongs to {_BELONGS_TO[name]}")
@@ -338,10 +339,10 @@ def _with_doubles(value: Any) -> Any:
     return float(value) if type(value) is int else value
 
 
-def _check_known(kind: str, names: Collection[str], known: Collection[str]) -> None:
+def _check_known(lack: str, names: Collection[str], known: Collection[str]) -> None:
     for name in sorted(set(names) - set(known)):
         close = difflib.get_close_matches(name, list(known))
         advice = (
             f"did you mean '{close[0]}'?" if close else f"there are: {', '.join(known) or 'none'}"
         )
-        raise ConditionError(f"the policy file has no {kind} '{name:.60}'; {advice}")
+        raise ConditionError(f"{lack} '{name:.60}'; {advice}")

@@ -96,7 +96,9 @@ class Judge:
         steps, goals = self._calls.steps, self._calls.goals
         latest = steps[claim.first_step :]
         pursued = [step for step in latest if step in goals and step.cause is not Cause.WITHDRAWN]
-        if not pursued or any(s.acts and s.began and not is_for_a_goal(s) for s in latest):
+        if not pursued or any(
+            s.has_side_effects and s.began and not is_for_a_goal(s) for s in latest
+        ):
             return None
         if failure := first_unresolved(steps, claim.first_step):
             return of_failure(failure)

@@ -23,7 +23,7 @@ from robonix_pilot.planners.goals.pddl.formulas import (
 )
 from robonix_pilot.planners.goals.pddl.syntax import PddlError, parse, written
 from robonix_pilot.planners.goals.planner import GoalPlanner
-from robonix_pilot.planners.goals.search import lost_things, speaks_of_all
+from robonix_pilot.planners.goals.search import lost_things, ranges_over_things
 from robonix_pilot.planners.goals.solver import Solver
 from robonix_pilot.planners.goals.wording import describe
 from robonix_pilot.planners.goals.world import World
@@ -100,7 +100,9 @@ class WorldGoal:
         lost = lost_things(search, domain, scene)
         named = Observer(self.world, self.tools).names_in(self.formula, scene)
         is_named = any(name in lost for name, _ in named)
-        return is_named or (bool(lost) and speaks_of_all(search, domain, self.formula))
+        return is_named or (
+            bool(lost) and ranges_over_things(search, domain, self.formula, for_all=True)
+        )
 
     def _grounder(self, readings: Readings) -> Grounder:
         observer = Observer(self.world, self.tools)

@@ -24,7 +24,8 @@ from robonix_pilot.planners.goals.grounding import Grounder, Operator, State
 from robonix_pilot.planners.goals.observer import Observer
 from robonix_pilot.planners.goals.pddl.formulas import FALSE, Formula, conjuncts
 from robonix_pilot.planners.goals.problem import Problem
-from robonix_pilot.planners.goals.search import Searcher, speaks_of_all
+from robonix_pilot.planners.goals.scene import Scene
+from robonix_pilot.planners.goals.search import Searcher
 from robonix_pilot.planners.goals.solver import Solver
 from robonix_pilot.planners.goals.steps import UsableSteps
 from robonix_pilot.planners.goals.wording import clause, describe, step_words
@@ -74,14 +75,10 @@ class GoalPlanner(Planner):
         if decision := await self._search(self._sought(grounder), now):
             return decision
         if grounder.holds(self._goal, {}):
-            return Done(
-                f"Nothing needs to be done. {self._words}" if self._dry_run else self._words
-            )
+            return Done(f"It takes no step: {self._words}" if self._dry_run else self._words)
         if await self._find_plan(grounder.formula(self._goal, {}), now):
             return self._next_step(now)
-        # What the plan lacks may be a thing that the goal does not name, such as a key.
-        everything = self._searcher.everything(grounder.scene) if self._searcher else []
-        if not self._not_found(grounder) and (decision := await self._search(everything, now)):
+        if decision := await self._search(await self._might_help(now), now):
             return decision
         return Declined(await self._why_no_plan(now))
 
@@ -103,7 +100,9 @@ class GoalPlanner(Planner):
             scene = self._searcher.with_memory(scene)
         observer.check_never(scene)
         observer.check_names(self._goal, scene)
-        scene = observer.with_names(scene, observer.names_in(self._goal, scene))
+        return self._grounder(observer.with_names(scene, observer.names_in(self._goal, scene)))
+
+    def _grounder(self, scene: Scene) -> Grounder:
         return Grounder(self._world.domain, scene, [rule.condition for rule in self._world.never])
 
     def _not_found(self, grounder: Grounder) -> list[str]:
@@ -113,10 +112,22 @@ class GoalPlanner(Planner):
         return [name for name in dict.fromkeys(named) if name in lost]
 
     def _sought(self, grounder: Grounder) -> list[str]:
-        search = self._world.search
-        if search and self._searcher and speaks_of_all(search, self._world.domain, self._goal):
+        if self._searcher and self._searcher.ranges_over_things(self._goal, for_all=True):
             return self._searcher.everything(grounder.scene)
         return self._not_found(grounder)
+
+    async def _might_help(self, now: _Moment) -> list[str]:
+        """With no plan: things to look for that the goal does not name, such as a key."""
+        searcher, scene = self._searcher, now.grounder.scene
+        if searcher is None or self._not_found(now.grounder):
+            return []
+        if searcher.ranges_over_things(self._goal, for_all=False):
+            return searcher.everything(scene)
+        hoped = self._grounder(searcher.at_best(scene))
+        problem = Problem(hoped, hoped.formula(self._goal, {}))
+        lost = searcher.lost(scene)
+        helps = lost and await self._solve(problem, await self._steps.all(hoped, now.turn))
+        return lost if helps else []
 
     async def _search(self, things: Sequence[str], now: _Moment) -> PlanResult | None:
         """None if there is no place left to look at."""

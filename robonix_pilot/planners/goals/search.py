@@ -26,12 +26,12 @@ def lost_things(search: Search, domain: Domain, scene: Scene) -> list[str]:
     return [thing for thing in scene.objects[search.thing.kind] if thing not in placed]
 
 
-def speaks_of_all(search: Search, domain: Domain, goal: Formula) -> bool:
-    """Then no place can be left out of the search."""
+def ranges_over_things(search: Search, domain: Domain, goal: Formula, *, for_all: bool) -> bool:
+    """Whether it speaks of all things, or of some thing."""
     return any(
         domain.overlap(parameter.kind, search.thing.kind)
         for part in domain.unfolded(goal)
-        if isinstance(part, Quantified) and part.for_all
+        if isinstance(part, Quantified) and part.for_all == for_all
         for parameter in part.parameters
     )
 
@@ -65,6 +65,9 @@ class Searcher:
             self._looks.update({(ANYTHING, place): LOOKS for place in visible})
         return replace(scene, facts=scene.facts | kept)
 
+    def ranges_over_things(self, goal: Formula, *, for_all: bool) -> bool:
+        return ranges_over_things(self._search, self._domain, goal, for_all=for_all)
+
     def lost(self, scene: Scene) -> list[str]:
         return lost_things(self._search, self._domain, scene)
 
@@ -72,6 +75,12 @@ class Searcher:
         """All that a search could turn up."""
         is_open = self._observer.is_open(self._search.thing.kind) and not self._looks_by_name
         return [*self.lost(scene), *[ANYTHING] * is_open]
+
+    def at_best(self, scene: Scene) -> Scene:
+        """With each lost thing at every place."""
+        search, places = self._search, scene.objects[self._search.place.kind]
+        hoped = {Atom(search.fact, (thing, one)) for thing in self.lost(scene) for one in places}
+        return replace(scene, facts=scene.facts | hoped)
 
     def next_look(self, things: Sequence[str], grounder: Grounder) -> tuple[str, str] | None:
         """A thing and a place, for a look from where the robot is."""

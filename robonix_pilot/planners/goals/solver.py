@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from robonix_pilot.children import Child
@@ -41,7 +42,7 @@ class Solver:
         """With no command it is Fast Downward. Raises ConfigError."""
         self._timeout_s = timeout_s
         try:
-            self._command = shlex.split(command) or _fast_downward()
+            self._command = [_anchored(word) for word in shlex.split(command)] or _fast_downward()
         except ValueError as error:
             raise ConfigError(f"solver is no command line: {str(error).lower()}") from None
 
@@ -99,6 +100,14 @@ class Solver:
         for placeholder, name in _FILES.items():
             words = [word.replace(placeholder, name) for word in words]
         return [str(Path(shutil.which(program) or program).absolute()), *words]
+
+
+def _anchored(word: str) -> str:
+    """The solver runs in a folder of its own, where a relative path would lead nowhere."""
+    with suppress(OSError):
+        if Path(word).is_file():
+            return str(Path(word).absolute())
+    return word
 
 
 def has_fast_downward() -> bool:

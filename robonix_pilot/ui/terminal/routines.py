@@ -14,6 +14,8 @@ from robonix_pilot.ui.terminal.finding import PilotAddress
 from robonix_pilot.ui.terminal.output import make_console
 from robonix_pilot.ui.wording import brief, printable
 
+_SAVED_TOOLS = (builtin_tools.ACHIEVE.contract_id, builtin_tools.WAIT.contract_id)
+
 
 async def manage(target: PilotAddress, action: str, words: list[str]) -> Exit:
     async with target.client() as client:
@@ -62,13 +64,16 @@ def program_of(task: TaskRecord) -> str:
     """The calls that succeeded, in order. Raises PilotError."""
     if not task.finished or task.error is not ErrorCode.NONE:
         raise PilotError(f"the task {task.task_id} did not go well, so it cannot be saved")
-    calls = [record.call for record in task.calls if record.state is CallState.SUCCEEDED]
+    done = [record for record in task.calls if record.state is CallState.SUCCEEDED]
+    # A goal's steps were right only for the state of that moment, so the goal itself is kept.
+    goals = [one for one in done if one.call.contract_id == builtin_tools.ACHIEVE.contract_id]
+    calls = [r.call for r in done if not any(g.started < r.started <= g.finished for g in goals)]
     if programs := [call for call in calls if call.name == builtin_tools.RUN_PROGRAM.contract_id]:
         return "\n".join(call.arguments["code"] for call in programs)
     lines = [
         f"{call.name}({', '.join(f'{k}={v!r}' for k, v in call.arguments.items())})"
         for call in calls
-        if "/" in call.contract_id or call.name == builtin_tools.WAIT.contract_id
+        if "/" in call.contract_id or call.name in _SAVED_TOOLS
     ]
     if not lines:
         raise PilotError(f"the task {task.task_id} made no call that could be saved")

@@ -6,11 +6,14 @@ import pytest
 
 pytest.importorskip("cel_expr_python")
 
+from robonix_pilot.client import AsyncClient
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
+from robonix_pilot.ui.terminal.routines import program_of
 from support.engine import bench, call
-from support.house import AT, house, house_bench, made_house
+from support.house import AT, WorldRobot, house, house_bench, loaded, made_house
+from support.terminal import pilot_in
 
 APPLE_IN_FRIDGE = "(thing_at apple fridge)"
 APPLE_ON_SHELF = "(thing_at apple shelf)"
@@ -292,6 +295,15 @@ async def test_a_thing_that_is_nowhere_is_reported_after_one_round(tmp_path):
         assert len(b.robot.steps) == 6 + 3
 
 
+async def test_a_search_begins_only_if_a_find_could_help(tmp_path):
+    async with house_bench(tmp_path, more=house.SEARCH, home=made_house(hidden=True)) as b:
+        assert "no plan" in (await b.submit("", goal="(running shelf)")).message
+        assert b.robot.steps == []
+        b.house.robot = "shelf"
+        result = await b.submit("", goal="(exists (?t - thing) (holding ?t))")
+        assert result.verdict == "achieved" and b.house.holding
+
+
 async def test_a_goal_that_is_out_of_sight_at_its_end_is_unverified(tmp_path):
     async with house_bench(tmp_path, more=house.SEARCH, home=made_house(hidden=True)) as b:
         result = await b.submit("", goal=f"(and {APPLE_ON_SHELF} (robot_at counter))")
@@ -305,3 +317,15 @@ async def test_text_in_a_result_chooses_no_step(tmp_path):
         goal = json.dumps("x) (running dishwasher")
         result = await b.submit("", goal=f"(and (thing_at ünï_杯 shelf) (holding {goal}))")
         assert result.verdict == "achieved" and b.house.at["Ünï 杯"] == "shelf" and not b.house.on
+
+
+async def test_a_client_gives_a_goal_and_saving_the_task_keeps_the_goal(tmp_path):
+    robot = WorldRobot(made_house(), house.capabilities())
+    parts = loaded(tmp_path, house.WORLD_FILE)
+    async with pilot_in(tmp_path, robot=robot, **parts) as b, AsyncClient(b.address) as client:
+        assert "needs a goal" in (await client.run("go", dry_run=True)).message
+        assert (await client.run(goal=APPLE_ON_SHELF, dry_run=True)).verdict == "answered"
+        result = await client.run(goal=APPLE_ON_SHELF)
+        assert result.verdict == "achieved" and robot.steps == TO_THE_SHELF
+        await b.journal.sync()
+        assert program_of(await client.task(result.task_id)) == f"achieve(goal={APPLE_ON_SHELF!r})"

@@ -7,6 +7,7 @@ import pytest
 pytest.importorskip("cel_expr_python")
 
 from robonix_pilot.core import events
+from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
 from robonix_pilot.settings.turn import TurnSettings
@@ -114,3 +115,14 @@ async def test_doubt_counts_less_for_a_name_that_was_said(tmp_path, said, probab
         b.submit(f"put {said} and the coffee pot on the shelf")
         planned = await b.until(lambda: b.bodies(events.Planned))
         assert planned[0].calls[0].call.name == first_call
+
+
+async def test_a_new_instruction_replaces_a_goal_that_is_under_way(tmp_path):
+    async with planning(tmp_path, ScriptedWriter(TWO, 'holding("apple")', "Now")) as b:
+        b.robot.slow.add("go_to")
+        b.submit("put the apple and the coffee pot on the shelf")
+        await b.reaches("go_to", CallState.RUNNING)
+        b.robot.slow.clear()
+        result = await b.submit("no, just hold the apple")
+        assert result.verdict == "achieved", result.message
+        assert b.robot.cancels == [["go_to"]] and b.house.holding == "apple"
