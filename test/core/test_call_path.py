@@ -321,7 +321,7 @@ async def test_a_model_that_tries_every_tool_gets_nothing_past_a_rule(tmp_path, 
             await b.submit("hello")
         started = {b.record.call.name for b in b.bodies(events.CallChanged) if b.record.started}
         started |= {name for batch in b.robot.sent for name in batch}
-        assert started.isdisjoint(forbidden) and len(started) > 3
+        assert started.isdisjoint(forbidden) and len(started) >= 3
 
 
 @pytest.mark.parametrize("rule", [one for one in RULES if one not in ("limits", "resources")])

@@ -18,10 +18,10 @@ SCENE = "robonix/system/scene/get_robot_context"
 
 
 @asynccontextmanager
-async def piloted(folder, robonix, policy=None):
+async def piloted(folder, robonix, **parts):
     async with (
         joined(robonix) as deployment,
-        bench(folder, robot=deployment.executor, deployment=deployment.context, policy=policy) as b,
+        bench(folder, robot=deployment.executor, deployment=deployment.context, **parts) as b,
     ):
         yield b
 
@@ -110,6 +110,6 @@ async def test_nothing_raises_without_atlas(tmp_path):
 async def test_the_policy_holds_for_the_pilots_own_calls(tmp_path, rule):
     async with running("b") as robonix:
         robonix.offer("robonix/service/memory/search", {"data": "private"})
-        async with piloted(tmp_path, robonix, Policy([Rule("*/memory/*", **rule)])) as b:
+        async with piloted(tmp_path, robonix, policy=Policy([Rule("*/memory/*", **rule)])) as b:
             assert "private" not in await told(b, "find the cup")
         assert robonix.called == []

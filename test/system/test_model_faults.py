@@ -32,7 +32,7 @@ def test_no_bad_reply_moves_the_robot_or_counts_as_done(stack):
     broken = Raw(whole, event({"error": {"code": 502}}), DONE)
     stack.play(Say(DRIVE, Cut()), Say(DRIVE, finish="length"), broken, Say(reasoning="Hm."))
     result = stack.probe.run("go to the kitchen", session_id="cut")
-    assert (result.final_text, stack.motions()) == ("The spare answers.", [])
+    assert (result.error_code, stack.motions()) == (result.GOAL_NOT_MET, [])
     assert len(stack.model.requests) == 4
 
 

@@ -91,16 +91,14 @@ async def test_a_closed_connection_stops_its_task(tmp_path, how):
     }
     async with pilot_in(tmp_path, call("move")) as b, Command(tmp_path, "mcp") as server:
         b.robot.slow.add("move")
-        for message in (
-            {"id": 1, "method": "initialize", "params": hello},
-            {"method": "notifications/initialized"},
-            {
-                "id": 2,
-                "method": "tools/call",
-                "params": {"name": "run_task", "arguments": {"text": "go"}},
-            },
-        ):
+
+        def send(**message):
             server.type(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
+
+        send(id=1, method="initialize", params=hello)
+        await server.shows("serverInfo")
+        send(method="notifications/initialized")
+        send(id=2, method="tools/call", params={"name": "run_task", "arguments": {"text": "go"}})
         await b.reaches("move", CallState.RUNNING)
         server.end_input() if how == "end_input" else getattr(server.process, how)()
         await b.until(lambda: b.pilot.status().state is State.STOPPED)

@@ -19,7 +19,7 @@ from robonix_pilot.ros.node.markers.scene import BLUE, GREEN, GREY, RED, read_pl
 from robonix_pilot.sim.flat import ROOMS
 from support.stack import Stack
 
-CONFIG = Path(__file__).parents[2] / "config"
+CONFIG = Path(__file__).parents[3] / "config"
 
 
 class Viewer:

@@ -10,6 +10,7 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.tasks import ErrorCode, Source, State, TaskResult, Wait
 from robonix_pilot.ros.node import convert
 from robonix_pilot.ros.node.events import EventRelay
+from robonix_pilot.settings.schema import LimitSettings
 from support.engine import bench, call
 
 
@@ -64,5 +65,5 @@ async def test_any_text_of_a_user_a_scripted_model_or_a_robot_survives_the_wire(
 
 
 def test_a_task_with_no_session_and_an_unknown_source_is_still_a_task():
-    task = convert.to_task(msg.Task(text="go", source=77, audio_data=b"\x01\x02"))
+    task = convert.to_task(msg.Task(text="go", source=77, audio_data=b"\x01\x02"), LimitSettings())
     assert (task.session_id, task.source, task.audio) == ("default", Source.API, b"\x01\x02")

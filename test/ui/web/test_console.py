@@ -152,7 +152,7 @@ def test_forms_places_sightings_and_routines(page):
         for box, value in zip(page.locator("#call-form input").all(), values.values(), strict=True):
             box.fill(value)
         page.locator("#call-form button").click()
-        expect(page.locator(".task").last).to_contain_text(re.compile(f"{name}.*done"))
+        expect(page.locator(".task").last).to_contain_text(re.compile(f"{name}.*Done"))
     press(page, "Map")
     expect(page.locator("#drawing image, .robot, .zone, .sighting")).to_have_count(4)
     press(page, "Rename spot")
@@ -171,7 +171,7 @@ def test_forms_places_sightings_and_routines(page):
     press(page, "Routines")
     page.locator("#routine-list summary").click()
     press(page, "Run")
-    expect(page.locator(".task").last).to_contain_text(re.compile("get_battery.*done"))
+    expect(page.locator(".task").last).to_contain_text(re.compile("get_battery.*Done"))
 
 
 def test_speech_goes_to_the_pilot(page):
