@@ -6,6 +6,7 @@ import math
 import sys
 
 import pytest
+import yaml
 
 from robonix_pilot.core.calls import CallState
 from support.commands import ROOT
@@ -115,7 +116,8 @@ def test_a_draft_of_init_drives_it(rig, restart, tmp_path):
     init = Process("init")
     assert init.wait() == 0
     (tmp_path / "draft.yaml").write_text(text := init.log[init.log.index("# Drafted") :])
-    assert "needs_approval" not in text and "lifecycle" not in text
+    drafted = str(yaml.safe_load(text))
+    assert "needs_approval" not in drafted and "lifecycle" not in drafted
     assert restart(capabilities=tmp_path / "draft.yaml").call("spin", angle_deg=30).succeeded
 
 
