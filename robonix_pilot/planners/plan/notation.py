@@ -61,6 +61,18 @@ class Notation:
     def is_fact(self, tool: str) -> bool:
         return self.facts is not None and tool in self.facts
 
+    def with_full_names(self, call: WrittenCall) -> dict[str, Any]:
+        """The arguments of a fact, in which a name may stand by its last word alone."""
+        found = {}
+        for name, value in call.arguments.items():
+            schema = self._schemas[call.name]["properties"].get(name, {})
+            full = _short_names(schema.get("items", schema).get("enum", ()))
+            if isinstance(value, list):
+                found[name] = [full.get(str(one), one) for one in value]
+            else:
+                found[name] = full.get(str(value), value)
+        return found
+
     def near_values(self, call: WrittenCall) -> dict[str, str]:
         """For each argument that is not in its enum, the one value that it may stand for.
 
@@ -108,7 +120,8 @@ class Notation:
 
     def grammar(self, said: Sequence[str], tools: Sequence[str]) -> str:
         """In GBNF. A text argument can only be a run of words that were said, or a constant."""
-        calls = [_literal(f"{CANNOT}()") if t == CANNOT else self._call_rule(t) for t in tools]
+        heard = " ".join(said).casefold()
+        calls = [_literal(f"{t}()") if t == CANNOT else self._call_rule(t, heard) for t in tools]
         words = [list(_word_rules(f"w{number}-", text)) for number, text in enumerate(said)]
         rules = dict(rule for rules in words for rule in rules)
         texts = [*rules, *(_literal(_json(value)[1:-1]) for value in sorted(self._constants))]
@@ -130,10 +143,11 @@ class Notation:
             {name: inner for name, inner in properties.items() if name not in required},
         )
 
-    def _call_rule(self, tool: str) -> str:
+    def _call_rule(self, tool: str, heard: str) -> str:
         required, optional = self._parameters(tool)
         values = (
-            f"{_literal(_label(name, required))} {_value_rule(schema, strict=self.is_fact(tool))}"
+            f"{_literal(_label(name, required))} "
+            + (_name_rule(schema, heard) if self.is_fact(tool) else _value_rule(schema))
             for name, schema in required.items()
         )
         rule = ' ", " '.join(values)
@@ -189,17 +203,37 @@ def _described(name: str, schema: Mapping[str, Any]) -> str:
     return f"{name}: {about}" if about else name
 
 
-def _value_rule(schema: Mapping[str, Any], *, strict: bool = False) -> str:
+def _short_names(names: Sequence[str]) -> dict[str, str]:
+    """By its last word, if no other name has that in it: the only ball is the green ball."""
+    last = {re.split(r"[ _]", name)[-1].casefold(): name for name in names}
+    return {
+        word: name
+        for word, name in last.items()
+        if word.isalpha() and word != name and sum(word in one.casefold() for one in names) == 1
+    }
+
+
+def _name_rule(schema: Mapping[str, Any], heard: str) -> str:
+    """Only known names: in a long list, a model would copy the speaker's words too readily."""
+    if "items" in schema:
+        item = _name_rule(schema["items"], heard)
+        return f'"[" {item} (", " {item})* "]"'
+    if "enum" not in schema:
+        return "string"
+    names = [*schema["enum"], *(word for word in _short_names(schema["enum"]) if word in heard)]
+    return f"({' | '.join(_literal(_json(name)) for name in names)})"
+
+
+def _value_rule(schema: Mapping[str, Any]) -> str:
     kind = schema.get("type")
     if "enum" in schema:
         # It may also repeat what was said. Forced to choose, it would drive to some other room.
-        # In a long list it would repeat too much, so there a forced choice counts as doubt instead.
-        unknown = ["string"] if kind == "string" and not strict else []
+        unknown = ["string"] if kind == "string" else []
         return f"({' | '.join([*(_literal(_json(value)) for value in schema['enum']), *unknown])})"
     if "anyOf" in schema:
         return f"({' | '.join(map(_value_rule, schema['anyOf']))})"
     if kind == "array":
-        item = _value_rule(schema["items"], strict=strict)
+        item = _value_rule(schema["items"])
         return f'"[" {item} (", " {item})* "]"'
     if kind == "object":
         inner = schema.get("properties", {}).items()

@@ -24,7 +24,7 @@ _MAX_CAUSE_CHARS = 300
 _SURE_TO_DECLINE = 0.85
 _DECLINE_WEIGHT = 0.25
 _WORTH_ASKING = 0.3
-_SAID_WEIGHT = 20
+_SAID_WEIGHT = 50
 _FORCED = 0.001  # the model wanted to write something that the robot does not know
 
 
@@ -152,6 +152,8 @@ class Reader:
         if declines and confidence < _WORTH_ASKING:
             raise DeclinedError(_("I cannot do that."))
         for call in calls:
+            if self._notation.is_fact(call.name):
+                call.arguments.update(self._notation.with_full_names(call))
             if near := self._notation.near_values(call):
                 call.arguments.update(near)
                 confidence = 0.0  # "the guest bedroom" may not be the bedroom, so a person decides

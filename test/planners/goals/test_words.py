@@ -106,7 +106,7 @@ class Doubting(ScriptedWriter):
         ("2 apples", 0.2, "achieve"),
         ("the fruit", 0.6, "achieve"),
         ("the fruit", 0.2, "ask_user"),
-        ("the toy apple", 0.01, "ask_user"),
+        ("the toy apple", 0.005, "ask_user"),
         ("the cat", 1e-5, "decline"),
     ],
 )
@@ -126,3 +126,16 @@ async def test_a_new_instruction_replaces_a_goal_that_is_under_way(tmp_path):
         result = await b.submit("no, just hold the apple")
         assert result.verdict == "achieved", result.message
         assert b.robot.cancels == [["go_to"]] and b.house.holding == "apple"
+
+
+async def test_a_name_can_be_said_by_a_last_word_that_no_other_name_has(tmp_path):
+    writer = ScriptedWriter('thing_at(["pot"], place="shelf")')
+    async with planning(tmp_path, writer) as b:
+        result = await b.submit("put the pot by the glass and the cake")
+        assert goals_of(result) == ["(thing_at coffee_pot shelf)"]
+    allowed = [
+        word
+        for word in ("pot", "glass", "cake", "fork")
+        if f'\\"{word}\\"' in writer.bodies[0]["grammar"]
+    ]
+    assert allowed == ["pot"]
