@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 from pyrobosim_msgs.srv import ResetWorld
 
+from benchmarks.goals.stored_replies import storing
 from robonix_pilot.client import Client
 from robonix_pilot.core.events import Finished, ModelCalled
 
@@ -47,7 +48,7 @@ def write_world(source, path, seed):
 
 
 @contextlib.contextmanager
-def pilot_of(world, folder, options):
+def pilot_of(world, folder, url, model):
     """As the manual starts it, but the simulator drives as fast as it can."""
     for name in ("draft.yaml", "capabilities.yaml", "goals.yaml"):
         text = (EXAMPLE / name).read_text()
@@ -55,7 +56,7 @@ def pilot_of(world, folder, options):
     flags = [
         *("--atlas", "embedded", "--capabilities-file", folder / "goals.yaml"),
         *("--policy-file", EXAMPLE / "policy.yaml", "--world-file", EXAMPLE / "world.yaml"),
-        *("--vlm-upstream", options.url, "--vlm-model", options.model, "--vlm-mode", "plan"),
+        *("--vlm-upstream", url, "--vlm-model", model, "--vlm-mode", "plan"),
         *("--turn-input-timeout-s", "0.1", "--state-dir", folder / "state"),
         *("--ros-args", "-r", f"__ns:={world.namespace}"),
     ]
@@ -69,10 +70,10 @@ def pilot_of(world, folder, options):
 
 async def measure(options, results):
     tasks = [{"id": [problem, seed]} for seed in range(SEEDS) for problem in PROBLEMS]
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, storing(options.url, options.replies) as url:
         file = Path(name, "world.yaml")
         write_world(options.data / "world1.yaml", file, 0)
-        with World(file) as world, pilot_of(world, Path(name), options) as pilot:
+        with World(file) as world, pilot_of(world, Path(name), url, options.model) as pilot:
             resetter = world.node.create_client(ResetWorld, "reset_world")
             until(resetter.service_is_ready)
             for task in results.to_do(tasks[: options.first]):

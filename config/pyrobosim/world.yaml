@@ -10,7 +10,7 @@ facts:
   all_at:
     description: All the kind is on or in the place.
     examples:
-      - {instruction: bring the soda to the desk, arguments: {kind: soda, place: desk}}
+      - {instruction: bring the soda to the dining table, arguments: {kind: soda, place: table}}
       - {instruction: the bread belongs in the fridge, arguments: {kind: bread, place: fridge}}
   closed:
     description: The spot is closed.

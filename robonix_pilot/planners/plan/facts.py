@@ -53,6 +53,8 @@ class FactTools:
     def replaced(self, tools: Sequence[Tool]) -> set[str]:
         """The capabilities that a goal can stand for, and those that are only there to be read."""
         world, signs = self._world, set(self._literals.values())
+        for name in world.meanings.keys() & world.domain.derived.keys():
+            signs |= {(one, True) for one in world.domain.used_by(world.domain.derived[name].body)}
         found = [
             world.calls[name].tool_among(tools)
             for name, action in world.domain.actions.items()

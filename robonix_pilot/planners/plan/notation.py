@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.model.schemas import simplify
 from robonix_pilot.planners.plan.facts import FactTools
+from robonix_pilot.planners.plan.spoken_names import spoken_names
 
 CANNOT = "cannot"
 THEN = " + "
@@ -22,6 +23,7 @@ MAX_CALLS = 8
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # written without spaces
 _WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+(?:['’.:-][^\W{_CJK}]+)*")
+_QUOTED = re.compile(r'"(?:\\.|[^"\\])*"')
 _COMMON = r"""
 boolean ::= "true" | "false"
 integer ::= "-"? ("0" | [1-9] [0-9]{0,8})
@@ -61,12 +63,11 @@ class Notation:
     def is_fact(self, tool: str) -> bool:
         return self.facts is not None and tool in self.facts
 
-    def with_full_names(self, call: WrittenCall) -> dict[str, Any]:
-        """The arguments of a fact, in which a name may stand by its last word alone."""
-        found = {}
+    def with_full_names(self, call: WrittenCall, said: Sequence[str]) -> dict[str, Any]:
+        """The arguments of a fact, with each name as the robot has it."""
+        found: dict[str, Any] = {}
         for name, value in call.arguments.items():
-            schema = self._schemas[call.name]["properties"].get(name, {})
-            full = _short_names(schema.get("items", schema).get("enum", ()))
+            full = self._spoken_names(self._schemas[call.name]["properties"].get(name, {}), said)
             if isinstance(value, list):
                 found[name] = [full.get(str(one), one) for one in value]
             else:
@@ -120,8 +121,7 @@ class Notation:
 
     def grammar(self, said: Sequence[str], tools: Sequence[str]) -> str:
         """In GBNF. A text argument can only be a run of words that were said, or a constant."""
-        heard = " ".join(said).casefold()
-        calls = [_literal(f"{t}()") if t == CANNOT else self._call_rule(t, heard) for t in tools]
+        calls = [_literal(f"{t}()") if t == CANNOT else self._call_rule(t, said) for t in tools]
         words = [list(_word_rules(f"w{number}-", text)) for number, text in enumerate(said)]
         rules = dict(rule for rules in words for rule in rules)
         texts = [*rules, *(_literal(_json(value)[1:-1]) for value in sorted(self._constants))]
@@ -135,6 +135,10 @@ class Notation:
             ]
         )
 
+    def _spoken_names(self, schema: Mapping[str, Any], said: Sequence[str]) -> dict[str, str]:
+        examples = [one for tool in self.tools.values() for one in tool.examples]
+        return spoken_names(schema.get("items", schema).get("enum", ()), examples, " ".join(said))
+
     def _parameters(self, tool: str) -> tuple[dict[str, Any], dict[str, Any]]:
         schema = self._schemas[tool]
         properties, required = schema["properties"], schema.get("required", ())
@@ -143,11 +147,15 @@ class Notation:
             {name: inner for name, inner in properties.items() if name not in required},
         )
 
-    def _call_rule(self, tool: str, heard: str) -> str:
+    def _call_rule(self, tool: str, said: Sequence[str]) -> str:
         required, optional = self._parameters(tool)
         values = (
             f"{_literal(_label(name, required))} "
-            + (_name_rule(schema, heard) if self.is_fact(tool) else _value_rule(schema))
+            + (
+                _name_rule(schema, self._spoken_names(schema, said))
+                if self.is_fact(tool)
+                else _value_rule(schema)
+            )
             for name, schema in required.items()
         )
         rule = ' ", " '.join(values)
@@ -172,12 +180,18 @@ class Notation:
         return call, key.end()
 
 
+def without_names(written: str) -> list[tuple[int, int]]:
+    """The runs of `written` that are outside all quotes."""
+    edges = [at for name in _QUOTED.finditer(written) for at in (name.start() + 1, name.end() - 1)]
+    return list(zip([0, *edges[1::2]], [*edges[::2], len(written)], strict=True))
+
+
 def names_said(written: str, said: str) -> list[tuple[int, int]]:
     """Where `written` has a name in quotes of which each word was said, perhaps with an ending."""
     heard = _WORD.findall(said.casefold())
     return [
         (name.start() + 1, name.end())
-        for name in re.finditer(r'"(?:\\.|[^"\\])*"', written)
+        for name in _QUOTED.finditer(written)
         if all(
             any(one.startswith(word) and len(one) <= len(word) + 2 for one in heard)
             for word in _WORD.findall(name[0].casefold().replace("_", " "))
@@ -203,25 +217,14 @@ def _described(name: str, schema: Mapping[str, Any]) -> str:
     return f"{name}: {about}" if about else name
 
 
-def _short_names(names: Sequence[str]) -> dict[str, str]:
-    """By its last word, if no other name has that in it: the only ball is the green ball."""
-    last = {re.split(r"[ _]", name)[-1].casefold(): name for name in names}
-    return {
-        word: name
-        for word, name in last.items()
-        if word.isalpha() and word != name and sum(word in one.casefold() for one in names) == 1
-    }
-
-
-def _name_rule(schema: Mapping[str, Any], heard: str) -> str:
+def _name_rule(schema: Mapping[str, Any], spoken: Iterable[str]) -> str:
     """Only known names: in a long list, a model would copy the speaker's words too readily."""
     if "items" in schema:
-        item = _name_rule(schema["items"], heard)
+        item = _name_rule(schema["items"], spoken)
         return f'"[" {item} (", " {item})* "]"'
     if "enum" not in schema:
         return "string"
-    names = [*schema["enum"], *(word for word in _short_names(schema["enum"]) if word in heard)]
-    return f"({' | '.join(_literal(_json(name)) for name in names)})"
+    return f"({' | '.join(_literal(_json(name)) for name in (*schema['enum'], *spoken))})"
 
 
 def _value_rule(schema: Mapping[str, Any]) -> str:

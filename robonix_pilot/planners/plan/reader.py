@@ -13,7 +13,14 @@ from jsonschema.exceptions import best_match
 from robonix_pilot.core.chat import Fault, ModelError, Tool, Usage
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan import prompt
-from robonix_pilot.planners.plan.notation import CANNOT, THEN, Notation, WrittenCall, names_said
+from robonix_pilot.planners.plan.notation import (
+    CANNOT,
+    THEN,
+    Notation,
+    WrittenCall,
+    names_said,
+    without_names,
+)
 from robonix_pilot.planners.plan.questions import Question
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 
@@ -153,7 +160,7 @@ class Reader:
             raise DeclinedError(_("I cannot do that."))
         for call in calls:
             if self._notation.is_fact(call.name):
-                call.arguments.update(self._notation.with_full_names(call))
+                call.arguments.update(self._notation.with_full_names(call, words))
             if near := self._notation.near_values(call):
                 call.arguments.update(near)
                 confidence = 0.0  # "the guest bedroom" may not be the bedroom, so a person decides
@@ -197,7 +204,10 @@ class Reader:
 
 def _goal_confidence(answer: _Answer, said: str, without: Sequence[tuple[int, int]]) -> float:
     """Doubt about a name that was said is mostly about its spelling. Raises DeclinedError."""
-    of_the_rest = answer.weakest_choice([*without, *names_said(answer.text, said)])
+    known = [*without, *names_said(answer.text, said)]
+    of_the_rest = answer.weakest_choice(known)
     if of_the_rest < _FORCED:
         raise DeclinedError(_("I cannot do that."))
-    return min(of_the_rest, answer.weakest_choice(without) * _SAID_WEIGHT)
+    # Each name that was not said is a guess, and guesses add up.
+    guessed = answer.probability([*known, *without_names(answer.text)])
+    return min(of_the_rest, guessed, answer.weakest_choice(without) * _SAID_WEIGHT)

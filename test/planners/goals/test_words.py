@@ -8,8 +8,10 @@ pytest.importorskip("cel_expr_python")
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.capability import Example
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
+from robonix_pilot.planners.plan.spoken_names import spoken_names
 from robonix_pilot.settings.turn import TurnSettings
 from support.house import AT, house, house_bench, loaded
 from support.small import ScriptedWriter
@@ -139,3 +141,11 @@ async def test_a_name_can_be_said_by_a_last_word_that_no_other_name_has(tmp_path
         if f'\\"{word}\\"' in writer.bodies[0]["grammar"]
     ]
     assert allowed == ["pot"]
+
+
+def test_an_example_can_teach_a_word_that_goes_with_a_name():
+    examples = [Example("clear the dining table", {"place": "table"})]
+    said = "from the Dining Room table to the side table"
+    assert spoken_names(["table", "desk"], examples, said) == dict.fromkeys(
+        ["dining room table", "dining_room_table"], "table"
+    )
