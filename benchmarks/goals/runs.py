@@ -49,7 +49,7 @@ class Results:
             "scores": Counter(row["score"] for row in self.rows),
             "asked": sum(row.get("asked", False) for row in self.rows),
             "verdicts": Counter(f"{row['score']}, {row['verdict']}" for row in self.rows),
-            "model_requests": Counter(row["requests"] for row in self.rows),
+            "model_requests": Counter(row.get("requests", "not counted") for row in self.rows),
             "median_calls": statistics.median([row["calls"] for row in self.rows] or [0]),
             "first_call_s": times and [round(f(times), 1) for f in (statistics.median, max)],
         }

@@ -11,7 +11,7 @@ from pyrobosim_msgs.srv import ResetWorld
 
 from benchmarks.goals.stored_replies import storing
 from robonix_pilot.client import Client
-from robonix_pilot.core.events import Finished, ModelCalled
+from robonix_pilot.core.events import Finished
 
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT / "test"))
@@ -95,6 +95,5 @@ def run(pilot, world, sentence, places, closed):
         "score": "right" if is_right else "not right",
         "verdict": result.verdict,
         "said": result.message or result.final_text,
-        "requests": sum(isinstance(body, ModelCalled) for body in bodies),
         "calls": sum(record.call.name != "achieve" for record in result.calls),
     }
