@@ -8,8 +8,10 @@ pytest.importorskip("cel_expr_python")
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.capability import Example
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
+from robonix_pilot.planners.plan.spoken_names import spoken_names
 from robonix_pilot.settings.turn import TurnSettings
 from support.house import AT, house, house_bench, loaded
 from support.small import ScriptedWriter
@@ -106,7 +108,7 @@ class Doubting(ScriptedWriter):
         ("2 apples", 0.2, "achieve"),
         ("the fruit", 0.6, "achieve"),
         ("the fruit", 0.2, "ask_user"),
-        ("the toy apple", 0.01, "ask_user"),
+        ("the toy apple", 0.005, "ask_user"),
         ("the cat", 1e-5, "decline"),
     ],
 )
@@ -126,3 +128,24 @@ async def test_a_new_instruction_replaces_a_goal_that_is_under_way(tmp_path):
         result = await b.submit("no, just hold the apple")
         assert result.verdict == "achieved", result.message
         assert b.robot.cancels == [["go_to"]] and b.house.holding == "apple"
+
+
+async def test_a_name_can_be_said_by_a_last_word_that_no_other_name_has(tmp_path):
+    writer = ScriptedWriter('thing_at(["pot"], place="shelf")')
+    async with planning(tmp_path, writer) as b:
+        result = await b.submit("put the pot by the glass and the cake")
+        assert goals_of(result) == ["(thing_at coffee_pot shelf)"]
+    allowed = [
+        word
+        for word in ("pot", "glass", "cake", "fork")
+        if f'\\"{word}\\"' in writer.bodies[0]["grammar"]
+    ]
+    assert allowed == ["pot"]
+
+
+def test_an_example_can_teach_a_word_that_goes_with_a_name():
+    examples = [Example("clear the dining table", {"place": "table"})]
+    said = "from the Dining Room table to the side table"
+    assert spoken_names(["table", "desk"], examples, said) == dict.fromkeys(
+        ["dining room table", "dining_room_table"], "table"
+    )
