@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from datetime import datetime
 from functools import partial
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robonix_pilot.app.embedded import EmbeddedExecutor
+from robonix_pilot.app.files import FilesOnDisk, PilotFiles, refuse
 from robonix_pilot.app.hooks import load_hooks
 from robonix_pilot.app.service import PilotService
 from robonix_pilot.app.task_log import log_event
@@ -20,25 +21,19 @@ from robonix_pilot.app.tracing.switch import tracing
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.pilot import Config, Pilot, Ports
-from robonix_pilot.core.policy.check import Problem
-from robonix_pilot.core.policy.file import load_policy
 from robonix_pilot.core.ports import ExecutorError, Monitored
-from robonix_pilot.core.routines.file import load_routines
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import TaskError
-from robonix_pilot.executor.promised import may_come_later, promised_by
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.planners.by_settings import (
-    goals_for,
     look_model,
     planners_for,
     read_prompt_ahead,
     verifier,
 )
 from robonix_pilot.planners.choice import NO_MODEL, PlannerChoice
-from robonix_pilot.planners.goals.check import problems
 from robonix_pilot.robonix.outbound.deployment import Deployment
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.sandbox.monty import MontySandbox
@@ -69,9 +64,8 @@ class Assembly:
     async def start(self, on_shutdown: Callable[[], None]) -> None:
         """Raises ConfigError. Call `close` however it ends."""
         settings, stack = self._settings, self._stack
-        policy, hooks = load_policy(settings.policy_file), load_hooks(settings.hooks)
-        goals, policy = goals_for(settings, policy)
-        routines = load_routines(settings.routines_file, policy.world, goals)
+        written, hooks = PilotFiles.read(settings), load_hooks(settings.hooks)
+        goals = written.goals
         if goals and (no_solver := goals.solver.why_missing()):
             log.error("Each goal will fail: %s", no_solver)
         access = Access.load(settings.grpc)
@@ -90,10 +84,8 @@ class Assembly:
         planners = planners_for(
             settings, models, journal, robonix.context, lambda: datetime.now().astimezone(), goals
         )
-        has_rules = bool(
-            embedded and (settings.policy_file or goals) and settings.capabilities_file
-        )
-        promised = promised_by(Path(settings.capabilities_file)) if has_rules else []
+        written = written.with_promises(settings)
+        files = written.files
         ports = Ports(
             planners,
             robonix.executor,
@@ -105,9 +97,10 @@ class Assembly:
             verifier=verifier(settings, models) if models and settings.verify == "model" else None,
             transcriber=transcriber,
             sandbox=MontySandbox(settings.turn.program_cpu_s, settings.turn.program_memory_bytes),
+            files=FilesOnDisk(settings, written, robonix, planners),
         )
         options = settings.turn, settings.limits, settings.voice, settings.vlm.images
-        pilot = Pilot(ports, Config(*options, policy, promised, hooks, routines))
+        pilot = Pilot(ports, Config(*options, files.policy, files.promised, hooks, files.routines))
         pilot.subscribe(log_event)
         if tracer := stack.enter_context(tracing(settings.id)):
             pilot.subscribe(tracer)
@@ -121,11 +114,9 @@ class Assembly:
         except JournalError as error:
             raise ConfigError(str(error)) from error
         if embedded and goals:
-            found = problems(goals.world, policy, await _offered(robonix), pilot.routines.routines)
-            later = {one.short_name for one in promised}  # an optional entry comes with its server
-            _refuse((one for one in found if one.unmatched not in later), promised)
+            written.check_world(await _offered(robonix), pilot.routines.saved.values())
         if embedded and settings.policy_file:
-            await _refuse_idle_rules(pilot, promised)
+            await _refuse_idle_rules(pilot, files.promised)
         if interface:
             interface.open(autostart=settings.autostart)
         await service.start(
@@ -234,7 +225,7 @@ class Assembly:
 async def _refuse_idle_rules(pilot: Pilot, promised: Sequence[Capability]) -> None:
     """Where a capability may still come, such a rule only blocks side effects until it has."""
     try:
-        _refuse(await pilot.policy_problems(), promised)
+        refuse(await pilot.policy_problems(), promised)
     except TaskError as error:
         raise ConfigError(f"the policy cannot be checked: {error}") from None
 
@@ -244,12 +235,6 @@ async def _offered(robonix: Deployment) -> Sequence[Capability]:
         return await robonix.executor.capabilities()
     except ExecutorError as error:
         raise ConfigError(f"the world cannot be checked: {error}") from None
-
-
-def _refuse(found: Iterable[Problem], promised: Sequence[Capability]) -> None:
-    for problem in found:
-        if not (problem.unmatched and may_come_later(problem.unmatched, promised)):
-            raise ConfigError(problem.message)
 
 
 async def _read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> None:

@@ -57,11 +57,11 @@ class EmbeddedExecutor:
             await asyncio.wait([self._keeper])
         await self._end()
 
-    def _spawn(self) -> Child:
+    def _spawn(self, *more_flags: str) -> Child:
         settings = self._settings
         flags = ["--exit-with-stdin", "--listen", self.address, "--state-dir", settings.state_dir]
         flags += [f"--capabilities-file={settings.capabilities_file}"]
-        flags += [f"--places-file={settings.places_file}"]
+        flags += [f"--places-file={settings.places_file}", *more_flags]
         return Child(
             [sys.executable, "-m", "robonix_pilot.executor", *flags, *self._ros_args],
             grace_s=EXIT_TIMEOUT_S,
@@ -99,7 +99,7 @@ class EmbeddedExecutor:
             await asyncio.sleep(RESTART_DELAYS_S[min(attempt, len(RESTART_DELAYS_S) - 1)])
             attempt += 1
             try:
-                self._child = self._spawn()
+                self._child = self._spawn("--files-in-force")  # an edit waits for a reload
                 await self._read_address()
                 log.info("The embedded executor is back (process %d)", self._child.pid)
             except (ConfigError, ExecutorRefusedError, OSError) as error:

@@ -28,7 +28,8 @@ def main(argv: list[str]) -> int:
         settings = load(args, defaults=defaults_for(ros_arguments)).settings
         # In a file or the environment, `listen` is the pilot's own address.
         listen = str(flag_layer(args).values.get("listen", DEFAULT_LISTEN))
-        asyncio.run(serve(settings, listen, ros_arguments, watch_stdin=args.exit_with_stdin))
+        modes = {"watch_stdin": args.exit_with_stdin, "restarted": args.files_in_force}
+        asyncio.run(serve(settings, listen, ros_arguments, **modes))
     except (ConfigError, StoreError) as error:
         print(f"{PROGRAM}: {error}", file=sys.stderr)
         return 2
@@ -46,5 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--exit-with-stdin", action="store_true", help="Stop when standard input is closed."
     )
+    # For the pilot, when it restarts its executor: the files as the last one had accepted them.
+    parser.add_argument("--files-in-force", action="store_true", help=argparse.SUPPRESS)
     add_flags(parser, (*_SHOWN, *_SHOWN_GRPC))
     return parser

@@ -23,6 +23,7 @@ SUBCOMMANDS = {
     "chat": "talk to a running pilot",
     "stop": "stop the robot, or clear an unconfirmed stop",
     "approve": "allow or refuse a call that waits",
+    "reload": "have a running pilot read its files again",
     "panel": "open the operator's panel",
     "web": "serve the console for a browser",
     "mcp": "let other agents use the robot, over MCP",

@@ -210,6 +210,13 @@ class AsyncClient:
         """Takes one of `paused=BOOL`, `cancel=ID` and `forget=NAME`. Returns what was done."""
         return str((await self._ask("ManageRoutines", **action)).message)
 
+    async def reload(self) -> str:
+        """Have the user's files read again. Returns what has changed, in words.
+
+        A mistake in any of them raises PilotError, and all the old files stay in force.
+        """
+        return str((await self._ask("Reload")).message)
+
     def _start(self, name: str, /, **fields: object) -> Any:
         method = CONTROL.methods[name]
         clean = {key: sanitize(v) if isinstance(v, str) else v for key, v in fields.items()}

@@ -97,6 +97,9 @@ class Client:
     def manage_routines(self, **action: Any) -> str:
         return self._wait(self._client.manage_routines(**action))
 
+    def reload(self) -> str:
+        return self._wait(self._client.reload())
+
     def _wait(self, work: Awaitable[T]) -> T:
         async def run() -> T:
             return await work

@@ -45,7 +45,8 @@ from robonix_pilot.core.tasks import (
     Wait,
     WhenBusy,
 )
-from robonix_pilot.core.text import parse_object, sanitize
+from robonix_pilot.core.text import parse_object, sanitize, shorten
+from robonix_pilot.core.user_files import ReloadError
 from robonix_pilot.rpc.backlog import Backlog
 from robonix_pilot.rpc.schema import Message
 from robonix_pilot.rpc.server import Server
@@ -105,6 +106,7 @@ class ControlService:
             EditScene=self._scene.edit_scene,
             ListRoutines=partial(routines.list_routines, self._pilot),
             ManageRoutines=partial(routines.manage_routines, self._pilot),
+            Reload=self._reload,
         )
 
     def close(self) -> None:
@@ -165,6 +167,12 @@ class ControlService:
         message = self._pilot.clear_stop()
         log.info("Clear stop over gRPC: %s", message)
         return pb.ClearStopResponse(message=sanitize(message))
+
+    async def _reload(self, _request: Message, context: Any) -> Message:
+        try:
+            return pb.Done(message=sanitize(await self._pilot.reload()))
+        except ReloadError as error:
+            await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(shorten(str(error), 900)))
 
     async def _get_status(self, _request: Message, _context: Any) -> Message:
         return encode(pb.PilotStatus, self._pilot.status(), **self._names)

@@ -26,7 +26,7 @@ from robonix_pilot.core.options import Limits, TurnOptions, VoiceOptions
 from robonix_pilot.core.pictures import PicturePreparer
 from robonix_pilot.core.planner import Planners
 from robonix_pilot.core.policy.check import Problem
-from robonix_pilot.core.policy.rules import Policy
+from robonix_pilot.core.policy.rules import ConditionScope, Policy
 from robonix_pilot.core.ports import (
     CameraSource,
     DeploymentContext,
@@ -37,6 +37,7 @@ from robonix_pilot.core.ports import (
     Transcriber,
     Verifier,
 )
+from robonix_pilot.core.reload import Reloader
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.routines.routine import Routine
 from robonix_pilot.core.routines.scheduled import ScheduledTasks
@@ -46,9 +47,10 @@ from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
 from robonix_pilot.core.tools.builtins import Builtins, builtins_for
-from robonix_pilot.core.tools.toolbox import ToolboxCache
+from robonix_pilot.core.tools.cache import ToolboxCache
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.submission import tell
+from robonix_pilot.core.user_files import FileSource, ReloadError, UserFiles
 from robonix_pilot.core.waits import Background
 
 log = logging.getLogger(__name__)
@@ -68,6 +70,7 @@ class Ports:
     verifier: Verifier | None = None
     transcriber: Transcriber | None = None
     sandbox: Sandbox | None = None
+    files: FileSource | None = None  # for a reload
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class Pilot:
     """Call every method on the asyncio loop. `abort` is `Stops.abort`."""
 
     def __init__(self, ports: Ports, config: Config) -> None:
-        self.world, self.limits = config.policy.world, config.limits
+        self.limits = config.limits
         self._journal = ports.journal
         self._background = background = Background()
         self._routes = Routes()
@@ -102,6 +105,7 @@ class Pilot:
             services.library,
             services.scheduled,
         )
+        self._reloader = Reloader(ports.files, self._toolboxes, self.routines, self.state)
         self._sessions = sessions = Sessions(services, background)
         speech_filter, other_motion = self._hearing.speech_filter, ports.executor.other_motion
         self._stops: Stops = Stops(
@@ -120,21 +124,21 @@ class Pilot:
         self._watchers: list[Callable[[], None]] = []
 
     def _make_services(self, ports: Ports, config: Config) -> Services:
-        turn, library = config.turn, Library(config.routines, ports.journal)
+        goals = ports.planners.goals
+        first = UserFiles(config.policy, tuple(config.routines), goals, config.promised)
+        turn, library = config.turn, Library(first.routines, ports.journal)
 
-        def builtins() -> Builtins:
+        def builtins(files: UserFiles) -> Builtins:
             has_camera = bool(self._services.pictures.cameras)
             return builtins_for(
                 config.images,
                 has_camera=has_camera,
                 programs=turn.programs,
-                routines=library.routines,
-                goal_facts=ports.planners.goals.manual if ports.planners.goals else "",
+                routines=library.beside(files.routines),
+                goal_facts=files.goals.manual if files.goals else "",
             )
 
-        toolboxes = ToolboxCache(
-            ports.executor, config.policy, builtins, config.promised, config.limits.json_depth
-        )
+        toolboxes = ToolboxCache(ports.executor, first, builtins, config.limits.json_depth)
         pictures = PicturePreparer(ports.cameras, ports.scale_image, config.images, turn.max_images)
         hooks = CallHooks(config.hooks, pictures, turn.hook_timeout_s)
         dispatcher = Dispatcher(
@@ -200,6 +204,19 @@ class Pilot:
         """What of the policy cannot be applied to the capabilities of now. Raises TaskError."""
         await self._toolboxes.get()
         return self._toolboxes.problems
+
+    @property
+    def world(self) -> ConditionScope:
+        return self._toolboxes.policy.world
+
+    async def reload(self) -> str:
+        """Read the user's files again. Returns what has changed, in words. Raises ReloadError."""
+        # A caller that hangs up must not leave the change half made.
+        outcome = await asyncio.shield(self._background.spawn(self._reloader.reload()))
+        self._status_changed()
+        if isinstance(outcome, ReloadError):
+            raise outcome
+        return outcome
 
     def approve(self, call_id: str, *, allow: bool, reason: str = "") -> bool:
         """Decide a waiting call; False if there is none with this id, or the pilot is inactive."""

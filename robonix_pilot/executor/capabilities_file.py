@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -19,14 +20,16 @@ from robonix_pilot.executor.driver import Driver, DriverConfig
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.importer import Importer
 from robonix_pilot.executor.includes import read_with_includes
+from robonix_pilot.executor.pose import Frames
 from robonix_pilot.settings.argument_schema import read_value, violation
-from robonix_pilot.settings.errors import MissingTypeError
+from robonix_pilot.settings.errors import ConfigError, MissingTypeError
 from robonix_pilot.settings.yaml_file import Node
 
 if TYPE_CHECKING:
     from robonix_pilot.executor.motion.part import MovingPart
 
 ENTRY_POINT_GROUP = "robonix_pilot.drivers"
+_TYPE = re.compile(r"(\w+)/(msg|srv|action)/")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class CapabilityEntry:
     driver: Driver
     optional: bool  # it is offered only once the robot is seen to have it
     moves: MovingPart | None = None
+    content: str = ""  # as the file has it, to tell whether a reload has changed it
 
     def schema(self) -> JsonObject | None:
         """Of its arguments. None while it cannot be called yet."""
@@ -75,27 +79,89 @@ def load_capabilities(
     merged = read_with_includes(path)
     if places_file := places_file or merged.places_file:
         host.places.load(places_file)
-    entries: dict[str, tuple[EntryKeys, CapabilityEntry]] = {}
-    plugins: dict[str, Any] = {}
+    builder = EntryBuilder(host, left_out)
     for node in merged.capabilities:
+        builder.add(node)
+    entries = builder.finish(merged.moving_parts)
+    host.robot_frames = robot_frames(entries)
+    return entries
+
+
+def robot_frames(entries: Iterable[CapabilityEntry]) -> Frames | None:
+    return next(filter(None, (entry.driver.host.robot_frames for entry in entries)), None)
+
+
+def import_for(nodes: Iterable[Node]) -> None:
+    """The drivers and ROS types of these entries, which are slow to load. Any thread can do it."""
+    for node in nodes:
+        for key, options in node.mapping().items():
+            with suppress(ConfigError, ImportError):  # `add` reports it, in the file's order
+                if key in BUILT_IN:
+                    _driver_class(options, {})
+                    kind = options.mapping().get("type")
+                    if kind and (found := _TYPE.match(kind.text())):
+                        import_module(".".join(found.groups()))
+
+
+class EntryBuilder:
+    """Makes the entries of one file. Its methods raise ConfigError."""
+
+    def __init__(
+        self,
+        host: Host,
+        left_out: Callable[[str, str], None],
+        earlier: Iterable[CapabilityEntry] = (),
+    ) -> None:
+        """The driver of an `earlier` entry is used again, if nothing that it reads has changed."""
+        self._host = host
+        self._left_out = left_out
+        self._earlier = {entry.name: entry.driver for entry in earlier}
+        self._views: list[Host] = []  # of the drivers that were made
+        self._entries: dict[str, tuple[EntryKeys, CapabilityEntry]] = {}
+        self._plugins: dict[str, Any] = {}
+
+    def add(self, node: Node) -> None:
         # Looking for entry points takes long, so do it only for a key that is not known yet.
-        if node.mapping().keys() - {*EntryKeys.names(), *plugins}:
-            plugins = _plugins()
-        given = EntryKeys(node, also=plugins)
+        if node.mapping().keys() - {*EntryKeys.names(), *self._plugins}:
+            self._plugins = _plugins()
+        given, made = EntryKeys(node, also=self._plugins), len(self._views)
         try:
-            entry = _entry(given, host, plugins)
+            entry = _entry(given, self._host, self._plugins, self._driver)
         except MissingTypeError as error:
             if not given.optional_:
                 raise
-            left_out(given.name, str(error))
-            continue
-        if entry.name in entries:
+            self.abandon(made)
+            self._left_out(given.name, str(error))
+            return
+        if entry.name in self._entries:
             raise node.error(f"there is already a capability named '{entry.name}'")
-        entries[entry.name] = given, entry
-    for given, entry in entries.values():
-        if then := entry.driver.then:
-            _check_next(given.node, then, entries[then][1] if then in entries else None)
-    return _with_parts(list(entries.values()), merged.moving_parts, host)
+        self._entries[entry.name] = given, entry
+
+    def finish(self, moving_parts: dict[str, Node]) -> list[CapabilityEntry]:
+        entries = self._entries
+        for given, entry in entries.values():
+            if then := entry.driver.then:
+                _check_next(given.node, then, entries[then][1] if then in entries else None)
+        return _with_parts(list(entries.values()), moving_parts, self._host)
+
+    def abandon(self, first: int = 0) -> None:
+        """End what the new drivers have begun."""
+        for view in self._views[first:]:
+            view.release()
+
+    def _driver(self, name: str, kind: type[Driver], config: DriverConfig) -> Driver:
+        known = self._earlier.get(name)
+        if type(known) is kind and _content(known.entry) == _content(config):
+            return known
+        self._views.append(self._host.for_driver())
+        return kind(config, self._views[-1])
+
+
+def _content(config: DriverConfig) -> object:
+    folder = Path(config.options.source).parent  # a path in the options starts there
+    arguments = config.arguments and config.arguments.declared
+    judge = config.succeeded_if and config.succeeded_if.content
+    return folder, config.options.content, repr(arguments), config.read_only, judge
 
 
 def _check_next(node: Node, name: str, entry: CapabilityEntry | None) -> None:
@@ -106,7 +172,12 @@ def _check_next(node: Node, name: str, entry: CapabilityEntry | None) -> None:
         )
 
 
-def _entry(given: EntryKeys, host: Host, plugins: Mapping[str, Any]) -> CapabilityEntry:
+def _entry(
+    given: EntryKeys,
+    host: Host,
+    plugins: Mapping[str, Any],
+    make: Callable[[str, type[Driver], DriverConfig], Driver],
+) -> CapabilityEntry:
     if not re.fullmatch(NAME, given.name):
         cause = "must be a letter and up to 47 more of a-z, 0-9 and _, because models need that"
         raise given["name"].error(f"the name '{given.name}' {cause}")
@@ -119,12 +190,14 @@ def _entry(given: EntryKeys, host: Host, plugins: Mapping[str, Any]) -> Capabili
     kind = _driver_class(options, plugins)
     if given.succeeded_if and not kind.has_reply:
         raise given.succeeded_if.error(f"succeeded_if judges a reply, and `{keys[0]}` gets none")
-    driver = kind(DriverConfig(options, arguments, bool(given.read_only), given.succeeded_if), host)
+    config = DriverConfig(options, arguments, bool(given.read_only), given.succeeded_if)
+    driver = make(given.name, kind, config)
     traits = ({"read_only": True} if driver.read_only else {}) | given.traits()
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}
     examples = tuple(_example(example, schema, arguments) for example in given.examples)
     return CapabilityEntry(
-        given.name, given.description, traits, examples, arguments, driver, given.optional_
+        *(given.name, given.description, traits, examples, arguments, driver, given.optional_),
+        content=given.node.content,
     )
 
 

@@ -6,9 +6,10 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakSet
 
 from jsonschema import Draft7Validator, validators
 
@@ -18,8 +19,9 @@ from robonix_pilot.core.text import parse_object
 from robonix_pilot.core.waits import Flag
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.capabilities_file import CapabilityEntry
-from robonix_pilot.executor.driver import Operation
+from robonix_pilot.executor.driver import Driver, Operation
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.importer import Importer
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.executor.providers import Providers
@@ -59,25 +61,51 @@ class Catalogue:
         self._host = host
         self._validators: dict[str, Any] = {}
         registry.register(Provider(PROVIDER_ID, Kind.SERVICE, NAMESPACE, resident=True))
-        registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)
-        self._unseen = {entry.name for entry in entries if entry.optional}
-        self._searches = [host.spawn(self._search(entry)) for entry in entries if entry.optional]
+        self._unlisted: dict[str, CapabilityEntry] = {}  # removed, but an older task reads them
+        self._sought: WeakSet[Driver] = WeakSet()
+        self._seen: WeakSet[Driver] = WeakSet()
         host.on_schemas_changed(self._declare)
         self._declare()
 
-    async def discover(self) -> None:
-        """Give the optional capabilities a moment, so that the first task is offered them."""
-        if not self._searches:
+    async def discover(self, entries: Sequence[CapabilityEntry]) -> None:
+        """Give new optional capabilities a moment, so that the next task is offered them."""
+        searches = []
+        for entry in entries:
+            # Files that are being reloaded are checked against what their MCP servers offer.
+            is_awaited = entries is not self._written and _lists_its_tools_late(entry)
+            if (entry.optional or is_awaited) and entry.driver not in self._sought:
+                self._sought.add(entry.driver)
+                searches.append(entry.driver.host.spawn(self._search(entry)))
+        if not searches:
             return
         # DDS can take seconds to find anything. Once it has found a part of the robot, the rest
         # follows soon.
-        await asyncio.wait(self._searches, timeout=DISCOVERY_S, return_when=asyncio.FIRST_COMPLETED)
-        await asyncio.wait(self._searches, timeout=DISCOVERY_S / 2)
+        await asyncio.wait(searches, timeout=DISCOVERY_S, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(searches, timeout=DISCOVERY_S / 2)
+
+    def offers(
+        self, entries: Sequence[CapabilityEntry]
+    ) -> Iterator[tuple[str, CapabilityEntry, JsonObject]]:
+        """Those of them that can be called now, each with its contract id and declared schema."""
+        unseen = {one.driver for one in entries if one.optional and one.driver not in self._seen}
+        for contract_id, entry in _by_contract(entries).items():
+            if entry.driver not in unseen and (schema := declared_schema(entry, self._host.places)):
+                yield contract_id, entry, schema
+
+    def use(self, entries: Sequence[CapabilityEntry], still_read: Collection[str]) -> None:
+        """After a reload. A call that runs has its own operation, which this leaves alone."""
+        removed = (self._entries.keys() - _by_contract(entries).keys()) & set(still_read)
+        self._written, self._unlisted = entries, {name: self._entries[name] for name in removed}
+        self._declare()
+
+    def hosts(self) -> set[Host]:
+        """The views of all drivers that can be called."""
+        return {entry.driver.host for entry in self._entries.values()}
 
     async def other_motion(self) -> str:
         """What moves although no call of ours moves it, in words."""
         parts = dict.fromkeys(e.moves for e in self._entries.values() if e.moves is not None)
-        looks = [part.other_motion(MOTION_WAIT_S, Flag()) for part in parts if not part.calls]
+        looks = [part.other_motion(MOTION_WAIT_S, Flag()) for part in parts if not part.use.calls]
         return "; ".join(filter(None, await asyncio.gather(*looks)))
 
     def side_effect_ended(self) -> None:
@@ -116,30 +144,33 @@ class Catalogue:
                 log.info("%s is not offered for now: %s", entry.name, cause)
             logged = True
             await asyncio.sleep(LOOK_AGAIN_S)
-        self._unseen.remove(entry.name)
+        self._seen.add(entry.driver)
         self._declare()
 
     def _declare(self) -> None:
         # Nothing is awaited here, so no query sees the list half made.
         self._registry.providers[PROVIDER_ID].offers.clear()
+        self._registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)  # an empty list is a change too
         self._validators.clear()
-        self._entries = {
-            f"{NAMESPACE}/{one.name}": one for entry in self._written for one in entry.expanded()
-        }
-        self._entries |= {
-            f"{NAMESPACE}/{entry.name}": entry for entry in self._written
-        }  # these win
+        self._entries = self._unlisted | _by_contract(self._written)
         for contract_id, entry in self._entries.items():
-            schema = entry.schema()
-            if schema is None:
-                continue
-            validator = validators.validator_for(schema, default=Draft7Validator)(schema)
-            self._validators[contract_id] = validator
-            if entry.name in self._unseen:
-                continue
-            text = json.dumps(declared_schema(entry, self._host.places), ensure_ascii=False)
+            if (schema := entry.schema()) is not None:
+                validator = validators.validator_for(schema, default=Draft7Validator)(schema)
+                self._validators[contract_id] = validator
+        for contract_id, entry, declared in self.offers(self._written):
+            text = json.dumps(declared, ensure_ascii=False)
             offer = Offer.mcp(contract_id, f"internal://{PROVIDER_ID}", entry.description, text)
             self._registry.declare(PROVIDER_ID, offer)
+
+
+def _by_contract(entries: Sequence[CapabilityEntry]) -> dict[str, CapabilityEntry]:
+    """An entry of the file wins over a tool that is imported under the same name."""
+    imported = {f"{NAMESPACE}/{one.name}": one for entry in entries for one in entry.expanded()}
+    return imported | {f"{NAMESPACE}/{entry.name}": entry for entry in entries}
+
+
+def _lists_its_tools_late(entry: CapabilityEntry) -> bool:
+    return isinstance(entry.driver, Importer) and not entry.driver.imported()
 
 
 def declared_schema(entry: CapabilityEntry, places: Places) -> JsonObject | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from robonix_pilot.executor.capabilities_keys import CapabilitiesKeys
-from robonix_pilot.settings import yaml_file
+from robonix_pilot.executor.file_texts import FileTexts
 from robonix_pilot.settings.yaml_file import Node
 
 MAX_FILES = 50
@@ -21,27 +21,27 @@ class Merged:
     files: set[Path] = field(default_factory=set)
 
 
-def read_with_includes(path: Path) -> Merged:
+def read_with_includes(path: Path, texts: FileTexts | None = None) -> Merged:
     """What a file says itself replaces what it includes under the same name."""
     merged = Merged()
-    _read(path.expanduser(), merged, ())
+    _read(path.expanduser(), merged, (), texts or FileTexts())
     return merged
 
 
-def _read(path: Path, merged: Merged, including: tuple[Path, ...]) -> None:
-    given = CapabilitiesKeys(yaml_file.load(path))
+def _read(path: Path, merged: Merged, including: tuple[Path, ...], texts: FileTexts) -> None:
+    given = CapabilitiesKeys(texts.load(path))
     if "include" not in given:
         given.node.mapping(required=["capabilities"])
     merged.files.add(path.resolve())
     including += (path.resolve(),)
     for name in given.include:
-        other = _resolve(name, path, given["include"])
+        other = _resolve(name, path, given["include"], texts)
         if other.resolve() in including or len(merged.files) >= MAX_FILES:
             raise given["include"].error(
                 f"{name} includes itself, or there are over {MAX_FILES} files"
             )
         if other.resolve() not in merged.files:
-            _read(other, merged, including)
+            _read(other, merged, including, texts)
     if given.places_file is not None:
         merged.places_file = path.parent / Path(given.places_file).expanduser()
     merged.moving_parts |= given.moving_parts
@@ -54,7 +54,7 @@ def _name(entry: Node) -> str:
     return entry.mapping(required=["name"])["name"].text().strip()
 
 
-def _resolve(name: str, beside: Path, node: Node) -> Path:
+def _resolve(name: str, beside: Path, node: Node, texts: FileTexts) -> Path:
     try:
         if name.startswith(_PACKAGE):
             from ament_index_python import get_package_share_directory
@@ -62,7 +62,8 @@ def _resolve(name: str, beside: Path, node: Node) -> Path:
             package, _, name = name.removeprefix(_PACKAGE).partition("/")
             beside = Path(get_package_share_directory(package), "package.xml")
         path = beside.parent / Path(name).expanduser()
-        path.stat()
+        if not texts.has(path):
+            path.stat()
     except (ImportError, KeyError, OSError, RuntimeError, ValueError) as error:
         raise node.error(
             f"cannot include {name!r:.200}: {getattr(error, 'strerror', error)}"

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import os
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,21 @@ class Places:
     def load(self, path: Path) -> None:
         """Read the user's file. Raises ConfigError."""
         self._written = _read(path)
+
+    def use(self, written: dict[str, Place]) -> None:
+        """These are now the places of the user's file."""
+        self._written = written
+        for listener in self._listeners:
+            listener()
+
+    @contextmanager
+    def trying(self, written: dict[str, Place]) -> Iterator[None]:
+        """As it would be with them. Await nothing meanwhile."""
+        before, self._written = self._written, written
+        try:
+            yield
+        finally:
+            self._written = before
 
     def all(self) -> dict[str, Place]:
         return dict(sorted((self._remembered | self._written).items()))
@@ -152,7 +168,12 @@ class Places:
 
 
 def _read(path: Path) -> dict[str, Place]:
-    file = PlacesKeys(yaml_file.load(path))
+    return read_places(yaml_file.load(path))
+
+
+def read_places(node: yaml_file.Node) -> dict[str, Place]:
+    """Raises ConfigError."""
+    file = PlacesKeys(node)
     places = {}
     for key, given in file.places.items():
         name = unicodedata.normalize("NFC", key.strip())

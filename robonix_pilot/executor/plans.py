@@ -75,6 +75,11 @@ class Plans:
         """Return once a running plan has ended, or the time is over."""
         await asyncio.wait([self._tasks[plan_id]], timeout=wait_s)
 
+    async def present_calls_ended(self) -> None:
+        """Return once each call that is open now has ended, or is no longer watched."""
+        if self._open:
+            await asyncio.wait([call.released.future for call in self._open])
+
     def cancel_early(self, plan_id: str) -> None:
         """Keep a plan from running if it arrives after its cancel."""
         with contextlib.suppress(StoreError):  # this process remembers it all the same

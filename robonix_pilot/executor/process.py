@@ -5,17 +5,17 @@ from __future__ import annotations
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 from pathlib import Path
 
 from robonix_pilot.executor.atlas import Atlas
 from robonix_pilot.executor.atlas.registry import Registry
-from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.catalogue import Catalogue
+from robonix_pilot.executor.file_texts import FileTexts
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.plans import Plans
 from robonix_pilot.executor.providers import Providers
+from robonix_pilot.executor.reloading import Loader, ReloadService, put_in_force
 from robonix_pilot.executor.scene import SceneService
 from robonix_pilot.executor.service import ExecutorService
 from robonix_pilot.executor.store import Store
@@ -35,20 +35,24 @@ async def running_executor(
     capabilities_file: Path | None = None,
     places_file: Path | None = None,
     ros_arguments: Sequence[str] = (),
+    *,
+    restarted: bool = False,
 ) -> AsyncIterator[str]:
-    """Gives the address. Raises ConfigError or StoreError. On exit the robot is stopped first."""
+    """Gives the address. Raises ConfigError or StoreError. On exit the robot is stopped first.
+
+    If it is `restarted`, it takes the files as its predecessor had accepted them.
+    """
     folder = state_dir / "executor"
     async with AsyncExitStack() as stack:
         store = Store(folder)  # first: it waits for a predecessor, which holds the port too
         stack.callback(store.close)
         host = Host(Places(folder / "places.yaml"), ros_arguments)
         stack.push_async_callback(host.close)
-        entries = []
-        if capabilities_file:
-            left_out = partial(log.info, "%s is not offered: %s")
-            entries = load_capabilities(capabilities_file, host, places_file, left_out)
+        loader = Loader(capabilities_file, places_file, host)
+        loaded = await loader.load(FileTexts.stored_in(folder) if restarted else FileTexts())
+        put_in_force(loaded, host)
         registry = Registry()
-        catalogue = Catalogue(entries, host, registry, Providers(registry, host))
+        catalogue = Catalogue(loaded.entries, host, registry, Providers(registry, host))
         plans = Plans(catalogue, store)
 
         server = Server(listen, access, watchful=True)
@@ -56,8 +60,9 @@ async def running_executor(
         stack.callback(atlas.close)
         ExecutorService(server, registry, plans, atlas.digest, catalogue.other_motion)
         SceneService(server, host)
+        ReloadService(loader, loaded, catalogue, plans).add_to(server)
         plans.recover()
-        await catalogue.discover()
+        await catalogue.discover(loaded.entries)
         await server.start()
         stack.push_async_callback(server.close)
         try:

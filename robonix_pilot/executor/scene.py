@@ -30,8 +30,14 @@ class SceneService:
         self._host = host
         self._pb = load("control")
         server.add(self._pb.services["SceneStore"], GetScene=self._get, EditScene=self._edit)
-        if host.has("ros") and host.has("sightings"):
-            host.spawn(self._publish_sightings())
+        self._publishing = False
+        self._publish_if_needed()
+        host.on_schemas_changed(self._publish_if_needed)  # a reload may bring the first camera
+
+    def _publish_if_needed(self) -> None:
+        if not self._publishing and self._host.has("ros") and self._host.has("sightings"):
+            self._publishing = True
+            self._host.spawn(self._publish_sightings())
 
     async def _get(self, request: Message, _context: Any) -> Message:
         host, scene = self._host, self._pb.Scene()

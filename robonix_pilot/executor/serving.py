@@ -24,7 +24,7 @@ def start_logging() -> None:
 
 
 async def serve(
-    settings: Settings, listen: str, ros_arguments: list[str], *, watch_stdin: bool
+    settings: Settings, listen: str, ros_arguments: list[str], *, watch_stdin: bool, restarted: bool
 ) -> None:
     from robonix_pilot.executor.process import running_executor  # not needed for --help
 
@@ -48,6 +48,7 @@ async def serve(
         Path(settings.capabilities_file) if settings.capabilities_file else None,
         Path(settings.places_file) if settings.places_file else None,
         ros_arguments,
+        restarted=restarted,
     ) as address:
         gc.freeze()  # or each full collection walks every imported module, and stalls a cancel
         with contextlib.suppress(BrokenPipeError):  # the parent has gone, as stdin will tell

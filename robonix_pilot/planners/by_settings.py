@@ -54,6 +54,12 @@ def planners_for(
     return PlannerChoice(ToolCalling(*shared), goals)
 
 
+def use_goals(planners: PlannerChoice, goals: WorldGoals) -> None:
+    """After a reload. Only plan mode has the world in its prompt."""
+    for model in planners.make.models if isinstance(planners.make, PlanMode) else ():
+        model.use_world(goals.world)
+
+
 async def read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> bool:
     """False if the planner has no prompt that is worth it. Raises ModelError or TaskError."""
     if not isinstance(planners.make, PlanMode):

@@ -31,14 +31,17 @@ _KNOWN_TAGS: dict[type, str] = {
 
 
 def load(path: Path | str) -> Node:
+    return parse(read(path), str(path))
+
+
+def read(path: Path | str) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
     except (RuntimeError, ValueError) as error:  # an unknown ~user, or a NUL in the path
         raise ConfigError(f"cannot read {path}: {error}") from None
-    return parse(content, str(path))
 
 
 def parse(content: str | bytes, source: str) -> Node:
@@ -76,6 +79,11 @@ class Node:
     @property
     def is_null(self) -> bool:
         return self._is_unquoted and self._yaml.value in _NULLS
+
+    @property
+    def content(self) -> str:
+        """The same for the same value, wherever it stands and whatever comments are around it."""
+        return repr(self._content(self._yaml))
 
     def error(self, cause: str) -> ConfigError:
         return ConfigError(f"{self.where}: {cause}")
@@ -163,6 +171,17 @@ class Node:
     @property
     def _is_unquoted(self) -> bool:
         return isinstance(self._yaml, yaml.ScalarNode) and not (self._yaml.style or self._yaml.tag)
+
+    def _content(self, node: yaml.Node) -> object:
+        if isinstance(node, yaml.MappingNode):
+            return [(self._content(key), self._content(value)) for key, value in node.value]
+        if isinstance(node, yaml.SequenceNode):
+            return (*map(self._content, node.value),)
+        assert isinstance(node, yaml.ScalarNode)
+        # In code with a comment, a line break matters even where YAML folds it.
+        has_comment = "#" in node.value or "//" in node.value
+        text = self._lines.unfolded(node) if has_comment else node.value
+        return f"{node.tag}{node.style or ''} {text}"
 
     def _child(self, value: yaml.Node, place: yaml.Node, name: str) -> Node:
         return Node(value, self._lines, self.source, place.start_mark.line + 1, name)

@@ -28,6 +28,7 @@ LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SERVICES = {
     "stop": Trigger,
     "clear_stop": Trigger,
+    "reload": Trigger,
     "approve": Approve,
     "change_state": ChangeState,
     "get_state": GetState,

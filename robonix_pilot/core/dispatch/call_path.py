@@ -32,7 +32,7 @@ from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.storage import JournalError
 from robonix_pilot.core.tasks import ErrorCode, TaskError
-from robonix_pilot.core.tools.toolbox import ToolboxCache
+from robonix_pilot.core.tools.cache import ToolboxCache
 from robonix_pilot.core.waits import Background
 
 EARLY_READ_GRACE_S = 0.25
@@ -124,21 +124,35 @@ class CallPath:
     async def _admit(self, step: PlanStep) -> None:
         stages = self._stages
         try:
-            if step.traits.waits_for_approval and not step.tries:
-                if step.record.state is not CallState.WAITING:  # as it is after a restart
-                    stages.gate.check(step)  # nobody is asked to approve what cannot run
-                await step.caller.ask_approval(step)
-                target = (await stages.toolboxes.get()).check(step.call)  # much may have changed
-                step.target = replace(target, guards=target.guards + step.target.guards)
-            await stages.hooks.before(step)
-            if step.target.guards:
-                self._guards[step] = stages.guarding.for_call(step)
-                await self._guards[step].check_start()
-            await stages.gate.admit(step)
+            approved = bool(step.tries) and step.traits.waits_for_approval
+            while True:  # once more if a reload has come meanwhile
+                if self._is_outdated(step):
+                    await self._resolve_again(step)
+                if step.traits.waits_for_approval and not approved:
+                    if step.record.state is not CallState.WAITING:  # as it is after a restart
+                        stages.gate.check(step)  # nobody is asked to approve what cannot run
+                    await step.caller.ask_approval(step)
+                    approved = True
+                    await self._resolve_again(step)  # much may have changed
+                await stages.hooks.before(step)
+                if step.target.guards:
+                    self._guards[step] = stages.guarding.for_call(step)
+                    await self._guards[step].check_start()
+                await stages.gate.admit(step)
+                if not self._is_outdated(step):
+                    break
         except RefusedError as refusal:
             step.reject(refusal)
         except TaskError as failure:
             step.skip(str(failure), failure)
+
+    def _is_outdated(self, step: PlanStep) -> bool:
+        """A reading is not held up by a reload, because a guard may be waiting for it."""
+        of_a_task = bool(step.caller.turn_id) and step.result is None
+        return of_a_task and self._stages.toolboxes.is_outdated(step.target)
+
+    async def _resolve_again(self, step: PlanStep) -> None:
+        step.resolve_again(await self._stages.toolboxes.get(step.caller.files))
 
     async def _record(self, steps: Sequence[PlanStep]) -> Backend:
         stages = self._stages

@@ -16,7 +16,7 @@ from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.ports import Executor
 from robonix_pilot.core.state.reader import StateReader
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.tools.toolbox import ToolboxCache
+from robonix_pilot.core.tools.cache import ToolboxCache
 from robonix_pilot.core.waits import Background
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from robonix_pilot.core.dispatch.step import Cause, PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR, UnconfirmedStops
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.tools.toolbox import ToolboxCache
+from robonix_pilot.core.tools.cache import ToolboxCache
 
 
 class CallGate:

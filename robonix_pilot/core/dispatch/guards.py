@@ -11,12 +11,12 @@ from robonix_pilot.core.calls import IN_THE_TEXT, UNAVAILABLE, CallResult, CallS
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.geometry import Point, points_in
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy.rules import POSE
+from robonix_pilot.core.policy.rules import POSE, meaning_of
 from robonix_pilot.core.policy.zones import Course, Forbids, ZoneKeeper
 from robonix_pilot.core.state.conditions import Clause, Reading, Readings
 from robonix_pilot.core.state.reader import StateReader
 from robonix_pilot.core.text import parse_value
-from robonix_pilot.core.tools.toolbox import ToolboxCache
+from robonix_pilot.core.tools.cache import ToolboxCache
 
 POLL_S = 0.08
 
@@ -27,12 +27,13 @@ class Guarding:
     def __init__(self, state: StateReader, toolboxes: ToolboxCache) -> None:
         self._state = state
         self._toolboxes = toolboxes
-        self._zones: dict[str, ZoneKeeper] = {}
+        self._zones: dict[object, ZoneKeeper] = {}
 
     def for_call(self, step: PlanStep) -> CallGuard:
-        for zone in step.target.guards.zones:
-            self._zones.setdefault(zone.text, ZoneKeeper(zone))
-        keepers = [self._zones[zone.text] for zone in step.target.guards.zones]
+        keepers = [
+            self._zones.setdefault(meaning_of(zone), ZoneKeeper(zone))
+            for zone in step.target.guards.zones
+        ]
         return CallGuard(step, self._state, self._toolboxes, keepers)
 
 
@@ -88,7 +89,7 @@ class CallGuard:
                 age = time.monotonic() - max(readings[name].asked, began)
                 if asking[name].done():
                     readings[name] = asking.pop(name).result()
-                elif age > self._state.sources[name].max_age_s:
+                elif age > self._state.max_age_s(name):
                     readings[name] = Reading(None, f"is stale: it is {age:.1f} s old")
             try:
                 if before and self._zones:

@@ -13,7 +13,9 @@ from robonix_pilot.core.events import Body
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.tasks import TaskError
-from robonix_pilot.core.tools.toolbox import Toolbox, ToolboxCache
+from robonix_pilot.core.tools.cache import ToolboxCache
+from robonix_pilot.core.tools.toolbox import Toolbox
+from robonix_pilot.core.user_files import UserFiles
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class PilotsOwnCalls:
 
     async def read(self, reading: str, purpose: str) -> str:
         """The result that gives a reading. Raises RefusedError or TaskError."""
-        toolbox = self._toolboxes.latest or await self._toolboxes.get()
+        known = self._toolboxes.former_readings.get(reading) or self._toolboxes.latest
+        toolbox = known or await self._toolboxes.get()
         try:
             source = toolbox.source_of(reading)
         except RefusedError:  # it may have been offered since
@@ -61,7 +64,8 @@ class PilotsOwnCalls:
         resolved = toolbox.resolve(target.name, json.dumps(arguments, ensure_ascii=False))
         if resolved.refusal:
             return CallResult(CallState.REJECTED, str(resolved.refusal))
-        step = PlanStep(resolved.call, target, _NoTask(purpose, self._auth_token))
+        caller = _NoTask(purpose, self._auth_token, self._toolboxes.files)
+        step = PlanStep(resolved.call, target, caller)
         self._start([step])
         try:
             await step.ended.wait()
@@ -75,6 +79,7 @@ class PilotsOwnCalls:
 class _NoTask:
     session_id: str
     auth_token: str = field(repr=False)
+    files: UserFiles
     turn_id: str = ""
     automatic: bool = True
     task_ids: list[str] = field(default_factory=list)

@@ -18,7 +18,8 @@ from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.tools.toolbox import MalformedError
+from robonix_pilot.core.tools.toolbox import MalformedError, Toolbox
+from robonix_pilot.core.user_files import UserFiles
 
 NO_ROUND = 0  # of the events of a call that belongs to no decision of the planner
 
@@ -51,6 +52,7 @@ class Caller(Protocol):
     session_id: str
     turn_id: str  # empty for the pilot itself, whose calls belong to no task
     automatic: bool  # a trigger started it, and not a person
+    files: UserFiles  # those that it began with
 
     @property
     def auth_token(self) -> str: ...
@@ -208,6 +210,18 @@ class PlanStep:
             self.path.abandon()
         self.path = None
 
+    def resolve_again(self, toolbox: Toolbox) -> None:
+        """After a wait or a reload. Its guards are only added to. Raises RefusedError."""
+        call, before = self.call, self.target
+        # A new rule must see the defaults that are used.
+        again = toolbox.resolve(call.name, call.arguments_json)
+        call = call if again.refusal else replace(call, arguments_json=again.call.arguments_json)
+        target = toolbox.check(call)
+        if before.policy and _kind(target) != _kind(before):  # it was scheduled as the other kind
+            raise RefusedError(f"a reload has changed what {call.name} is: call it again")
+        self.record = replace(self.record, call=call)
+        self.target = replace(target, guards=target.guards + before.guards)
+
     def await_operator(self) -> None:
         self._change(CallState.WAITING)
 
@@ -268,3 +282,7 @@ class PlanStep:
             raise RuntimeError(f"{self.call} cannot go from {before} to {state}")
         self.record = replace(self.record, state=state, **fields)
         self.caller.on_change(self)
+
+
+def _kind(target: Target) -> tuple[bool, str]:
+    return target.capability.traits.read_only, target.capability.then

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from robonix_pilot.core.commands import Instruct, Invalid
 from robonix_pilot.core.options import Limits
-from robonix_pilot.core.policy.rules import ConditionScope
 from robonix_pilot.core.state.conditions import ConditionError
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
 from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.tools.cache import ToolboxCache
 from robonix_pilot.core.turn.submission import Submission
 
 K = TypeVar("K")
@@ -30,9 +30,9 @@ _WORTH_RESENDING = (ErrorCode.BUSY, ErrorCode.INACTIVE, ErrorCode.JOURNAL_FAILED
 
 class Checks:
     def __init__(
-        self, journal: Journal, limits: Limits, repeat_window_s: float, world: ConditionScope
+        self, journal: Journal, limits: Limits, repeat_window_s: float, toolboxes: ToolboxCache
     ) -> None:
-        self._world = world
+        self._toolboxes = toolboxes
         self._journal = journal
         self._limits = limits
         self._repeat_window_s = repeat_window_s
@@ -92,8 +92,9 @@ class Checks:
                 message = f"the task's {name} has {size} {unit}; the limit is {limit}"
                 raise TaskError(ErrorCode.INVALID_TASK, message)
         if task.expect.strip():
+            conditions = self._toolboxes.policy.world.conditions
             try:
-                submission.expect = self._world.conditions.compile(sanitize(task.expect))
+                submission.expect = conditions.compile(sanitize(task.expect))
             except ConditionError as error:
                 raise TaskError(ErrorCode.INVALID_TASK, f"expect: {error}") from None
         if task.is_plain and not (task.text or task.audio):

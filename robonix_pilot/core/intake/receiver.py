@@ -79,12 +79,15 @@ class TaskReceiver:
         publish: Publish,
         resume_triggers: Callable[[], str],
     ) -> None:
-        dispatcher, world = services.dispatcher, services.dispatcher.toolboxes.policy.world
+        dispatcher = services.dispatcher
         self.active = True
         self.checks = Checks(
-            dispatcher.journal, services.limits, services.options.repeat_window_s, world
+            dispatcher.journal,
+            services.limits,
+            services.options.repeat_window_s,
+            dispatcher.toolboxes,
         )
-        self._library, self._goals = services.library, services.planners.goals
+        self._library = services.library
         self._dispatcher = dispatcher
         self._limits = services.limits
         self._sessions = sessions
@@ -106,7 +109,7 @@ class TaskReceiver:
         stopping = self._speech_filter.stopping(text)
         if self._obey_if_stop(submission, stopping, channel):
             return submission
-        named = _as_call(self._as_said(named), self._goals)
+        named = _as_call(self._as_said(named), self._dispatcher.toolboxes.files.goals)
         named = submission.task = _by_name(named, self._library)
         is_clearing = named.command is Lift.UNCONFIRMED_STOP
         covering = self._stops.overtaking if is_clearing else self._stops.covering

@@ -51,7 +51,9 @@ class Triggers:
         self._background = background
         self._submit = submit
         self._publish = publish
-        self._routines = {one.name: one.trigger for one in library.routines if one.trigger}
+        self._routines: dict[str, Trigger] = {}
+        self._watches: dict[str, asyncio.Task[None]] = {}
+        library.on_reload(self._follow_library)
         self._paused = False
         self._pauses = 0
         self._by_the_clock = ""  # the id of the latest task that a clock has started
@@ -64,6 +66,7 @@ class Triggers:
         """Raises JournalError."""
         self._library.load()
         self._scheduled.load()
+        self._follow_library()
         self._paused = bool(self._journal.kept(_KEY))
         if self._journal.lost_changes:  # a stop or a cancel may be among them
             self._set_paused(True)
@@ -71,11 +74,21 @@ class Triggers:
                 self._drop(task, TaskError(ErrorCode.JOURNAL_FAILED, _MAYBE_CANCELLED))
         if self.paused:
             log.warning("%s", PAUSED)
-        for name, trigger in self._routines.items():
-            watch = self._watch_condition if trigger.when else self._watch_clock
-            self._background.spawn(watch(self._library.find(name), trigger))
         for task in self._scheduled.all():
             self._background.spawn(self._run_when_due(task))
+
+    def _follow_library(self) -> None:
+        """A trigger that has not changed keeps its watch, and so does not fire again."""
+        old = self._routines
+        self._routines = {one.name: one.trigger for one in self._library.routines if one.trigger}
+        for name in [name for name in old if old[name] != self._routines.get(name)]:
+            self._watches.pop(name).cancel()
+            self.problems.pop(name, None)
+        for name, trigger in self._routines.items():
+            if name not in self._watches:
+                watch = self._watch_condition if trigger.when else self._watch_clock
+                routine = self._library.find(name)
+                self._watches[name] = self._background.spawn(watch(routine, trigger))
 
     def pause(self) -> None:
         self._pauses += 1
@@ -114,13 +127,14 @@ class Triggers:
                 await asyncio.sleep(POLL_S)
 
     async def _watch_condition(self, routine: Routine, trigger: Trigger) -> None:
-        assert trigger.when
         armed, false_since = True, None
         while True:
             await asyncio.sleep(POLL_S)
             if self._paused:
                 continue
-            holds = trigger.when.evaluate(await self._state.latest(trigger.when.reads))
+            when = self._routines[routine.name].when  # its zones may have moved in a reload
+            assert when
+            holds = when.evaluate(await self._state.latest(when.reads))
             self._note_problem(routine, holds if isinstance(holds, str) else "")
             if holds is True:
                 false_since = None

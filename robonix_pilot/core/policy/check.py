@@ -27,15 +27,24 @@ class PolicyCheck:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._met: set[tuple[object, ...]] = set()
+        self._met: set[tuple[str, ...]] = set()
+        self._absent: set[tuple[str, ...]] = set()  # met once, but not at the latest look
+
+    def followed_by(self, policy: Policy) -> PolicyCheck:
+        """For a reload. It trusts what this one has met, of a capability that is absent now."""
+        check = PolicyCheck(policy)
+        check._met = set(self._absent)
+        return check
 
     def problems(self, capabilities: Sequence[Capability]) -> list[Problem]:
-        found = []
-        for number, rule in enumerate(self._policy.rules):
+        found, self._absent = [], set()
+        for rule in self._policy.rules:
             for subject, message in _rule_findings(rule, capabilities):
                 if not message:
-                    self._met.add((number, *subject))
-                elif (number, *subject) not in self._met:
+                    self._met.add((rule.match, *subject))
+                elif (rule.match, *subject) in self._met:
+                    self._absent.add((rule.match, *subject))
+                else:
                     found.append(Problem(f"{rule.where}{message}", "" if subject else rule.match))
         for name, source in self._policy.world.state.items():
             try:
@@ -56,6 +65,8 @@ def named_by(match: str, capabilities: Sequence[Capability]) -> list[Capability]
 
 def source_of(policy: Policy, reading: str, capabilities: Sequence[Capability]) -> Capability:
     """The capability that gives a reading. Raises RefusedError."""
+    if reading not in policy.world.state:
+        raise RefusedError("is no longer in the files")
     match = policy.world.state[reading].match
     matched = named_by(match, capabilities)
     if len(matched) != 1:

@@ -72,6 +72,7 @@ def _rule(given: RuleKeys, world: ConditionScope) -> Rule:
         guards=_guards(given, world),
         optional=given.optional_,
         where=f"{node.where}: ",
+        content=node.content,
     )
     if zones_of(rule, of_a_drive=False) and POSE not in world.state:
         raise node.error(

@@ -27,6 +27,17 @@ class Limit:
             self.enum if later.enum is None else later.enum,
         )
 
+    def narrowed(self, other: Limit) -> Limit:
+        """What both allow."""
+        lows, highs = (
+            [bound for bound in pair if bound is not None]
+            for pair in ((self.min, other.min), (self.max, other.max))
+        )
+        enum = other.enum if self.enum is None else self.enum
+        if enum is not None and other.enum is not None:
+            enum = tuple(one for one in enum if any(_same(one, theirs) for theirs in other.enum))
+        return Limit(max(lows, default=None), min(highs, default=None), enum)
+
     def violation(self, value: Any) -> str | None:
         if self.enum is not None and not any(_same(value, choice) for choice in self.enum):
             return f"must be one of {list(self.enum)}"

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from robonix_pilot.core.builtin_tools import ALWAYS_USABLE
-from robonix_pilot.core.capability import Capability, JsonObject, qualified_name
+from robonix_pilot.core.capability import Capability, JsonObject, Traits, qualified_name
 from robonix_pilot.core.geometry import Polygon
 from robonix_pilot.core.policy.limits import Limit
 from robonix_pilot.core.state.conditions import Clause, Condition, Conditions
@@ -28,6 +28,7 @@ class Rule:
     guards: Mapping[str, Condition] = field(default_factory=dict)  # by the keys in GUARDS
     optional: bool = False  # it may match nothing
     where: str = ""  # its file and line
+    content: str = ""  # the same for the same rule, wherever it stands in its file
 
     def matches(self, capability: Capability, name: str = "") -> bool:
         names = [capability.contract_id, capability.short_name, qualified_name(capability), name]
@@ -87,6 +88,22 @@ class Target:
     limits: Mapping[str, Limit] = field(default_factory=dict)
     guards: Guards = Guards()
     next_guards: Guards = Guards()  # of a composite capability: for the drive that it makes
+    policy: Policy | None = field(default=None, compare=False, repr=False)  # that has said all this
+
+    def narrowed(self, other: Target) -> Target:
+        """What both allow, of the same capability."""
+        traits = _narrowed(self.capability.traits, other.capability.traits)
+        limits = dict(self.limits)
+        for path, limit in other.limits.items():
+            limits[path] = limits.get(path, limit).narrowed(limit)
+        return replace(
+            self,
+            capability=replace(self.capability, traits=traits),
+            denied=self.denied or other.denied,
+            limits=limits,
+            guards=self.guards + other.guards,
+            next_guards=self.next_guards + other.next_guards,
+        )
 
 
 DEFAULT_RULES = tuple(
@@ -139,7 +156,8 @@ class Policy:
         of_goal = [] if can_move(capability) else [one for one in guards if one.uses_goal]
         own = guards.without(of_goal)
         next_guards = guards.without(own) if capability.then else Guards()
-        return Target(name or capability.short_name, capability, denied, limits, own, next_guards)
+        name = name or capability.short_name
+        return Target(name, capability, denied, limits, own, next_guards, self)
 
 
 def can_move(capability: Capability) -> bool:
@@ -171,5 +189,26 @@ def _within(target: Target, zones: tuple[Clause, ...]) -> Target:
     return replace(target, capability=capability)
 
 
+def _narrowed(one: Traits, other: Traits) -> Traits:
+    if one == other:
+        return one
+    return replace(
+        one,
+        read_only=one.read_only and other.read_only,
+        concurrent_safe=one.may_overlap and other.may_overlap,
+        destructive=one.destructive or other.destructive,
+        needs_approval=one.waits_for_approval or other.waits_for_approval,
+        start_early=one.start_early and other.start_early,
+        resources=tuple(dict.fromkeys([*one.resources, *other.resources])),
+        timeout_s=min(filter(None, [one.timeout_s, other.timeout_s]), default=None),
+        retries=min(one.retries, other.retries),
+    )
+
+
+def meaning_of(clause: Clause) -> tuple[str, str]:
+    """After a reload, the same words may speak of a zone with other corners."""
+    return clause.text, repr(clause.zones)
+
+
 def _once(clauses: Iterable[Clause]) -> tuple[Clause, ...]:
-    return tuple({clause.text: clause for clause in clauses}.values())
+    return tuple({meaning_of(clause): clause for clause in clauses}.values())

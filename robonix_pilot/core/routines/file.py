@@ -7,6 +7,7 @@ import importlib.util
 import keyword
 import os
 import re
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
@@ -70,6 +71,7 @@ def _routine(given: RoutineKeys, world: ConditionScope) -> Routine:
         trigger,
         read_condition(given.expect, world.conditions) if given.expect else None,
         given.goal.unfolded_text().strip() if given.goal else "",
+        given.priority,
     )
 
 
@@ -117,7 +119,8 @@ def _trigger(given: RoutineKeys, world: ConditionScope) -> Trigger | None:
             raise given[key].error(f"{key} goes with {' or '.join(needed)}")
     busy = given.when_busy or ("wait" if given.when else "skip")
     if given.cron is not None:
-        return _cron(given["cron"], given.cron, _zone(given), busy)
+        cron = _cron(given["cron"], given.cron, _zone(given), busy)
+        return replace(cron, timezone=given.timezone or "")
     if given.every_s:
         return Trigger(f"every {given.every_s:g} s", every_s=given.every_s, when_busy=busy)
     if given.when:

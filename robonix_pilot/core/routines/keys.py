@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from robonix_pilot.core.builtin_tools import NAME
 from robonix_pilot.core.policy.keys import CONDITION
-from robonix_pilot.core.routines.routine import Trigger
+from robonix_pilot.core.routines.routine import Routine, Trigger
 from robonix_pilot.settings.argument_schema import ARGUMENTS
 from robonix_pilot.settings.yaml_keys import Keys, keys_of, optional, required
-from robonix_pilot.settings.yaml_kinds import ONE_LINE, TEXT, Kind, choice, listed, number, unread
+from robonix_pilot.settings.yaml_kinds import (
+    ONE_LINE,
+    TEXT,
+    Kind,
+    choice,
+    integer,
+    listed,
+    number,
+    unread,
+)
 
+MAX_PRIORITY = 1_000_000
 TOOL_NAME = Kind(TEXT.read, {**TEXT.schema, "pattern": f"^{NAME}$"})
 
 
@@ -20,6 +30,11 @@ class RoutineKeys(Keys):
     goal = optional(unread(TEXT), "What shall be true, in PDDL. {NAME} stands for an argument.")
     arguments = optional(ARGUMENTS, "What a caller may choose.", default={})
     expect = optional(CONDITION, "A condition that must hold at the end.")
+    priority = optional(
+        integer(-MAX_PRIORITY, MAX_PRIORITY),
+        "In the queue, a higher one goes first, and pauses a lower one.",
+        default=Routine.priority,
+    )
     cron = optional(ONE_LINE, "Start at these times: minute, hour, day, month and weekday.")
     timezone = optional(TEXT, "For cron, such as Europe/Berlin. By default, the local time.")
     every_s = optional(number(0.1, 366 * 86_400), "Start every so many seconds.")

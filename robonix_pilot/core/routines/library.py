@@ -21,8 +21,9 @@ class Library:
     def __init__(self, written: Sequence[Routine], journal: Journal) -> None:
         self.saved: dict[str, Routine] = {}
         self.routines: tuple[Routine, ...] = ()  # a new tuple after each change
-        self._written = {routine.name: routine for routine in written}
+        self._written = tuple(written)
         self._journal = journal
+        self._listeners: list[Callable[[], None]] = []
         self._update()
 
     def load(self) -> None:
@@ -30,10 +31,27 @@ class Library:
         self.saved = {routine.name: routine for routine in saved_routines(self._journal.kept)}
         self._update()
 
-    def find(self, name: str) -> Routine:
-        """Raises RefusedError."""
-        if (routine := self._written.get(name) or self.saved.get(name)) is None:
-            names = ", ".join(one.name for one in self.routines) or "none"
+    def use(self, written: Sequence[Routine]) -> None:
+        """The file has been read again."""
+        self._written = tuple(written)
+        self._update()
+        for listener in self._listeners:
+            listener()
+
+    def on_reload(self, listener: Callable[[], None]) -> None:
+        """Each routine is then a new object. A trigger that has not changed equals the old one."""
+        self._listeners.append(listener)
+
+    def beside(self, written: Sequence[Routine]) -> tuple[Routine, ...]:
+        """All the routines, for a task that began when the file had these."""
+        return self.routines if written is self._written else tuple(self._named(written).values())
+
+    def find(self, name: str, written: Sequence[Routine] | None = None) -> Routine:
+        """`written` is as for `beside`. Raises RefusedError."""
+        is_present = written is None or written is self._written
+        named = self._by_name if is_present else self._named(written or ())
+        if (routine := named.get(name)) is None:
+            names = ", ".join(named) or "none"
             raise RefusedError(f"there is no routine {name!r:.60}; the routines are: {names:.1000}")
         return routine
 
@@ -70,4 +88,8 @@ class Library:
         self._update()
 
     def _update(self) -> None:
-        self.routines = tuple((self.saved | self._written).values())
+        self._by_name = self._named(self._written)
+        self.routines = tuple(self._by_name.values())
+
+    def _named(self, written: Sequence[Routine]) -> dict[str, Routine]:
+        return self.saved | {routine.name: routine for routine in written}

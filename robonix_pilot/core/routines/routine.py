@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from robonix_pilot.core.capability import LOCAL_PROVIDER, Capability, JsonObject, Traits
@@ -15,14 +16,19 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 @dataclass(frozen=True)
 class Trigger:
-    """It has exactly one of `next_after`, `every_s` and `when`."""
+    """It has exactly one of `next_after`, `every_s` and `when`.
+
+    Two are equal if they are written alike, so a reload can tell that one has not changed.
+    """
 
     text: str  # for people, such as "every 60 s"
-    next_after: Callable[[float], float] | None = None  # seconds since the epoch, both ways
+    # In seconds since the epoch, both ways.
+    next_after: Callable[[float], float] | None = field(default=None, compare=False)
     every_s: float = 0.0
-    when: Condition | None = None
+    when: Condition | None = field(default=None, compare=False)
     when_busy: str = "skip"  # or "wait", or "replace"
     rearm_s: float = 10.0  # for how long `when` must be false before it can fire again
+    timezone: str = ""  # of `next_after`, as the file names it
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,10 @@ class Routine:
     trigger: Trigger | None = None
     expect: Condition | None = None
     goal: str = ""
+    priority: int = 0  # of the tasks that its trigger starts
+    helpers: str = ""  # the functions of its file that its program uses
 
-    @property
+    @cached_property
     def capability(self) -> Capability:
         schema = {**self.schema, "additionalProperties": False}
         traits = Traits(background=bool(self.program or self.goal))

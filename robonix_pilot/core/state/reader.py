@@ -36,10 +36,19 @@ class StateReader:
     ) -> None:
         """`call` takes a reading's name and a session's id. It raises RefusedError or TaskError."""
         self.sources = sources
+        self._ever = dict(sources)  # a task from before a reload may need one that is gone
         self.last_side_effect = 0.0  # time.monotonic() at which one last ended
         self._call = call
         self._background = Background()
         self._latest: dict[tuple[str, str], tuple[float, asyncio.Task[Reading]]] = {}
+
+    def use(self, sources: Mapping[str, StateSource]) -> None:
+        """The files have been read again."""
+        self.sources = sources
+        self._ever |= sources
+
+    def max_age_s(self, name: str) -> float:
+        return self._ever[name].max_age_s
 
     def note_side_effect(self) -> None:
         self.last_side_effect = time.monotonic()
@@ -82,7 +91,7 @@ class StateReader:
         return reading
 
     async def _read(self, name: str, session: str, asked: float) -> Reading:
-        seconds = max(MIN_WAIT_S, self.sources[name].max_age_s)
+        seconds = max(MIN_WAIT_S, self.max_age_s(name))
         if session != POLLING:
             seconds += max(0, self.last_side_effect + NEXT_MESSAGE_S - asked)
         try:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-import logging
 import re
 import secrets
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,19 +15,17 @@ from typing import Any
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
-from robonix_pilot.core.builtin_tools import ALL, NOT_IN_PROGRAMS
+from robonix_pilot.core.builtin_tools import NOT_IN_PROGRAMS
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import SCHEMA_KEY, Capability, JsonObject, qualified_name
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.core.events import ToolsOffered
 from robonix_pilot.core.hooks import RefusedError
-from robonix_pilot.core.policy.check import PolicyCheck, Problem, source_of
+from robonix_pilot.core.policy.check import source_of
 from robonix_pilot.core.policy.describe import describe_rules
 from robonix_pilot.core.policy.limits import check_limits
 from robonix_pilot.core.policy.rules import Guards, Policy, Target
-from robonix_pilot.core.ports import Executor, ExecutorError
 from robonix_pilot.core.schemas import decode_by_schema, with_defaults
-from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.text import parse_object, shorten
 from robonix_pilot.core.tools.builtins import Builtins
 
@@ -37,8 +34,6 @@ MAX_NAME = 64
 _OPEN_ENDED = {"additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"}
 # These refuse a value, and not a spelling: a call with another value asks for something else.
 _BOUNDS = {"enum", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
-
-log = logging.getLogger(__name__)
 
 
 class MalformedError(RefusedError):
@@ -61,7 +56,10 @@ class Toolbox:
         builtins: Builtins,
         policy: Policy,
         json_depth: int = 32,
+        *,
+        earlier: Policy | None = None,
     ) -> None:
+        """A call has to pass the `earlier` policy too, with which its task began."""
         self.offered, self.builtins = offered, builtins
         self._policy = policy
         self._json_depth = json_depth
@@ -69,7 +67,11 @@ class Toolbox:
         self._sources: dict[str, Target] = {}
         local = [*builtins.tools, *(routine.capability for routine in builtins.routines)]
         robots = _name_all([_as_served(one) for one in offered], builtins.reserved)
-        self._targets = policy.targets({one.contract_id: one for one in local} | robots)
+        named = {one.contract_id: one for one in local} | robots
+        self._routines = {routine.name: routine for routine in builtins.routines}
+        self._targets = policy.targets(named)
+        for name, target in earlier.targets(named).items() if earlier else ():
+            self._targets[name] = self._targets[name].narrowed(target)
         for routine in builtins.routines:
             target, expect = self._targets[routine.name], routine.expect
             guards = target.guards + Guards(ensure=expect.clauses if expect else ())
@@ -79,6 +81,10 @@ class Toolbox:
         self.tools = tuple(t for t in every if not (t.builtin and t.name in builtins.unlisted))
         self.functions = tuple(t for t in every if not (t.builtin and t.name in NOT_IN_PROGRAMS))
         self.rules_text = describe_rules(policy.world, [self._targets[t.name] for t in self.tools])
+
+    def is_of(self, offered: Sequence[Capability], builtins: Builtins) -> bool:
+        # Tuples compare their items by identity first.
+        return (offered, builtins) == (self.offered, self.builtins)
 
     @cached_property
     def as_event(self) -> ToolsOffered:
@@ -151,7 +157,7 @@ class Toolbox:
     def _as_tool(self, target: Target) -> Tool:
         """A routine is served by the pilot, but is offered like a capability of the robot."""
         name, one = target.name, target.capability
-        routine = next((found for found in self.builtins.routines if found.name == name), None)
+        routine = self._routines.get(name)
         return Tool(
             *(name, one.description, one.schema, one.examples, one.traits.read_only),
             builtin=one.is_local and routine is None,
@@ -196,51 +202,6 @@ class Toolbox:
             place = ".".join(map(str, error.absolute_path)) or "arguments"
             kind = RefusedError if error.validator in _BOUNDS else MalformedError
             raise kind(f"invalid {place}: {shorten(error.message, 400)}")
-
-
-class ToolboxCache:
-    """Gives the same Toolbox until the capabilities really change."""
-
-    def __init__(
-        self,
-        executor: Executor,
-        policy: Policy,
-        builtins: Callable[[], Builtins],
-        promised: Sequence[Capability],
-        json_depth: int,
-    ) -> None:
-        """`promised` are capabilities that the robot is known to have, though not yet offered."""
-        self.latest: Toolbox | None = None
-        self.problems: list[Problem] = []  # of the policy, with the latest capabilities
-        self.policy = policy
-        self._executor = executor
-        self._builtins = builtins
-        self._promised = promised
-        self._json_depth = json_depth
-        self._check = PolicyCheck(policy)
-
-    async def get(self) -> Toolbox:
-        """Raises TaskError."""
-        try:
-            offered = await self._executor.capabilities()
-        except ExecutorError as error:
-            raise TaskError(ErrorCode.EXECUTOR_UNAVAILABLE, str(error)) from error
-        known, builtins = self.latest, self._builtins()
-        # Tuples compare their items by identity first.
-        if known is None or (offered, builtins) != (known.offered, known.builtins):
-            known = self.latest = Toolbox(offered, builtins, self.policy, self._json_depth)
-            self._check_policy(known)
-        return known
-
-    def _check_policy(self, toolbox: Toolbox) -> None:
-        present = {one.contract_id for one in toolbox.offered}
-        promised = [one for one in self._promised if one.contract_id not in present]
-        routines = [routine.capability for routine in toolbox.builtins.routines]
-        problems = self._check.problems([*toolbox.offered, *promised, *ALL, *routines])
-        for problem in problems:
-            if problem not in self.problems:
-                log.error("The policy cannot be applied: %s", problem.message)
-        self.problems = problems
 
 
 def safe_name(name: str) -> str:

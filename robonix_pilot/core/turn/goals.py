@@ -25,7 +25,7 @@ async def achieve(
     """Raises RefusedError unless the goal is reached. In a dry run it gives the steps."""
     if len(list(step.lineage())) > MAX_DEPTH:
         raise RefusedError(f"goals and routines may be nested at most {MAX_DEPTH} deep")
-    given, tools = step.call.arguments, (await calls.dispatcher.toolboxes.get()).functions
+    given, tools = step.call.arguments, (await calls.toolbox()).functions
     goal, dry_run = goals.read(given["goal"], tools), given.get("dry_run", False)
     if not dry_run:
         calls.goals[step] = goal

@@ -45,7 +45,6 @@ class LocalProvider:
     ) -> None:
         """`access` is for the planner of a goal."""
         self._access = access
-        self._goals = services.planners.goals
         self._max_calls = services.options.max_program_calls
         self._reporter = reporter
         self._library = services.library
@@ -92,12 +91,12 @@ class LocalProvider:
             self._scheduled.cancel(task_id)
 
     async def _routine(self, calls: TurnCalls, step: PlanStep) -> CallResult | str:
-        routine = self._library.find(step.call.name)
+        routine = self._library.find(step.call.name, calls.files.routines)
         arguments = routine.with_defaults(step.call.arguments)
         if routine.program:
-            return await self._programs.run(calls, step, routine.program, arguments)
-        if routine.goal and self._goals:
-            goal = {"goal": routine.goal_for(arguments, self._goals.write_name)}
+            return await self._programs.run_routine(calls, step, routine, arguments)
+        if routine.goal and (goals := calls.files.goals):
+            goal = {"goal": routine.goal_for(arguments, goals.write_name)}
             made = await calls.run(await calls.resolve(ACHIEVE.contract_id, goal), step)
             if made.outcome is not CallState.SUCCEEDED:
                 raise RefusedError(made.text)
@@ -110,12 +109,12 @@ class LocalProvider:
         return await asyncio.shield(self._routines_result)
 
     async def _achieve(self, calls: TurnCalls, step: PlanStep) -> str:
-        assert self._goals  # or the tool is not offered
-        return await achieve(self._goals, calls, step, self._access(), self._max_calls)
+        assert calls.files.goals  # or the tool is not offered
+        return await achieve(calls.files.goals, calls, step, self._access(), self._max_calls)
 
     async def _composite(self, calls: TurnCalls, step: PlanStep) -> CallResult:
         """Ask the capability itself for the arguments, and make the call that it names."""
-        toolbox, name = await calls.dispatcher.toolboxes.get(), step.call.name
+        toolbox, name = await calls.toolbox(), step.call.name
         # The rules for this capability have been applied to the whole.
         lookup = replace(step.target.capability, then="", traits=Traits(read_only=True))
         asking = toolbox.resolve(name, step.call.arguments_json)

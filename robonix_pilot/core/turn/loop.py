@@ -239,7 +239,7 @@ class Turn:
                 raise InterruptionError
             self._interrupt.reset()
             with suppress(InterruptionError):
-                toolbox = await self._interrupt.guard(self.calls.dispatcher.toolboxes.get())
+                toolbox = await self._interrupt.guard(self.calls.toolbox())
         step = self.calls.start(toolbox.resolve(routine.name, routine.arguments_json))
         await self.calls.until(lambda: step.instruction or step.result)
         if not step.instruction:

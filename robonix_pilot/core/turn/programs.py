@@ -23,14 +23,18 @@ class Programs:
     def __init__(self, services: Services) -> None:
         self._sandbox = services.sandbox
         self._library = services.library
-        self._toolboxes = services.dispatcher.toolboxes
         self._calls_left = self._max_calls = services.options.max_program_calls
 
     async def run_program(self, calls: TurnCalls, step: PlanStep) -> CallResult:
         return await self.run(calls, step, step.call.arguments["code"], {})
 
+    async def run_routine(
+        self, calls: TurnCalls, step: PlanStep, routine: Routine, inputs: JsonObject
+    ) -> CallResult:
+        return await self.run(calls, step, routine.program, inputs)
+
     async def save_routine(self, calls: TurnCalls, step: PlanStep) -> str:
-        given, toolbox = step.call.arguments, await self._toolboxes.get()
+        given, toolbox = step.call.arguments, await calls.toolbox()
         if toolbox.find(given["name"]) and given["name"] not in self._library.saved:
             raise RefusedError(f"there is already a tool named {given['name']}")
         await self._require_sandbox().check(given["code"], toolbox.functions)
@@ -51,7 +55,7 @@ class Programs:
             step.progress(f"line {line}: {''.join(lines[line - 1 : line]).strip()}")
             return _value(name, await calls.run(await calls.resolve(name, arguments), step))
 
-        functions = (await self._toolboxes.get()).functions
+        functions = (await calls.toolbox()).functions
         try:
             output = await self._require_sandbox().run(code, functions, inputs, call)
         except ProgramError as error:

@@ -106,10 +106,10 @@ class Round:
         return Calls(text=decision.text) if proposal.steps else Done(sanitize(decision.text))
 
     async def _look_around(self, planner: Planner) -> tuple[Toolbox, Readings]:
-        toolboxes, state = self._dispatcher.toolboxes, self._dispatcher.state
+        calls, state = self._turn.calls, self._dispatcher.state
         if not (planner.needs_readings and state.sources):
-            return await toolboxes.get(), {}
-        return await asyncio.gather(toolboxes.get(), state.glance())
+            return await calls.toolbox(), {}
+        return await asyncio.gather(calls.toolbox(), state.glance())
 
     async def _play_restored(self, request: OperatorRequest) -> None:
         await self._run([request.step], last=True)

@@ -18,7 +18,7 @@ from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.core.text import shorten
-from robonix_pilot.core.tools.toolbox import Resolved
+from robonix_pilot.core.tools.toolbox import Resolved, Toolbox
 from robonix_pilot.core.turn.operator import Operator, OperatorRequest
 from robonix_pilot.core.turn.reporter import TurnReporter
 
@@ -39,6 +39,7 @@ class TurnCalls:
         self.session_id, self.turn_id = reporter.session_id, reporter.turn_id
         self.automatic = reporter.lead.task.automatic
         self.dispatcher = dispatcher
+        self.files = dispatcher.toolboxes.files  # a reload does not take them away
         self.operator = operator
         self.steps: list[PlanStep] = []
         self.goals: dict[PlanStep, Goal] = {}  # of each `achieve` that has set out
@@ -92,8 +93,12 @@ class TurnCalls:
             cause = "an operator cancelled this call; only the user can ask again"
             step.reject(RefusedError(cause))
 
+    async def toolbox(self) -> Toolbox:
+        """Raises TaskError."""
+        return await self.dispatcher.toolboxes.get(self.files)
+
     async def resolve(self, name: str, arguments: JsonObject) -> Resolved:
-        toolbox = await self.dispatcher.toolboxes.get()
+        toolbox = await self.toolbox()
         return toolbox.resolve(name, json.dumps(arguments, ensure_ascii=False))
 
     def start(self, resolved: Resolved, parent: PlanStep | None = None) -> PlanStep:

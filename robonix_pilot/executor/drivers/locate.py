@@ -60,7 +60,8 @@ class LocateDriver(Driver):
             self._detector = TopicDetector(options.classes)
         else:
             detector = options.detector or DetectorKeys  # the class has the defaults
-            self._detector = ModelDetector(detector.model, detector.python)
+            self._detector = model = ModelDetector(detector.model, detector.python)
+            host.on_release(model.close)
         usual_score = self._detector.min_score
         self._min_score = usual_score if options.min_score is None else options.min_score
         if looking := options.keep_looking:

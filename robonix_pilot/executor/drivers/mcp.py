@@ -59,6 +59,7 @@ class McpDriver(Importer):
             schema = {"properties": entry.arguments.declared} if entry.arguments else None
             self._condition = SuccessCondition(entry.succeeded_if, schema)
         self._tools: dict[str, JsonObject] = {}
+        host.on_release(host.mcp.claim(self._server))
         host.spawn(self._learn_schema())
 
     def schema(self) -> JsonObject | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from functools import partial
 from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
@@ -46,7 +47,8 @@ class PublishDriver(Driver):
             self._stop = Template(self._kind, options.stop_message, fixed, host.ros.now)
         self.period_s = 1 / options.rate_hz
         self.name = host.ros.resolve(options.name)
-        self.publisher = MatchingPublisher(host.ros.node, self._kind, options.name.text().strip())
+        make = partial(MatchingPublisher, host.ros.node, self._kind, options.name.text().strip())
+        self.publisher = host.ros.shared((self._kind, self.name), make)
 
     def schema(self) -> JsonObject:
         return self.template.schema()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 from typing import Any
 
 from robonix_pilot.core.calls import CallResult
@@ -33,7 +34,8 @@ class ServiceDriver(Driver):
         self.sets_pose = any(field.name == POSE_ESTIMATE for field in asked)
         self.replies = ReplyReader(kind.Response, options.result, entry, self.schema())
         self.name = host.ros.resolve(options.name, service=True)
-        self.client = host.ros.inbox.client(kind, options.name.text().strip())
+        make = partial(host.ros.inbox.client, kind, options.name.text().strip())
+        self.client = host.ros.shared((kind, self.name), make)
 
     def schema(self) -> JsonObject:
         return self._template.schema()

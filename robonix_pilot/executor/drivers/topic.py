@@ -48,6 +48,7 @@ class Topic:
         self._arrivals: deque[float] = deque(maxlen=ARRIVALS_KEPT)
         self._arrived = Notifier()
         host.spawn(self._keep_following())
+        host.on_release(self._subscription.close)
 
     @property
     def publishers(self) -> int:

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
@@ -62,9 +63,21 @@ class McpSessions:
     def __init__(self, spawn: Spawn) -> None:
         self._spawn = spawn
         self._sessions: dict[McpServer, McpSession] = {}
+        self._claims: Counter[McpServer] = Counter()
         # The SDK logs tracebacks with whole URLs for faults that reach us as errors anyway.
         for name in ("mcp", "client", "httpx", "httpx2"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
+
+    def claim(self, server: McpServer) -> Callable[[], None]:
+        """Returns what gives the claim up. With the last one, the session and its server end."""
+
+        def give_up() -> None:
+            self._claims[server] -= 1
+            if not self._claims[server] and server in self._sessions:
+                self._sessions.pop(server).close()
+
+        self._claims[server] += 1
+        return give_up
 
     async def open(self, server: McpServer, halted: Flag | None = None) -> McpSession:
         """A session that has just answered, so that a failure here means nothing was sent."""
@@ -73,7 +86,7 @@ class McpSessions:
         if session is None or not await session.answers(halted):
             if halted:
                 raise McpError("cancelled")
-            if self._sessions.get(server) is session:
+            if self._sessions.get(server) in (session, None):
                 self._sessions[server] = McpSession(server, self._spawn)
             session = self._sessions[server]
             if not await session.answers(halted):
@@ -91,6 +104,9 @@ class McpSession:
         self._opened = Flag()
         self._busy = 0
         self._owner = spawn(self._own())
+
+    def close(self) -> None:
+        self._owner.cancel()
 
     async def answers(self, halted: Flag) -> bool:
         if not self._opened:

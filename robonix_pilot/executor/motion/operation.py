@@ -75,7 +75,7 @@ class Motion(Operation, Report):
         part = self._part
         if not self._recovering and (refusal := await self._refusal()):
             return refusal
-        part.calls += 1
+        part.use.calls += 1
         supervisor = asyncio.create_task(self._supervise())
         goal = self._goal
         aims = goal.message if goal and goal.action not in part.held_only else None
@@ -95,7 +95,7 @@ class Motion(Operation, Report):
         finally:
             arrival.close()
             supervisor.cancel()
-            part.calls -= 1
+            part.use.calls -= 1
 
     def progress(self, text: str) -> None:
         self._report.progress(text)
@@ -267,6 +267,6 @@ class Motion(Operation, Report):
         """Without evidence, a call that was halted must not pass for a part that stands."""
         if not (self._halted and (doubt := self._part.no_evidence())):
             return result
-        self._part.halted_at = time.monotonic()
+        self._part.use.halted_at = time.monotonic()
         is_success = result.outcome is CallState.SUCCEEDED  # its text may be JSON
         return result if is_success else replace(result, text=f"{result.text}; {doubt}")

@@ -6,6 +6,7 @@ import asyncio
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.capabilities_keys import MovingPartKeys
@@ -23,6 +24,12 @@ USUAL_FRAMES = Frames("map", "base_link")
 DOUBT_S = 10.0  # for so long after a halt that nothing showed, a stop says that
 
 
+@dataclass
+class PartUse:
+    calls: int = 0  # of ours, that have not ended
+    halted_at: float = -math.inf  # when a call of ours last ended before its time
+
+
 class MovingPart:
     """One entry of `moving_parts`. The constructor raises ConfigError."""
 
@@ -30,14 +37,14 @@ class MovingPart:
         given = MovingPartKeys(node)
         self.name = name
         self.ros = ros
-        self.calls = 0  # of ours, that have not ended
+        # A reload makes the part anew, and must forget neither its calls nor what was heard of it.
+        self.use = ros.shared((PartUse, name), PartUse)
         self.frames = given.pose
         self.has_joints = "joint_states" in given
         self.has_odometry = "odometry" in given
         self.is_base = name == BASE and not self.has_joints
         self.goal_tolerance = given.goal_tolerance
-        self.halted_at = -math.inf  # when a call of ours last ended before its time
-        self.sensor = self._sensor(given)
+        self.sensor = ros.shared((RestSensor, name, node.content), lambda: self._sensor(given))
         # Actions that hold the part without `moves`. A pose in their goal may be meant for an arm.
         self.held_only: set[str] = set()
         self.monitors: dict[str, ActionMonitor] = {}
@@ -82,7 +89,7 @@ class MovingPart:
 
     async def other_motion(self, wait_s: float, halted: Flag) -> str:
         """What a stop must add to its answer. Ask only between calls."""
-        doubt = self.no_evidence() if time.monotonic() - self.halted_at < DOUBT_S else ""
+        doubt = self.no_evidence() if time.monotonic() - self.use.halted_at < DOUBT_S else ""
         return await self.why_busy(wait_s, halted) or doubt
 
     async def why_busy(self, wait_s: float, halted: Flag) -> str:

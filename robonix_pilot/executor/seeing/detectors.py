@@ -67,6 +67,10 @@ class ModelDetector:
             raise LookupFailedError(f"the detector failed: {answer['error']:.300}")
         return [Box(*found) for found in answer["boxes"]]
 
+    def close(self) -> None:
+        if self._child:
+            self._child.kill()
+
     async def _exchange(self, request: bytes) -> dict[str, Any]:
         async with self._one_at_a_time:
             try:

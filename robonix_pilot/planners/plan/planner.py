@@ -50,6 +50,10 @@ class PlanModel:
         self._server = server
         self._tools: tuple[Tool, ...] | None = None
 
+    def use_world(self, world: World) -> None:
+        """The world file has been read again."""
+        self.world, self._names, self._tools, self.tools_read = world, {}, None, None
+
     def learn_names(self, tools: tuple[Tool, ...], readings: Readings) -> None:
         """Those that a goal can have."""
         if self.world:

@@ -20,6 +20,8 @@ from std_srvs.srv import Trigger
 from robonix_pilot.core.commands import Lift
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.tasks import Delivery, Source, StopReport, Task
+from robonix_pilot.core.text import sanitize
+from robonix_pilot.core.user_files import ReloadError
 from robonix_pilot.msg import Task as TaskMessage
 from robonix_pilot.ros.node import convert
 from robonix_pilot.ros.node.abort_topic import AbortTopic
@@ -54,6 +56,12 @@ class Commands:
             StampedService(
                 node, Trigger, f"~/{lift.value}", spinner.serve(partial(self._lift, lift))
             )
+        node.create_service(
+            Trigger,
+            "~/reload",
+            spinner.serve(self._reload),
+            callback_group=ReentrantCallbackGroup(),
+        )
         node.create_service(
             Approve,
             "~/approve",
@@ -109,6 +117,14 @@ class Commands:
         )
         result = await self._pilot.submit(task)
         return Trigger.Response(success=result.succeeded, message=result.message)
+
+    async def _reload(self, _: Trigger.Request, _response: object) -> Trigger.Response:
+        if not self.open:
+            return Trigger.Response(success=False, message="the pilot is shutting down")
+        try:
+            return Trigger.Response(success=True, message=sanitize(await self._pilot.reload()))
+        except ReloadError as error:
+            return Trigger.Response(success=False, message=sanitize(str(error)))
 
     async def _approve(
         self, request: Approve.Request, response: Approve.Response
