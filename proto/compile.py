@@ -16,6 +16,7 @@ SETS = {
     **{generation: ((generation, "common"), ROBONIX) for generation in ("a", "a2", "b")},
     "control": ((".",), ("robonix_pilot/v1/control.proto",)),
     "multiplex": (("common",), ("multiplex.proto",)),
+    "readings": (("common",), ("readings.proto",)),
     "grpc": ((".",), ("grpc/health/v1/health.proto", "grpc/reflection/v1alpha/reflection.proto")),
 }
 

@@ -40,6 +40,8 @@ class RunningCall(Report):
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self.outcome: asyncio.Future[CallResult] = self._loop.create_future()
+        self.contract_id = record.contract_id
+        self.began = time.monotonic()
         self.ended = False
         self.released = Flag()  # it has ended, or nobody can see it end any more
         self._operation = operation

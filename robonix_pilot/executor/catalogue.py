@@ -16,12 +16,13 @@ from jsonschema import Draft7Validator, validators
 from robonix_pilot.core.capability import SCHEMA_KEY, JsonObject
 from robonix_pilot.core.schemas import choices_in
 from robonix_pilot.core.text import parse_object
-from robonix_pilot.core.waits import Flag
+from robonix_pilot.core.waits import Flag, Notifier
 from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.capabilities_file import CapabilityEntry
 from robonix_pilot.executor.driver import Driver, Operation
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.importer import Importer
+from robonix_pilot.executor.live import LiveDriver, SideEffect
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.executor.providers import Providers
@@ -60,6 +61,8 @@ class Catalogue:
         self._providers = providers
         self._host = host
         self._validators: dict[str, Any] = {}
+        self._live: list[LiveDriver] = []
+        self._side_effects = Notifier()
         registry.register(Provider(PROVIDER_ID, Kind.SERVICE, NAMESPACE, resident=True))
         self._unlisted: dict[str, CapabilityEntry] = {}  # removed, but an older task reads them
         self._sought: WeakSet[Driver] = WeakSet()
@@ -108,9 +111,31 @@ class Catalogue:
         looks = [part.other_motion(MOTION_WAIT_S, Flag()) for part in parts if not part.use.calls]
         return "; ".join(filter(None, await asyncio.gather(*looks)))
 
-    def side_effect_ended(self) -> None:
+    @property
+    def last_side_effect(self) -> float:
+        """When the latest call with one ended, or zero."""
+        return max(0.0, self._host.last_side_effect)
+
+    @property
+    def next_side_effect(self) -> asyncio.Future[None]:
+        return self._side_effects.future
+
+    def side_effect_ended(self, contract_id: str, began: float) -> None:
         """What was heard until now may no longer be true."""
-        self._host.last_side_effect = time.monotonic()
+        self._host.last_side_effect = ended = time.monotonic()
+        entry = self._entries.get(contract_id)
+        moves = entry is None or bool(entry.traits.get("resources"))  # a provider's call may
+        effect = SideEffect(
+            contract_id, began, ended, moves, entry.driver.endpoint if entry else ""
+        )
+        for driver in self._live:
+            driver.note_side_effect(effect)
+        self._side_effects.notify()
+
+    def read_only_driver(self, provider_id: str, contract_id: str) -> Driver | None:
+        """Of an entry in the file."""
+        entry = self._entries.get(contract_id) if provider_id == PROVIDER_ID else None
+        return entry.driver if entry and entry.traits.get("read_only") else None
 
     def prepare(
         self, provider_id: str, contract_id: str, arguments_json: str, *, polled: bool = False
@@ -153,6 +178,8 @@ class Catalogue:
         self._registry.set_state(PROVIDER_ID, Lifecycle.ACTIVE)  # an empty list is a change too
         self._validators.clear()
         self._entries = self._unlisted | _by_contract(self._written)
+        drivers = (entry.driver for entry in self._entries.values())
+        self._live = [driver for driver in drivers if isinstance(driver, LiveDriver)]
         for contract_id, entry in self._entries.items():
             if (schema := entry.schema()) is not None:
                 validator = validators.validator_for(schema, default=Draft7Validator)(schema)

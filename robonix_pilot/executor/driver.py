@@ -63,6 +63,7 @@ class Driver(ABC):
     has_reply = False  # it judges a reply, and heeds `succeeded_if`
     then = ""  # see Capability.then
     sets_pose = False  # its coordinates tell localisation where the robot is, and are no goal
+    endpoint = ""  # the full name of the ROS topic, service or action that a call is sent to
 
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         self.entry = entry

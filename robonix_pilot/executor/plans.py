@@ -33,6 +33,10 @@ class Plans:
         """How many calls have an unknown outcome, and are still watched."""
         return sum(call.watched and call.outcome.done() for call in self._open)
 
+    @property
+    def last_side_effect(self) -> float:
+        return self._catalogue.last_side_effect
+
     def knows(self, plan_id: str) -> bool:
         left_open = plan_id in self._unobservable or plan_id in self._open.values()
         return self._store.received(plan_id) or left_open
@@ -129,7 +133,7 @@ class Plans:
 
     def _side_effect_ended(self, call: RunningCall) -> None:
         if call.may_have_acted:
-            self._catalogue.side_effect_ended()
+            self._catalogue.side_effect_ended(call.contract_id, call.began)
 
     def _release(self, call: RunningCall) -> None:
         plan_id = self._open.pop(call)

@@ -15,6 +15,7 @@ from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.plans import Plans
 from robonix_pilot.executor.providers import Providers
+from robonix_pilot.executor.readings import ReadingService
 from robonix_pilot.executor.reloading import Loader, ReloadService, put_in_force
 from robonix_pilot.executor.scene import SceneService
 from robonix_pilot.executor.service import ExecutorService
@@ -58,7 +59,8 @@ async def running_executor(
         server = Server(listen, access, watchful=True)
         atlas = Atlas(server, registry)
         stack.callback(atlas.close)
-        ExecutorService(server, registry, plans, atlas.digest, catalogue.other_motion)
+        readings = ReadingService(server, catalogue, store)
+        ExecutorService(server, registry, plans, readings, atlas.digest, catalogue.other_motion)
         SceneService(server, host)
         ReloadService(loader, loaded, catalogue, plans).add_to(server)
         plans.recover()

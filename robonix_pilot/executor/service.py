@@ -14,6 +14,7 @@ from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.plan_check import MAX_ID_CHARS, check_plan
 from robonix_pilot.executor.plan_run import ON_COMPLETE, ON_ENTER
 from robonix_pilot.executor.plans import Plans
+from robonix_pilot.executor.readings import ReadingService
 from robonix_pilot.robonix import constants
 from robonix_pilot.robonix.constants import ExecutorEvent, Kind, Lifecycle
 from robonix_pilot.robonix.offer import Offer
@@ -34,11 +35,13 @@ class ExecutorService:
         server: Server,
         registry: Registry,
         plans: Plans,
+        readings: ReadingService,
         atlas_digest: Callable[[], bytes],
         other_motion: Callable[[], Awaitable[str]],
     ) -> None:
         self._other_motion = other_motion
         self._plans = plans
+        self._readings = readings
         self._atlas_digest = atlas_digest
         self._pb = schema()
         served: dict[str, tuple[str, Handler]] = {
@@ -79,8 +82,13 @@ class ExecutorService:
         event = self._pb.RtdlEvent
         yield event(event_kind=ExecutorEvent.STARTED, plan_started={"plan_id": plan.plan_id})
         while (state := await run.states.get()) is not None:
-            digest = self._atlas_digest()
-            yield event(event_kind=ExecutorEvent.NODE_STATE, node_state=state, atlas_digest=digest)
+            await self._readings.caught_up(QUICK_S)  # so do the readings from after its effect
+            yield event(
+                event_kind=ExecutorEvent.NODE_STATE,
+                node_state=state,
+                atlas_digest=self._atlas_digest(),
+                last_side_effect=self._plans.last_side_effect,
+            )
         ending = {"plan_id": plan.plan_id, "any_failed": run.any_failed}
         yield event(event_kind=ExecutorEvent.COMPLETE, plan_complete=ending)
 

@@ -40,7 +40,7 @@ class Channel:
         self.address = Address.parse(address).dialable
         self._metadata = access.metadata(self.address)
         self._callables: dict[Method, Any] = {}
-        self._multiplexed = False
+        self.multiplexed = False
         self._shared: SharedStream | None = None
         if access.trusted:
             credentials = grpc.ssl_channel_credentials(access.trusted)
@@ -58,7 +58,7 @@ class Channel:
         """Start a call: await it, or iterate over it if it streams. Raises grpc.aio.AioRpcError."""
         data = serialize(request)
         # A long request goes by itself, so that no cancel has to wait behind it.
-        if self._multiplexed and not metadata and len(data) < SHARED_BYTES:
+        if self.multiplexed and not metadata and len(data) < SHARED_BYTES:
             if not (self._shared and self._shared.is_open):
                 self._shared = SharedStream(self._open_shared(None))
             return self._shared.call(method, data, timeout)
@@ -102,7 +102,7 @@ class Channel:
         """
         if self.address.loopback:
             probe = self._open_shared(timeout, requests=iter(()))
-            self._multiplexed = await probe.code() is grpc.StatusCode.OK
+            self.multiplexed = await probe.code() is grpc.StatusCode.OK
 
     async def close(self) -> None:
         if self._shared:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import socket
 import uuid
@@ -69,7 +70,8 @@ class Server:
         self.services: list[str] = []
         self._to_self: grpc.aio.Channel | None = None
         self._handlers: dict[str, tuple[Method, Handler]] = {}
-        self._multiplex = MultiplexService(self._handlers)
+        self.closing: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._multiplex = MultiplexService(self._handlers, self.closing)
         if watchful:
             affirm: Any = grpc.unary_unary_rpc_method_handler(_affirm)
             marker = grpc.method_handlers_generic_handler(
@@ -113,7 +115,8 @@ class Server:
         await self._server.start()
 
     async def close(self, grace_s: float = 1.0) -> None:
-        self._multiplex.close()
+        if not self.closing.done():
+            self.closing.set_result(None)
         await self._server.stop(grace_s)
         if self._to_self:
             await self._to_self.close(None)

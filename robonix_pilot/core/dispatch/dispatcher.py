@@ -9,11 +9,12 @@ from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.call_path import CallPath, Stages
 from robonix_pilot.core.dispatch.gate import CallGate
 from robonix_pilot.core.dispatch.guards import Guarding
-from robonix_pilot.core.dispatch.own_calls import PilotsOwnCalls
+from robonix_pilot.core.dispatch.own_calls import PilotsOwnCalls, WatchFinder
 from robonix_pilot.core.dispatch.step import NO_ROUND, PlanStep
 from robonix_pilot.core.dispatch.unconfirmed import UnconfirmedStops
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.ports import Executor
+from robonix_pilot.core.state.pushed import PushingExecutor
 from robonix_pilot.core.state.reader import StateReader
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tools.cache import ToolboxCache
@@ -39,7 +40,8 @@ class Dispatcher:
         self.toolboxes = toolboxes
         self.unconfirmed = UnconfirmedStops(executor, journal, background, on_unconfirmed_change)
         self.own_calls = PilotsOwnCalls(self.start, toolboxes)
-        self.state = StateReader(toolboxes.policy.world.state, self.own_calls.read)
+        watch = WatchFinder(executor if isinstance(executor, PushingExecutor) else None, toolboxes)
+        self.state = StateReader(toolboxes.policy.world.state, self.own_calls.read, watch)
         self._stages = Stages(
             toolboxes=toolboxes,
             hooks=hooks,

@@ -28,13 +28,17 @@ class Guarding:
         self._state = state
         self._toolboxes = toolboxes
         self._zones: dict[object, ZoneKeeper] = {}
+        self._last_tasks: list[str] = []
 
     def for_call(self, step: PlanStep) -> CallGuard:
         keepers = [
             self._zones.setdefault(meaning_of(zone), ZoneKeeper(zone))
             for zone in step.target.guards.zones
         ]
-        return CallGuard(step, self._state, self._toolboxes, keepers)
+        # Whoever has just given a task or an approval may have changed something before that.
+        follows_person = step.traits.waits_for_approval or step.caller.task_ids != self._last_tasks
+        self._last_tasks = list(step.caller.task_ids)
+        return CallGuard(step, self._state, self._toolboxes, keepers, anew=follows_person)
 
 
 class CallGuard:
@@ -46,7 +50,12 @@ class CallGuard:
         state: StateReader,
         toolboxes: ToolboxCache,
         zones: Sequence[ZoneKeeper],
+        *,
+        anew: bool,
     ) -> None:
+        traits = step.traits
+        self._anew = anew
+        self._may_presume = not (traits.resources or traits.destructive or traits.background)
         self._guards = step.target.guards
         self._call = step.call
         self._arguments = step.call.arguments
@@ -60,11 +69,12 @@ class CallGuard:
 
     async def check_start(self) -> None:
         """Raises RefusedError, or TaskError if the executor is away."""
-        guards, newer_than = self._guards, time.monotonic()
+        guards = self._guards
         if any(clause.uses_goal for clause in guards):
             self._goals = await self._find_goals()
         names = _reads([*guards.require, *guards.zones]) | self._watched
-        self._at_start = readings = await self._state.read(names, newer_than)
+        readings = await self._state.current(names, anew=self._anew, may_presume=self._may_presume)
+        self._at_start = readings
         cause = self._why_false([*guards.require, *guards.during], readings, self._goals)
         if not cause and self._goals[-1] is None and any(one.uses_goal for one in guards.ensure):
             cause = "it is not known where this call drives to, so its `ensure` cannot be checked"
@@ -76,13 +86,14 @@ class CallGuard:
     async def watch(self) -> str:
         """Returns once the call must be cancelled, with the reason."""
         readings, began = dict(self._at_start), time.monotonic()
-        asking: dict[str, asyncio.Task[Reading]] = {}
+        asking: dict[str, asyncio.Future[Reading]] = {}
         for zone in self._zones:
             zone.note_start(self._course())
         while True:
-            await asyncio.sleep(POLL_S)
+            await self._state.until_changed(self._watched, POLL_S)
             before = readings.get(POSE)
-            asking = {name: asking.get(name) or self._state.poll(name) for name in self._watched}
+            for name in self._watched - asking.keys():
+                asking[name] = self._state.poll(name, newer_than=self._at_start[name].asked)
             if asking:
                 await asyncio.wait(asking.values(), timeout=POLL_S)
             for name in self._watched:

@@ -12,6 +12,7 @@ from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Body
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import Target
+from robonix_pilot.core.state.pushed import PushingExecutor, Watch
 from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.tools.cache import ToolboxCache
 from robonix_pilot.core.tools.toolbox import Toolbox
@@ -73,6 +74,29 @@ class PilotsOwnCalls:
             step.cancel("it was given up")
         assert step.result
         return step.result
+
+
+@dataclass(frozen=True)
+class WatchFinder:
+    """Finds the pushed values of a reading, where the call path would have nothing to add."""
+
+    _executor: PushingExecutor | None
+    _toolboxes: ToolboxCache
+
+    def __call__(self, reading: str, *, steady: bool) -> Watch | None:
+        """None if it has to be called for, which also gives the cause of any refusal."""
+        toolbox = self._toolboxes.former_readings.get(reading) or self._toolboxes.latest
+        if toolbox is None or not self._executor:
+            return None
+        try:
+            source = toolbox.source_of(reading)
+        except RefusedError:
+            return None
+        traits = source.capability.traits
+        if source.guards or traits.retries or traits.timeout_s or source.capability.then:
+            return None
+        resolved = toolbox.resolve(source.name, "{}")
+        return None if resolved.refusal else self._executor.watch(resolved.call, steady=steady)
 
 
 @dataclass

@@ -46,7 +46,7 @@ class PublishDriver(Driver):
             fixed = DriverConfig(entry.options, None)  # it must be known after a crash too
             self._stop = Template(self._kind, options.stop_message, fixed, host.ros.now)
         self.period_s = 1 / options.rate_hz
-        self.name = host.ros.resolve(options.name)
+        self.name = self.endpoint = host.ros.resolve(options.name)
         make = partial(MatchingPublisher, host.ros.node, self._kind, options.name.text().strip())
         self.publisher = host.ros.shared((self._kind, self.name), make)
 

@@ -33,7 +33,7 @@ class ServiceDriver(Driver):
         asked = Field.of_message(kind.Request).fields.values()
         self.sets_pose = any(field.name == POSE_ESTIMATE for field in asked)
         self.replies = ReplyReader(kind.Response, options.result, entry, self.schema())
-        self.name = host.ros.resolve(options.name, service=True)
+        self.name = self.endpoint = host.ros.resolve(options.name, service=True)
         make = partial(host.ros.inbox.client, kind, options.name.text().strip())
         self.client = host.ros.shared((kind, self.name), make)
 

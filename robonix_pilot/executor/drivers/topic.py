@@ -13,8 +13,10 @@ from urllib.parse import quote
 
 from robonix_pilot.core.waits import Notifier, first_of
 from robonix_pilot.executor.driver_keys import TopicKeys
+from robonix_pilot.executor.drivers.influences import LATCHED_WAIT_S, Influences
 from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.live import SideEffect
 from robonix_pilot.executor.messages.battery import BatteryScale
 from robonix_pilot.executor.messages.fields import BATTERY, Field, load_interface
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S
@@ -23,7 +25,6 @@ from robonix_pilot.ros.support.subscription import Received
 MAX_AGE_S = 5.0
 FOLLOW_PERIOD_S = 1.0
 LOOK_PERIOD_S = 0.05
-LATCHED_WAIT_S = 0.5  # after a call, for a new value that may be on its way
 JOINT_STATES_KEPT = 200  # enough to hold one of a slow publisher among those of a fast one
 BATTERY_STATES_KEPT = 20  # each may be the one that shows the scale
 ARRIVALS_KEPT = 5
@@ -47,6 +48,7 @@ class Topic:
         )
         self._arrivals: deque[float] = deque(maxlen=ARRIVALS_KEPT)
         self._arrived = Notifier()
+        self._influences = Influences(self._subscription.publisher_serves)
         host.spawn(self._keep_following())
         host.on_release(self._subscription.close)
 
@@ -54,11 +56,27 @@ class Topic:
     def publishers(self) -> int:
         return self._subscription.publishers
 
+    @property
+    def next_message(self) -> asyncio.Future[None]:
+        return self._arrived.future
+
+    def note_side_effect(self, effect: SideEffect) -> None:
+        self._influences.note_call(effect, listening=bool(self._subscription.recent))
+
+    def last_influence(self, last_side_effect: float) -> float:
+        """When the latest call ended whose effect a reader has to wait for."""
+        is_known = self._is_latched and self._influences.last_call == last_side_effect
+        return self._influences.last_suspect if is_known else last_side_effect
+
+    def is_settled(self, after: float) -> bool:
+        """False while a latched value may still be replaced by the effect of a call."""
+        return not self._is_latched or self._is_from_after(self._young_enough(), after)
+
     async def latest(self, after: float = -math.inf) -> Any:
         """See `latest_of_each_publisher`."""
-        return (await self.latest_of_each_publisher(after))[0]
+        return (await self.latest_of_each_publisher(after))[0].message
 
-    async def latest_of_each_publisher(self, after: float = -math.inf) -> list[Any]:
+    async def latest_of_each_publisher(self, after: float = -math.inf) -> list[Received]:
         """Wait for what was sent after this time.monotonic(). Raises LookupFailedError.
 
         Only the publishers of joint states can be told apart, by the joints that they name.
@@ -71,8 +89,8 @@ class Topic:
                 followed = now
                 self._subscription.follow()
             heard = self._young_enough()
-            if heard and all(one.sent > after or self._still_holds(after) for one in heard):
-                return [one.message for one in heard]
+            if self._is_from_after(heard, after):
+                return heard
             if now > deadline:
                 raise LookupFailedError(self._why_no_message(after))
             await first_of(self._arrived.future, timeout=LOOK_PERIOD_S)
@@ -94,6 +112,9 @@ class Topic:
                 break
             found.setdefault(tuple(one.message.name) if wanted > 1 else (), one)
         return [found[names] for names in sorted(found)]
+
+    def _is_from_after(self, heard: list[Received], after: float) -> bool:
+        return bool(heard) and all(one.sent > after or self._still_holds(after) for one in heard)
 
     def _still_holds(self, after: float) -> bool:
         """Whether a latched value has had the time to be replaced since then, and was not."""
@@ -123,4 +144,5 @@ class Topic:
         if self.battery is not None:
             self.battery.fraction(received.message)
         self._arrivals.append(received.arrived)
+        self._influences.note_message(received.arrived)
         self._arrived.notify()

@@ -6,9 +6,10 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 
-from robonix_pilot.core.calls import Batch, CallEnded, CallProgress, CallState
+from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallState
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.ports import ExecutorError
+from robonix_pilot.core.state.pushed import Watch
 from robonix_pilot.core.waits import Background, within
 from robonix_pilot.robonix.outbound.directory import Directory
 from robonix_pilot.robonix.outbound.job_caller import JobCaller
@@ -79,6 +80,10 @@ class RemoteExecutor:
             run.abandon()
         self._settle(batch)
         return True
+
+    def watch(self, call: Call, *, steady: bool) -> Watch | None:
+        link = self._directory.current_link()
+        return link.watches.of(call, steady=steady) if link and link.channel.multiplexed else None
 
     async def other_motion(self) -> str:
         link = self._directory.current_link()

@@ -19,6 +19,7 @@ from robonix_pilot.robonix.constants import ExecutorEvent, NodeState
 from robonix_pilot.robonix.generation import Dialect
 from robonix_pilot.robonix.outbound.control import ControlLayout
 from robonix_pilot.robonix.outbound.logins import Logins
+from robonix_pilot.robonix.outbound.watches import Watches
 from robonix_pilot.robonix.plans import batch_plan
 from robonix_pilot.robonix.results import json_object, read_result, read_state
 from robonix_pilot.rpc.access import Access
@@ -81,6 +82,7 @@ class Link:
         self.route = route
         self.channel = channel or Channel(route.address, route.access)
         self.dialect = route.dialect
+        self.watches = Watches(self.channel)
         self._logins = route.logins
         layout = ControlLayout(route.control_fields) if route.dialect.plan_control else None
         self.silent = False  # it stopped answering, so the connection is not to be trusted
@@ -235,6 +237,8 @@ class Link:
             skipped = CallResult(CallState.NOT_EXECUTED, "the executor did not start it")
             return [Reported(call_id, skipped, verified=True) for call_id in silent]
         self._atlas_digest, self._digest_heard = event.atlas_digest, self._heard
+        if event.last_side_effect:
+            self.watches.note_side_effect(event.last_side_effect)
         state = event.node_state
         if event.event_kind != ExecutorEvent.NODE_STATE or state.node_index >= len(plan.nodes):
             return []

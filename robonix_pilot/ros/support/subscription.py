@@ -123,6 +123,20 @@ class Subscription:
             return f"on {self.name}, {cause}"
         return f"{self.name} has a publisher, but no message has arrived"
 
+    def publisher_serves(self, endpoint: str) -> bool:
+        """Whether a node that publishes the topic may take what is sent to this full name."""
+        node, names = self._reader.node, {endpoint, f"{endpoint}/_action/send_goal"}
+        for publisher in self._endpoints():
+            owner = publisher.node_name, publisher.node_namespace
+            try:
+                taken = node.get_service_names_and_types_by_node(*owner)
+                taken += node.get_subscriber_names_and_types_by_node(*owner)
+            except RuntimeError:  # its node is not discovered, or it has none
+                return True
+            if any(name in names for name, _ in taken):
+                return True
+        return False
+
     def _endpoints(self) -> list[Any]:
         return list(self._reader.node.get_publishers_info_by_topic(self._topic))
 

@@ -23,9 +23,10 @@ log = logging.getLogger(__name__)
 
 
 class MultiplexService:
-    def __init__(self, handlers: Handlers) -> None:
+    def __init__(self, handlers: Handlers, closing: asyncio.Future[None]) -> None:
+        """Once `closing` is done, a stream ends with its calls, and the server need not wait."""
         self._handlers = handlers
-        self._closing: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._closing = closing
 
     async def open(self, _requests: Any, context: Any) -> None:
         """The calls of a client that is lost are cancelled, as gRPC cancels its own."""
@@ -38,11 +39,6 @@ class MultiplexService:
         finally:
             reading.cancel()
             calls.cancel()
-
-    def close(self) -> None:
-        """End each stream once its calls have ended, so that the server need not wait for it."""
-        if not self._closing.done():
-            self._closing.set_result(None)
 
 
 class _AbortedError(Exception):

@@ -26,7 +26,7 @@ class ActionDriver(Driver):
         self._template = Template(kind.Goal, options.message, entry, host.ros.now)
         self._feedback = MessageSelection(kind.Feedback, options.feedback)
         self._replies = ReplyReader(kind.Result, options.result, entry, self.schema())
-        self.name = name = host.ros.resolve(options.name)
+        self.name = self.endpoint = name = host.ros.resolve(options.name)
         self._client = ActionClient.of(host.ros, kind, name)
 
     def schema(self) -> JsonObject:
