@@ -36,6 +36,13 @@ CANCEL_JOB = _tool("cancel_job", "Stop a running job, or a task set for later.",
 DECLINE = _tool(
     "decline", "End the task, and tell the user why you cannot do it.", _ACT, reason=_TEXT
 )
+FIND_ROUTINES = _tool(
+    "find_routines",
+    "The robot has more routines than you are shown. Search them by a few words. "
+    "Those that are found become your tools.",
+    _READ,
+    words=_TEXT,
+)
 JOB_STATUS = _tool("job_status", "List the running jobs, and the tasks set for later.", _READ)
 LOOK = _tool("look", "Answer a question about what the camera sees.", _READ, question=_TEXT)
 WATCH = _tool(
@@ -78,10 +85,11 @@ SAVE_ROUTINE = _tool(
 RESERVED = frozenset(tool.contract_id for tool in (ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS))
 ALWAYS_USABLE = frozenset(tool.contract_id for tool in (CANCEL_JOB, DECLINE))  # whatever the rules
 NOT_IN_PROGRAMS = frozenset(
-    tool.contract_id for tool in (CANCEL_JOB, DECLINE, JOB_STATUS, RUN_PROGRAM, SAVE_ROUTINE)
+    tool.contract_id
+    for tool in (CANCEL_JOB, DECLINE, FIND_ROUTINES, JOB_STATUS, RUN_PROGRAM, SAVE_ROUTINE)
 )
 ACTING = frozenset(tool.contract_id for tool in (CANCEL_JOB, SAVE_ROUTINE, SAY, SCHEDULE, WAIT))
 ALL = (
-    *(ACHIEVE, ASK_USER, CANCEL_JOB, DECLINE, JOB_STATUS, LOOK, RUN_PROGRAM),
+    *(ACHIEVE, ASK_USER, CANCEL_JOB, DECLINE, FIND_ROUTINES, JOB_STATUS, LOOK, RUN_PROGRAM),
     *(SAVE_ROUTINE, SAY, SCHEDULE, WAIT, WATCH),
 )

@@ -67,9 +67,17 @@ class ProgramOutput:
 
 class Sandbox(Protocol):
     async def run(
-        self, code: str, tools: Sequence[Tool], inputs: JsonObject, call: ProgramCall
+        self,
+        code: str,
+        tools: Sequence[Tool],
+        inputs: JsonObject,
+        call: ProgramCall,
+        helpers: str = "",
     ) -> ProgramOutput:
-        """Check a program, and then run it. Raises ProgramError."""
+        """Check a program, and then run it. Raises ProgramError.
+
+        The `helpers` stand before it, and count for the line that `call` is given.
+        """
 
     async def check(self, code: str, tools: Sequence[Tool]) -> None:
         """Raises ProgramError."""

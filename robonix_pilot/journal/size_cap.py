@@ -5,8 +5,9 @@ from __future__ import annotations
 import sqlite3
 
 STEPS_AT_ONCE = 4  # this runs on the loop, so a large excess is worked off over several tasks
-FRAMES_A_STEP = 16
+FRAMES_A_STEP = 256
 TASKS_A_STEP = 8
+SPARE_BYTES = 16_384  # only whole pages become free
 
 
 def used_bytes(db: sqlite3.Connection) -> int:
@@ -19,16 +20,26 @@ def used_bytes(db: sqlite3.Connection) -> int:
 
 def trim(db: sqlite3.Connection, max_bytes: int) -> None:
     for _ in range(STEPS_AT_ONCE):
-        if used_bytes(db) <= max_bytes:
+        if (excess := used_bytes(db) - max_bytes) <= 0:
             return
-        (frame_bytes,) = db.execute("SELECT total(length(jpeg)) FROM frames").fetchone()
         with db:
-            if frame_bytes > max_bytes / 2 or not _drop_oldest_tasks(db):
-                oldest = "SELECT id FROM frames ORDER BY id LIMIT ?"
-                db.execute(f"DELETE FROM frames WHERE id IN ({oldest})", [FRAMES_A_STEP])
+            if not _drop_oldest_frames(db, excess):
+                _drop_oldest_tasks(db)
 
 
-def _drop_oldest_tasks(db: sqlite3.Connection) -> bool:
+def _drop_oldest_frames(db: sqlite3.Connection, excess: int) -> bool:
+    """False if there is none."""
+    oldest = "SELECT id, length(jpeg) FROM frames ORDER BY id LIMIT ?"
+    frames = db.execute(oldest, [FRAMES_A_STEP]).fetchall()
+    excess += SPARE_BYTES
+    for frame_id, size in frames:
+        if excess > 0:
+            db.execute("DELETE FROM frames WHERE id = ?", [frame_id])
+        excess -= size
+    return bool(frames)
+
+
+def _drop_oldest_tasks(db: sqlite3.Connection) -> None:
     """A task with an unconfirmed call stays. A session's history goes with its last task."""
     tasks = db.execute(
         "SELECT session_id, task_id, finished FROM tasks WHERE finished IS NOT NULL"
@@ -51,4 +62,3 @@ def _drop_oldest_tasks(db: sqlite3.Connection) -> bool:
         (bound,) = newer.fetchone() or (2**62,)
         newer.close()
         db.execute("DELETE FROM messages WHERE position IS NULL AND id < ?", [bound])
-    return bool(tasks)

@@ -9,11 +9,13 @@ import json
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.core.ports import CallFailedError, ProgramCall, ProgramError, ProgramOutput
+from robonix_pilot.core.routines.helpers import describe_line
 from robonix_pilot.sandbox.signatures import Signatures
 
 _MAX_OUTPUT_BYTES = 100_000
@@ -32,14 +34,20 @@ class MontySandbox:
         }
 
     async def check(self, code: str, tools: Sequence[Tool]) -> None:
-        async with self._started(code, Signatures(tools), {}):
+        async with self._started(code, Signatures(tools), {}, ""):
             pass
 
     async def run(
-        self, code: str, tools: Sequence[Tool], inputs: JsonObject, call: ProgramCall
+        self,
+        code: str,
+        tools: Sequence[Tool],
+        inputs: JsonObject,
+        call: ProgramCall,
+        helpers: str = "",
     ) -> ProgramOutput:
         signatures = Signatures(tools)
-        async with self._started(code, signatures, inputs) as (monty, source, barrier, printed):
+        started = self._started(code, signatures, inputs, helpers)
+        async with started as (monty, source, barrier, printed):
             step = await barrier.resume({"return_value": None})
             while not isinstance(step, monty.MontyComplete):
                 if isinstance(step, monty.AsyncNameLookupSnapshot):  # a tool, passed as a value
@@ -57,7 +65,7 @@ class MontySandbox:
 
     @asynccontextmanager
     async def _started(
-        self, code: str, signatures: Signatures, inputs: JsonObject
+        self, code: str, signatures: Signatures, inputs: JsonObject, helpers: str
     ) -> AsyncIterator[tuple[Any, str, Any, Any]]:
         try:
             monty = await asyncio.to_thread(importlib.import_module, "pydantic_monty")
@@ -65,34 +73,37 @@ class MontySandbox:
             raise ProgramError(
                 "programs need the extra `routines`: pip install pydantic-monty"
             ) from None
-        options = {
-            "limits": self._limits,
-            "type_check": True,
-            "type_check_stubs": f"{signatures.stubs(list(inputs))}\ndef {_BARRIER}() -> None: ...",
-            "type_check_format": "concise",
-            "os_policy": {"sleep": "call_host"},
-        }
+        code, place = f"{helpers}{code}", partial(describe_line, helpers)
+        signatures.check_helpers(helpers)
         try:
             code = signatures.with_function_names(code, ast.parse(code))
             tree = ast.parse(code)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             line, cause = getattr(error, "lineno", 1), getattr(error, "msg", "it cannot be read")
-            raise ProgramError(f"line {line}: {cause}") from None
+            raise ProgramError(f"{place(line or 1)}: {cause}") from None
+        stubs = signatures.stubs(list(inputs), tree)
+        options = {
+            "limits": self._limits,
+            "type_check": True,
+            "type_check_stubs": f"{stubs}\ndef {_BARRIER}() -> None: ...",
+            "type_check_format": "concise",
+            "os_policy": {"sleep": "call_host"},
+        }
         source, printed = f"{_BARRIER}()\n{code}", monty.CollectString(_MAX_OUTPUT_BYTES)
         try:
             async with monty.AsyncMonty() as pool, pool.checkout(**options) as session:
                 barrier = await session.feed_start(
                     source, inputs=dict(inputs), print_callback=printed
                 )
-                signatures.check_constants(tree)
+                signatures.check_constants(tree, place)
                 yield monty, source, barrier, printed
         except monty.MontyTypingError as error:
             found = re.findall(r"(?m)^\S+?:(\d+):\d+: \w+\[[\w-]+\]:? (.*)", error.display())
-            told = [f"line {int(line) - 1}: {cause}" for line, cause in found[:5]]
+            told = [f"{place(int(line) - 1)}: {cause}" for line, cause in found[:5]]
             raise ProgramError("; ".join(told) or error.display()) from None
         except monty.MontyError as error:
             frames = error.traceback() if hasattr(error, "traceback") else []
-            where = f"line {frames[-1].line - 1}: " if frames else ""
+            where = f"{place(frames[-1].line - 1)}: " if frames else ""
             raise ProgramError(f"{where}{error}\n{printed.output}".strip()) from None
 
 

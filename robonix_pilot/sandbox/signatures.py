@@ -5,14 +5,16 @@ from __future__ import annotations
 import ast
 import builtins
 import keyword
-import re
-from collections.abc import Iterator, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from jsonschema.validators import validator_for
 
+from robonix_pilot.core.calls import Call
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.core.ports import ProgramError
+from robonix_pilot.core.routines.helpers import names_defined_by
 from robonix_pilot.settings.argument_schema import violation
 
 _TYPES = {
@@ -27,28 +29,45 @@ _TYPES = {
 
 class Signatures:
     def __init__(self, tools: Sequence[Tool]) -> None:
-        self.tools = {_function_name(tool.name): tool for tool in tools}
+        self.tools = dict(
+            zip(_identifiers([t.name for t in tools], vars(builtins)), tools, strict=True)
+        )
 
-    def stubs(self, variables: Sequence[str]) -> str:
-        """For the type checker."""
+    def written(self, call: Call) -> str:
+        """As a line of a program. Whatever its names hold, they stay names. Raises ValueError."""
+        name = next((key for key, tool in self.tools.items() if tool.name == call.name), None)
+        if name is None:
+            raise ValueError(f"there is no longer a tool named {call.name}")
+        known = {key: word for word, key in _keys(self.tools[name]).items()}
+        given = call.arguments.items()
+        listed = [f"{known[key]}={value!r}" for key, value in given if key in known]
+        if more := {key: value for key, value in given if key not in known}:
+            if taken := more.keys() & known.values():
+                raise ValueError(f"a program cannot give {call.name} the argument {min(taken)!r}")
+            listed.append(f"**{more!r}")
+        return f"{name}({', '.join(listed)})"
+
+    def check_helpers(self, helpers: str) -> None:
+        """One must not take the place of a tool unseen. Raises ProgramError."""
+        defined = {name for one in ast.parse(helpers).body for name in names_defined_by(one)}
+        for name, tool in self.tools.items():
+            if name in defined or tool.name in defined:
+                raise ProgramError(f"a helper has the name of the tool {tool.name}: rename it")
+
+    def stubs(self, variables: Sequence[str], tree: ast.AST) -> str:
+        """For the type checker, of the tools that the program names."""
+        named = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         lines = ["from typing import Any", *(f"{name}: Any = ..." for name in variables)]
         for name, tool in self.tools.items():
-            required = tool.schema.get("required", ())
-            listed = [
-                f"{_identifier(key)}: {_type(schema)}{'' if key in required else ' = ...'}"
-                for key, schema in _parameters(tool).items()
-            ]
-            is_open = not listed and tool.schema.get("additionalProperties") is not False
-            lines.append(
-                f"def {name}({'**more: Any' if is_open else ', '.join(listed)}) -> Any: ..."
-            )
+            if name in named:
+                lines.append(f"def {name}({', '.join(_stub_parameters(tool))}) -> Any: ...")
         return "\n".join(lines)
 
     def arguments(
         self, name: str, unnamed: Sequence[Any], named: Mapping[str, Any]
     ) -> dict[str, Any]:
         """By the schema's names. Raises TypeError."""
-        keys = {_identifier(key): key for key in _parameters(self.tools[name])}
+        keys = _keys(self.tools[name])
         given = dict(zip(keys, unnamed, strict=False))
         if len(given) < len(unnamed) or given.keys() & named.keys():
             raise TypeError(f"the arguments of {name} do not fit")
@@ -68,7 +87,7 @@ class Signatures:
                 lines[node.lineno - 1] = line[:end] + b"_" + line[end:]
         return b"".join(lines).decode()
 
-    def check_constants(self, tree: ast.AST) -> None:
+    def check_constants(self, tree: ast.AST, place: Callable[[int], str]) -> None:
         """A misspelt room is no type error, but is known all the same. Raises ProgramError."""
         for line, name, arguments in self._constant_arguments(tree):
             schema = self.tools[name].schema
@@ -76,7 +95,7 @@ class Signatures:
                 continue
             stated = {"properties": schema.get("properties", {})}
             if cause := violation(validator_for(schema)(stated), arguments):
-                raise ProgramError(f"line {line}: {name}: {cause}")
+                raise ProgramError(f"{place(line)}: {name}: {cause}")
 
     def _constant_arguments(self, tree: ast.AST) -> Iterator[tuple[int, str, dict[str, Any]]]:
         for node in ast.walk(tree):
@@ -96,14 +115,42 @@ def _parameters(tool: Tool) -> dict[str, Any]:
     return dict(sorted(listed, key=lambda item: item[0] not in required))
 
 
+def _keys(tool: Tool) -> dict[str, str]:
+    """The name of each argument, by its name in a program."""
+    keys = list(_parameters(tool))
+    return dict(zip(_identifiers(keys), keys, strict=True))
+
+
+def _stub_parameters(tool: Tool) -> Iterator[str]:
+    schemas, required, keys = _parameters(tool), tool.schema.get("required", ()), _keys(tool)
+    for word, key in keys.items():
+        yield f"{word}: {_type(schemas[key])}{'' if key in required else ' = ...'}"
+    further = tool.schema.get("additionalProperties", not keys)
+    if further is not False or "patternProperties" in tool.schema:
+        yield f"**{_identifiers([*keys, '-more'])[-1]}: Any"
+
+
+def _identifiers(names: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
+    """A different one for each. A name that Python allows stays as it is."""
+
+    def is_usable(word: str) -> bool:
+        is_plain = word.isidentifier() and word == unicodedata.normalize("NFKC", word)
+        return is_plain and not (keyword.iskeyword(word) or word in reserved or word == "__debug__")
+
+    taken, found = set(filter(is_usable, names)), []
+    for name in names:
+        word = name
+        if not is_usable(name):
+            letters = unicodedata.normalize("NFKC", name)
+            word = "".join(char if f"_{char}".isidentifier() else "_" for char in letters)
+            word = word if word.isidentifier() else f"_{word}"
+            word = unicodedata.normalize("NFKC", word)
+            while word in taken or not is_usable(word):
+                word += "_"
+            taken.add(word)
+        found.append(word)
+    return found
+
+
 def _type(schema: Any) -> str:
     return _TYPES.get(str(schema.get("type")), "Any") if isinstance(schema, Mapping) else "Any"
-
-
-def _function_name(name: str) -> str:
-    return f"{name}_" if hasattr(builtins, name) else _identifier(name)
-
-
-def _identifier(name: str) -> str:
-    plain = re.sub(r"\W|^(?=\d)", "_", name)
-    return f"{plain}_" if keyword.iskeyword(plain) else plain

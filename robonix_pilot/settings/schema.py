@@ -49,7 +49,9 @@ class Settings(WireSettings):
         variables=("ROBONIX_PILOT_STATE_DIR", "ROBONIX_SESSION_DIR"),
     )
     journal_max_bytes: int = setting(
-        500_000_000, "Past this size the journal drops its oldest tasks.", minimum=1_000_000
+        500_000_000,
+        "Past this size the journal drops its oldest pictures, and then its oldest tasks.",
+        minimum=1_000_000,
     )
     hooks: tuple[str, ...] = setting((), "Code to run around each call, each as `module:factory`.")
     ros: str = setting(

@@ -88,6 +88,13 @@ class Node:
     def error(self, cause: str) -> ConfigError:
         return ConfigError(f"{self.where}: {cause}")
 
+    def error_in_line(self, line: int, cause: str) -> ConfigError:
+        """About a line of its text. Only a `|` block has the same lines as the file."""
+        if getattr(self._yaml, "style", None) != "|":
+            return self.error(f"line {line} of {self.name}: {cause}")
+        in_file = self._yaml.start_mark.line + 1 + line
+        return ConfigError(f"{self.source}:{in_file}: {self.name}: {cause}")
+
     def mapping(
         self, allowed: Collection[str] | None = None, required: Collection[str] = ()
     ) -> dict[str, Node]:

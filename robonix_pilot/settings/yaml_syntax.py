@@ -86,6 +86,8 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
         cause = "YAML does not allow a tab here; use spaces"
     elif "'`'" in problem:
         cause = "a backtick cannot start a value; remove the Markdown fence, or use quotes"
+    elif "'@'" in problem:
+        cause = "'@' cannot start a value; put the text in quotes"
     elif "mapping values are not allowed" in problem:
         cause = "unexpected ':'; check the indentation, or put text that holds ': ' in quotes"
     elif "alias" in f"{error.context} {problem}":

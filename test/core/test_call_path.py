@@ -34,6 +34,7 @@ TOOLS = {
     "tidy": {"to": "a"},  # a routine with a task
     "achieve": {"goal": "(charged)"},
     "ask_user": {"question": "a"},
+    "find_routines": {"words": "a"},
     "job_status": {},
     "look": {"question": "a"},
     "run_program": {"code": "1"},
@@ -242,7 +243,12 @@ LASTING = TOOLS | {
 
 @pytest.mark.parametrize("rule", ["timeout_s: 0.2", "while: state.battery.percent > 50"])
 @pytest.mark.parametrize(
-    "tool", [t for t in TOOLS if t not in ("job_status", "save_routine", "say", "schedule")]
+    "tool",
+    [
+        t
+        for t in TOOLS
+        if t not in ("find_routines", "job_status", "save_routine", "say", "schedule")
+    ],
 )
 async def test_a_rule_ends_each_tool_that_lasts(tmp_path, rule, tool):
     made = robot_under(tmp_path, f"  - {{match: {tool}, {rule}}}\n")

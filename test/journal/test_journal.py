@@ -164,8 +164,23 @@ def test_the_size_cap_takes_old_pictures_first_and_then_old_tasks(tmp_path, pict
         assert used_bytes(db) <= cap
     with read_journal(tmp_path) as past:
         first, *_, last = past.tasks()
-        assert past.image(past.events(last)[0])
+        assert not picture_bytes or past.image(past.events(last)[0])
         assert (first.session_id == "s0") is bool(picture_bytes)
+
+
+def test_no_task_goes_while_the_journal_has_a_picture(tmp_path):
+    with closing(SqliteJournal(tmp_path, 1_000_000)) as journal, connect(tmp_path) as db:
+        for n in range(150):
+            bodies = [Accepted("words " * 1500, Source.TEXT, Admission.STARTED)]
+            bodies += [ImageShown(Image(os.urandom(30_000)))] if n < 10 else []
+            for body in (*bodies, Finished(TaskResult("t", f"s{n}", State.COMPLETED))):
+                journal.record(Event("t", f"s{n}", "t", n, body))
+            tasks, frames = (
+                db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+                for table in ("tasks", "frames")
+            )
+            assert tasks == n + 1 or not frames
+        assert tasks < 150 and used_bytes(db) <= 1_000_000
 
 
 async def test_a_reader_sees_tasks_calls_and_timings_while_the_pilot_runs(tmp_path):

@@ -35,7 +35,9 @@ class RoutineKeys(Keys):
         "In the queue, a higher one goes first, and pauses a lower one.",
         default=Routine.priority,
     )
-    cron = optional(ONE_LINE, "Start at these times: minute, hour, day, month and weekday.")
+    cron = optional(
+        ONE_LINE, "Start at these times: minute, hour, day, month and weekday, or such as @daily."
+    )
     timezone = optional(TEXT, "For cron, such as Europe/Berlin. By default, the local time.")
     every_s = optional(number(0.1, 366 * 86_400), "Start every so many seconds.")
     when = optional(CONDITION, "Start when this condition becomes true.")
@@ -50,3 +52,4 @@ class RoutineKeys(Keys):
 
 class RoutinesKeys(Keys):
     routines = required(listed(keys_of(RoutineKeys)), "Named programs and tasks.")
+    helpers = optional(unread(TEXT), "Python functions and constants that each program can use.")

@@ -56,10 +56,13 @@ class Library:
         return routine
 
     async def save(self, routine: Routine) -> None:
-        """Raises RefusedError."""
-        if routine.name not in self.saved and len(self.saved) >= MAX_SAVED:
+        """It never replaces another. Raises RefusedError."""
+        if (name := routine.name) in self._by_name:
+            advice = f"choose another name, or first run `robonix-pilot routine forget {name}`"
+            raise RefusedError(f"there is already a routine named {name}: {advice}")
+        if len(self.saved) >= MAX_SAVED:
             raise RefusedError(f"no more than {MAX_SAVED} routines can be saved")
-        await self._change(routine.name, routine)
+        await self._change(name, routine)
 
     async def forget(self, name: str) -> None:
         """Raises RefusedError."""
@@ -72,6 +75,8 @@ class Library:
         before = self.saved.get(name)
         try:
             await self._journal.sync()  # so that nothing is queued for a disk that is full
+            if self.saved.get(name) is not before:
+                raise RefusedError(f"{name} has been changed by somebody else meanwhile")
             self._put(name, routine)
             await self._journal.sync()
         except JournalError as error:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from robonix_pilot.core.builtin_tools import (
     ACHIEVE,
     ALL,
+    FIND_ROUTINES,
     LOOK,
     RESERVED,
     RUN_PROGRAM,
@@ -24,6 +25,7 @@ class Builtins:
     routines: tuple[Routine, ...] = ()
     reserved: frozenset[str] = RESERVED
     unlisted: frozenset[str] = frozenset()  # for programs and direct calls, but not for the model
+    max_tools: int = 0  # that a planner can be shown; 0 is no limit
 
 
 def builtins_for(
@@ -33,14 +35,17 @@ def builtins_for(
     programs: bool = False,
     routines: tuple[Routine, ...] = (),
     goal_facts: str = "",
+    max_tools: int = 128,
 ) -> Builtins:
     absent = {
         ACHIEVE.contract_id: not goal_facts,
+        FIND_ROUTINES.contract_id: not routines,
         LOOK.contract_id: images == "off",
         WATCH.contract_id: images == "off" or not has_camera,
         RUN_PROGRAM.contract_id: not programs,
     }
-    unlisted = {SAY.contract_id} | ({LOOK.contract_id} if images == "attach" else set())
+    unlisted = {SAY.contract_id, FIND_ROUTINES.contract_id}
+    unlisted |= {LOOK.contract_id} if images == "attach" else set()
     reserved = {one.name for one in routines} | ({LOOK.contract_id} if images == "ask" else set())
     reserved |= {ACHIEVE.contract_id} if goal_facts else set()
     achieve = replace(ACHIEVE, description=f"{ACHIEVE.description}\n{goal_facts}")
@@ -50,4 +55,5 @@ def builtins_for(
         routines,
         RESERVED | reserved,
         frozenset(unlisted | (set() if programs else {SAVE_ROUTINE.contract_id})),
+        max_tools,
     )

@@ -15,7 +15,7 @@ from typing import Any
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
-from robonix_pilot.core.builtin_tools import NOT_IN_PROGRAMS
+from robonix_pilot.core.builtin_tools import FIND_ROUTINES, NOT_IN_PROGRAMS
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import SCHEMA_KEY, Capability, JsonObject, qualified_name
 from robonix_pilot.core.chat import Tool
@@ -28,8 +28,11 @@ from robonix_pilot.core.policy.rules import Guards, Policy, Target
 from robonix_pilot.core.schemas import decode_by_schema, with_defaults
 from robonix_pilot.core.text import parse_object, shorten
 from robonix_pilot.core.tools.builtins import Builtins
+from robonix_pilot.core.tools.search import ToolSearch
 
 MAX_NAME = 64
+MAX_ROUTINES_SHOWN = 64  # more would crowd the context
+ROUTINES_FOUND = 16
 # With one of these a schema says for itself which further arguments it takes.
 _OPEN_ENDED = {"additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"}
 # These refuse a value, and not a spelling: a call with another value asks for something else.
@@ -80,7 +83,33 @@ class Toolbox:
         every = [self._as_tool(target) for target in allowed]
         self.tools = tuple(t for t in every if not (t.builtin and t.name in builtins.unlisted))
         self.functions = tuple(t for t in every if not (t.builtin and t.name in NOT_IN_PROGRAMS))
-        self.rules_text = describe_rules(policy.world, [self._targets[t.name] for t in self.tools])
+        self._finder = [t for t in every if t.builtin and t.name == FIND_ROUTINES.contract_id]
+        self._listed_routines = [tool for tool in self.tools if tool.name in self._routines]
+        self._room = MAX_ROUTINES_SHOWN  # for routines, beside the other tools
+        if builtins.max_tools:
+            others = len(self.tools) - len(self._listed_routines)
+            self._room = min(self._room, builtins.max_tools - others)
+
+    @cached_property
+    def rules_text(self) -> str:
+        return self._rules_of(self.tools)
+
+    def shown(self, wishes: Sequence[str]) -> tuple[tuple[Tool, ...], str]:
+        """A planner's tools and their rules. Of too many routines, those that suit the wishes.
+
+        The last wish counts most. Each routine can be called, whether it is shown or not.
+        """
+        if len(self._listed_routines) <= max(self._room, 0):
+            return self.tools, self.rules_text
+        suited = (tool.name for words in reversed(wishes) for tool in self.routines_for(words))
+        room = max(self._room - len(self._finder), 0)
+        chosen = set(list(dict.fromkeys(suited))[:room])
+        tools = [t for t in self.tools if t.name in chosen or t.name not in self._routines]
+        tools += self._finder if room else []
+        return tuple(tools), self._rules_of(tools)
+
+    def routines_for(self, words: str) -> list[Tool]:
+        return self._search.best(words, ROUTINES_FOUND)
 
     def is_of(self, offered: Sequence[Capability], builtins: Builtins) -> bool:
         # Tuples compare their items by identity first.
@@ -148,6 +177,13 @@ class Toolbox:
         self._validate(call, capability.schema)
         check_limits(target.limits, call.arguments, capability.schema)
         return target
+
+    @cached_property
+    def _search(self) -> ToolSearch:
+        return ToolSearch(self._listed_routines)
+
+    def _rules_of(self, tools: Sequence[Tool]) -> str:
+        return describe_rules(self._policy.world, [self._targets[tool.name] for tool in tools])
 
     @cached_property
     def _by_contract(self) -> dict[tuple[str, str], Target]:

@@ -58,6 +58,7 @@ class LocalProvider:
             "ask_user": lambda calls, step: calls.ask_operator(step, Wait.ANSWER),
             "cancel_job": self._cancel_job,
             "decline": self._decline,
+            "find_routines": programs.find_routines,
             "job_status": self._job_status,
             "look": lambda _, step: looking.look(step),
             "run_program": programs.run_program,

@@ -7,8 +7,9 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.ports import CallFailedError, ProgramError, Sandbox
+from robonix_pilot.core.routines.helpers import describe_line
 from robonix_pilot.core.routines.routine import Routine
-from robonix_pilot.core.text import parse_value
+from robonix_pilot.core.text import parse_value, shorten
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.turn_calls import TurnCalls
 
@@ -31,7 +32,7 @@ class Programs:
     async def run_routine(
         self, calls: TurnCalls, step: PlanStep, routine: Routine, inputs: JsonObject
     ) -> CallResult:
-        return await self.run(calls, step, routine.program, inputs)
+        return await self.run(calls, step, routine.program, inputs, routine.helpers)
 
     async def save_routine(self, calls: TurnCalls, step: PlanStep) -> str:
         given, toolbox = step.call.arguments, await calls.toolbox()
@@ -41,23 +42,30 @@ class Programs:
         await self._library.save(Routine(given["name"], given["description"], given["code"]))
         return f"saved as the routine {given['name']}"
 
+    async def find_routines(self, calls: TurnCalls, step: PlanStep) -> str:
+        found = (await calls.toolbox()).routines_for(step.call.arguments["words"])
+        lines = [f"{tool.name}: {shorten(tool.description, 200)}" for tool in found]
+        return "\n".join(lines) or "no routine has such words"
+
     async def run(
-        self, calls: TurnCalls, step: PlanStep, code: str, inputs: JsonObject
+        self, calls: TurnCalls, step: PlanStep, code: str, inputs: JsonObject, helpers: str = ""
     ) -> CallResult:
         if len(list(step.lineage())) > MAX_DEPTH:
             raise ProgramError(f"routines may be nested at most {MAX_DEPTH} deep")
-        lines = code.splitlines()
+        lines = f"{helpers}{code}".splitlines()
 
         async def call(name: str, arguments: JsonObject, line: int) -> object:
             if self._calls_left <= 0:
                 raise ProgramError(f"a task's programs may make at most {self._max_calls} calls")
             self._calls_left -= 1
-            step.progress(f"line {line}: {''.join(lines[line - 1 : line]).strip()}")
+            step.progress(
+                f"{describe_line(helpers, line)}: {''.join(lines[line - 1 : line]).strip()}"
+            )
             return _value(name, await calls.run(await calls.resolve(name, arguments), step))
 
         functions = (await calls.toolbox()).functions
         try:
-            output = await self._require_sandbox().run(code, functions, inputs, call)
+            output = await self._require_sandbox().run(code, functions, inputs, call, helpers)
         except ProgramError as error:
             done = f"after {_count(step)}" if step.children else "and no call was made"
             caught = [one for one in step.children[:-1] if one.failed]

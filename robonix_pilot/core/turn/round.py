@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from robonix_pilot.core.builtin_tools import ASK_USER, DECLINE
+from robonix_pilot.core.builtin_tools import ASK_USER, DECLINE, FIND_ROUTINES
 from robonix_pilot.core.calls import BEHIND_A_WAIT, Call
 from robonix_pilot.core.dispatch.schedule import next_group
 from robonix_pilot.core.dispatch.step import Cause, PlanStep
@@ -86,9 +86,10 @@ class Round:
         toolbox, readings = await self._look_around(planner)
         self._turn.reporter.offer(toolbox, self._dispatcher.toolboxes.problems)
         self._proposal = proposal = Proposal(self._turn, self._number, toolbox)
-        told = replace(
-            news.take(), tools=toolbox.tools, rules=toolbox.rules_text, readings=readings
-        )
+        searches = [s for s in self._turn.calls.steps if s.is_tool(FIND_ROUTINES.contract_id)]
+        words = [step.call.arguments["words"] for step in searches if step.succeeded]
+        tools, rules = toolbox.shown([news.task, *words])
+        told = replace(news.take(), tools=tools, rules=rules, readings=readings)
         decision: PlanResult = await planner.plan(told, proposal)
         if not proposal.is_open:
             raise asyncio.CancelledError

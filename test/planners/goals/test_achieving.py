@@ -10,7 +10,7 @@ from robonix_pilot.client import AsyncClient
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.tasks import ErrorCode, State, Wait
-from robonix_pilot.ui.terminal.routines import program_of
+from robonix_pilot.ui.terminal.saving import program_of
 from support.engine import bench, call
 from support.house import AT, WorldRobot, house, house_bench, loaded, made_house
 from support.terminal import pilot_in
