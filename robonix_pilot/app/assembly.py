@@ -27,6 +27,8 @@ from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
+from robonix_pilot.notify.notifier import PhoneNotifier
+from robonix_pilot.notify.sending import check_urls
 from robonix_pilot.planners.by_settings import (
     look_model,
     planners_for,
@@ -75,6 +77,8 @@ class Assembly:
         journal = self._open_journal()  # its lock comes before anything that two pilots would share
 
         embedded = self._spawn_executor()
+        if settings.notify.urls:  # while the executor loads
+            await check_urls(settings.notify.urls)
         ros = self._join_ros()
         cameras = ros.cameras if ros else None
         robonix = await self._find_robonix(access, embedded)
@@ -105,6 +109,9 @@ class Assembly:
         if tracer := stack.enter_context(tracing(settings.id)):
             pilot.subscribe(tracer)
         parts: list[Monitored | None] = [models, robonix, cameras, transcriber, journal, pilot]
+        if settings.notify.urls:
+            parts.append(notifier := PhoneNotifier(settings, pilot))
+            stack.callback(notifier.close)
         monitored = [part for part in parts if part]
         interface = ros and ros.attach(pilot, monitored, partial(_reconfigure, models))
 

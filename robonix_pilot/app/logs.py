@@ -27,7 +27,8 @@ _LEVELS = {
 def configure(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    secrets = [settings.get(name) for name, each in DECLARATIONS.items() if each.about.secret]
+    values = [settings.get(name) for name, each in DECLARATIONS.items() if each.about.secret]
+    secrets = [one for value in values for one in (value if isinstance(value, tuple) else [value])]
     handler.addFilter(lambda _: can_take_a_line(sys.stderr))
     handler.addFilter(Throttle())
     handler.addFilter(Scrubber(secrets))

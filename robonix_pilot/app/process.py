@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from robonix_pilot.app import logs, ros_arguments
 from robonix_pilot.app.embedded import ExecutorRefusedError
 from robonix_pilot.core.language import use_language
+from robonix_pilot.notify.sending import withhold_urls
 from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.load import Loaded
 
@@ -23,6 +24,7 @@ STOP_UNCONFIRMED = 1
 
 def run(loaded: Loaded, ros_args: list[str]) -> int:
     """Returns the exit status. Raises ConfigError."""
+    withhold_urls()
     check_applicable(loaded)
     ros_args = ros_arguments.with_sim_time(ros_args, loaded.sim_time)
     logs.configure(loaded.settings)

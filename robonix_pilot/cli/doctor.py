@@ -10,6 +10,7 @@ from robonix_pilot.app import ros_arguments
 from robonix_pilot.app.hooks import load_hooks
 from robonix_pilot.doctor.files import check_files
 from robonix_pilot.doctor.report import CheckReport
+from robonix_pilot.notify.sending import check_urls, withhold_urls
 from robonix_pilot.settings.consistency import check_applicable
 from robonix_pilot.settings.flags import add_flags, parse_flags, split_ros_args
 from robonix_pilot.settings.load import load
@@ -31,6 +32,11 @@ def main(argv: list[str]) -> int:
             check_applicable(loaded)
         ros_args = ros_arguments.with_sim_time(ros_args, loaded.sim_time)
         files = check_files(report, settings)
+        withhold_urls()
+        if urls := settings.notify.urls:
+            with report.checking("notify"):
+                asyncio.run(check_urls(urls))
+                report.ok("notify", f"Apprise understands each of {len(urls)}; nothing was sent")
         if settings.hooks:
             with report.checking("hooks"):
                 report.ok("hooks", f"{len(load_hooks(settings.hooks))} loaded")

@@ -39,7 +39,8 @@ class Reloader:
             async with self._one_at_a_time:
                 told = await self._reload(self._source)
         except (ReloadError, TaskError) as error:
-            refusal = ReloadError(f"{error}. The old files stay in force")
+            cause = str(error) if str(error).endswith("?") else f"{error}."
+            refusal = ReloadError(f"{cause} The old files stay in force")
             log.error("Reload: %s", refusal)
             return refusal
         log.info("Reload: %s", "; ".join(told))

@@ -10,6 +10,7 @@ from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.ports import DeploymentContext, Model
 from robonix_pilot.core.storage import Journal
+from robonix_pilot.core.tools.toolbox import MAX_ROUTINES_SHOWN
 from robonix_pilot.core.verifier import ModelVerifier
 from robonix_pilot.model.factory import Models
 from robonix_pilot.planners.choice import PlannerChoice, installed_planner
@@ -63,6 +64,8 @@ def use_goals(planners: PlannerChoice, goals: WorldGoals) -> None:
 async def read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> bool:
     """False if the planner has no prompt that is worth it. Raises ModelError or TaskError."""
     if not isinstance(planners.make, PlanMode):
+        return False
+    if len(pilot.routines.routines) > MAX_ROUTINES_SHOWN:  # each task then has its own prompt
         return False
     model, tools = planners.make.models[0], tuple(await pilot.capabilities())
     await model.warm_up(tools, await pilot.state.insist(model.world.reads if model.world else ()))

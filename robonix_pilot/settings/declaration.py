@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -14,6 +15,8 @@ from robonix_pilot.settings.errors import ConfigError
 
 T = TypeVar("T")
 Value = str | int | float | bool | tuple[str, ...]
+
+_BEFORE_A_URL = re.compile(r"[,\s]+(?=[\w+.-]+://)")
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,8 @@ class Declaration:
             raise ConfigError(f"{label} {error}") from None
 
     def read(self, node: yaml_file.Node) -> Value:
+        if self.name.endswith("urls") and not (node.is_sequence or node.is_null):
+            return self._parsed(node.text())
         if self.kind is tuple:
             return node.texts()
         if self.takes_mapping and node.is_mapping:
@@ -112,6 +117,8 @@ class Declaration:
             return scalars.integer(text, about.minimum, about.maximum)
         if self.kind is float:
             return scalars.number(text, about.minimum, about.maximum)
+        if self.name.endswith("urls"):  # a URL can have a comma of its own
+            return tuple(filter(None, _BEFORE_A_URL.split(text.strip(", \t\r\n"))))
         if self.kind is tuple:
             return tuple(item.strip() for item in text.split(",") if item.strip())
         if about.choices:

@@ -12,6 +12,7 @@ from typing import Any
 from robonix_pilot.settings.camera import CameraSettings
 from robonix_pilot.settings.declaration import Declaration, declarations_of, setting
 from robonix_pilot.settings.errors import ConfigError, suggestion
+from robonix_pilot.settings.notify import NotifySettings
 from robonix_pilot.settings.speech import SpeechSettings
 from robonix_pilot.settings.turn import LimitSettings, TurnSettings, VoiceSettings
 from robonix_pilot.settings.vlm import VlmSettings
@@ -73,6 +74,7 @@ class Settings(WireSettings):
     limits: LimitSettings = field(default_factory=LimitSettings)
     voice: VoiceSettings = field(default_factory=VoiceSettings)
     speech: SpeechSettings = field(default_factory=SpeechSettings)
+    notify: NotifySettings = field(default_factory=NotifySettings)
     grpc: GrpcSettings = field(default_factory=GrpcSettings)
 
     def get(self, name: str) -> Any:

@@ -14,6 +14,7 @@ import pytest
 EXTRAS = {
     "aiohttp": ("web", r"the extra `web`"),
     "anthropic": ("anthropic", r"pip install anthropic"),
+    "apprise": ("notify", r"pip install apprise"),
     "cel_expr_python": ("conditions", r"pip install cel-expr-python"),
     "cronsim": ("routines", r"pip install cronsim"),
     "faster_whisper": ("speech", r"or a local Whisper"),

@@ -1,0 +1,1 @@
+"""Calls people for help, on their phones. It watches the pilot, and never steers."""
