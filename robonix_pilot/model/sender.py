@@ -22,7 +22,7 @@ from robonix_pilot.model import faults
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.protocols import PROTOCOLS
 
-_CONNECT_TIMEOUT_S = 10.0
+CONNECT_TIMEOUT_S = 10.0
 _MAX_ERROR_BYTES = 64_000
 # Each SDK's client, and how its API takes a key.
 _SDKS = {
@@ -53,9 +53,9 @@ class Sender:
         self._endpoint = endpoint
         options = {
             "follow_redirects": False,
-            "event_hooks": {"response": [functools.partial(_raise_if_refused, endpoint)]},
+            "event_hooks": {"response": [functools.partial(raise_if_refused, endpoint)]},
             "trust_env": not endpoint.loopback or endpoint.origin.startswith("https"),
-            "timeout": sdk.Timeout(None, connect=_CONNECT_TIMEOUT_S),
+            "timeout": sdk.Timeout(None, connect=CONNECT_TIMEOUT_S),
         }
         has_maker = sdk.__name__ in _SDKS
         self._http = (sdk.DefaultAsyncHttpxClient if has_maker else sdk.AsyncClient)(**options)
@@ -117,7 +117,7 @@ class Sender:
         return stream.response
 
 
-async def _raise_if_refused(endpoint: Endpoint, response: Any) -> None:
+async def raise_if_refused(endpoint: Endpoint, response: Any) -> None:
     """The client itself would read an error's body to its end, however long that is."""
     if response.is_success:
         return

@@ -12,23 +12,29 @@ from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import Any
 
 from robonix_pilot.core.chat import Fault, ModelError
-from robonix_pilot.model import faults
+from robonix_pilot.model import faults, loopback
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.protocols import PROTOCOLS
 from robonix_pilot.model.sender import Payload, Sender, read_body
 
 _MAX_JSON_BYTES = 16_000_000
-_HANG_UPS = {"RemoteProtocolError", "ReadError", "WriteError"}  # in httpx, and in httpx2
+_HANG_UPS = {"RemoteProtocolError", "ReadError", "WriteError", "HungUpError"}  # of any client
+
+_AnySender = Sender | loopback.LoopbackSender
 
 
 class HttpTransport:
     """Bytes out and bytes in. Every failure is a ModelError, and callers set the deadlines."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, *, uploads: bool = False) -> None:
         self._endpoint = endpoint
+        is_plain = loopback.suits(endpoint) and not uploads
+        self._plain = loopback.LoopbackSender(endpoint) if is_plain else None
         self._loading: asyncio.Future[Sender] | None = None
 
-    async def ready(self) -> Sender:
+    async def ready(self) -> _AnySender:
+        if self._plain:
+            return self._plain
         if self._loading is None:
             loop = asyncio.get_running_loop()
             self._loading = loop.run_in_executor(None, Sender, self._endpoint)
@@ -65,6 +71,8 @@ class HttpTransport:
         return value
 
     async def close(self) -> None:
+        if self._plain:
+            await self._plain.close()
         loading, self._loading = self._loading, None
         if loading and loading.done() and not loading.exception():
             await loading.result().close()
@@ -96,7 +104,7 @@ class HttpTransport:
         )
 
 
-async def _send(client: Sender, path: str, body: Payload) -> Any:
+async def _send(client: _AnySender, path: str, body: Payload) -> Any:
     """Send once more if the server hangs up before it answers.
 
     A server can close a kept connection just as a request uses it. llama.cpp's does so after

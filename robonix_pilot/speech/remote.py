@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class RemoteRecogniser:
     def __init__(self, endpoint: Endpoint, language: str) -> None:
         self._endpoint = endpoint
-        self._transport = HttpTransport(endpoint)
+        self._transport = HttpTransport(endpoint, uploads=True)
         self._form = {"model": endpoint.model, "response_format": "json"}
         if language:
             self._form["language"] = language

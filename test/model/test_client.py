@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import json
 import logging
+import re
 import subprocess
 import sys
 import threading
@@ -22,6 +23,8 @@ from robonix_pilot.model.scripted import Call, Fail, Raw, Say
 from robonix_pilot.settings.vlm import VlmSettings
 from support.model import DONE, REQUEST, connected, delta, error_of, fragment, reply_of
 from support.scripted import Cut, Gate, RecordingServer
+
+pytestmark = pytest.mark.usefixtures("either_sender")
 
 GO = Call("go", {"to": "dock"})
 
@@ -114,6 +117,30 @@ async def test_deadlines_close_the_connection(reply, setting):
         error = await error_of(client)
         assert error.fault is Fault.TRANSIENT and f"vlm.{setting}" in str(error)
         await asyncio.to_thread(server.wait_for_disconnects, len(server.requests))
+
+
+@pytest.mark.parametrize(
+    "framing",
+    [
+        b"HTTP/1.0 200 OK\r\n\r\n%(body)s",
+        b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: %(size)d\r\n\r\n%(body)s",
+    ],
+)
+async def test_a_reply_that_is_not_chunked_from_localhost(framing):
+    body = delta("stop", content="a")
+
+    async def answer(reader, writer):
+        head = await reader.readuntil(b"\r\n\r\n")
+        size = re.search(rb"(?i)content-length: (\d+)", head)
+        await reader.readexactly(int(size[1]) if size else 0)
+        writer.write(framing % {b"body": body, b"size": len(body)})
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1") as server:
+        url = f"http://localhost:{server.sockets[0].getsockname()[1]}/v1"
+        client = ChatClient(Endpoint(url, "m"), VlmSettings())
+        assert [(await reply_of(client)).message.text for _ in range(2)] == ["a", "a"]
+        await client.close()
 
 
 async def test_a_body_that_stays_open_after_done():

@@ -14,6 +14,8 @@ from robonix_pilot.model.scripted import connection, server
 from support.model import PROTOCOLS, connected, error_of, reply_of
 from support.wire import until
 
+pytestmark = pytest.mark.usefixtures("either_sender")
+
 
 @pytest.fixture(params=["closed", "reset"])
 def hang_up_after(request, monkeypatch):
