@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from robonix_pilot.core.calls import CallResult, CallState
+from robonix_pilot.core.calls import Call, CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import Body
@@ -76,27 +76,36 @@ class PilotsOwnCalls:
         return step.result
 
 
-@dataclass(frozen=True)
 class WatchFinder:
     """Finds the pushed values of a reading, where the call path would have nothing to add."""
 
-    _executor: PushingExecutor | None
-    _toolboxes: ToolboxCache
+    def __init__(self, executor: PushingExecutor | None, toolboxes: ToolboxCache) -> None:
+        self._executor = executor
+        self._toolboxes = toolboxes
+        self._calls: dict[str, tuple[Toolbox, Call | None]] = {}  # by reading
 
     def __call__(self, reading: str, *, steady: bool) -> Watch | None:
         """None if it has to be called for, which also gives the cause of any refusal."""
         toolbox = self._toolboxes.former_readings.get(reading) or self._toolboxes.latest
-        if toolbox is None or not self._executor:
+        if toolbox is None or self._executor is None:
             return None
-        try:
-            source = toolbox.source_of(reading)
-        except RefusedError:
-            return None
-        traits = source.capability.traits
-        if source.guards or traits.retries or traits.timeout_s or source.capability.then:
-            return None
-        resolved = toolbox.resolve(source.name, "{}")
-        return None if resolved.refusal else self._executor.watch(resolved.call, steady=steady)
+        if reading not in self._calls or self._calls[reading][0] is not toolbox:
+            self._calls[reading] = toolbox, _plain_call(toolbox, reading)
+        call = self._calls[reading][1]
+        return self._executor.watch(call, steady=steady) if call else None
+
+
+def _plain_call(toolbox: Toolbox, reading: str) -> Call | None:
+    """The call that gives a reading, unless a rule refuses it or has to see each try."""
+    try:
+        source = toolbox.source_of(reading)
+    except RefusedError:
+        return None
+    traits = source.capability.traits
+    if source.guards or traits.retries or traits.timeout_s or source.capability.then:
+        return None
+    resolved = toolbox.resolve(source.name, "{}")
+    return None if resolved.refusal else resolved.call
 
 
 @dataclass
