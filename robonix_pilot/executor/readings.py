@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from grpc import StatusCode
 
 from robonix_pilot.core.calls import CallResult, CallState
-from robonix_pilot.core.waits import Notifier, first_of
+from robonix_pilot.core.waits import first_of
 from robonix_pilot.executor.call import RunningCall
 from robonix_pilot.executor.catalogue import Catalogue
 from robonix_pilot.executor.live import LiveDriver
@@ -31,29 +32,34 @@ class ReadingService:
         self._store = store
         self._closing = server.closing
         self._pushed_after: dict[object, float] = {}  # the side effect, by watch that follows them
-        self._pushed = Notifier()
+        self._caught_up = asyncio.Event()
         self._awaited = 0.0
         server.add(_PB.services["Readings"], Watch=self._watch)
 
     async def caught_up(self, wait_s: float) -> None:
         """Give the watches this long, once, to push a value from after the last side effect."""
-        side_effect, deadline = self._catalogue.last_side_effect, time.monotonic() + wait_s
-        if side_effect == self._awaited:
+        if self._awaited == self._catalogue.last_side_effect or not self._is_behind():
             return
-        self._awaited = side_effect
-        while min(self._pushed_after.values(), default=side_effect) < side_effect:
-            if (left_s := deadline - time.monotonic()) <= 0:
-                return
-            await first_of(self._pushed.future, timeout=left_s)
+        self._awaited = self._catalogue.last_side_effect
+        self._caught_up.clear()
+        timer = asyncio.get_running_loop().call_later(wait_s, self._caught_up.set)
+        try:
+            await self._caught_up.wait()
+        finally:
+            timer.cancel()
+
+    def _is_behind(self) -> bool:
+        return any(one < self._catalogue.last_side_effect for one in self._pushed_after.values())
 
     async def _watch(self, request: Message, context: Any) -> AsyncIterator[Message]:
         watch = object()
         try:
             async for value in self._values(request, context):
-                yield value
                 if not request.steady:
                     self._pushed_after[watch] = value.last_side_effect
-                    self._pushed.notify()
+                if not self._is_behind():  # first, so that whoever waits shares this message
+                    self._caught_up.set()
+                yield value
         finally:
             self._pushed_after.pop(watch, None)
 

@@ -79,10 +79,10 @@ class ExecutorService:
         task.add_done_callback(stream_ended)
         # The events of a quick plan then leave together, and wake the pilot only once.
         await self._plans.wait_for(plan.plan_id, QUICK_S)
+        await self._readings.caught_up(QUICK_S)  # so do the readings from after their effects
         event = self._pb.RtdlEvent
         yield event(event_kind=ExecutorEvent.STARTED, plan_started={"plan_id": plan.plan_id})
         while (state := await run.states.get()) is not None:
-            await self._readings.caught_up(QUICK_S)  # so do the readings from after its effect
             yield event(
                 event_kind=ExecutorEvent.NODE_STATE,
                 node_state=state,
