@@ -50,6 +50,7 @@ class Goal(Operation):
         self._replies = replies
         self._server = str(client)
         self.id = client.new_goal_id()
+        self._send_cancel = self._monitor.canceller(self.id)
         self._sent_to: frozenset[str] = frozenset()  # empty until the goal has been sent
         self._servers: frozenset[str] = frozenset()  # at the last look
         self._asked = time.monotonic()
@@ -63,6 +64,7 @@ class Goal(Operation):
     def resume(self, note: JsonObject) -> None:
         """Take over a goal that an earlier process sent."""
         self.id = bytes.fromhex(note["goal"])
+        self._send_cancel = self._monitor.canceller(self.id)
         self._sent_to = frozenset(note["servers"])
         self._accepted = note["accepted"]
 
@@ -163,7 +165,7 @@ class Goal(Operation):
         return self.message is None and followed_s > ACCEPT_TIMEOUT_S
 
     def _cancel(self) -> None:
-        earlier, self._cancelling = self._cancelling, self._monitor.cancel(self.id)
+        earlier, self._cancelling = self._cancelling, self._send_cancel()
         if earlier is not None:
             earlier.cancel()
 

@@ -105,8 +105,10 @@ class ActionMonitor:
         self._listed_by = self._listed_by or servers
         return active if servers and servers <= self._listed_by else []
 
-    def cancel(self, goal_id: bytes) -> asyncio.Future[Any]:
-        return self._ros.inbox.ask(self._cancel, _cancel_of(goal_id))
+    def canceller(self, goal_id: bytes) -> Callable[[], asyncio.Future[Any]]:
+        """The request is made ahead, because a stop should not wait for that."""
+        request = _cancel_of(goal_id)
+        return lambda: self._ros.inbox.ask(self._cancel, request)
 
     def insist(self, goal_id: bytes) -> None:
         """A cancel that is to be repeated. Its answer is dropped: the list of goals will tell.
@@ -126,7 +128,7 @@ class ActionMonitor:
             while not any(answer.done() for answer in asked):
                 if not (self.servers() or self.is_undiscovered(others)):
                     return
-                asked.append(self.cancel(uuid.uuid4().bytes))
+                asked.append(self.canceller(uuid.uuid4().bytes)())
                 if len(asked) > 8:
                     asked.pop(0).cancel()
                 await first_of(*asked, timeout=PING_PERIOD_S)
