@@ -31,7 +31,7 @@ from robonix_pilot.srv import Approve
 
 log = logging.getLogger(__name__)
 
-STAND_BACK_S = 0.001
+STAND_BACK_S = 0.003  # the loop needs several passes to send a cancel
 # Of tasks that the loop has not yet taken. Without a limit, a flood that is read faster than it is
 # refused would pile up in front of every stop.
 MAX_HANDED_OVER = 2
