@@ -16,7 +16,8 @@ async def measure(options, results):
 
     with tempfile.TemporaryDirectory() as folder:
         world_file = house.world_file(folder, house.SEARCH * options.hard)
-        async with engine(options, world_file, house.capabilities(), house_for(tasks[0])) as made:
+        offered = house.capabilities(None) if options.unlisted else house.capabilities()
+        async with engine(options, world_file, offered, house_for(tasks[0])) as made:
             for task in results.to_do(tasks):
                 results.add(await made.run(task, house_for(task)))
     still = sum(house_for(task).score() == "right" for task in tasks)

@@ -51,7 +51,12 @@ class Results:
             "verdicts": Counter(f"{row['score']}, {row['verdict']}" for row in self.rows),
             "model_requests": Counter(row.get("requests", "not counted") for row in self.rows),
             "median_calls": statistics.median([row["calls"] for row in self.rows] or [0]),
-            "first_call_s": times and [round(f(times), 1) for f in (statistics.median, max)],
+            "first_call_s": times
+            and {
+                "median": round(statistics.median(times), 1),
+                "longest": round(max(times), 1),
+                "within 5 s": f"{sum(one <= 5 for one in times)} of {len(times)}",
+            },
         }
 
 
@@ -83,10 +88,8 @@ class Engine:
         self.model = self.pilot = None
 
     async def run(self, task, world):
-        self.world, self.model.requests, began = world, 0, time.monotonic()
+        self.world, self.model.requests = world, 0
         ran = await DryRun(self.pilot, self.robot).run(task["instruction"])
-        reads = {one.contract_id for one in self.robot.offered if one.traits.read_only}
-        moves = [at for at, call in self.robot.sent if call.contract_id not in reads]
         return {
             "id": task["id"],
             "instruction": task["instruction"],
@@ -95,8 +98,8 @@ class Engine:
             "said": ran.question or ran.result.message or ran.result.final_text,
             "asked": bool(ran.question),
             "requests": self.model.requests,
-            "calls": len(moves),
-            "first_call_s": moves[0] - began if moves else None,
+            "calls": len(ran.calls),
+            "first_call_s": ran.first_call_s,
         }
 
 

@@ -65,12 +65,16 @@ def pilot_of(world, folder, url, model):
         Client(pilot.wait_for_log(r"Ready: .*gRPC at (\S+),")[1]) as client,
     ):
         until(lambda: "read_robot_state" in [one.name for one in client.capabilities()])
+        while not any("The model has read its prompt" in line for line in pilot.lines):
+            assert pilot.popen.poll() is None, pilot.log
+            time.sleep(0.5)  # it can take a CPU minutes
         yield client
 
 
 async def measure(options, results):
     tasks = [{"id": [problem, seed]} for seed in range(SEEDS) for problem in PROBLEMS]
-    with tempfile.TemporaryDirectory() as name, storing(options.url, options.replies) as url:
+    between = storing(options.url, options.replies)
+    with tempfile.TemporaryDirectory() as name, between as (url, asked):
         file = Path(name, "world.yaml")
         write_world(options.data / "world1.yaml", file, 0)
         with World(file) as world, pilot_of(world, Path(name), url, options.model) as pilot:
@@ -81,7 +85,9 @@ async def measure(options, results):
                 write_world(options.data / f"world{problem}.yaml", file, seed)
                 request = ResetWorld.Request(seed=seed)
                 until(world.on_spin_thread(lambda r=request: resetter.call_async(r)).done)
-                results.add(task | run(pilot, world, *PROBLEMS[problem]))
+                asked.clear()
+                row = run(pilot, world, *PROBLEMS[problem])
+                results.add(task | row | {"requests": len(asked)})
 
 
 def run(pilot, world, sentence, places, closed):

@@ -14,10 +14,13 @@ class ScriptedWriter:
     def __init__(self, *texts):
         self.texts = list(texts)
         self.kinds = {}  # what it takes an instruction for: Act, Talk or Greeting
+        self.would_decline = 0  # the probability of "cannot" as the first token
+        self.requests = 0
         self.bodies = []
         self.looks = []
 
     async def complete(self, body):
+        self.requests += 1
         task, said = body["messages"][0]["content"], body["messages"][-1]["content"]
         if said == "." or task in (INTENT.task, GREETING.task):
             answer = self.kinds.get(said, "Other")
@@ -27,6 +30,10 @@ class ScriptedWriter:
         text, probability = (text, 1) if isinstance(text, str) else text
         tokens = [{"token": token, "logprob": 0} for token in re.findall(r"\w+|\W", text)]
         tokens[0]["logprob"] = math.log(probability)
+        tokens[0]["top_logprobs"] = [dict(tokens[0])]
+        if self.would_decline:
+            other = {"token": "cannot", "logprob": math.log(self.would_decline)}
+            tokens[0]["top_logprobs"].append(other)
         return {"message": {"content": text}, "logprobs": {"content": tokens}}, Usage(100, 5)
 
     async def stream(self, request):

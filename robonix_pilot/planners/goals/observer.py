@@ -50,6 +50,11 @@ class Observer:
         typed |= {(spelling_of(name, known), kind) for name, kind in self._domain.constants.items()}
         return self.with_names(Scene({}, frozenset(facts), numbers), typed)
 
+    def unread_scene(self) -> Scene:
+        """With only the names that the capabilities take."""
+        typed = ((name, kind) for kind, names in self._enums.items() for name in names)
+        return self.with_names(Scene({}, frozenset()), typed)
+
     def with_names(self, scene: Scene, typed: Iterable[Typed]) -> Scene:
         objects = {kind: set(scene.objects.get(kind, ())) for kind in (OBJECT, *self._domain.types)}
         for name, kind in typed:

@@ -51,5 +51,7 @@ def _gives_way(earlier: Literal, wish: Literal, domain: Domain) -> bool:
     if _is_position(earlier, domain) or earlier.atom == wish.atom:
         return True
     same_thing = not (terms and new_terms) or terms[0] == new_terms[0]
+    if not earlier.holds:  # the door that was to be opened must be closed for the machine to run
+        return wish.holds and same_thing and domain.needs(new_name, name)
     exclusive = (name == new_name and len(terms) > 1) or domain.replaces(new_name, name)
-    return earlier.holds and wish.holds and same_thing and exclusive
+    return wish.holds and same_thing and exclusive

@@ -1,12 +1,14 @@
 """With a world, plan mode's model writes what shall be true, and no steps.
 
-To the model each fact is a function: `thing_at(["cup", "book"], place="shelf")`.
+To the rest of plan mode each fact is a tool, whose arguments are names.
 """
 
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from robonix_pilot.core.builtin_tools import ACHIEVE
@@ -25,12 +27,12 @@ Names = Mapping[str, tuple[str, ...]]  # by type. Any words can name one of a ty
 
 
 def names_in(world: World, tools: Sequence[Tool], readings: Readings, before: Names) -> Names:
-    """A name that is out of sight for now stays, since a new prompt takes a CPU a minute."""
+    """A name that is out of sight for now stays, since a CPU is slow to read a changed prompt."""
     observer = Observer(world, tools)
-    try:
-        objects = observer.scene(readings).objects if world.reads <= readings.keys() else {}
-    except GoalError:  # the goal will report it
-        return before
+    objects = observer.unread_scene().objects
+    if world.reads <= readings.keys():
+        with suppress(GoalError):  # the goal will report it
+            objects = observer.scene(readings).objects
     kinds = {one.kind for name in world.meanings for one in world.domain.predicates[name]}
     found = {
         kind: tuple(sorted({*objects.get(kind, ()), *before.get(kind, ())}))
@@ -45,10 +47,21 @@ class FactTools:
         self.names = names
         self._world = world
         self._literals: dict[str, tuple[str, bool]] = {}  # each tool's predicate, and its sign
+        every = {name for known in names.values() for name in known}
+        self._plain = Counter(name.replace("_", " ") for name in every)
         self.tools = list(self._tools())
 
     def __contains__(self, tool: str) -> bool:
         return tool in self._literals
+
+    def kinds(self, tool: str) -> list[str]:
+        """The type of each parameter."""
+        return [one.kind for one in self._world.domain.predicates[self._literals[tool][0]]]
+
+    def spoken(self, name: str) -> str:
+        """With spaces, as a person says it, unless another name would then look the same."""
+        plain = name.replace("_", " ")
+        return name if self._plain[plain] > 1 else plain
 
     def replaced(self, tools: Sequence[Tool]) -> set[str]:
         """The capabilities that a goal can stand for, and those that are only there to be read."""
@@ -103,17 +116,22 @@ class FactTools:
             )
             self._literals[name] = name, True
             yield Tool(name, meaning.description, schema, examples)
-            if self._is_undone_on_purpose(name):
-                self._literals[f"not_{name}"] = name, False
-                yield Tool(f"not_{name}", f"The opposite of {name}.", schema)
+            if action := self._undoing(name):
+                # A model would rather write "open" than "not closed".
+                taken = {*self._world.meanings, *self._literals}
+                opposite = f"not_{name}" if action in taken else action
+                self._literals[opposite] = name, False
+                yield Tool(opposite, f"The opposite of {name}.", schema)
 
-    def _is_undone_on_purpose(self, predicate: str) -> bool:
-        """As `closed` is by an action that opens a door, and does nothing else."""
-        return any(
-            not action.changes(holds=True)
+    def _undoing(self, predicate: str) -> str:
+        """An action that makes it false and nothing true, as one that opens a door. Or empty."""
+        undoing = (
+            name
+            for name, action in self._world.domain.actions.items()
+            if not action.changes(holds=True)
             and any(atom.predicate == predicate for atom in action.changes(holds=False))
-            for action in self._world.domain.actions.values()
         )
+        return next(undoing, "")
 
     def _schema(self, predicate: str) -> JsonObject:
         """Things often share a place, so the first of several parameters takes a list."""

@@ -1,29 +1,32 @@
 """How a plan is written: `go("hall") + lift("box", onto="desk")`.
 
-Every token costs a CPU time, so a first argument that is required has no name.
+Every token costs a CPU time, so a first argument that is required has no name. A fact of
+a world has a shorter form of its own.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.model.schemas import simplify
+from robonix_pilot.planners.plan.fact_lines import fact_rule, read_names, write_fact
 from robonix_pilot.planners.plan.facts import FactTools
-from robonix_pilot.planners.plan.spoken_names import spoken_names
+from robonix_pilot.planners.plan.hearing import Hearing, Named
+from robonix_pilot.planners.plan.spoken_names import WORD
 
 CANNOT = "cannot"
+GREET = "greet"  # only with a world
 THEN = " + "
 MAX_CALLS = 8
+_MAX_FACTS = 12  # a person who spells out each step has a fact for each thing
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # written without spaces
-_WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+(?:['’.:-][^\W{_CJK}]+)*")
-_QUOTED = re.compile(r'"(?:\\.|[^"\\])*"')
+_WITHIN_A_NAME = " ?"
 _COMMON = r"""
 boolean ::= "true" | "false"
 integer ::= "-"? ("0" | [1-9] [0-9]{0,8})
@@ -37,6 +40,8 @@ class WrittenCall:
     arguments: dict[str, Any]
     spans: dict[str, tuple[int, int]]  # where each value stands in the text
     labels: dict[str, tuple[int, int]]  # where the name of each required argument stands
+    names: dict[str, list[Named]] = field(default_factory=dict)  # a fact has these, and no values
+    endings: list[tuple[int, int]] = field(default_factory=list)  # of its name: no other has it
 
 
 class Notation:
@@ -49,6 +54,7 @@ class Notation:
         self._constants = {
             value
             for tool in tools
+            if not self.is_fact(tool.name)
             for example in tool.examples
             for name, value in example.arguments.items()
             if self.is_free_text(tool.name, name) and isinstance(value, str)
@@ -57,22 +63,10 @@ class Notation:
 
     def is_free_text(self, tool: str, argument: str) -> bool:
         schema = self._schemas[tool]["properties"].get(argument, {})
-        schema = schema.get("items", schema) if self.is_fact(tool) else schema
         return schema.get("type") == "string" and "enum" not in schema
 
     def is_fact(self, tool: str) -> bool:
         return self.facts is not None and tool in self.facts
-
-    def with_full_names(self, call: WrittenCall, said: Sequence[str]) -> dict[str, Any]:
-        """The arguments of a fact, with each name as the robot has it."""
-        found: dict[str, Any] = {}
-        for name, value in call.arguments.items():
-            full = self._spoken_names(self._schemas[call.name]["properties"].get(name, {}), said)
-            if isinstance(value, list):
-                found[name] = [full.get(str(one), one) for one in value]
-            else:
-                found[name] = full.get(str(value), value)
-        return found
 
     def near_values(self, call: WrittenCall) -> dict[str, str]:
         """For each argument that is not in its enum, the one value that it may stand for.
@@ -91,8 +85,8 @@ class Notation:
     def describe(self, tool: str) -> str:
         required, optional = self._parameters(tool)
         if self.is_fact(tool):  # their names are listed once, for all facts
-            names = (f"[{name}]" if "items" in one else name for name, one in required.items())
-            return f"{tool}({', '.join(names)}): {self.tools[tool].description}"
+            gaps = [[name, "..."] if "items" in one else [name] for name, one in required.items()]
+            return f"{write_fact(tool, gaps)} ({self.tools[tool].description})"
         listed = [
             *(_described(name, schema) for name, schema in required.items()),
             *(f"{_described(name, schema)}?" for name, schema in optional.items()),
@@ -101,6 +95,10 @@ class Notation:
 
     def write(self, tool: str, arguments: JsonObject) -> str:
         required, optional = self._parameters(tool)
+        if self.facts and tool in self.facts:
+            given = (arguments[name] for name in required)
+            lists = (value if isinstance(value, list) else [value] for value in given)
+            return write_fact(tool, [list(map(self.facts.spoken, names)) for names in lists])
         values = [f"{_label(name, required)}{_json(arguments.get(name))}" for name in required]
         values += [f"{name}={_json(arguments[name])}" for name in optional if name in arguments]
         return f"{tool}({', '.join(values)})"
@@ -108,36 +106,41 @@ class Notation:
     def read(self, text: str) -> list[WrittenCall]:
         """None of them for `cannot`. Raises ValueError, as when a server ignores the grammar."""
         calls, at = [], 0
-        while head := re.compile(r"[\s+]*([\w-]+)\(").match(text, at):
+        while head := re.compile(r"[\s+]*([\w-]+)([(:])").match(text, at):
             if head[1] == CANNOT:
                 return []
             if head[1] not in self.tools:
                 raise ValueError(f"there is no tool {head[1]:.60}")
-            call, at = self._read_arguments(head[1], text, head.end())
+            read = self._read_fact if head[2] == ":" else self._read_arguments
+            call, at = read(head[1], text, head.end())
+            if call.names and calls and calls[-1].name == call.name:  # it only goes on with a list
+                call.labels[THEN] = head.start(), head.start(1)
             calls.append(call)
         if not calls or text[at:].strip():
             raise ValueError("it is not a list of calls")
         return calls
 
-    def grammar(self, said: Sequence[str], tools: Sequence[str]) -> str:
+    def grammar(
+        self, said: Sequence[str], tools: Sequence[str], hearing: Hearing | None = None
+    ) -> str:
         """In GBNF. A text argument can only be a run of words that were said, or a constant."""
-        calls = [_literal(f"{t}()") if t == CANNOT else self._call_rule(t, said) for t in tools]
-        words = [list(_word_rules(f"w{number}-", text)) for number, text in enumerate(said)]
-        rules = dict(rule for rules in words for rule in rules)
+        calls = [self._call_rule(tool, hearing) for tool in tools]
+        rules = _word_rules("w", said)
         texts = [*rules, *(_literal(_json(value)[1:-1]) for value in sorted(self._constants))]
+        root = f"call ({_literal(THEN)} call){{0,{(_MAX_FACTS if hearing else MAX_CALLS) - 1}}}"
+        if hearing:
+            root = f"({root} | {_literal(f'{GREET}()')})"
+            names = _word_rules("n", said, _WITHIN_A_NAME)
+            rules |= {**names, "words": " | ".join(names) or '"?"'}
         return "\n".join(
             [
-                f'root ::= " "? call ({_literal(THEN)} call){{0,{MAX_CALLS - 1}}}',
+                f'root ::= " "? {root}',
                 f"call ::= {' | '.join(calls)}",
                 'string ::= "\\"" (' + " | ".join(texts or ['""']) + ') "\\""',
                 *(f"{name} ::= {rule}" for name, rule in rules.items()),
                 _COMMON,
             ]
         )
-
-    def _spoken_names(self, schema: Mapping[str, Any], said: Sequence[str]) -> dict[str, str]:
-        examples = [one for tool in self.tools.values() for one in tool.examples]
-        return spoken_names(schema.get("items", schema).get("enum", ()), examples, " ".join(said))
 
     def _parameters(self, tool: str) -> tuple[dict[str, Any], dict[str, Any]]:
         schema = self._schemas[tool]
@@ -147,15 +150,15 @@ class Notation:
             {name: inner for name, inner in properties.items() if name not in required},
         )
 
-    def _call_rule(self, tool: str, said: Sequence[str]) -> str:
+    def _call_rule(self, tool: str, hearing: Hearing | None) -> str:
+        if tool == CANNOT:
+            return _literal(f"{CANNOT}()")
+        if hearing and self.facts and tool in self.facts:
+            # Only known names: in a long list, a model would copy the speaker's words too readily.
+            return fact_rule(tool, hearing.choices(tool))
         required, optional = self._parameters(tool)
         values = (
-            f"{_literal(_label(name, required))} "
-            + (
-                _name_rule(schema, self._spoken_names(schema, said))
-                if self.is_fact(tool)
-                else _value_rule(schema)
-            )
+            f"{_literal(_label(name, required))} {_value_rule(schema)}"
             for name, schema in required.items()
         )
         rule = ' ", " '.join(values)
@@ -164,6 +167,22 @@ class Notation:
             more = f'(", " ({named})){{0,{len(optional)}}}'
             rule = f"{rule} {more}" if required else f"(({named}) {more})?"
         return f'{_literal(f"{tool}(")} {rule} ")"'
+
+    def _read_fact(self, tool: str, text: str, at: int) -> tuple[WrittenCall, int]:
+        if not (self.facts and tool in self.facts):
+            raise ValueError(f"{tool} is no fact")
+        begins = at - len(tool) - 1
+        values, at = read_names(text, at)
+        required, call = self._parameters(tool)[0], WrittenCall(tool, {}, {}, {})
+        others = [other for other in (*self.tools, CANNOT, GREET) if other != tool]
+        shared = max(n for n in range(len(tool) + 1) if any(o.startswith(tool[:n]) for o in others))
+        call.endings.append((begins + shared, begins + len(tool) + 1))
+        for name, kind, written in zip(required, self.facts.kinds(tool), values, strict=True):
+            in_list = "items" in required[name]
+            if len(written) > 1 and not in_list:
+                raise ValueError(f"the names of {tool} do not fit")
+            call.names[name] = [Named(one, kind, in_list) for one in written]
+        return call, at
 
     def _read_arguments(self, tool: str, text: str, at: int) -> tuple[WrittenCall, int]:
         required = self._parameters(tool)[0]
@@ -180,27 +199,8 @@ class Notation:
         return call, key.end()
 
 
-def without_names(written: str) -> list[tuple[int, int]]:
-    """The runs of `written` that are outside all quotes."""
-    edges = [at for name in _QUOTED.finditer(written) for at in (name.start() + 1, name.end() - 1)]
-    return list(zip([0, *edges[1::2]], [*edges[::2], len(written)], strict=True))
-
-
-def names_said(written: str, said: str) -> list[tuple[int, int]]:
-    """Where `written` has a name in quotes of which each word was said, perhaps with an ending."""
-    heard = _WORD.findall(said.casefold())
-    return [
-        (name.start() + 1, name.end())
-        for name in _QUOTED.finditer(written)
-        if all(
-            any(one.startswith(word) and len(one) <= len(word) + 2 for one in heard)
-            for word in _WORD.findall(name[0].casefold().replace("_", " "))
-        )
-    ]
-
-
 def _nests(one: str, other: str) -> bool:
-    words = (set(_WORD.findall(text.casefold().replace("_", " "))) for text in (one, other))
+    words = (set(WORD.findall(text.casefold().replace("_", " "))) for text in (one, other))
     fewer, more = sorted(words, key=len)
     return bool(fewer) and fewer <= more
 
@@ -215,16 +215,6 @@ def _described(name: str, schema: Mapping[str, Any]) -> str:
     kind = f"[{kind}]" if "items" in schema else "" if kind == "string" else kind
     about = " ".join(filter(None, [kind, schema.get("description")]))
     return f"{name}: {about}" if about else name
-
-
-def _name_rule(schema: Mapping[str, Any], spoken: Iterable[str]) -> str:
-    """Only known names: in a long list, a model would copy the speaker's words too readily."""
-    if "items" in schema:
-        item = _name_rule(schema["items"], spoken)
-        return f'"[" {item} (", " {item})* "]"'
-    if "enum" not in schema:
-        return "string"
-    return f"({' | '.join(_literal(_json(name)) for name in (*schema['enum'], *spoken))})"
 
 
 def _value_rule(schema: Mapping[str, Any]) -> str:
@@ -245,15 +235,19 @@ def _value_rule(schema: Mapping[str, Any]) -> str:
     return kind if kind in ("boolean", "integer", "number", "string") else "(string | number)"
 
 
-def _word_rules(prefix: str, text: str) -> Iterator[tuple[str, str]]:
-    """For each word, a rule for the runs that begin with it."""
-    words = list(_WORD.finditer(text))
-    for index, word in enumerate(words):
-        rule = _literal(word[0])
-        if index + 1 < len(words):
-            gap = _json(text[word.end() : words[index + 1].start()])[1:-1]
-            rule += f" ({_literal(gap) if gap else ''} {prefix}{index + 1})?"
-        yield f"{prefix}{index}", rule
+def _word_rules(prefix: str, said: Sequence[str], gaps: str = r"(?s).*") -> dict[str, str]:
+    """For each word, a rule for the runs that begin with it, and that cross only such gaps."""
+    rules = {}
+    for number, text in enumerate(said):
+        words = list(WORD.finditer(text))
+        for index, word in enumerate(words):
+            rule = _literal(word[0])
+            gap = text[word.end() : words[index + 1].start()] if index + 1 < len(words) else None
+            if gap is not None and re.fullmatch(gaps, gap):
+                between = _literal(_json(gap)[1:-1]) if gap else ""
+                rule += f" ({between} {prefix}{number}-{index + 1})?"
+            rules[f"{prefix}{number}-{index}"] = rule
+    return rules
 
 
 def _json(value: object) -> str:

@@ -20,12 +20,12 @@ from robonix_pilot.core.state.conditions import Readings
 from robonix_pilot.core.tasks import State, Wait
 from robonix_pilot.planners.goals.world import World
 from robonix_pilot.planners.model_chain import ModelChain
-from robonix_pilot.planners.plan import prompt
+from robonix_pilot.planners.plan import goal_prompt, prompt
 from robonix_pilot.planners.plan.agenda import ASK_USER, Agenda, FailedStep
 from robonix_pilot.planners.plan.facts import FactTools, Names, names_in
 from robonix_pilot.planners.plan.notation import Notation
-from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER, Question
-from robonix_pilot.planners.plan.reader import MAX_COMMAND_CHARS, Completer, Reader
+from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER
+from robonix_pilot.planners.plan.reader import MAX_COMMAND_CHARS, Completer, GreetedError, Reader
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep, in_order
 
 MIN_CONFIDENCE = 0.5
@@ -59,7 +59,7 @@ class PlanModel:
         if self.world:
             names = names_in(self.world, tools, readings, self._names)
             if names != self._names:
-                self._names, self._tools, self.tools_read = names, None, None
+                self._names, self._tools = names, None
 
     async def warm_up(self, tools: tuple[Tool, ...], readings: Readings) -> None:
         self.learn_names(tools, readings)
@@ -78,7 +78,12 @@ class PlanModel:
             stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
             own = [tool for tool, wanted in ((_LOOK, sees), (_CANCEL, stops)) if wanted]
             self._notation = Notation([*own, *offered], facts)
-            self._tools, self._prefix = tools, prompt.messages(self._notation)
+            self._tools = tools
+            self._prefix = (
+                goal_prompt.messages(self._notation, facts)
+                if facts
+                else prompt.messages(self._notation)
+            )
         usable = [
             name for name, tool in self._notation.tools.items() if busy or tool is not _CANCEL
         ]
@@ -105,6 +110,7 @@ class StepwisePlanner(Planner):
         self._chain = ModelChain(mode.models, mode.options)
         self._agenda = Agenda()
         self._tools: tuple[Tool, ...] = ()
+        self._greeting = ""  # the last words that the model took for one
 
     async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         for outcome in situation.outcomes:
@@ -138,7 +144,9 @@ class StepwisePlanner(Planner):
         self._chain = ModelChain(self._mode.models, self._mode.options)
 
     async def is_command(self, text: str, turn: TurnAccess) -> bool | None:
-        return await _ask_last(self._chain.model.reader(self._tools), INTENT, text) == "Act"
+        if text == self._greeting:
+            return False
+        return (await self._chain.model.reader(self._tools).choose(INTENT, text))[0] == "Act"
 
     def save(self) -> JsonObject | None:
         return self._agenda.stored()
@@ -183,9 +191,10 @@ class StepwisePlanner(Planner):
     async def _take_up(self, agenda: Agenda, reader: Reader, command: str) -> None:
         try:
             steps, confidence = await reader.read(command, agenda.plan)
-        except DeclinedError:
-            if len(command) > MAX_COMMAND_CHARS or not await _is_greeting(reader, command):
+        except DeclinedError as declined:
+            if not (isinstance(declined, GreetedError) or await _is_greeting(reader, command)):
                 raise
+            self._greeting = command
             agenda.news.append(_("I am this robot's pilot. Tell me what to do."))
             return
         agenda.plan = list(steps)
@@ -230,13 +239,9 @@ class StepwisePlanner(Planner):
 
 
 async def _is_greeting(reader: Reader, text: str) -> bool:
+    """With a world, the model has said so in its first answer."""
+    if reader.writes_goals or len(text) > MAX_COMMAND_CHARS:
+        return False
     with suppress(ModelError):  # then it is declined, as it would have been
-        return await _ask_last(reader, GREETING, text) == "Greeting"
+        return (await reader.choose(GREETING, text))[0] == "Greeting"
     return False
-
-
-async def _ask_last(reader: Reader, question: Question, text: str) -> str:
-    """A server that ends keeps only its latest prompt, and that should be the long one."""
-    answer, _confidence = await reader.choose(question, text)
-    await reader.warm_up()
-    return answer

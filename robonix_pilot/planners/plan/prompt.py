@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import itertools
 import random
-import re
 from collections.abc import Iterable, Iterator
 
 from robonix_pilot.core.chat import Tool
+from robonix_pilot.planners.plan.fact_lines import TO
 from robonix_pilot.planners.plan.notation import CANNOT, THEN, Notation
 
 _TASK = """\
@@ -19,14 +19,6 @@ Translate what a person says to a robot, in any language, into calls of these fu
 {cannot}(): No function does what is asked, or nothing is asked.
 Write one call for each action that is asked for, and no other call. \
 Words that say where a thing is, or why it is wanted, ask for no action."""
-_GOAL_TASK = """\
-Translate what a person says to a robot, in any language, into calls of these functions:
-{functions}
-{cannot}(): No function does what is asked, or nothing is asked.
-{names}
-The robot finds the steps by itself. Write only how things must be at the end, with each thing \
-that is named. Words that say where a thing is now, or how to get it, ask for nothing."""
-_MAX_NAMES = 60  # of one type in the prompt. The grammar has them all.
 _EXAMPLES_A_TOOL = 3
 _MAX_EXAMPLES = 24  # with more tools than this, each still gets one
 
@@ -41,13 +33,6 @@ _ONE = (
 )
 _DETAIL = "can you {} from the cloakroom"
 _TWO = ("{} and {}", "would you {} and then {}", "{}, {}")
-# How people speak of several things: {ask} is an example, with {them} in place of its thing.
-_SEVERAL = (
-    (2, "{ask}", "{things}"),
-    (4, "could you {ask}", "{things}"),
-    (3, "look for {things}, they may be upstairs. pick each up and {ask}", "them"),
-    (5, "{ask}: {things}", "all of these"),
-)
 _IMPOSSIBLE = ("paint the fence", "could you unscrew the lid of the jar", "it rained in the garden")
 
 Turn = tuple[str, str]  # what the person says, and what the model writes
@@ -60,14 +45,9 @@ def failure(call: str, cause: str) -> str:
 
 def messages(notation: Notation) -> list[dict[str, str]]:
     functions = "\n".join(map(notation.describe, notation.tools))
-    names = "\n".join(
-        f"Each {kind}: {', '.join(known[:_MAX_NAMES])}"
-        for kind, known in (notation.facts.names if notation.facts else {}).items()
-    )
-    task = _GOAL_TASK if notation.facts else _TASK
-    return conversation(
-        task.format(functions=functions, cannot=CANNOT, names=names), _turns(notation)
-    )
+    turns = example_turns(notation)
+    random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
+    return conversation(_TASK.format(functions=functions, cannot=CANNOT), turns)
 
 
 def remedies(notation: Notation) -> list[dict[str, str]]:
@@ -99,7 +79,7 @@ def _examples(notation: Notation, tool: Tool) -> list[Turn]:
     return [(e.instruction, notation.write(tool.name, e.arguments)) for e in tool.examples]
 
 
-def _turns(notation: Notation) -> list[Turn]:
+def example_turns(notation: Notation) -> list[Turn]:
     each = max(1, min(_EXAMPLES_A_TOOL, _MAX_EXAMPLES // max(1, len(notation.tools))))
     by_tool = [_examples(notation, tool)[:each] for tool in notation.tools.values()]
     turns = [turn for examples in by_tool for turn in examples]
@@ -108,10 +88,7 @@ def _turns(notation: Notation) -> list[Turn]:
         for examples, tool in zip(by_tool, notation.tools.values(), strict=True)
         if examples and not tool.read_only
     ]
-    turns += [*_variations(actions), *((said, f"{CANNOT}()") for said in _IMPOSSIBLE)]
-    turns += [turn for tool in notation.tools.values() for turn in _lists(notation, tool)]
-    random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
-    return turns
+    return [*turns, *_variations(actions), *((said, f"{CANNOT}()") for said in _IMPOSSIBLE)]
 
 
 def _variations(actions: list[list[Turn]]) -> Iterator[Turn]:
@@ -122,7 +99,7 @@ def _variations(actions: list[list[Turn]]) -> Iterator[Turn]:
         said, calls = next(firsts)
         yield form.format(said), calls
     # A further detail must not take the place of a second argument.
-    for said, calls in [one[0] for one in actions if one[0][1].count('"') > 2][:2]:
+    for said, calls in [one[0] for one in actions if _has_two_values(one[0][1])][:2]:
         yield _DETAIL.format(said), calls
     for form in _TWO:
         (said, calls), (then_said, then_calls) = next(lasts), next(firsts)
@@ -130,20 +107,5 @@ def _variations(actions: list[list[Turn]]) -> Iterator[Turn]:
     yield f"do not {actions[0][0][0]}", f"{CANNOT}()"
 
 
-def _lists(notation: Notation, tool: Tool) -> Iterator[Turn]:
-    """For a fact that takes a list: its examples, each made to speak of several things."""
-    properties = tool.schema.get("properties", {})
-    key = next(iter(properties), "")
-    schema = properties.get(key, {})
-    if not (notation.is_fact(tool.name) and tool.examples and "items" in schema):
-        return
-    known = schema["items"].get("enum") or sorted({e.arguments[key][0] for e in tool.examples})
-    chance = random.Random(0)
-    for (count, form, them), example in zip(_SEVERAL, itertools.cycle(tool.examples)):
-        thing = re.escape(example.arguments[key][0].replace("_", " "))
-        *names, last = chosen = chance.sample(known, min(count, len(known)))
-        things = f"the {', the '.join(names)} and the {last}".replace("_", " ")
-        parts = re.split(rf"\b(?:the |an? |my )?{thing}\b", example.instruction, maxsplit=1)
-        if names and len(parts) == 2:
-            said = form.format(ask=them.format(things=things).join(parts), things=things)
-            yield said, notation.write(tool.name, {**example.arguments, key: chosen})
+def _has_two_values(call: str) -> bool:
+    return call.count('"') > 2 or TO in call

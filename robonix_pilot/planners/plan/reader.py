@@ -4,35 +4,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from robonix_pilot.core.chat import Fault, ModelError, Tool, Usage
+from robonix_pilot.core.chat import Tool, Usage
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan import prompt
-from robonix_pilot.planners.plan.notation import (
-    CANNOT,
-    THEN,
-    Notation,
-    WrittenCall,
-    names_said,
-    without_names,
-)
+from robonix_pilot.planners.plan.answer import Answer
+from robonix_pilot.planners.plan.hearing import Hearing
+from robonix_pilot.planners.plan.notation import CANNOT, GREET, THEN, Notation, WrittenCall
 from robonix_pilot.planners.plan.questions import Question
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 
 MAX_COMMAND_CHARS = 1000
 _MAX_TOKENS = 200
 _MAX_CAUSE_CHARS = 300
-# A small model declines too readily. Unless it is sure, its best plan is weighed against that.
-_SURE_TO_DECLINE = 0.85
+# A small model declines too readily. So it may only where that is eight times as likely as its best
+# plan. If it would rather have declined, the plan is weighed against that.
+_DECLINE_BIAS = -math.log(8)
 _DECLINE_WEIGHT = 0.25
 _WORTH_ASKING = 0.3
-_SAID_WEIGHT = 50
-_FORCED = 0.001  # the model wanted to write something that the robot does not know
+_OPENINGS = 5  # how many of the likeliest tokens the server reports
 
 
 class Completer(Protocol):
@@ -40,26 +34,8 @@ class Completer(Protocol):
         """The first choice of a chat completion, and what it used."""
 
 
-@dataclass(frozen=True)
-class _Answer:
-    text: str
-    tokens: Sequence[tuple[int, int, float]]  # where each begins and ends in bytes, and its logprob
-
-    def probability(self, without: Sequence[tuple[int, int]] = ()) -> float:
-        """`without` are runs of characters whose tokens do not count."""
-        return math.exp(sum(self._logprobs(without)))
-
-    def weakest_choice(self, without: Sequence[tuple[int, int]] = ()) -> float:
-        """The probability of its least likely token, which does not fall as a list grows."""
-        return math.exp(min(self._logprobs(without), default=0.0))
-
-    def _logprobs(self, without: Sequence[tuple[int, int]]) -> list[float]:
-        runs = [[len(self.text[:at].encode()) for at in run] for run in without]
-        return [
-            logprob
-            for start, end, logprob in self.tokens
-            if not any(start < last and end > first for first, last in runs)
-        ]
+class GreetedError(DeclinedError):
+    """The model has taken the words for a greeting."""
 
 
 class Reader:
@@ -74,6 +50,7 @@ class Reader:
     ) -> None:
         """`tools` are those that may be called now."""
         self.usage = Usage()
+        self.writes_goals = notation.facts is not None
         self._server = server
         self._notation = notation
         self._prefix = prefix
@@ -96,14 +73,17 @@ class Reader:
         """
         if len(command) > MAX_COMMAND_CHARS:
             raise DeclinedError(_("That is too long for me. Please say it in fewer words."))
-        return await self._plan(command, self._exchange(earlier), command)
+        hearing = self._hearing(command)
+        # To read the last exchange again costs a CPU two seconds.
+        context = [] if hearing and hearing.stands_alone() else self._exchange(earlier)
+        return await self._plan(command, context, command, hearing)
 
     async def remedy(self, failed: PlannedStep, cause: str) -> tuple[list[PlannedStep], float]:
         """Steps that end with another try at the failed one. Raises DeclinedError."""
         call = self._notation.write(failed.tool, failed.arguments)
         question = prompt.failure(call, cause[:_MAX_CAUSE_CHARS])
         examples = prompt.remedies(self._notation)
-        return await self._plan(question, examples, failed.clause)
+        return await self._plan(question, examples, failed.clause, self._hearing(question))
 
     async def choose(self, question: Question, text: str) -> tuple[str, float]:
         """One of the question's words, and its probability."""
@@ -114,6 +94,9 @@ class Reader:
     async def warm_up(self) -> None:
         """Have the server read the prompt, so that the first command need not wait for that."""
         await self._ask([*self._prefix, {"role": "user", "content": "."}], 'root ::= "."', 1)
+
+    def _hearing(self, said: str) -> Hearing | None:
+        return Hearing(self._notation.facts, said) if self._notation.facts else None
 
     def _exchange(self, steps: Sequence[PlannedStep]) -> list[dict[str, str]]:
         known = [step for step in steps if step.tool in self._notation.tools]
@@ -126,17 +109,14 @@ class Reader:
         ]
 
     async def _plan(
-        self, said: str, context: Sequence[Mapping[str, str]], clause: str
+        self, said: str, context: Sequence[Mapping[str, str]], clause: str, hearing: Hearing | None
     ) -> tuple[list[PlannedStep], float]:
         words = [said, *(turn["content"] for turn in context if turn["role"] == "user")]
-        tools = self._tools
         messages = [*self._prefix, *context, {"role": "user", "content": said}]
-        answer = await self._ask(messages, self._notation.grammar(words, [*tools, CANNOT]))
-        weight = 1.0
-        declines = answer.text.strip().startswith(f"{CANNOT}(")
-        if declines and tools and (confidence := answer.probability()) < _SURE_TO_DECLINE:
-            answer = await self._ask(messages, self._notation.grammar(words, tools))
-            weight = 1 - confidence + confidence * _DECLINE_WEIGHT
+        grammar = self._notation.grammar(words, [*self._tools, CANNOT], hearing)
+        answer = await self._ask(messages, grammar, logit_bias={CANNOT: _DECLINE_BIAS})
+        if hearing and answer.text.strip() == f"{GREET}()" and GREET not in self._tools:
+            raise (DeclinedError if _declining(answer) else GreetedError)(_("I cannot do that."))
         try:
             calls = self._notation.read(answer.text)
         except ValueError:
@@ -152,18 +132,24 @@ class Reader:
         ]
         # Nor does doubt about a required argument's name, where the grammar leaves no choice.
         labels = [span for call in calls for span in call.labels.values()]
-        if any(self._notation.is_fact(call.name) for call in calls):
-            confidence = _goal_confidence(answer, said, [*free, *labels]) / weight
+        if hearing and any(self._notation.is_fact(call.name) for call in calls):
+            named = [one for call in calls for names in call.names.values() for one in names]
+            endings = [answer.after_first_token(span) for call in calls for span in call.endings]
+            earlier = context[-1]["content"] if context else ""
+            confidence = hearing.confidence(answer, named, [*free, *labels, *endings], earlier)
         else:
-            confidence = answer.probability(without=[*free, *labels]) / weight
-        if declines and confidence < _WORTH_ASKING:
-            raise DeclinedError(_("I cannot do that."))
+            confidence = answer.probability(without=[*free, *labels])
+        confidence = _against_declining(answer, confidence)
         for call in calls:
-            if self._notation.is_fact(call.name):
-                call.arguments.update(self._notation.with_full_names(call, words))
+            for key, names in call.names.items():
+                assert hearing
+                full = list(map(hearing.name, names))
+                call.arguments[key] = full if names[0].in_list else full[0]
             if near := self._notation.near_values(call):
                 call.arguments.update(near)
                 confidence = 0.0  # "the guest bedroom" may not be the bedroom, so a person decides
+        if _gives_a_thing_two_places(calls):
+            confidence = 0.0
         return [self._step(call, clause) for call in calls], confidence
 
     def _step(self, call: WrittenCall, clause: str) -> PlannedStep:
@@ -176,8 +162,12 @@ class Reader:
         return PlannedStep(call.name, call.arguments, clause, tool.read_only)
 
     async def _ask(
-        self, messages: Sequence[Mapping[str, str]], grammar: str, limit: int = _MAX_TOKENS
-    ) -> _Answer:
+        self,
+        messages: Sequence[Mapping[str, str]],
+        grammar: str,
+        limit: int = _MAX_TOKENS,
+        **more: object,
+    ) -> Answer:
         choice, usage = await self._server.complete(
             {
                 "messages": messages,
@@ -185,29 +175,36 @@ class Reader:
                 "temperature": 0,
                 "max_tokens": limit,
                 "logprobs": True,
-                "top_logprobs": 1,
+                "top_logprobs": _OPENINGS,
+                **more,
             }
         )
         self.usage += usage
-        try:
-            tokens, at = [], 0
-            for token in (choice.get("logprobs") or {}).get("content") or ():
-                size = len(token.get("bytes") or token["token"].encode())
-                tokens.append((at, at + size, float(token["logprob"])))
-                at += size
-            # A plan that the limit has cut must not pass for a shorter one.
-            cut = choice.get("finish_reason") == "length"
-            return _Answer("" if cut else str(choice["message"]["content"] or ""), tokens)
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise ModelError("the server's answer has no message", Fault.TRANSIENT) from None
+        return Answer.of(choice)
 
 
-def _goal_confidence(answer: _Answer, said: str, without: Sequence[tuple[int, int]]) -> float:
-    """Doubt about a name that was said is mostly about its spelling. Raises DeclinedError."""
-    known = [*without, *names_said(answer.text, said)]
-    of_the_rest = answer.weakest_choice(known)
-    if of_the_rest < _FORCED:
+def _gives_a_thing_two_places(calls: Sequence[WrittenCall]) -> bool:
+    """A model does that far more often than a person, as for "in the fridge, on a shelf"."""
+    places: dict[tuple[str, str], set[str]] = {}
+    for call in (one for one in calls if len(one.names) > 1):
+        things, *rest = call.arguments.values()
+        for thing in things:
+            places.setdefault((call.name, thing), set()).add(repr(rest))
+    return any(len(found) > 1 for found in places.values())
+
+
+def _declining(answer: Answer) -> float:
+    """The probability of a decline, if that was likeliest before the bias. Otherwise 0."""
+    declining = answer.openings.get(CANNOT, 0.0)
+    return declining if declining == max(answer.openings.values(), default=0.0) else 0.0
+
+
+def _against_declining(answer: Answer, confidence: float) -> float:
+    """Raises DeclinedError."""
+    if not (declining := _declining(answer)):
+        return confidence
+    confidence = min(confidence, answer.probability_of([(0, 1)]))
+    confidence /= 1 - declining + declining * _DECLINE_WEIGHT
+    if confidence < _WORTH_ASKING:
         raise DeclinedError(_("I cannot do that."))
-    # Each name that was not said is a guess, and guesses add up.
-    guessed = answer.probability([*known, *without_names(answer.text)])
-    return min(of_the_rest, guessed, answer.weakest_choice(without) * _SAID_WEIGHT)
+    return confidence

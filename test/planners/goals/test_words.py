@@ -1,6 +1,8 @@
 """Plan mode with a world. The model is scripted, so this is no evidence of how well it reads."""
 
+import json
 import math
+import time
 
 import pytest
 
@@ -11,12 +13,12 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import Example
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
-from robonix_pilot.planners.plan.spoken_names import spoken_names
+from robonix_pilot.planners.plan.spoken_names import mentions
 from robonix_pilot.settings.turn import TurnSettings
 from support.house import AT, house, house_bench, loaded
 from support.small import ScriptedWriter
 
-TWO = 'thing_at(["apple", "coffee pot"], place="shelf")'
+TWO = "thing_at: apple, coffee pot -> shelf"
 
 
 def planning(folder, writer, **options):
@@ -37,9 +39,9 @@ async def test_one_request_names_the_goal_and_the_model_is_offered_no_step(tmp_p
         assert b.house.at == AT | {"apple": "shelf", "coffee pot": "shelf"}
         assert result.final_text == "The apple and coffee pot are on or in the shelf."
     (body,) = writer.bodies
-    shown = body["messages"][0]["content"] + body["grammar"]
-    assert "coffee table" in shown and "not_closed" in shown
-    assert not any(name in shown for name in ("go_to", "pick_up", "open_door", "get_house"))
+    shown = str(body["messages"]) + body["grammar"]
+    assert "coffee table" in shown and "The opposite of closed" in shown
+    assert not any(name in shown for name in ("go_to", "pick_up", "close_door", "get_house"))
 
 
 async def test_an_unsure_model_asks_about_the_goal(tmp_path):
@@ -54,14 +56,14 @@ async def test_an_unsure_model_asks_about_the_goal(tmp_path):
 
 
 async def test_a_goal_that_fails_asks_the_model_nothing_more(tmp_path):
-    async with planning(tmp_path, ScriptedWriter('running("shelf")')) as b:
+    async with planning(tmp_path, ScriptedWriter("running: shelf")) as b:
         result = await b.submit("switch on the shelf")
         assert result.verdict == "not_achieved" and "no plan" in result.final_text
         assert len(b.bodies(events.ModelCalled)) == 1
 
 
 async def test_a_name_that_the_robot_does_not_know_is_declined(tmp_path):
-    async with planning(tmp_path, ScriptedWriter('thing_at(["apple", "cat"], place="shelf")')) as b:
+    async with planning(tmp_path, ScriptedWriter("thing_at: apple, cat -> shelf")) as b:
         result = await b.submit("put the apple and the cat on the shelf")
         assert (result.verdict, b.robot.steps) == ("declined", []) and "cat" in result.message
 
@@ -69,15 +71,19 @@ async def test_a_name_that_the_robot_does_not_know_is_declined(tmp_path):
 @pytest.mark.parametrize(
     ("written", "goals"),
     [
-        ('robot_at("fridge") + robot_at("shelf")', ["(robot_at fridge)", "(robot_at shelf)"]),
-        ('holding("apple") + thing_at(["apple"], place="shelf")', ["(thing_at apple shelf)"]),
+        ("robot_at: fridge + robot_at: shelf", ["(robot_at fridge)", "(robot_at shelf)"]),
+        ("holding: apple + thing_at: apple -> shelf", ["(thing_at apple shelf)"]),
         (
-            'closed("fridge") + thing_at(["apple"], place="fridge")',
+            "closed: fridge + thing_at: apple -> fridge",
             ["(and (closed fridge) (thing_at apple fridge))"],
         ),
-        ('not_closed("fridge") + closed("fridge")', ["(not (closed fridge))", "(closed fridge)"]),
+        ("open_door: fridge + closed: fridge", ["(not (closed fridge))", "(closed fridge)"]),
         (
-            'holding("apple") + robot_at("shelf")',
+            "open_door: dishwasher + running: dishwasher",
+            ["(not (closed dishwasher))", "(running dishwasher)"],
+        ),
+        (
+            "holding: apple + robot_at: shelf",
             ["(holding apple)", "(and (holding apple) (robot_at shelf))"],
         ),
     ],
@@ -106,9 +112,8 @@ class Doubting(ScriptedWriter):
     ("said", "probability", "first_call"),
     [
         ("2 apples", 0.2, "achieve"),
-        ("the fruit", 0.6, "achieve"),
-        ("the fruit", 0.2, "ask_user"),
-        ("the toy apple", 0.005, "ask_user"),
+        ("the fruit", 0.95, "ask_user"),  # an example has the apple
+        ("the apple pie", 0.005, "ask_user"),
         ("the cat", 1e-5, "decline"),
     ],
 )
@@ -120,7 +125,7 @@ async def test_doubt_counts_less_for_a_name_that_was_said(tmp_path, said, probab
 
 
 async def test_a_new_instruction_replaces_a_goal_that_is_under_way(tmp_path):
-    async with planning(tmp_path, ScriptedWriter(TWO, 'holding("apple")', "Now")) as b:
+    async with planning(tmp_path, ScriptedWriter(TWO, "holding: apple", "Now")) as b:
         b.robot.slow.add("go_to")
         b.submit("put the apple and the coffee pot on the shelf")
         await b.reaches("go_to", CallState.RUNNING)
@@ -131,21 +136,106 @@ async def test_a_new_instruction_replaces_a_goal_that_is_under_way(tmp_path):
 
 
 async def test_a_name_can_be_said_by_a_last_word_that_no_other_name_has(tmp_path):
-    writer = ScriptedWriter('thing_at(["pot"], place="shelf")')
+    writer = ScriptedWriter("thing_at: pot -> shelf")
     async with planning(tmp_path, writer) as b:
-        result = await b.submit("put the pot by the glass and the cake")
+        result = await b.submit("put the pot on the shelf, by the glass and the cake")
         assert goals_of(result) == ["(thing_at coffee_pot shelf)"]
-    allowed = [
-        word
-        for word in ("pot", "glass", "cake", "fork")
-        if f'\\"{word}\\"' in writer.bodies[0]["grammar"]
-    ]
-    assert allowed == ["pot"]
+    grammar = writer.bodies[0]["grammar"]
+    (rule,) = [line for line in grammar.splitlines() if line.startswith("call ::=")]
+    assert [word for word in ("pot", "glass", "cake", "fork") if f'"{word}"' in rule] == ["pot"]
+
+
+NAMES = ["wine", "wine glass", "water glass", "cutlery fork", "dishwasher", "room_101", "厨房"]
+
+
+@pytest.mark.parametrize(
+    ("said", "found"),
+    [
+        ("the Wine Glasses and the wine", {"Wine Glasses": ["wine glass"], "wine": ["wine"]}),
+        (
+            "a glass of water, 2 forks",
+            {"glass of water": ["water glass"], "forks": ["cutlery fork"]},
+        ),
+        ("a glass of wine", {"glass of wine": ["wine", "wine glass"]}),
+        ("a glass, wine", {"wine": ["wine"]}),
+        (
+            "waterglass in the diswasher",
+            {"waterglass": ["water glass"], "diswasher": ["dishwasher"]},
+        ),
+        ("room 101, not room 102 or room 1011", {"room 101": ["room_101"]}),
+        ("去厨房吧", {"厨房": ["厨房"]}),
+        ("a line of winemakers", {}),
+    ],
+)
+def test_the_ways_to_say_a_name(said, found):
+    assert {one.text: list(one.names) for one in mentions(NAMES, [], said)} == found
 
 
 def test_an_example_can_teach_a_word_that_goes_with_a_name():
-    examples = [Example("clear the dining table", {"place": "table"})]
+    examples = [
+        Example("clear the dining table", {"place": "table"}),
+        Example("go to the desk", {"place": "desk"}),
+    ]
     said = "from the Dining Room table to the side table"
-    assert spoken_names(["table", "desk"], examples, said) == dict.fromkeys(
-        ["dining room table", "dining_room_table"], "table"
-    )
+    found = mentions(["table", "desk"], examples, said)
+    assert [one.text for one in found] == ["Dining Room table", "table"]
+
+
+@pytest.mark.parametrize(
+    ("said", "written", "first_call"),
+    [
+        ("the green apple to the shelf", "thing_at: green apple -> shelf", "achieve"),
+        ("the apple to the top shelf", "thing_at: apple -> top shelf", "ask_user"),
+        ("a glass of water to the shelf", "thing_at: glass of water -> shelf", "achieve"),
+        ("a glass of wine to the shelf", "thing_at: wine glass -> shelf", "ask_user"),
+        ("a glass of wine to the shelf", "thing_at: wine -> shelf", "ask_user"),
+        ("the plate and the juice to the shelf", "thing_at: plate -> shelf", "ask_user"),
+        ("the plate from the counter to the shelf", "thing_at: plate -> shelf", "achieve"),
+        (
+            "the plate in the fridge, on a shelf",
+            "thing_at: plate -> fridge + thing_at: plate -> shelf",
+            "ask_user",
+        ),
+        ("the plate to the icebox", "thing_at: plate -> fridge", "achieve"),
+        ("the plate away", ("thing_at: plate -> fridge", 0.4), "ask_user"),
+        ("where is the apple", "thing_at: apple -> counter", "ask_user"),  # as in an example
+        ("den Apfel auf die Theke", "thing_at: apple -> counter", "achieve"),
+    ],
+)
+async def test_a_sure_model_is_held_against_the_sentence(tmp_path, said, written, first_call):
+    async with planning(tmp_path, ScriptedWriter(written)) as b:
+        b.submit(said)
+        planned = await b.until(lambda: b.bodies(events.Planned))
+        assert planned[0].calls[0].call.name == first_call
+
+
+@pytest.mark.parametrize(
+    ("written", "verdict"), [("cannot()", "declined"), ("greet()", "answered")]
+)
+async def test_a_decline_and_a_greeting_take_one_request(tmp_path, written, verdict):
+    writer = ScriptedWriter(written)
+    async with planning(tmp_path, writer) as b:
+        assert (await b.submit("well then")).verdict == verdict
+    assert writer.requests == 1
+
+
+async def test_the_last_goal_is_shown_only_for_a_sentence_that_may_need_it(tmp_path):
+    writer = ScriptedWriter(*(f"thing_at: apple -> {to}" for to in ("shelf", "fridge", "shelf")))
+    async with planning(tmp_path, writer) as b:
+        for said in ("the apple to the shelf", "the apple to the fridge", "put it on the shelf"):
+            assert (await b.submit(said)).verdict == "achieved"
+    first, second, third = (body["messages"][:-1] for body in writer.bodies)
+    assert first == second == third[:-2] and third[-1]["content"] == "thing_at: apple -> fridge"
+
+
+async def test_a_new_name_changes_only_the_end_of_the_prompt(tmp_path):
+    odd = 'a+b, "c" -> d'
+    writer = ScriptedWriter("cannot()", f"thing_at: apple, {json.dumps(odd)} -> shelf")
+    async with planning(tmp_path, writer, offered=house.capabilities(None, None)) as b:
+        await b.submit()
+        b.house.at[odd] = "counter"
+        await b.pilot.state.read(["house"], time.monotonic())
+        assert (await b.submit(f"put the apple and {odd} on the shelf")).verdict == "achieved"
+        assert b.house.at[odd] == "shelf"
+    before, after = (body["messages"] for body in writer.bodies)
+    assert before[:-3] == after[:-3] and odd in after[-3]["content"]

@@ -8,7 +8,7 @@ import pytest
 
 from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.chat import Tool, Usage
-from robonix_pilot.core.events import Finished, StatusChanged
+from robonix_pilot.core.events import Finished, Planned, StatusChanged
 from robonix_pilot.core.policy.rules import Policy, Rule
 from robonix_pilot.core.tasks import ErrorCode, Wait
 from robonix_pilot.planners.plan.notation import Notation
@@ -97,7 +97,6 @@ async def test_a_refusal_is_not_worked_around(tmp_path):
     [
         (["cannot()"], "I cannot do that."),
         ([f"{CUT} + cannot()"], "I cannot do that."),
-        ([("cannot()", 0.8), (CUT, 0.05)], "I cannot do that."),
         (['irrigate("roses")'], "I do not know 'roses'."),
         (['irrigate("basil or lettuce")'], "I do not know 'basil or lettuce'."),
         (['irrigate("")'], "I do not know ''."),
@@ -111,6 +110,22 @@ async def test_what_cannot_be_done_is_declined(tmp_path, texts, reply):
     async with greenhouse(tmp_path, *texts) as made:
         result = await made.submit()
     assert (result.verdict, result.final_text, sent(made)) == ("declined", reply, [])
+
+
+@pytest.mark.parametrize(
+    ("declining", "probability", "first_call"),
+    [(0.5, 0.4, "harvest"), (0.8, 0.15, "ask_user"), (0.8, 0.11, "decline")],
+)
+async def test_a_plan_is_weighed_against_a_likelier_decline_in_one_request(
+    tmp_path, declining, probability, first_call
+):
+    async with greenhouse(tmp_path, (CUT, probability)) as made:
+        made.writer.would_decline = declining
+        made.submit()
+        planned = await made.until(lambda: made.bodies(Planned))
+        assert planned[0].calls[0].call.name == first_call
+    (body,) = made.writer.bodies
+    assert body["logit_bias"]["cannot"] < 0
 
 
 @pytest.mark.parametrize(

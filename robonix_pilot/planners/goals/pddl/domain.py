@@ -12,6 +12,7 @@ from robonix_pilot.planners.goals.pddl.formulas import (
     Formula,
     Literal,
     Parameter,
+    conjuncts,
     literals,
     walk,
 )
@@ -40,6 +41,13 @@ class Action:
     phases: tuple[Phase, ...]  # a durative action has two: its start, and the rest
     costs: tuple[float | Atom, ...]  # to be added up; an atom names a function's value
     line: int
+
+    def needs(self, predicate: str) -> bool:
+        every = (part for phase in self.phases for part in conjuncts(phase.condition))
+        return any(
+            isinstance(one, Literal) and one.holds and one.atom.predicate == predicate
+            for one in every
+        )
 
     def changes(self, *, holds: bool) -> list[Atom]:
         """What it makes true, or false."""
@@ -99,6 +107,15 @@ class Domain:
             new = {one.atom.predicate for one in literals(latest)} & self.derived.keys() - seen
             seen |= new
             todo += [self.derived[name].body for name in sorted(new)]
+
+    def needs(self, new: str, other: str) -> bool:
+        """Whether each action that makes one predicate true needs the other to be true."""
+        making = [
+            action
+            for action in self.actions.values()
+            if any(atom.predicate == new for atom in action.changes(holds=True))
+        ]
+        return bool(making) and all(action.needs(other) for action in making)
 
     def replaces(self, new: str, old: str) -> bool:
         """Whether an action makes one predicate true as it makes the other false."""
