@@ -46,6 +46,8 @@ def main() -> None:
     wanted.cpuparams.n_threads = wanted.cpuparams_batch.n_threads = given.threads
     wanted.use_jinja, wanted.offline = given.jinja, given.offline
     wanted.ui, wanted.warmup = not given.no_webui, not given.no_warmup
+    # On a CPU it is the slower way to read a short sentence after a long prompt.
+    wanted.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     wanted.fit_params = False  # it would load the model twice, to share it out among GPUs
     if given.chat_template_file:
         wanted.chat_template = Path(given.chat_template_file).read_text(encoding="utf-8")

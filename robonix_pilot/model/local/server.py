@@ -17,6 +17,7 @@ from typing import IO, Any
 from robonix_pilot.children import Child
 from robonix_pilot.model.local.cache import Progress, locked_cache
 from robonix_pilot.model.local.errors import LocalModelError
+from robonix_pilot.model.local.kept_prompt import keeping_prompt
 from robonix_pilot.model.local.program import server_command
 from robonix_pilot.model.local.weights import LOOKER, PLANNER, Weights, find_weights
 
@@ -72,10 +73,8 @@ def serve(
             "vlm.context_window_tokens": str(window_tokens),
         }
         if chosen.template and not chosen.vision:
-            # A CPU takes a minute to read plan mode's prompt, so it is kept from run to run.
-            keep = partial(_ask, port, body={"filename": f"{chosen.language.parent.name}.prompt"})
-            keep("/slots/0?action=restore")
-            stack.callback(keep, "/slots/0?action=save")
+            file = cache / f"{chosen.language.parent.name}.prompt"
+            stack.enter_context(keeping_prompt(partial(ask_server, port), file))
         yield LocalModel(chosen.name, _url(port), settings)
 
 
@@ -120,15 +119,17 @@ def _free_port(wanted: int = 0) -> int:
 
 def _wait_until_ready(server: Child, port: int, log: IO[bytes]) -> dict[str, Any]:
     """The server's properties. It announces nothing, and answers 503 while it loads."""
-    if (properties := server.ready(partial(_ask, port, "/props"), _START_TIMEOUT_S)) is not None:
-        return properties
+    if (
+        properties := server.ready(partial(ask_server, port, "/props"), _START_TIMEOUT_S)
+    ) is not None:
+        return dict(properties)
     if server.status is not None:
         cause = _first_error(log)
         raise LocalModelError(f"llama-server ended with status {server.status}: {cause}")
     raise LocalModelError(f"llama-server was not ready after {_START_TIMEOUT_S} s")
 
 
-def _ask(port: int, path: str, body: object = None) -> dict[str, Any] | None:
+def ask_server(port: int, path: str, body: object = None) -> Any:
     """None unless the server answers that it succeeded."""
     with (
         contextlib.suppress(OSError, ValueError, http.client.HTTPException),
@@ -137,7 +138,7 @@ def _ask(port: int, path: str, body: object = None) -> dict[str, Any] | None:
         connection.request(*(("POST", path, json.dumps(body)) if body else ("GET", path)))
         response = connection.getresponse()
         if response.status == http.HTTPStatus.OK:
-            return dict(json.load(response))
+            return json.load(response)
     return None
 
 

@@ -4,6 +4,8 @@ The replies differ from one CPU to the next, so only their form is checked.
 """
 
 import contextlib
+from functools import partial
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -13,6 +15,9 @@ from robonix_pilot.core.messages import AssistantMessage, ToolCall, ToolMessage,
 from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.local import NoServerError, serve
+from robonix_pilot.model.local.cache import cache_dir
+from robonix_pilot.model.local.kept_prompt import keeping_prompt
+from robonix_pilot.model.local.server import ask_server
 from robonix_pilot.model.local.weights import LOOKER
 from robonix_pilot.planners.plan.notation import Notation
 from robonix_pilot.settings.vlm import VlmSettings
@@ -72,6 +77,27 @@ async def test_a_cut_reply_and_an_overflow_are_told_apart(local, protocol):
         assert (await error_of(client, long_reply)).fault is Fault.TRUNCATED
         too_long = Request("", (UserMessage("robot, " * 6000),))
         assert (await error_of(client, too_long)).fault is Fault.OVERFLOW
+
+
+async def test_a_long_prompt_outlives_a_short_one_and_the_server(local, tmp_path):
+    port = urlsplit(local.url).port
+    file = cache_dir() / f"{tmp_path.name}-{port}.prompt"
+
+    async def say(text):
+        async with connect(local, "chat") as client:
+            body = {"messages": [{"role": "user", "content": text}], "max_tokens": 1}
+            await client.complete(body)
+
+    try:
+        for text in ("robot, " * 160, "hello"):
+            with keeping_prompt(partial(ask_server, port), file):
+                await say(text)
+        ask_server(port, "/slots/0?action=erase", {"id": 0})
+        with keeping_prompt(partial(ask_server, port), file):
+            (slot,) = ask_server(port, "/slots")
+        assert slot["n_prompt_tokens"] > 300
+    finally:
+        file.unlink(missing_ok=True)
 
 
 @pytest.mark.parametrize("said", ["Water the basil", 'say "hi" \\ [x] | y', "去厨房", "?!"])
