@@ -53,6 +53,9 @@ async def examine(
         report.skip("facts", "not read, because no capability is known")
     with report.checking("speech"):
         await check_speech(report, settings)
+    if settings.world_file and not (settings.vlm.upstream or settings.vlm.model):
+        report.skip("model", "none is set: written goals work, and goals in words need one")
+        return
     with report.checking("model"):
         await check_models(report, settings.vlm)
 

@@ -66,9 +66,21 @@ def test_it_checks_a_world_against_the_robot_and_a_mistake_stops_the_start(tmp_p
             run("doctor", world=tmp_path / "field.yaml"),
         )
         pilot = run(world=tmp_path / "call.yaml")
-        assert sound.wait() and unread.wait() and pilot.wait() == 2
+        assert (sound.wait(), unread.wait(), pilot.wait()) == (0, 1, 2), sound.log
         assert stack.motions() == []
     assert re.search(r"ok +facts +1 robot_at, 4 thing_at, 0 holding, 1 hand_empty", sound.log)
     assert re.search(r"ok +solver", sound.log), sound.log
     assert re.search(r"FAIL +facts .*field.yaml:\d+: facts.thing_at", unread.log, re.S), unread.log
     assert re.search(r"call.yaml:\d+: pick has no argument 'item'", pilot.log), pilot.log
+
+
+def test_it_reads_the_facts_through_an_executor_that_runs(tmp_path):
+    pytest.importorskip("cel_expr_python")
+    robot = ("--atlas", "embedded", "--capabilities-file", SEEING_FILE)
+    with Stack(tmp_path, robot=robot) as stack:
+        own = ("--atlas", "embedded", "--world-file", WORLD_FILE, "--state-dir", stack.state_dir)
+        where = ("--ros-args", "-r", f"__ns:={stack.namespace}")
+        with closing(Process("doctor", *own, *where)) as doctor:  # it has no drivers of its own
+            assert doctor.wait() == 0, doctor.log
+        assert stack.motions() == []
+    assert re.search(r"ok +facts +1 robot_at, 4 thing_at", doctor.log), doctor.log
