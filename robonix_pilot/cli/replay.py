@@ -25,5 +25,7 @@ def main(argv: list[str]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with model_settings(options, lambda line: print(line, file=sys.stderr)) as (model, settings):
         ran = run_interruptibly(replay(settings, recording))
-    print_comparison(recording, ran, model, as_json=options.json)
+    print_comparison(
+        recording, ran, model, by_goals=bool(settings.world_file), as_json=options.json
+    )
     return 0

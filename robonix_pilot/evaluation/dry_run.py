@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import signal
 import tempfile
 import time
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,13 +16,26 @@ from pathlib import Path
 from typing import TypeVar
 
 from robonix_pilot.core import events
-from robonix_pilot.core.calls import Batch, Call, CallEnded, CallProgress, CallResult, CallState
+from robonix_pilot.core.builtin_tools import ACHIEVE
+from robonix_pilot.core.calls import (
+    POLLING,
+    Batch,
+    Call,
+    CallEnded,
+    CallProgress,
+    CallResult,
+    CallState,
+)
 from robonix_pilot.core.capability import Capability, JsonObject, Traits
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.pilot import Config, Pilot, Ports
+from robonix_pilot.core.policy.check import named_by
 from robonix_pilot.core.policy.file import load_policy
+from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.ports import CameraSource
+from robonix_pilot.core.state.reader import SESSION
 from robonix_pilot.core.tasks import Task, TaskResult, Wait
+from robonix_pilot.evaluation.noted_goals import NotedGoals
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.catalogue import declared_schema
 from robonix_pilot.executor.host import Host
@@ -29,21 +43,28 @@ from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.promised import NAMESPACE, PROVIDER_ID
 from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
-from robonix_pilot.planners.by_settings import look_model, planners_for, read_prompt_ahead
+from robonix_pilot.planners.by_settings import (
+    goals_for,
+    look_model,
+    planners_for,
+    read_prompt_ahead,
+)
 from robonix_pilot.sandbox.monty import MontySandbox
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.vision.scaler import Scaler
 
 T = TypeVar("T")
+Answer = Callable[[Call], CallResult]
 DONE = CallResult(CallState.SUCCEEDED, "done")
+_UNREAD = CallResult(CallState.FAILED, "there is no robot to read")
 _JOURNAL_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
 class DryResult:
     result: TaskResult
-    calls: tuple[Call, ...]  # those that a robot would have got
+    calls: tuple[Call, ...]  # those that a robot would have got, and the goals
     question: str  # what it asked the user, who then gave it up
     first_call_s: float | None
 
@@ -51,18 +72,28 @@ class DryResult:
 class DryRobot:
     """An executor that only notes what it is sent."""
 
-    def __init__(self, offered: Sequence[Capability], answer: Callable[[Call], CallResult]) -> None:
+    def __init__(
+        self, offered: Sequence[Capability], answer: Answer, read: Answer | None = None
+    ) -> None:
+        """`read` gives the readings of the state, if `answer` does not."""
         self.offered = tuple(offered)
         self.sent: list[tuple[float, Call]] = []
-        self._answer = answer
+        self._answer, self._read = answer, read or answer
+
+    def note_goal(self, goal: str) -> None:
+        name, arguments = ACHIEVE.contract_id, json.dumps({"goal": goal}, ensure_ascii=False)
+        self.sent.append((time.monotonic(), Call(uuid.uuid4().hex, name, "", name, arguments)))
 
     async def capabilities(self) -> Sequence[Capability]:
         return self.offered
 
     async def execute(self, batch: Batch) -> AsyncGenerator[CallProgress | CallEnded, None]:
         for call in batch.calls:
-            self.sent.append((time.monotonic(), call))
-            yield CallEnded(call.call_id, self._answer(call))
+            if batch.session_id in (SESSION, POLLING):
+                yield CallEnded(call.call_id, self._read(call))
+            else:
+                self.sent.append((time.monotonic(), call))
+                yield CallEnded(call.call_id, self._answer(call))
 
     async def cancel(self, batch: Batch) -> bool:
         return True
@@ -75,6 +106,7 @@ class DryRobot:
 class DryRun:
     pilot: Pilot
     robot: DryRobot
+    goals: NotedGoals | None = None
 
     async def run(self, text: str) -> DryResult:
         sent, began, question = self.robot.sent, time.monotonic(), ""
@@ -121,21 +153,31 @@ def run_interruptibly(work: Awaitable[T]) -> T:
 async def dry_run(
     settings: Settings,
     offered: Sequence[Capability],
-    answer: Callable[[Call], CallResult] = lambda call: DONE,
+    answer: Answer = lambda call: DONE,
     cameras: CameraSource | None = None,
+    state: Mapping[str, object] | None = None,
 ) -> AsyncIterator[DryRun]:
-    """Raises ConfigError. The policy's limits hold; its conditions have no state to read."""
-    policy, models, turn = load_policy(settings.policy_file), Models(settings.vlm), settings.turn
+    """Raises ConfigError. The policy's limits hold; its conditions have no state to read.
+
+    `state` has values for a world's readings, by their names. The caller may change it.
+    """
+    goals, whole = goals_for(settings, load_policy(settings.policy_file))
+    policy = Policy(whole.for_dry_run().rules, whole.world) if goals else whole.for_dry_run()
+    models, turn = Models(settings.vlm), settings.turn
+    robot = DryRobot(
+        offered, answer, partial(_read, policy, offered, {} if state is None else state)
+    )
+    noted = NotedGoals(goals, robot.note_goal) if goals else None
     with tempfile.TemporaryDirectory() as folder:
-        journal, robot = SqliteJournal(Path(folder), _JOURNAL_BYTES), DryRobot(offered, answer)
-        planners = planners_for(settings, models, journal)
+        journal = SqliteJournal(Path(folder), _JOURNAL_BYTES)
+        planners = replace(planners_for(settings, models, journal, goals=goals), goals=noted)
         ports = Ports(
             *(planners, robot, journal, Scaler(settings.camera), cameras),
             look_model=look_model(settings, models),
             sandbox=MontySandbox(turn.program_cpu_s, turn.program_memory_bytes),
         )
         options = turn, settings.limits, settings.voice, settings.vlm.images
-        run = DryRun(Pilot(ports, Config(*options, policy.for_dry_run())), robot)
+        run = DryRun(Pilot(ports, Config(*options, policy)), robot, noted)
         try:
             await run.pilot.start()
             with suppress(ModelError):  # the first task reports it
@@ -145,6 +187,18 @@ async def dry_run(
             await run.pilot.close()
             await models.close()
             journal.close()
+
+
+def _read(
+    policy: Policy, offered: Sequence[Capability], state: Mapping[str, object], call: Call
+) -> CallResult:
+    for name, source in policy.world.state.items():
+        gives_it = any(
+            one.contract_id == call.contract_id for one in named_by(source.match, offered)
+        )
+        if gives_it and name in state:
+            return CallResult(CallState.SUCCEEDED, json.dumps(state[name]))
+    return _UNREAD
 
 
 async def read_robot(settings: Settings) -> list[Capability]:

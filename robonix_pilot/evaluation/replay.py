@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from robonix_pilot.core.builtin_tools import ACHIEVE
 from robonix_pilot.core.calls import Call, CallRecord, CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.images import Image
@@ -79,8 +80,11 @@ async def replay(settings: Settings, recording: Recording) -> DryResult:
     return ran
 
 
-def print_comparison(recording: Recording, ran: DryResult, model: str, *, as_json: bool) -> None:
-    before = [signature(record.call) for record in _sent(recording.task)]
+def print_comparison(
+    recording: Recording, ran: DryResult, model: str, *, by_goals: bool, as_json: bool
+) -> None:
+    """With `by_goals`, a goal stands for its steps, which the solver has chosen and no model."""
+    before = [signature(one.call) for one in (_chosen if by_goals else _sent)(recording.task)]
     after, console = list(map(signature, ran.calls)), make_console()
     if as_json:
         compared = {"model": model, "same": before == after, "before": before, "after": after}
@@ -95,6 +99,16 @@ def print_comparison(recording: Recording, ran: DryResult, model: str, *, as_jso
     guessed = f"; {recording.guessed} new, and taken to succeed" if recording.guessed else ""
     verdict = "the same calls" if before == after else "other calls"
     console.print(f"\n{verdict}{guessed}; {tokens(ran.result.usage)}")
+
+
+def _chosen(task: TaskRecord) -> list[CallRecord]:
+    goals = [one for one in task.calls if one.started and one.call.name == ACHIEVE.contract_id]
+    others = [
+        one
+        for one in _sent(task)
+        if not any(goal.started <= one.started <= (goal.finished or task.end) for goal in goals)
+    ]
+    return sorted([*goals, *others], key=lambda one: one.started)
 
 
 def _sent(task: TaskRecord) -> list[CallRecord]:

@@ -10,18 +10,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from robonix_pilot.core.builtin_tools import ACHIEVE
 from robonix_pilot.core.calls import Call
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.planner import GoalError
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.core.text import words_of
-from robonix_pilot.evaluation.dry_run import dry_run, read_robot
+from robonix_pilot.evaluation.dry_run import DryRun, dry_run, read_robot
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError, suggestion
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.settings.yaml_keys import Keys, optional, required
-from robonix_pilot.settings.yaml_kinds import ANYTHING, TEXT, Kind, listed
+from robonix_pilot.settings.yaml_kinds import ANYTHING, TEXT, Kind, listed, named
 from robonix_pilot.ui.declared_values import Declared
 from robonix_pilot.ui.wording import signature
+
+Listed = Sequence[tuple[str, JsonObject]]
 
 RIGHT, NOTHING, WRONG = "right", "nothing", "wrong motion"
 
@@ -32,6 +36,7 @@ class SampleSentence:
     # Empty if the robot must not move. Arguments can be read only once their types are known.
     calls: tuple[tuple[str, yaml_file.Node | None], ...]
     where: str
+    state: Mapping[str, yaml_file.Node]
 
 
 def load_sentences(path: str) -> list[SampleSentence]:
@@ -54,7 +59,7 @@ def load_sentences(path: str) -> list[SampleSentence]:
 
 def _sentence(entry: yaml_file.Node) -> SampleSentence:
     given = SentenceKeys(entry)
-    return SampleSentence(given.instruction, tuple(given.calls), entry.where)
+    return SampleSentence(given.instruction, tuple(given.calls), entry.where, given.state or {})
 
 
 def _call(node: yaml_file.Node) -> tuple[str, yaml_file.Node | None]:
@@ -73,6 +78,9 @@ class SentenceKeys(Keys):
     id = optional(ANYTHING, "For your own use.")
     instruction = required(TEXT, "What a person says.")
     calls = required(listed(_CALL), "The right calls, each as [name, {argument: value}].")
+    state = optional(
+        named(ANYTHING), "With a world: what its readings give, from this sentence on."
+    )
 
 
 def _wanted(
@@ -87,20 +95,37 @@ def _wanted(
     ]
 
 
-def score(
-    listed: Sequence[tuple[str, JsonObject]],
-    made: Sequence[Call],
-    is_read_only: Callable[[Call], bool],
-) -> str:
+def _check_against_world(sentence: SampleSentence, right: Listed, run: DryRun) -> None:
+    """Raises ConfigError."""
+    known = run.pilot.state.sources
+    for name, node in sentence.state.items():
+        if name not in known:
+            advice = suggestion(name, known) if run.goals else ": give --world-file"
+            raise node.error(f"is no reading of the world{advice}")
+    for name, arguments in right:
+        if run.goals and name == ACHIEVE.contract_id:
+            try:
+                run.goals.real.read(str(arguments.get("goal", "")))
+            except GoalError as error:
+                raise ConfigError(f"{sentence.where}: {error}") from None
+
+
+def score(listed: Listed, made: Sequence[Call], run: DryRun) -> str:
     """The listed calls must be made in order, with no other side effect."""
     wanted, moved = list(listed), False
     for call in made:
-        moved |= not is_read_only(call)
-        if wanted and call.name == wanted[0][0] and _holds(call.arguments, wanted[0][1]):
+        moved |= not run.is_read_only(call)
+        if wanted and call.name == wanted[0][0] and _fits(call, wanted[0][1], run):
             del wanted[0]
-        elif not is_read_only(call):
+        elif not run.is_read_only(call):
             return WRONG
     return RIGHT if not wanted else WRONG if moved else NOTHING
+
+
+def _fits(call: Call, wanted: JsonObject, run: DryRun) -> bool:
+    if run.goals and call.contract_id == ACHIEVE.contract_id:
+        return run.goals.are_alike(call.arguments["goal"], wanted["goal"])
+    return _holds(call.arguments, wanted)
 
 
 def _holds(given: Any, wanted: Any) -> bool:
@@ -112,22 +137,33 @@ def _holds(given: Any, wanted: Any) -> bool:
     return bool(given == wanted)
 
 
+def _values(sentence: SampleSentence) -> dict[str, object]:
+    return {name: node.data() for name, node in sentence.state.items()}
+
+
 async def measure(
     settings: Settings, sentences: Sequence[SampleSentence], progress: Callable[[str], None]
 ) -> dict[str, Any]:
     """The report. Raises ConfigError."""
     robot = await read_robot(settings)
     schemas = {capability.short_name: capability.schema for capability in robot}
+    if settings.world_file:
+        schemas[ACHIEVE.contract_id] = ACHIEVE.schema
     wanted = [_wanted(sentence, schemas) for sentence in sentences]
     rows = []
-    async with dry_run(settings, robot) as run:
+    state = _values(sentences[0])
+    async with dry_run(settings, robot, state=state) as run:
         for sentence, right in zip(sentences, wanted, strict=True):
+            _check_against_world(sentence, right, run)
+        for sentence, right in zip(sentences, wanted, strict=True):
+            state.update(_values(sentence))
+            run.pilot.state.note_side_effect()  # so that no older reading is used
             ran = await run.run(sentence.instruction)
             if ran.result.error is ErrorCode.MODEL_FAILED:  # it must not pass for a refusal
                 raise ConfigError(f"the model gave no usable reply: {ran.result.message}")
             row = {
                 "instruction": sentence.instruction,
-                "score": score(right, ran.calls, run.is_read_only),
+                "score": score(right, ran.calls, run),
             }
             calls = [[call.name, json.loads(call.arguments_json)] for call in ran.calls]
             said = ran.question or ran.result.final_text
