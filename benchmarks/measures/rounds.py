@@ -28,14 +28,12 @@ def run(bench: Bench) -> list[Table]:
         READ: Series(pilot.run, INSTANT_READ),
         WRITE: Series(pilot.run, INSTANT_WRITE),
         AT_ONCE: Series(at_once.run, INSTANT_WRITE),
+        GUARD: Series(guarded.run, INSTANT_WRITE),
         "the same, with a subscriber to `~/events`": Series(watched.run, INSTANT_WRITE),
         "the same, as a ROS service in another process": Series(pilot.run, SERVICE),
         **{peer.name: Series(peer.run, INSTANT_WRITE) for peer in peers},
     }
     take_turns(bench.model, list(every.values()), bench.size(8, 1), bench.size(ROUNDS_A_TASK, 3))
-    # Fewer of these: after each side effect the guard waits for the battery's next message.
-    every[GUARD] = Series(guarded.run, INSTANT_WRITE)
-    take_turns(bench.model, [every[GUARD]], 1, bench.size(10, 2))
     medians = {name: median(series.seconds) for name, series in every.items()}
     best = min((peer.name for peer in peers), key=medians.__getitem__, default=READ)
     rows = [

@@ -48,6 +48,7 @@ class Topic:
         )
         self._arrivals: deque[float] = deque(maxlen=ARRIVALS_KEPT)
         self._arrived = Notifier()
+        self._followed = -math.inf
         self._influences = Influences(self._subscription.publisher_serves)
         host.spawn(self._keep_following())
         host.on_release(self._subscription.close)
@@ -83,10 +84,9 @@ class Topic:
         """
         max_age_s = self._max_age_s or MAX_AGE_S
         deadline = max(time.monotonic() + DISCOVERY_WAIT_S, after + max_age_s)
-        followed = -math.inf
         while True:
-            if (now := time.monotonic()) >= followed + LOOK_PERIOD_S:
-                followed = now
+            if (now := time.monotonic()) >= self._followed + LOOK_PERIOD_S:
+                self._followed = now
                 self._subscription.follow()
             heard = self._young_enough()
             if self._is_from_after(heard, after):
