@@ -41,6 +41,15 @@ async def test_a_failed_message_is_sent_again_and_a_flood_shares_one(monkeypatch
         running.cancel()
 
 
+async def test_only_what_is_urgent_gets_a_last_try_at_the_exit():
+    with Phone() as phone:
+        sender = endpoint.Endpoint(phone.url, 1, "Robby")
+        sender.add(Alert(PLAIN, "later"))
+        sender.add(Alert(URGENT, "help"))
+        sender.send_urgent_after_exit()
+        assert phone.next()["message"] == "help"
+
+
 async def test_text_stays_text_where_a_service_reads_markup():
     text = "<b>x</b> [a](b) *c* :smile: \\n"
     with Phone() as phone:
