@@ -123,7 +123,9 @@ class FilesOnDisk:
             for one in reply.offered
         ]
         others = [one for one in present if one.provider_id != PROVIDER_ID]
-        return (*others, *ours), list(reply.changes)
+        # In the order of atlas, so that the toolbox that is made for them is kept.
+        offered = sorted([*others, *ours], key=lambda one: (one.contract_id, one.provider_id))
+        return tuple(offered), list(reply.changes)
 
     async def _finish(self, **fields: object) -> None:
         prepared_id, self._prepared_id = self._prepared_id, ""

@@ -7,12 +7,12 @@ import logging
 from collections.abc import Sequence
 
 from robonix_pilot.core.changes import changes_between
-from robonix_pilot.core.policy.check import PolicyCheck, Problem
+from robonix_pilot.core.policy.check import Problem
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.state.reader import StateReader
 from robonix_pilot.core.tasks import TaskError
-from robonix_pilot.core.tools.cache import ToolboxCache, policy_problems
-from robonix_pilot.core.user_files import FileSource, NewFiles, ReloadError
+from robonix_pilot.core.tools.cache import ToolboxCache
+from robonix_pilot.core.user_files import FileSource, ReloadError
 
 log = logging.getLogger(__name__)
 
@@ -51,23 +51,17 @@ class Reloader:
         await toolboxes.get()  # so that what is wrong already is known
         try:
             new = await source.read(list(self._library.saved.values()))
-            check = toolboxes.check.followed_by(new.files.policy)
-            problems = await self._problems(check, new)
-            self._refuse(problems, source)
+            checked = await toolboxes.try_out(new.files, new.offered)
+            self._refuse(problems := checked.problems, source)
             with toolboxes.closed():
                 await source.commit(toolboxes.sources_of_readings())
-                toolboxes.use(new.files, check, new.offered)
+                toolboxes.use(checked)
                 self._state.use(new.files.policy.world.state)
                 self._library.use(new.files.routines)
         finally:
             await source.discard()
         changes = [*new.changes, *changes_between(old, new.files)] or ["nothing has changed"]
         return [*changes, *(f"it cannot be applied yet: {one.message}" for one in problems)]
-
-    async def _problems(self, check: PolicyCheck, new: NewFiles) -> list[Problem]:
-        """In a thread, because many rules over many capabilities would hold up a stop."""
-        routines = self._library.beside(new.files.routines)
-        return await asyncio.to_thread(policy_problems, check, new.files, new.offered, routines)
 
     def _refuse(self, problems: Sequence[Problem], source: FileSource) -> None:
         """A capability that is missed already is no mistake of the new files."""

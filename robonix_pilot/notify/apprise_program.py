@@ -7,18 +7,17 @@ from __future__ import annotations
 
 import json
 import logging
-import os
 import signal
 import sys
 from typing import Any
 
-DEADLINE_S = 20
+LOAD_S = 120  # a busy computer must not make a URL look bad
+DEADLINE_S = 20  # for the service
 SENT = "sent"
 
 
 def main() -> None:
-    signal.alarm(DEADLINE_S)  # which ends it, even if the pilot has gone
-    os.nice(10)  # loading Apprise must take no time from a stop
+    signal.alarm(LOAD_S)  # which ends it, whatever it waits for
     logging.disable(logging.CRITICAL)
     answers, sys.stdout = sys.stdout, sys.stderr
     request = json.loads(sys.stdin.buffer.readline())
@@ -38,6 +37,7 @@ def _outcome(url: str, request: dict[str, Any]) -> str:
         return SENT
     sender = apprise.Apprise(service, asset=asset)
     kind = apprise.NotifyType.FAILURE if request["urgent"] else apprise.NotifyType.WARNING
+    signal.alarm(DEADLINE_S)
     sent = sender.notify(request["body"], request["title"], kind, apprise.NotifyFormat.TEXT)
     return SENT if sent else "the service cannot be reached, or has refused the message"
 

@@ -63,7 +63,7 @@ async def _ask(urls: Sequence[str], **message: object) -> list[str]:
     try:
         outcomes: list[str] = json.loads(line)
     except ValueError:
-        return [f"Apprise has failed, or had no answer in {DEADLINE_S} s"] * len(urls)
+        return ["Apprise has failed, or has had no answer in time"] * len(urls)
     return outcomes
 
 

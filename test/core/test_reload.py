@@ -1,6 +1,8 @@
 """What a reload means for running work. test/system/test_reload.py has the executor's half."""
 
 import asyncio
+import gc
+import weakref
 from contextlib import asynccontextmanager
 
 import pytest
@@ -11,6 +13,7 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.events import BatchSent, Finished
 from robonix_pilot.core.policy.file import load_policy
 from robonix_pilot.core.routines.file import load_routines
+from robonix_pilot.core.state.conditions import Reading
 from robonix_pilot.core.tasks import Wait
 from robonix_pilot.core.user_files import NewFiles, ReloadError, UserFiles
 from robonix_pilot.settings.errors import ConfigError
@@ -189,6 +192,15 @@ async def test_only_a_trigger_that_has_changed_fires_again(tmp_path):
         await b.reload(routines=when("low", 95, 4) + when("lower", 85, 5))
         await made(3)
         assert [arguments["metres"] for _, arguments in b.robot.moves] == [1, 3, 4]
+
+
+def test_a_policy_that_is_replaced_is_freed_and_its_conditions_still_work(tmp_path):
+    conditions = parts(tmp_path)["policy"].world.conditions
+    condition, freed = conditions.compile("inside(state.pose, 'lab')"), weakref.ref(conditions)
+    del conditions
+    gc.collect()
+    assert freed() is None
+    assert condition.evaluate({"pose": Reading({"x": 4, "y": -2})}) is True
 
 
 async def test_a_reload_keeps_an_unconfirmed_stop(tmp_path):

@@ -24,11 +24,11 @@ async def test_a_failed_message_is_sent_again_and_a_flood_shares_one(monkeypatch
         sender = endpoint.Endpoint(phone.url, 1, "Robby")
         running = asyncio.create_task(sender.run())
         sender.add(Alert(PLAIN, "first"))
-        assert (await asyncio.to_thread(phone.next))["message"] == "first"
         for number in range(1000):
             sender.add(Alert(PLAIN, f"alert {number}"))
         sender.add(Alert(PLAIN, "it is answered by now", lambda: False))
-        again = await asyncio.to_thread(phone.next)
+        refused, again = [await asyncio.to_thread(phone.next) for _ in range(2)]
+        assert again == refused
         assert again["title"] == "Robby: plain"
         assert again["message"].endswith("alert 999\n\nAnd 996 more before these.")
         assert "URL 1 of notify.urls" in caplog.text and SECRET not in caplog.text

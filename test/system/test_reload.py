@@ -19,7 +19,7 @@ from support.stack import FAR_ROOM, Stack
 
 SIM = Path(CAPABILITIES_FILE).parent
 POLICY = """\
-state: {battery: get_battery}
+state: {battery: {match: get_battery, max_age_s: 30}}
 rules:
   - {match: navigate, while: state.battery.battery_percent > 1}
 """

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from robonix_pilot.core.builtin_tools import ALWAYS_USABLE
 from robonix_pilot.core.capability import Capability, JsonObject, Traits, qualified_name
@@ -31,12 +31,15 @@ class Rule:
     content: str = ""  # the same for the same rule, wherever it stands in its file
 
     def matches(self, capability: Capability, name: str = "") -> bool:
-        names = [capability.contract_id, capability.short_name, qualified_name(capability), name]
-        if capability.is_local:
-            if capability.contract_id in ALWAYS_USABLE:
-                return False
-            names.append(f"{capability.provider_id}/{capability.contract_id}")
-        return any(fnmatchcase(one, self.match) for one in names if one)
+        if not (names := _names_of(capability.provider_id, capability.contract_id)):
+            return False
+        if self._is_plain:  # each rule meets each tool, and there may be thousands of pairs
+            return self.match in names or self.match == name
+        return any(fnmatchcase(one, self.match) for one in (*names, name) if one)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return bool(self.match) and set("*?[").isdisjoint(self.match)
 
     def clauses(self, *kinds: str) -> list[Clause]:
         return [one for kind in kinds if kind in self.guards for one in self.guards[kind].clauses]
@@ -158,6 +161,16 @@ class Policy:
         next_guards = guards.without(own) if capability.then else Guards()
         name = name or capability.short_name
         return Target(name, capability, denied, limits, own, next_guards, self)
+
+
+@lru_cache(maxsize=8192)
+def _names_of(provider_id: str, contract_id: str) -> tuple[str, ...]:
+    """Those by which a rule can match a capability."""
+    capability = Capability(provider_id, contract_id, "", {})
+    names = (contract_id, capability.short_name, qualified_name(capability))
+    if not capability.is_local:
+        return names
+    return () if contract_id in ALWAYS_USABLE else (*names, f"{provider_id}/{contract_id}")
 
 
 def can_move(capability: Capability) -> bool:

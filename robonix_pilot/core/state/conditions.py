@@ -261,7 +261,7 @@ class Conditions:
             from cel_expr_python import cel
         except ImportError:
             raise ConditionError("conditions need CEL: pip install cel-expr-python") from None
-        kind = cel.Type
+        kind, on_map = cel.Type, _MapFunctions(self._zones, self._frame)
         point = kind.Map(kind.STRING, kind.DYN)
         # `distance` is not declared as a double, or it could not be compared with a whole number.
         overloads = {
@@ -276,14 +276,26 @@ class Conditions:
                 cel.FunctionDecl(name, [cel.Overload(name, *types)])
                 for name, types in overloads.items()
             ],
-            function_impls={"inside": self._inside, "distance": self._distance, "json": _from_json},
+            function_impls={
+                "inside": on_map.inside,
+                "distance": on_map.distance,
+                "json": _from_json,
+            },
             extensions=[_mixed_arithmetic(cel)],
         )
 
-    def _inside(self, where: JsonObject, zone: str) -> bool:
+
+@dataclass(frozen=True)
+class _MapFunctions:
+    """Apart from `Conditions`: Python cannot free a circle that leads through CEL's library."""
+
+    _zones: Mapping[str, Polygon]
+    _frame: str
+
+    def inside(self, where: JsonObject, zone: str) -> bool:
         return is_inside(self._point(where), self._zones[zone])
 
-    def _distance(self, one: JsonObject, other: JsonObject) -> float:
+    def distance(self, one: JsonObject, other: JsonObject) -> float:
         return self._point(one).distance_to(self._point(other))
 
     def _point(self, value: JsonObject) -> Point:

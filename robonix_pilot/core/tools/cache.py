@@ -6,6 +6,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from robonix_pilot.core.builtin_tools import ALL
@@ -14,13 +15,22 @@ from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.check import PolicyCheck, Problem
 from robonix_pilot.core.policy.rules import Policy, Target
 from robonix_pilot.core.ports import Executor, ExecutorError
-from robonix_pilot.core.routines.routine import Routine
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.tools.builtins import Builtins
 from robonix_pilot.core.tools.toolbox import Toolbox
 from robonix_pilot.core.user_files import UserFiles
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A toolbox, and what of its policy cannot be applied."""
+
+    files: UserFiles
+    check: PolicyCheck
+    toolbox: Toolbox
+    problems: list[Problem]
 
 
 class ToolboxCache:
@@ -58,7 +68,7 @@ class ToolboxCache:
         offered = await self._offered()
         known, builtins = self.latest, self._builtins(self.files)
         if known is None or not known.is_of(offered, builtins):
-            known = self._renew(offered, builtins)
+            known = self._take(self._make(self.files, self.check, offered))
         if files is None or files is self.files:
             return known
         older, builtins = self._of_older_tasks.get(files), self._builtins(files)
@@ -90,17 +100,22 @@ class ToolboxCache:
         finally:
             self._open.set()
 
-    def use(self, files: UserFiles, check: PolicyCheck, offered: Sequence[Capability]) -> None:
-        """Put these files in force."""
+    async def try_out(self, files: UserFiles, offered: Sequence[Capability]) -> Checked:
+        """It changes nothing. In a thread, because many rules and tools would hold up a stop."""
+        check = self.check.followed_by(files.policy)
+        return await asyncio.to_thread(self._make, files, check, offered)
+
+    def use(self, new: Checked) -> None:
+        """Put its files in force."""
         readers = self.former_readings | dict.fromkeys(self.policy.world.state, self.latest)
         self.former_readings = {
             reading: toolbox
             for reading, toolbox in readers.items()
-            if toolbox and reading not in files.policy.world.state
+            if toolbox and reading not in new.files.policy.world.state
         }
-        self.files, self.check = files, check
+        self.files, self.check = new.files, new.check
         self._of_older_tasks.clear()
-        self._renew(offered, self._builtins(files))
+        self._take(new)
 
     async def _offered(self) -> Sequence[Capability]:
         """Asked again if a reload has come between the question and its answer."""
@@ -114,22 +129,18 @@ class ToolboxCache:
             if files is self.files and self._open.is_set():
                 return offered
 
-    def _renew(self, offered: Sequence[Capability], builtins: Builtins) -> Toolbox:
-        self.latest = Toolbox(offered, builtins, self.policy, self._json_depth)
-        problems = policy_problems(self.check, self.files, offered, builtins.routines)
-        for problem in problems:
+    def _make(self, files: UserFiles, check: PolicyCheck, offered: Sequence[Capability]) -> Checked:
+        toolbox = Toolbox(offered, self._builtins(files), files.policy, self._json_depth)
+        present = {one.contract_id for one in offered}
+        promised = [one for one in files.promised if one.contract_id not in present]
+        routines = [one.capability for one in toolbox.builtins.routines]
+        return Checked(
+            files, check, toolbox, check.problems([*offered, *promised, *ALL, *routines])
+        )
+
+    def _take(self, new: Checked) -> Toolbox:
+        for problem in new.problems:
             if problem not in self.problems:
                 log.error("The policy cannot be applied: %s", problem.message)
-        self.problems = problems
-        return self.latest
-
-
-def policy_problems(
-    check: PolicyCheck,
-    files: UserFiles,
-    offered: Sequence[Capability],
-    routines: Sequence[Routine],
-) -> list[Problem]:
-    present = {one.contract_id for one in offered}
-    promised = [one for one in files.promised if one.contract_id not in present]
-    return check.problems([*offered, *promised, *ALL, *(one.capability for one in routines)])
+        self.latest, self.problems = new.toolbox, new.problems
+        return new.toolbox
