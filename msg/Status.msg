@@ -19,6 +19,8 @@ uint8 WAIT_BACKGROUND=3
 uint8 WAIT_APPROVAL=4     # answer with ~/approve and waiting_call.call_id
 uint8 WAIT_ANSWER=5       # answer with the next task of the session; message is the question
 uint8 WAIT_RETRY=6
+uint8 WAIT_PAUSED=7       # it has given way to a more urgent task, or an operator has paused it
+uint8 WAIT_HELD=8         # it goes on only when an operator resumes it
 
 builtin_interfaces/Time stamp
 uint8 state
@@ -36,4 +38,4 @@ uint32 context_tokens
 uint32 context_window_tokens
 
 Call[] unconfirmed  # the calls behind STOP_UNCONFIRMED
-TaskStatus[] tasks  # running and recent tasks, oldest first
+TaskStatus[] tasks  # running and recent tasks, oldest first, and then the oldest that are queued

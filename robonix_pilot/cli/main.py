@@ -20,6 +20,7 @@ SUBCOMMANDS = {
     "ask": "give a running pilot one task",
     "call": "run one capability with no model, or list them",
     "routine": "list, run and save routines; resume their triggers",
+    "queue": "list the work that runs or waits; pause, resume, cancel or move it",
     "chat": "talk to a running pilot",
     "stop": "stop the robot, or clear an unconfirmed stop",
     "approve": "allow or refuse a call that waits",

@@ -31,7 +31,7 @@ from robonix_pilot.control.messages import (
     enum_numbers,
 )
 from robonix_pilot.core.events import Event, Finished
-from robonix_pilot.core.status import PilotStatus
+from robonix_pilot.core.status import PilotStatus, QueueEntry
 from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.core.tasks import DEFAULT_SESSION, StopReport, TaskResult
 from robonix_pilot.core.text import sanitize
@@ -202,6 +202,21 @@ class AsyncClient:
     async def edit_scene(self, **fields: Any) -> str:
         """Takes the fields of the message EditSceneRequest. Returns what was done, in words."""
         return str((await self._ask("EditScene", **fields)).message)
+
+    async def queue(self) -> list[QueueEntry]:
+        """What runs, then what waits in its order, and at last what is set for later."""
+        stream, entries = self._start("ListQueue"), list[QueueEntry]()
+        while (page := await self._connection.wait(stream.read())) is not grpc.aio.EOF:
+            entries += [decode(QueueEntry, each) for each in page.entries]
+        return entries
+
+    async def manage_queue(self, **action: Any) -> str:
+        """Takes `pause=ID`, `resume=ID`, `cancel=ID`, `resume_all=True`, or `move=ID` with either
+        `before=ID` or `priority=N`. Returns what was done.
+        """
+        if len(action.keys() & {"pause", "resume", "cancel", "move", "resume_all"}) != 1:
+            raise ValueError("give one of pause, resume, resume_all, cancel and move")
+        return str((await self._ask("ManageQueue", **action)).message)
 
     async def routines(self) -> Routines:
         return decode(Routines, await self._ask("ListRoutines"))

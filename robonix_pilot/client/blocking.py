@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from robonix_pilot.client.asynchronous import DEFAULT_ADDRESS, AsyncClient, Result
 from robonix_pilot.control.messages import Capability, Decision, Pictures, Routines
 from robonix_pilot.core.events import Event
-from robonix_pilot.core.status import PilotStatus
+from robonix_pilot.core.status import PilotStatus, QueueEntry
 from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.core.tasks import StopReport
 
@@ -90,6 +90,12 @@ class Client:
 
     def edit_scene(self, **fields: Any) -> str:
         return self._wait(self._client.edit_scene(**fields))
+
+    def queue(self) -> list[QueueEntry]:
+        return self._wait(self._client.queue())
+
+    def manage_queue(self, **action: Any) -> str:
+        return self._wait(self._client.manage_queue(**action))
 
     def routines(self) -> Routines:
         return self._wait(self._client.routines())

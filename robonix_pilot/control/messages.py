@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import JsonObject
-from robonix_pilot.core.routines.scheduled import ScheduledTask
+from robonix_pilot.core.status import QueueState, ScheduledTask
 from robonix_pilot.core.tasks import ErrorCode, Source, State, StopReport, Verdict, Wait
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.rpc.schema import Message, load
@@ -36,6 +36,7 @@ _UNKNOWN: dict[type, enum.Enum] = {
     State: State.FAILED,
     CallState: CallState.UNKNOWN,
     Wait: Wait.NONE,
+    QueueState: QueueState.WAITING,
     Verdict: Verdict.NOT_ACHIEVED,
     Source: Source.API,
     events.Admission: events.Admission.QUEUED,

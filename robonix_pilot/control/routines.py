@@ -44,7 +44,7 @@ async def _manage(pilot: Pilot, request: Message) -> str:
             return "the triggers are paused" if pilot.triggers.paused else "there are no triggers"
         case "paused":
             return pilot.resume_triggers()
-        case "cancel" if pilot.scheduled.cancel(request.cancel):
+        case "cancel" if await pilot.scheduled.cancel(request.cancel):
             return f"{request.cancel} will not start"
         case "cancel":
             raise RefusedError(f"no task {request.cancel!r:.60} is set for later")

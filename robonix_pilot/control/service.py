@@ -16,7 +16,7 @@ from typing import Any, Protocol
 
 from grpc import StatusCode
 
-from robonix_pilot.control import routines
+from robonix_pilot.control import queue, routines
 from robonix_pilot.control.messages import (
     CONTROL,
     Decision,
@@ -104,6 +104,8 @@ class ControlService:
             GetPictures=self._scene.get_pictures,
             GetScene=self._scene.get_scene,
             EditScene=self._scene.edit_scene,
+            ListQueue=partial(queue.list_queue, self._pilot),
+            ManageQueue=partial(queue.manage_queue, self._pilot),
             ListRoutines=partial(routines.list_routines, self._pilot),
             ManageRoutines=partial(routines.manage_routines, self._pilot),
             Reload=self._reload,
@@ -265,6 +267,7 @@ def _task(request: Message) -> Task:
         required_turn_id=request.expected_turn_id,
         when_busy=WhenBusy(_choice("WhenBusy", request.when_busy)) if request.when_busy else None,
         auth_token=request.auth_session_token,
+        priority=request.priority,
     )
 
 

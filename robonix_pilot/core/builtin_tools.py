@@ -93,3 +93,5 @@ ALL = (
     *(ACHIEVE, ASK_USER, CANCEL_JOB, DECLINE, FIND_ROUTINES, JOB_STATUS, LOOK, RUN_PROGRAM),
     *(SAVE_ROUTINE, SAY, SCHEDULE, WAIT, WATCH),
 )
+SINGLE = frozenset(tool.contract_id for tool in ALL if tool not in (ACHIEVE, RUN_PROGRAM))
+"""They make no calls of their own."""

@@ -76,6 +76,24 @@ class CallResult:
     # What guards and programs get, where that is not what the text says.
     value: object = field(default=IN_THE_TEXT, compare=False, repr=False)
 
+    @classmethod
+    def of(cls, record: CallRecord) -> CallResult:
+        """As it was, but for its pictures."""
+        value: object = IN_THE_TEXT
+        if record.value_json:
+            value = next(iter(json.loads(record.value_json)), UNAVAILABLE)
+        return cls(record.state, record.detail, value=value)
+
+    @property
+    def value_json(self) -> str:
+        """A list with the value, unless that is unavailable."""
+        if self.value is IN_THE_TEXT:
+            return ""
+        try:
+            return json.dumps([] if self.value is UNAVAILABLE else [self.value])
+        except (TypeError, ValueError, RecursionError):
+            return "[]"
+
 
 @dataclass(frozen=True)
 class CallRecord:
@@ -87,6 +105,9 @@ class CallRecord:
     started_early: bool = False
     started: float = 0.0
     finished: float = 0.0
+    # Only the journal gets these two. With them, a program can go on after a restart.
+    path: str = field(default="", compare=False, repr=False)  # its place among the task's calls
+    value_json: str = field(default="", compare=False, repr=False)  # if it is not in `detail`
 
     def describe(self) -> str:
         """Of a call that did not succeed. In English, since models and logs get it too."""

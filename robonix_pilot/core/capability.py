@@ -30,6 +30,7 @@ class Traits:
     resources: tuple[str, ...] = ()
     timeout_s: float | None = None  # None: the call_timeout_s setting
     retries: int = 0  # further tries after a failure that was seen
+    repeatable: bool | None = None  # it can be cut short, and made again. None: if it is a drive
 
     @property
     def may_overlap(self) -> bool:

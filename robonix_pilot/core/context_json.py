@@ -22,7 +22,7 @@ MAX_VALUES = 20_000  # parsing more would hold up a stop
 # Without one of these, a task would do something else than its sender has asked for.
 _CHECKS = {
     *("expect", "budget", "when_busy", "routine", "call", "abort_turn", "stop_all"),
-    *("goal", "dry_run"),
+    *("goal", "dry_run", "priority"),
 }
 _MAINTENANCE = {
     "compact": commands.Maintain.COMPACT,
@@ -56,6 +56,7 @@ def with_context(task: Task, context_json: str, limits: Limits) -> Task:
             required_turn_id=str((is_strict and keys.get("expected_turn_id")) or ""),
             expect=_expect(keys.get("expect", "")),
             budget=_budget(keys.get("budget", {})),
+            priority=_priority(keys.get("priority", 0)),
         )
     except ValueError as error:
         return replace(task, command=commands.Invalid(f"context_json: {error}"))
@@ -157,6 +158,12 @@ def _budget(value: Any) -> Budget:
     if not (known and all(type(n) in (int, float) and 0 < n < 1e15 for n in value.values())):
         raise ValueError("budget must be an object with tokens or usd, each above 0")
     return Budget(math.ceil(value.get("tokens", 0)), float(value.get("usd", 0)))
+
+
+def _priority(value: Any) -> int:
+    if type(value) is not int:
+        raise ValueError("priority must be a whole number")
+    return value
 
 
 def _when_busy(value: Any) -> WhenBusy | None:

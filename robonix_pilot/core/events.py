@@ -47,6 +47,13 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Overdue:
+    """The task has waited in the queue for too long. A Notice says the same."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class TextChunk:
     round: int  # each attempt at a reply has a round of its own
     text: str
@@ -130,6 +137,7 @@ Body = (
     | TurnStarted
     | StatusChanged
     | Notice
+    | Overdue
     | TextChunk
     | Planned
     | CallChanged

@@ -6,6 +6,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from robonix_pilot.core.capability import Capability
 from robonix_pilot.core.chat import Tool
@@ -16,7 +17,7 @@ from robonix_pilot.core.events import Event, Observer
 from robonix_pilot.core.hooks import Hook
 from robonix_pilot.core.images import Found
 from robonix_pilot.core.intake.receiver import Hearing, Publish, TaskReceiver
-from robonix_pilot.core.intake.recovery import recover
+from robonix_pilot.core.intake.recovery import Recovery
 from robonix_pilot.core.intake.routes import Poll, Routes
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stop, Stops
@@ -37,21 +38,27 @@ from robonix_pilot.core.ports import (
     Transcriber,
     Verifier,
 )
+from robonix_pilot.core.queue.management import QueueManagement
+from robonix_pilot.core.queue.overdue import queue_health, report_overdue
+from robonix_pilot.core.queue.queue import Engine, Queue
+from robonix_pilot.core.queue.scheduled import ScheduledTasks
+from robonix_pilot.core.queue.submission import tell
 from robonix_pilot.core.reload import Reloader
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.routines.routine import Routine
-from robonix_pilot.core.routines.scheduled import ScheduledTasks
 from robonix_pilot.core.spoken.filter import SpeechFilter
-from robonix_pilot.core.status import PAUSED, Health, Level, PilotStatus
+from robonix_pilot.core.status import HELD_BY_A_STOP, PAUSED, Health, Level, PilotStatus
 from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.storage import Journal
 from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
 from robonix_pilot.core.tools.builtins import Builtins, builtins_for
 from robonix_pilot.core.tools.cache import ToolboxCache
 from robonix_pilot.core.turn.services import Services
-from robonix_pilot.core.turn.submission import tell
 from robonix_pilot.core.user_files import FileSource, ReloadError, UserFiles
 from robonix_pilot.core.waits import Background
+
+SHOWN_ENTRIES = 8  # of the queue, in the status
+SHUTTING_DOWN = "interrupted: the pilot is shutting down"
 
 log = logging.getLogger(__name__)
 
@@ -105,16 +112,17 @@ class Pilot:
             services.library,
             services.scheduled,
         )
+        self._queue = services.queue
+        self.queue = QueueManagement(services.queue, lambda: self._receiver.active)
         self._reloader = Reloader(ports.files, self._toolboxes, self.routines, self.state)
-        self._sessions = sessions = Sessions(services, background)
+        sessions = Sessions(services, background)
+        self._sessions: Sessions = sessions
         speech_filter, other_motion = self._hearing.speech_filter, ports.executor.other_motion
         self._stops: Stops = Stops(
             services, sessions, self._routes, speech_filter, other_motion, self._on_stop
         )
         self.abort = self._stops.abort
-        self.triggers: Triggers = Triggers(
-            services, sessions, background, self.submit, self._publish
-        )
+        self.triggers = Triggers(services, background, self.submit)
         publish = Publish(self._publish, self._publish_unrecorded)
         self._receiver = TaskReceiver(
             services, sessions, self._stops, self._hearing, publish, self.resume_triggers
@@ -148,8 +156,15 @@ class Pilot:
             hooks,
             turn,
             self._read_stops,
-            self._status_changed,
+            self._on_unconfirmed_change,
         )
+        engine = Engine(
+            start=lambda entry: self._sessions.start(entry),
+            unconfirmed=lambda: dispatcher.unconfirmed.calls,
+            stops_settled=lambda: self._stops.settled(),
+            on_change=self._status_changed,
+        )
+        queue = Queue(ports.journal, config.limits, engine)
         if ports.deployment and ports.cameras is None:
             cameras = ports.deployment.cameras(dispatcher.own_calls, ports.scale_image)
             pictures = replace(pictures, cameras=cameras)
@@ -161,19 +176,22 @@ class Pilot:
             deployment=ports.deployment,
             dispatcher=dispatcher,
             library=library,
-            scheduled=ScheduledTasks(ports.journal, lambda task: self.triggers.on_scheduled(task)),
+            queue=queue,
+            scheduled=ScheduledTasks(queue, ports.journal, self._publish),
             pictures=pictures,
             options=turn,
             limits=config.limits,
-            stops_settled=lambda: self._stops.settled(),
+            stops_settled=engine.stops_settled,
         )
 
     async def start(self, *, active: bool = True) -> None:
         """Take up what the journal says was left over. Subscribe observers first."""
-        self._receiver.active = active
+        self._receiver.active = self.scheduled.active = active
         self._receiver.checks.expect_repeats()
+        Recovery(self._services, self._sessions, self._publish).run()
         self.triggers.start()
-        recover(self._dispatcher, self._sessions, self._publish)
+        self._background.spawn(self.scheduled.run())
+        self._background.spawn(report_overdue(self._queue, self._services.options.overdue_s))
         self._background.spawn(self._sessions.keep_tidy())
         self._background.spawn(self._routes.watch_for_suspension())
 
@@ -229,7 +247,7 @@ class Pilot:
         return self._dispatcher.unconfirmed.clear()
 
     def pause_triggers(self) -> None:
-        self.triggers.pause()
+        self.triggers.pause("the triggers are paused")
         self._status_changed()
 
     def resume_triggers(self) -> str:
@@ -245,6 +263,7 @@ class Pilot:
     def set_active(self, active: bool) -> asyncio.Future[StopReport]:
         """An inactive pilot stops everything and refuses tasks."""
         was_active, self._receiver.active = self._receiver.active, active
+        self.scheduled.active = active
         self._status_changed()
         if was_active and not active:
             return self.abort(cause="the pilot was deactivated", by_person=False)
@@ -265,10 +284,16 @@ class Pilot:
         if self.triggers.problems and not status.front.message:
             message = "; ".join(self.triggers.problems.values())
             status = replace(status, front=replace(status.front, message=message))
-        return replace(status, triggers_paused=self.triggers.paused, stops=self._stops.count)
+        return replace(
+            status,
+            triggers_paused=self.triggers.paused,
+            stops=self._stops.count,
+            queue=tuple(entry.listed() for entry in islice(self._queue, SHOWN_ENTRIES)),
+            queue_length=len(self._queue),
+        )
 
     def health(self) -> Sequence[Health]:
-        """The rows `stop` and `policy`, and `triggers` while they cannot fire."""
+        """The rows `stop`, `policy` and `queue`, and `triggers` while they cannot fire."""
         stop = Health("stop", Level.OK, "no unconfirmed stop")
         if calls := self._dispatcher.unconfirmed.describe():
             stop = Health("stop", Level.ERROR, f"{calls}. {HOW_TO_CLEAR}")
@@ -279,23 +304,34 @@ class Pilot:
             level = Level.WARN if all(one.of_a_reading for one in problems) else Level.ERROR
             policy = Health("policy", level, "; ".join(one.message for one in problems))
         held = [PAUSED] if self.triggers.paused else list(self.triggers.problems.values())
-        return [stop, policy, *([Health("triggers", Level.WARN, "; ".join(held))] if held else [])]
+        triggers = [Health("triggers", Level.WARN, "; ".join(held))] if held else []
+        return [stop, policy, queue_health(self._queue), *triggers]
 
     async def close(self) -> StopReport:
-        """Stop the robot and end every task, except one that waits for an operator."""
-        why = TaskError(ErrorCode.INTERRUPTED, "interrupted: the pilot is shutting down")
-        self._receiver.close(why)
-        await asyncio.gather(*(session.shut_down(why) for _, session in self._sessions.busy()))
+        """Stop the robot. Each task's sender is told, and the task stays in the journal's queue."""
+        self._receiver.close(TaskError(ErrorCode.INTERRUPTED, SHUTTING_DOWN))
+        why = TaskError(ErrorCode.INTERRUPTED, f"{SHUTTING_DOWN}. Its next start holds the task")
+        ending = {turn.entry for turn in self._sessions.turns() if turn.ending}
+        self._queue.close(why, self._publish_unrecorded, ending)
+        await self._sessions.shut_down(why)
+        await self._queue.reported()
         await self._stops.settled()
         self._routes.polls.clear()
         self._background.cancel_all()
         self._dispatcher.close()
         return self._stops.confirm("stopped")
 
-    def _on_stop(self, stop: Stop) -> None:
+    def _on_stop(self, stop: Stop) -> str:
         self._receiver.cover(stop)
-        if stop.by_person and stop.is_of_everything:
-            self.pause_triggers()
+        if not (stop.by_person and stop.is_of_everything):
+            return ""
+        self.triggers.pause("an operator stopped everything")
+        self._status_changed()
+        return HELD_BY_A_STOP if self.triggers.paused else ""
+
+    def _on_unconfirmed_change(self) -> None:
+        self._status_changed()
+        asyncio.get_running_loop().call_soon(self._queue.advance)
 
     async def _read_stops(self) -> None:
         await self._routes.drain_if_busy()

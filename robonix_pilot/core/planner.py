@@ -121,6 +121,8 @@ class Planner(ABC):
     """Each session has one of its own. Its methods run on the pilot's loop, and must not block."""
 
     needs_readings = True
+    # True: after a pause it is told, and decides anew. False: its calls go on where they were.
+    replans = False
 
     @abstractmethod
     async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:

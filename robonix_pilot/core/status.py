@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass
+from datetime import datetime
 
 from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.tasks import ErrorCode, State, Verdict, Wait
 
 PAUSED = "The triggers are paused: `robonix-pilot routine resume` resumes them"
+HELD_BY_A_STOP = (
+    "The triggers are paused, and tasks for later are held: `robonix-pilot routine resume` resumes"
+    " them"
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,44 @@ class TaskStatus:
         return str(live[-1].call) if live else ""
 
 
+class QueueState(str, enum.Enum):
+    """It compares equal to its name in lower case."""
+
+    RUNNING = "running"
+    WAITING = "waiting"  # for its session, or for a part
+    PAUSED = "paused"  # for a more urgent task, or by an operator
+    HELD = "held"  # it goes on only when an operator resumes it
+    SCHEDULED = "scheduled"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class QueueEntry:
+    task_id: str
+    session_id: str
+    text: str
+    priority: int
+    state: QueueState
+    reason: str = ""  # why it does not run, or is about to pause
+    parts: tuple[str, ...] = ()  # that it has now
+    accepted: float = 0.0
+    due: float = 0.0  # of a task for later, until then
+    overdue: bool = False  # it has waited for too long
+
+
+@dataclass(frozen=True)
+class ScheduledTask:
+    id: str
+    text: str
+    due: float  # seconds since the epoch
+    session_id: str
+
+    def __str__(self) -> str:
+        return f"{self.text!r} is set for {datetime.fromtimestamp(self.due):%Y-%m-%d %H:%M:%S}"
+
+
 @dataclass(frozen=True)
 class PilotStatus:
     state: State
@@ -44,6 +87,8 @@ class PilotStatus:
     unconfirmed: tuple[CallRecord, ...]
     triggers_paused: bool = False
     stops: int = 0  # how many stops there have been, for whoever must fall silent at one
+    queue: tuple[QueueEntry, ...] = ()  # its first few entries
+    queue_length: int = 0
 
 
 class Level(enum.IntEnum):

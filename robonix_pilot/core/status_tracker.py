@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import islice
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord
@@ -14,6 +15,7 @@ from robonix_pilot.core.text import shorten
 # The status is published whole and often, so it shows only the newest of everything.
 RECENT_TASKS = 10
 RECENT_CALLS = 32
+QUEUED_TASKS = 16
 TEXT_CHARS = 4000
 DETAIL_CHARS = 400
 
@@ -25,13 +27,13 @@ class StatusTracker:
     def __init__(self) -> None:
         self._tasks: dict[_Key, TaskStatus] = {}
         self._turns: dict[_Key, int] = {}  # the running turns, with the round of their reply
+        self._queued: dict[_Key, TaskStatus] = {}  # kept apart, since there may be thousands
         self._ended: dict[_Key, None] = {}
 
     def observe(self, event: events.Event) -> None:
         key, body = (event.session_id, event.task_id), event.body
-        task = self._tasks.get(key) or TaskStatus(
-            event.task_id, event.session_id, started=event.time
-        )
+        known = self._tasks.get(key) or self._queued.get(key)
+        task = known or TaskStatus(event.task_id, event.session_id, started=event.time)
         match body:
             case events.Accepted(text, _, admission):
                 queued = admission is events.Admission.QUEUED
@@ -40,6 +42,7 @@ class StatusTracker:
             case events.TurnStarted(text):
                 self._turns[key] = -1
                 task = replace(task, text=shorten(text, TEXT_CHARS), state=State.ACTIVE)
+                task = replace(task, waiting_for=Wait.NONE, message="")
             case events.StatusChanged(state, waiting_for, message, call):
                 task = replace(
                     task, state=state, waiting_for=waiting_for, message=message, waiting_call=call
@@ -70,7 +73,11 @@ class StatusTracker:
                     verdict=result.verdict,
                 )
                 self._retire(key)
-        self._tasks[key] = task
+        if task.state is State.QUEUED and key not in self._turns:
+            self._queued[key] = task
+        else:
+            self._queued.pop(key, None)
+            self._tasks[key] = task
 
     def snapshot(self, unconfirmed: tuple[CallRecord, ...], *, active: bool) -> PilotStatus:
         shown = [self._tasks[key] for key in (*self._ended, *self._turns)]
@@ -84,7 +91,10 @@ class StatusTracker:
             state = State.INACTIVE
         elif state is State.STOP_UNCONFIRMED:
             state = State.STOPPED  # confirmed or cleared since
-        return PilotStatus(state, front, tuple(self._tasks.values()), unconfirmed)
+        elif state is State.QUEUED:  # which is a task's state only
+            state = State.IDLE
+        tasks = (*self._tasks.values(), *islice(self._queued.values(), QUEUED_TASKS))
+        return PilotStatus(state, front, tasks, unconfirmed)
 
     def _retire(self, key: _Key) -> None:
         self._turns.pop(key, None)

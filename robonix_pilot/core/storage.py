@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from robonix_pilot.core.calls import Batch, CallRecord
 from robonix_pilot.core.capability import JsonObject
+from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.events import Event
 from robonix_pilot.core.messages import Message
-from robonix_pilot.core.tasks import Task, Wait
+from robonix_pilot.core.tasks import Standing, Task, Wait
 
 
 class JournalError(Exception):
@@ -48,6 +50,60 @@ class OpenTask:
     waiting: Waiting | None
 
 
+class Hold(enum.Enum):
+    """What keeps an entry of the queue back, whatever its turn."""
+
+    NONE = "none"
+    PAUSED = "paused"  # by an operator
+    HELD = "held"  # until an operator resumes it
+    WITH_TRIGGERS = "with_triggers"  # a task for later; resuming the triggers frees it too
+
+
+@dataclass(frozen=True)
+class Later:
+    """Of a task for later. It shares the budget of the task that set it."""
+
+    id: str
+    due: float  # seconds since the epoch
+    is_relative: bool = False  # it was given as "in so many seconds"
+    set_by: str = ""  # a task's id
+    origin: str = ""  # the id of the first task, which a person or a trigger gave
+    tokens_left: int | None = None  # None: there is no limit
+    usd_left: float | None = None
+
+    @property
+    def has_budget(self) -> bool:
+        return (self.tokens_left, self.usd_left) != (None, None)
+
+    def after(self, usage: Usage) -> Later:
+        tokens, usd = self.tokens_left, self.usd_left
+        return replace(
+            self,
+            tokens_left=None if tokens is None else tokens - usage.tokens,
+            usd_left=None if usd is None else usd - (usage.cost_usd or 0),
+        )
+
+
+@dataclass(frozen=True)
+class QueueRecord:
+    """An entry of the queue. The journal keeps it until its task has its final status."""
+
+    task: Task
+    priority: int
+    standing: Standing
+    position: float  # the order among equals
+    accepted: float
+    hold: Hold = Hold.NONE
+    hold_cause: str = ""
+    later: Later | None = None
+    scheduled: bool = False  # its time has not come
+    started: bool = False
+    beside: bool = False  # another task had its session's conversation, so it got its own
+    corrections: tuple[str, ...] = ()  # the messages that have steered it
+    parts: tuple[str, ...] = ()  # that it has used
+    displaced: tuple[str, ...] = ()  # those of them that another task has used since
+
+
 class Journal(Protocol):
     """Writes survive the death of the process once they return, and never raise.
 
@@ -62,7 +118,7 @@ class Journal(Protocol):
 
     @property
     def lost_changes(self) -> bool:
-        """Whether the last process ended with a `keep` or a `set_waiting` still unwritten."""
+        """Whether the last process ended with a stop or an operator's decision still unwritten."""
 
     async def sync(self) -> None:
         """Return once every write would survive a power cut. Raises JournalError."""
@@ -78,6 +134,15 @@ class Journal(Protocol):
         """Empty a session's history."""
 
     def set_waiting(self, session_id: str, task_id: str, waiting: Waiting | None) -> None: ...
+
+    def enqueue(self, record: QueueRecord) -> None:
+        """It may wait for the next write. The task's login is left out."""
+
+    def update_queued(self, record: QueueRecord, *, urgent: bool) -> None:
+        """All but its task. Unless it is urgent, it may wait for the next write."""
+
+    def queued(self) -> Sequence[QueueRecord]:
+        """Raises JournalError."""
 
     def open_batch(self, task_id: str, batch: OpenBatch) -> None: ...
 

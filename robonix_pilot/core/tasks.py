@@ -11,6 +11,7 @@ from robonix_pilot.core.commands import Budget, Command, Instruct
 from robonix_pilot.core.text import sanitize
 
 DEFAULT_SESSION = "default"
+MAX_PRIORITY = 1_000_000  # and the least is its negative
 
 
 class Source(enum.Enum):
@@ -24,6 +25,23 @@ class WhenBusy(enum.Enum):
     QUEUE = "queue"
     REPLACE = "replace"
     REJECT = "reject"
+
+
+class Standing(enum.IntEnum):
+    """Who has given a task. Among tasks of one priority, the higher can pause the lower."""
+
+    CLOCK = 0  # `cron` or `every_s`; also what a trigger's task has set for later
+    CONDITION = 1  # `when`
+    PERSON = 2
+    REPLACING = 3  # a trigger with `when_busy: replace`
+
+
+@dataclass(frozen=True)
+class Firing:
+    """Of a routine's trigger."""
+
+    routine: str
+    standing: Standing
 
 
 @dataclass(frozen=True)
@@ -55,6 +73,8 @@ class Task:
     auth_token: str = field(default="", repr=False)
     automatic: bool = False  # a trigger sent it
     delivery: Delivery | None = None  # from a route that can deliver late, such as DDS
+    priority: int = 0
+    firing: Firing | None = None
 
     @property
     def is_spoken(self) -> bool:
@@ -87,6 +107,8 @@ class Wait(enum.Enum):
     APPROVAL = "approval"
     ANSWER = "answer"
     RETRY = "retry"
+    PAUSED = "paused"  # this and the next go with the state QUEUED
+    HELD = "held"
 
 
 class ErrorCode(enum.Enum):

@@ -50,6 +50,9 @@ class Notifier:
             self._next = Flag()
         return self._next.future
 
+    async def wait(self) -> None:
+        await first_of(self.future)  # which a waiter that is cancelled leaves to the others
+
     def notify(self) -> None:
         if self._next is not None:
             self._next.set()
@@ -121,6 +124,10 @@ class Background:
         self._tasks.add(task)
         task.add_done_callback(self._forget)
         return task
+
+    async def wait(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
 
     def cancel_all(self) -> list[asyncio.Task[Any]]:
         """Returns the tasks that are now ending."""

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import logging
 import sqlite3
+from dataclasses import replace
 
-from robonix_pilot.core.calls import Batch
+from robonix_pilot.core.calls import Batch, CallRecord
 from robonix_pilot.core.messages import Message, UserMessage
-from robonix_pilot.core.storage import OpenBatch, OpenTask, Waiting
+from robonix_pilot.core.storage import OpenBatch, OpenTask, QueueRecord, Waiting
 from robonix_pilot.core.tasks import Source, Task, Wait
+from robonix_pilot.journal.queue_rows import read_record
 from robonix_pilot.journal.rows import DAMAGE, calls_of, read_call, read_message
 
 log = logging.getLogger(__name__)
@@ -63,5 +65,20 @@ def open_tasks(db: sqlite3.Connection) -> list[OpenTask]:
             waiting = stored and Waiting(**{**stored, "kind": Wait(stored["kind"])})
         except DAMAGE:  # the task then ends as interrupted
             waiting = None
-        found.append(OpenTask(task, row["turn_id"], tuple(map(read_call, calls)), untold, waiting))
+        records = tuple(map(_with_path, calls))
+        found.append(OpenTask(task, row["turn_id"], records, untold, waiting))
     return found
+
+
+def queued(db: sqlite3.Connection) -> list[QueueRecord]:
+    found = []
+    for row in db.execute("SELECT * FROM queue ORDER BY id").fetchall():
+        try:
+            found.append(read_record(row))
+        except DAMAGE:  # if it has been accepted, it ends as interrupted
+            log.error("The queue's entry of task %.130r is damaged", row["task_id"])
+    return found
+
+
+def _with_path(row: sqlite3.Row) -> CallRecord:
+    return replace(read_call(row), path=row["path"] or "", value_json=row["value"] or "")

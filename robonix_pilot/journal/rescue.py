@@ -18,6 +18,7 @@ _JSON_COLUMNS = {
     "open_batches": "call_ids",
     "tool_lists": "body",
     "kept": "value",
+    "queue": "task",
 }
 _MAX_MISSES = 100_000  # unreadable rows in a row, after which a table is given up
 

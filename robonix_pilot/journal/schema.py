@@ -67,6 +67,31 @@ MIGRATIONS = (
     -- Saved routines, tasks that are set for later, and whether the triggers are paused.
     CREATE TABLE kept (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     """,
+    """
+    -- Each task with no final status. `task` is what was asked, and `entry` is how it stands.
+    CREATE TABLE queue (
+        id INTEGER PRIMARY KEY, session_id TEXT NOT NULL, task_id TEXT NOT NULL,
+        task TEXT NOT NULL, entry TEXT NOT NULL, UNIQUE (session_id, task_id));
+    ALTER TABLE calls ADD COLUMN path TEXT;  -- its place among the task's calls
+    ALTER TABLE calls ADD COLUMN value TEXT;  -- JSON: what a program got, if that is not `detail`
+
+    -- The tasks for later move into the queue.
+    WITH later AS (
+        SELECT item.key AS position, item.value AS task
+        FROM kept, json_each(iif(json_valid(kept.value), kept.value, '[]')) AS item
+        WHERE kept.key = 'scheduled'),
+    pause AS (SELECT count(*) AS paused FROM kept WHERE key = 'triggers_paused' AND value = 'true')
+    INSERT OR IGNORE INTO queue (session_id, task_id, task, entry)
+    SELECT json_extract(task, '$.session_id'), 'later-' || json_extract(task, '$.id'),
+        json_patch(task, json_object('source', 2, 'when_busy', 'queue')),
+        json_object(
+            'priority', 0, 'standing', iif(json_extract(task, '$.automatic'), 0, 2),
+            'position', position, 'accepted', 0, 'scheduled', json('true'), 'later', json(task),
+            'hold', iif(paused, 'with_triggers', 'none'),
+            'hold_cause', iif(paused, 'the triggers are paused', ''))
+    FROM later, pause;
+    DELETE FROM kept WHERE key = 'scheduled' AND json_valid(value);
+    """,
 )
 FORMAT_VERSION = len(MIGRATIONS)
 

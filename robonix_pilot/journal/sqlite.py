@@ -29,7 +29,8 @@ from typing import Any
 from robonix_pilot.core.events import CallChanged, Event, Finished, ImageShown, ModelCalled, Planned
 from robonix_pilot.core.messages import Message
 from robonix_pilot.core.status import Health, Level
-from robonix_pilot.core.storage import JournalError, OpenBatch, OpenTask, Waiting
+from robonix_pilot.core.storage import JournalError, OpenBatch, OpenTask, QueueRecord, Waiting
+from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.journal import loading, size_cap, statements
 from robonix_pilot.journal.schema import FILE_NAME, HOW_TO_RESCUE, LOCK_NAME, format_of, migrate
 from robonix_pilot.journal.statements import Statement
@@ -111,6 +112,8 @@ class SqliteJournal:
     def record(self, event: Event) -> None:
         may_wait = isinstance(event.body, ModelCalled | Planned | CallChanged)
         self._write(statements.for_event(event), may_wait=may_wait)
+        if isinstance(event.body, Finished) and event.body.result.error is ErrorCode.ABORTED:
+            self._mark_if_behind()
         if isinstance(event.body, Finished | ImageShown) and not self._backlog:
             with suppress(sqlite3.Error):  # the next write reports it
                 size_cap.trim(self._db, self._max_bytes)
@@ -128,6 +131,18 @@ class SqliteJournal:
         sql = "UPDATE tasks SET waiting = ? WHERE session_id = ? AND task_id = ?"
         self._write([(sql, (stored, session_id, task_id))])
         self._mark_if_behind()
+
+    def enqueue(self, record: QueueRecord) -> None:
+        self._write(statements.for_enqueuing(record), may_wait=True)
+
+    def update_queued(self, record: QueueRecord, *, urgent: bool) -> None:
+        self._write(statements.for_queue_change(record), may_wait=not urgent)
+        if urgent:
+            self._mark_if_behind()
+
+    def queued(self) -> Sequence[QueueRecord]:
+        with self._reading("the queue"):
+            return loading.queued(self._db)
 
     def open_batch(self, task_id: str, batch: OpenBatch) -> None:
         self._write(statements.for_opening(task_id, batch))

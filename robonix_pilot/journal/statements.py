@@ -10,8 +10,9 @@ from typing import Any
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.messages import Message, ToolMessage, UserMessage
-from robonix_pilot.core.storage import OpenBatch
+from robonix_pilot.core.storage import OpenBatch, QueueRecord
 from robonix_pilot.core.tasks import State, Wait
+from robonix_pilot.journal.queue_rows import entry_json, task_json
 from robonix_pilot.journal.rows import describe_image, message_body
 
 Statement = tuple[str, Sequence[Any]]
@@ -45,6 +46,7 @@ def for_event(event: events.Event) -> Iterator[Statement]:
                 " WHERE session_id = ? AND task_id = ? AND finished IS NULL",
                 (event.time, *ending, result.verdict.value, json.dumps(vars(result.usage)), *task),
             )
+            yield "DELETE FROM queue WHERE session_id = ? AND task_id = ?", task
         case events.ToolsOffered(digest, tools_json):
             yield (
                 "INSERT OR IGNORE INTO tool_lists (digest, body) VALUES (?, ?)",
@@ -96,6 +98,21 @@ def for_messages(
             yield "UPDATE calls SET told = 1 WHERE call_id = ?", (body["call_id"],)
 
 
+def for_enqueuing(record: QueueRecord) -> Iterator[Statement]:
+    task = record.task
+    yield (
+        "REPLACE INTO queue (session_id, task_id, task, entry) VALUES (?, ?, ?, ?)",
+        (task.session_id, task.task_id, task_json(task), entry_json(record)),
+    )
+
+
+def for_queue_change(record: QueueRecord) -> Iterator[Statement]:
+    yield (
+        "UPDATE queue SET entry = ? WHERE session_id = ? AND task_id = ?",
+        (entry_json(record), record.task.session_id, record.task.task_id),
+    )
+
+
 def for_opening(task_id: str, opened: OpenBatch) -> Iterator[Statement]:
     batch = opened.batch
     yield from (_call((batch.session_id, task_id), record) for record in opened.calls)
@@ -134,11 +151,11 @@ def _call(task: tuple[str, str], record: CallRecord) -> Statement:
     )
     return (
         "INSERT INTO calls (call_id, session_id, task_id, name, provider_id, contract_id,"
-        " arguments, state, detail, started_early, started, finished)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " arguments, state, detail, started_early, started, finished, path, value)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT (call_id) DO UPDATE SET state = excluded.state, detail = excluded.detail,"
         " started_early = excluded.started_early, started = excluded.started,"
-        " finished = excluded.finished",
+        " finished = excluded.finished, value = excluded.value",
         (
             *fixed,
             record.state.value,
@@ -146,5 +163,7 @@ def _call(task: tuple[str, str], record: CallRecord) -> Statement:
             record.started_early,
             record.started,
             record.finished,
+            record.path,
+            record.value_json,
         ),
     )

@@ -31,7 +31,14 @@ class TurnSettings:
         5.0, "How long a program may compute. Waiting for its calls does not count.", minimum=0.01
     )
     program_memory_bytes: int = setting(50_000_000, "A program's memory.", minimum=1_000_000)
-    task_timeout_s: float = setting(3600.0, "Time after which a task is stopped.", minimum=0.01)
+    task_timeout_s: float = setting(
+        3600.0,
+        "Time after which a task is stopped. A wait in the queue does not count.",
+        minimum=0.01,
+    )
+    overdue_s: float = setting(
+        900.0, "A task that waits in the queue for this long is reported.", minimum=0.01
+    )
     call_timeout_s: float = setting(
         600.0, "Time after which a call with no `timeout_s` trait is cancelled.", minimum=0.01
     )
@@ -85,8 +92,10 @@ class LimitSettings:
     json_depth: int = setting(32, "Nesting of `context_json` and of arguments.", minimum=4)
     result_chars: int = setting(4096, "A longer result is shortened for the model.", minimum=200)
     calls_per_reply: int = setting(16, "A reply with more calls is rejected.", minimum=1)
-    queued_tasks: int = setting(16, "Tasks that wait for, or steer, one session's turn.", minimum=1)
-    sessions: int = setting(64, "Sessions that are busy at one time.", minimum=1)
+    queued_tasks: int = setting(2000, "Tasks of one session that wait in the queue.", minimum=1)
+    sessions: int = setting(
+        64, "Tasks that have started at one time. Further ones wait.", minimum=1
+    )
 
 
 @dataclass(frozen=True)

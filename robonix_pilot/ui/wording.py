@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 from robonix_pilot.core.calls import Call, CallState
 from robonix_pilot.core.chat import Usage
-from robonix_pilot.core.status import TaskStatus
+from robonix_pilot.core.status import QueueState, TaskStatus
 from robonix_pilot.core.task_record import TaskRecord
-from robonix_pilot.core.tasks import NOTHING_DONE, ErrorCode, State, TaskResult, Verdict
+from robonix_pilot.core.tasks import NOTHING_DONE, ErrorCode, State, TaskResult, Verdict, Wait
 
 _BRIEF_CHARS = 300
 # Control codes, halves of surrogate pairs, and the marks that reorder or break a line.
@@ -80,6 +80,17 @@ VERDICTS = {
     Verdict.NOT_ACHIEVED: Label("Not achieved", Tone.BAD, "✕"),
     Verdict.DECLINED: Label("Declined", Tone.WARN, "–"),
 }
+QUEUE_STATES = {
+    QueueState.RUNNING: Label("Running", Tone.BUSY, "▸", ongoing=True),
+    QueueState.WAITING: Label("Waiting", Tone.QUIET),
+    QueueState.PAUSED: Label("Paused", Tone.WARN, "‖"),
+    QueueState.HELD: Label("Held", Tone.WARN, "‖"),
+    QueueState.SCHEDULED: Label("Scheduled", Tone.QUIET),
+}
+QUEUE_WAITS = {
+    Wait.PAUSED: QUEUE_STATES[QueueState.PAUSED],
+    Wait.HELD: QUEUE_STATES[QueueState.HELD],
+}
 NOTHING_WAS_DONE = Label("Nothing was done", Tone.BAD, "✕")
 UNFINISHED = Label("Unfinished", Tone.QUIET)  # the journal cannot tell whether it still runs
 UNKNOWN = Label("Unknown state", Tone.WARN, "?")  # from a newer pilot
@@ -89,6 +100,8 @@ def task_label(task: TaskStatus | TaskResult | TaskRecord) -> Label:
     """The verdict of a task that ran to its end, and the state of any other."""
     if isinstance(task, TaskRecord) and not task.finished:
         return UNFINISHED
+    if isinstance(task, TaskStatus) and task.waiting_for in QUEUE_WAITS:
+        return QUEUE_WAITS[task.waiting_for]
     if task.state is not State.COMPLETED:
         return STATES[task.state]
     if task.error is ErrorCode.GOAL_NOT_MET and task.message == NOTHING_DONE:

@@ -48,10 +48,10 @@ async def test_a_held_resource_names_its_holder_which_the_model_may_cancel(tmp_p
     replies = [call("drive"), call("move"), cancel_the_job]
     async with bench(tmp_path, *replies) as b:
         _, job = await driving(b)
-        result = await b.submit(session="other")
-        assert f"base is held by job {job.call.call_id}" in result.calls[0].detail
+        result = await b.submit("move")
+        assert f"base is held by job {job.call.call_id}" in result.calls[1].detail
         expected = [("move", "rejected"), ("cancel_job", "succeeded"), ("move", "succeeded")]
-        assert b.outcomes("other") == expected
+        assert b.outcomes()[1:] == expected
 
 
 async def test_the_model_can_query_and_cancel_its_own_job(tmp_path):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import re
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,8 +18,8 @@ from robonix_pilot.core import builtin_tools, events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.policy.file import RULE_EFFECTS
-from robonix_pilot.core.routines.scheduled import ScheduledTask, due_time
-from robonix_pilot.core.tasks import Wait
+from robonix_pilot.core.storage import Later
+from robonix_pilot.core.tasks import Task, Wait
 from robonix_pilot.planners.goals.file import load_world
 from robonix_pilot.planners.goals.goal import WorldGoals
 from robonix_pilot.planners.goals.solver import Solver
@@ -182,7 +183,7 @@ async def call_one(b, caller, tool):
         await b.submit("hello")
     else:
         b.model.replies.append(call(tool, **TOOLS[tool]))
-        await b.pilot.scheduled.add(ScheduledTask(tool, "hello", due_time(0, ""), "default"))
+        await b.pilot.scheduled.add(Task("hello", f"later-{tool}"), Later(tool, time.time()))
         await b.until(lambda: finished(b, f"later-{tool}"))
 
 

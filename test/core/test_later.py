@@ -1,24 +1,22 @@
 """Tasks for later: what stops them, what they inherit, and a disk that is full."""
 
 import sqlite3
+import time
 from contextlib import ExitStack, closing
+from datetime import datetime, timedelta
 
 import pytest
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.chat import Usage
-from robonix_pilot.core.intake import triggers
+from robonix_pilot.core.queue import scheduled
 from robonix_pilot.core.tasks import ErrorCode, Task, Wait
 from robonix_pilot.journal.schema import FILE_NAME
 from support.engine import bench, call
+from support.queueing import becomes, direct, ended, states
 
 FAR, SOON = call("schedule", task="far", in_s=900), call("schedule", task="soon", in_s=0)
-
-
-@pytest.fixture(autouse=True)
-def quick_polls(monkeypatch):
-    monkeypatch.setattr(triggers, "POLL_S", 0.01)
 
 
 def later_results(b):
@@ -37,12 +35,53 @@ async def test_it_runs_and_can_be_listed_and_cancelled(tmp_path):
         assert b.pilot.scheduled.all() == []
 
 
-async def test_what_was_missed_while_the_pilot_was_down_ends_with_its_cause(tmp_path):
-    async with bench(tmp_path) as b:
-        b.journal.keep("scheduled", [{"id": "1", "text": "go", "due": 1.0, "session_id": "s"}])
+@pytest.fixture
+def set_clock(monkeypatch):
+    real, offset = time.time, [0.0]
+    monkeypatch.setattr(time, "time", lambda: real() + offset[0])
+    monkeypatch.setattr(scheduled, "LONGEST_SLEEP_S", 0.01)
+    return lambda ahead_s: offset.__setitem__(0, ahead_s)
+
+
+async def test_what_was_missed_while_the_pilot_was_down_is_held(tmp_path, set_clock):
+    async with bench(tmp_path, FAR) as b:
+        await b.submit()
+        (task_id,) = states(b)
+    set_clock(1000)
     async with bench(tmp_path, call("move")) as b:
-        (result,) = await b.until(lambda: later_results(b))
-        assert (result.error, b.robot.sent) == (ErrorCode.TIME_LIMIT, [])
+        entry = await becomes(b, task_id, "held")
+        assert "its time passed" in entry.reason and b.robot.sent == []
+        b.pilot.queue.resume(entry)
+        assert (await ended(b, task_id)).succeeded
+
+
+@pytest.mark.parametrize("ahead_s", [7200, -7200])
+async def test_in_so_many_seconds_holds_when_the_clock_is_set(tmp_path, set_clock, ahead_s):
+    async with bench(tmp_path, [call("schedule", task="soon", in_s=0.5), FAR]) as b:
+        await b.submit()
+        set_clock(ahead_s)
+        assert (await b.until(lambda: later_results(b)))[0].succeeded
+    async with bench(tmp_path) as b:
+        (far,) = b.pilot.scheduled.all()
+        assert 800 < far.due - time.time() <= 900 and list(states(b).values()) == ["scheduled"]
+
+
+@pytest.mark.parametrize("how", ["stop", "pause", "deactivate"])
+async def test_what_comes_due_while_it_may_not_start_is_held(tmp_path, set_clock, how):
+    at = (datetime.now() + timedelta(seconds=1000)).isoformat()
+    async with bench(tmp_path, call("schedule", task="go", at=at)) as b:
+        await b.submit()
+        (task_id,) = states(b)
+        pilot = b.pilot
+        acts = {"stop": pilot.abort, "pause": pilot.pause_triggers}
+        acts.get(how, lambda: pilot.set_active(False))()
+        set_clock(1001)
+        await b.until(lambda: not pilot.scheduled.all())
+        pilot.set_active(True)
+        pilot.resume_triggers()
+        assert states(b) == {task_id: "held"} and "its time came" in pilot.queue.entries()[0].reason
+        pilot.queue.resume_all()
+        assert (await ended(b, task_id)).succeeded
 
 
 @pytest.mark.parametrize("running", [True, False])
@@ -56,7 +95,12 @@ async def test_a_stop_that_names_it_cancels_it(tmp_path, by, running):
         b.model.replies.clear()
         b.model.replies.append(FAR)
         await b.submit(session="bob")
-        names = {"id": far.id, "start of id": far.id[:6], "task id": far.task_id, "session": "ada"}
+        names = {
+            "id": far.id,
+            "start of id": far.id[:6],
+            "task id": f"later-{far.id}",
+            "session": "ada",
+        }
         stop = (
             b.pilot.abort(session_id="ada")
             if by == "own session"
@@ -91,7 +135,7 @@ async def test_tasks_that_set_further_tasks_share_one_budget(tmp_path):
     async with bench(tmp_path, *[[SOON, SOON], "Set."] * 20) as b:
         b.model.usage = Usage(prompt_tokens=100)
         await b.submit(budget={"tokens": 500})
-        await b.until(lambda: later_results(b) and not b.pilot.scheduled.all())
+        await b.until(lambda: later_results(b) and not states(b))
         assert len(b.model.requests) == 5
         assert later_results(b)[-1].error is ErrorCode.BUDGET_LIMIT
 
@@ -102,7 +146,9 @@ async def test_it_gives_way_to_a_person_if_a_trigger_has_set_it(tmp_path, automa
         b.robot.slow.add("drive")
         b.pilot.submit(Task("go", "t", "first", automatic=automatic))
         await b.reaches("drive", CallState.PENDING)
-        assert (await b.submit("", call={"name": "move"})).succeeded is automatic
+        direct(b, "move", id="person")
+        await (ended(b, "person") if automatic else becomes(b, "person", "waiting"))
+        assert b.robot.cancels == [["drive"]] * automatic
 
 
 def blocked(folder):
@@ -121,11 +167,12 @@ async def test_a_stop_that_was_never_written_holds_after_a_restart(tmp_path, how
             disk.enter_context(blocked(tmp_path))
             await b.pilot.abort("" if how == "stop" else far.id)
     async with bench(tmp_path, FAR) as b:
-        assert b.pilot.scheduled.all() == []
-        assert "may be cancelled" in later_results(b)[0].message
+        b.pilot.resume_triggers()
+        (entry,) = b.pilot.queue.entries()
+        assert entry.state == "held" and "may be cancelled" in entry.reason
         await b.submit()
     async with bench(tmp_path) as b:
-        assert len(b.pilot.scheduled.all()) == 1 and not b.pilot.status().triggers_paused
+        assert list(states(b).values()) == ["held", "scheduled"]
 
 
 async def test_nothing_is_reported_as_set_that_was_not_stored(tmp_path):

@@ -106,7 +106,7 @@ async def test_other_data_stops_nothing_and_an_operator_is_warned(tmp_path, capl
         result = await driving(b, task_id="task10")
         await b.pilot.abort(data)
         assert not result.done() and "stopped nothing" in caplog.text
-        stop, _ = b.pilot.health()
+        stop, *_ = b.pilot.health()
         assert stop.level is Level.WARN and data in stop.message
 
 

@@ -61,7 +61,7 @@ async def test_anything_but_an_explicit_approval_refuses(tmp_path, how):
         assert (b.robot.sent, b.outcomes()) == ([], [("discard", "rejected")])
 
 
-async def test_an_approval_is_checked_against_resources_again(tmp_path):
+async def test_an_approved_call_still_waits_for_its_part(tmp_path):
     async with bench(tmp_path, call("discard"), call("pick")) as b:
         result = b.submit()
         call_id = await approval(b)
@@ -69,7 +69,9 @@ async def test_an_approval_is_checked_against_resources_again(tmp_path):
         b.submit(session="other")
         await b.reaches("pick", CallState.RUNNING)
         b.pilot.approve(call_id, allow=True)
-        assert "arm is held" in (await result).calls[0].detail
+        await b.until(lambda: b.pilot.status().queue[0].state == "waiting")
+        b.robot.finish("pick")
+        assert (await result).succeeded and b.robot.sent == [["pick"], ["discard"]]
 
 
 @pytest.mark.parametrize(("limit", "outcome"), [(5, "succeeded"), (1, "rejected")])
@@ -201,10 +203,13 @@ async def test_a_bad_task_is_refused_with_its_cause(tmp_path, task, cause):
 
 @pytest.mark.parametrize("mode", ["queue", "steer", "sessions"])
 async def test_a_flood_is_refused_at_once(tmp_path, mode):
-    async with bench(tmp_path, call("move"), limits=LimitSettings(queued_tasks=3, sessions=4)) as b:
+    replies = [call("move"), *[asyncio.Event()] * 3 * (mode == "sessions")]
+    async with bench(tmp_path, *replies, limits=LimitSettings(queued_tasks=3, sessions=4)) as b:
         await moving(b)
         flood = [
-            b.submit(session=f"s{n}") if mode == "sessions" else b.submit(when_busy=mode)
+            b.submit(session=f"s{n}", when_busy="reject")
+            if mode == "sessions"
+            else b.submit(when_busy=mode)
             for n in range(50)
         ]
         await b.until(lambda: len(b.bodies(events.Accepted) + b.bodies(events.Finished)) > 50)

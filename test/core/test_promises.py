@@ -1,4 +1,4 @@
-"""Random replies, failures, steers, aborts and crashes, at any pass of the event loop."""
+"""Random replies, failures, steers, pauses, aborts and crashes, at any pass of the event loop."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import os
 import random
 import sqlite3
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -35,6 +35,10 @@ async def passes(count):
         await asyncio.sleep(0)
 
 
+def _ignore(future):
+    return future.cancelled() or future.exception()
+
+
 class RandomModel(ScriptedModel):
     def __init__(self, world):
         super().__init__(window=world.rng.choice([1200, 100_000]))
@@ -55,7 +59,9 @@ class RandomModel(ScriptedModel):
         rng = self.world.rng
         if rng.random() < 0.85:
             metres = 9 if rng.random() < 0.05 else rng.random()
-            return call(rng.choice(list(TRAITS)), rng.choice(["", "call_0"]), metres=metres)
+            name = rng.choice(list(TRAITS))
+            arguments = {"to": str(metres)} if name == "drive" else {"metres": metres}
+            return call(name, rng.choice(["", "call_0"]), **arguments)
         odd = [call("ask_user", question="?"), call("job_status"), call("fly")]
         odd += [ToolCall("", "move", '{"metres": NaN}'), ToolCall("", "move", "{")]
         return rng.choice(odd + [call("cancel_job", job_id=job) for job in self.world.moving])
@@ -149,7 +155,7 @@ class World:
 
     def judge_sending(self, batch, made):
         traits = TRAITS[made.name]
-        self.require(made.arguments["metres"] <= 1, "past its limit", made)
+        self.require(made.arguments.get("metres", 0) <= 1, "past its limit", made)
         self.require(traits.read_only or made.call_id not in self.sent, "sent twice", made)
         self.sent.add(made.call_id)
         for earlier in self.plans.get(made.call_id, ()):
@@ -192,13 +198,15 @@ class World:
 
     async def meddle(self):
         rng, pilot = self.rng, self.bench.pilot
-        action = rng.choices(["task", "abort", "decide", "clear", "crash"], [10, 3, 8, 4, 0.5])[0]
+        weights = {"task": 10, "abort": 3, "decide": 8, "clear": 4, "queue": 4, "crash": 0.5}
+        (action,) = rng.choices(list(weights), list(weights.values()))
         if action == "task":
             mode = rng.choice(["steer", "steer", "queue", "replace", "reject"])
             self.bench.submit(
                 task_id=str(rng.random()),
                 session=rng.choice(SESSIONS),
                 when_busy=mode,
+                priority=rng.choice([0, 0, 0, 1, 2, -1]),
                 compact=rng.random() < 0.05,
             )
         elif action == "abort":
@@ -209,6 +217,16 @@ class World:
                     call_id, allow = task.waiting_call.call.call_id, rng.random() < 0.8
                     if pilot.approve(call_id, allow=allow) and allow:
                         self.approved.add(call_id)
+        elif action == "queue" and (entries := pilot.queue.entries()):
+            one, other = (pilot.queue.find(rng.choice(entries).task_id) for _ in range(2))
+            with suppress(RefusedError):
+                if rng.random() < 0.3:
+                    asyncio.ensure_future(pilot.queue.pause(one)).add_done_callback(_ignore)
+                    await passes(1)
+                elif rng.random() < 0.3:
+                    pilot.queue.move_before(one, other)
+                else:
+                    pilot.queue.resume_all()
         elif action == "clear" and not self.moving:
             pilot.clear_stop()
         elif action == "crash":
@@ -233,7 +251,8 @@ async def test_the_promises_hold(tmp_path, caplog, seed):
     for _ in range(40):
         await world.meddle()
         await passes(world.rng.choice([0, 1, 2, 3, 5, 8, 13, 21, 55, 144]) + world.rng.randrange(3))
-    await world.bench.pilot.abort()
+    for target in ("", *SESSIONS):  # a stop of its session ends what is held, too
+        await world.bench.pilot.abort(target)
     await world.bench.pilot.close()
 
     assert world.violations == []

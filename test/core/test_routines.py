@@ -100,12 +100,14 @@ async def test_a_clock_skips_while_a_person_uses_the_robot(tmp_path):
 
 
 async def test_a_patrol_gives_way_to_a_condition(tmp_path):
-    async with bench(tmp_path, **parts(tmp_path, routines=PATROL + GO_HOME)) as b:
+    async with bench(
+        tmp_path, **parts(tmp_path, routines=PATROL + GO_HOME.replace("pick", "move"))
+    ) as b:
         b.robot.slow.add("go_to_pose")
         await b.reaches("go_to_pose", CallState.RUNNING)
         b.robot.set("battery", percent=15)
-        await b.reaches("pick", CallState.SUCCEEDED)
-        assert finished(b)[0].error is ErrorCode.REPLACED
+        await b.until(lambda: len(b.robot.moves) == 3)
+        assert [name for name, _ in b.robot.moves] == ["go_to_pose", "move", "go_to_pose"]
         assert not b.pilot.status().triggers_paused
 
 
@@ -142,11 +144,11 @@ async def test_a_trigger_can_calculate_and_says_when_it_cannot_fire(tmp_path):
         await readings(b, 2)
         assert "low cannot fire" in b.pilot.status().front.message
         assert (
-            "percent" in b.pilot.health()[2].message and "percent" in b.pilot.triggers.last["low"]
+            "percent" in b.pilot.health()[3].message and "percent" in b.pilot.triggers.last["low"]
         )
         b.robot.set("battery", percent=12)
         await b.reaches("pick", CallState.SUCCEEDED)
-        assert len(b.pilot.health()) == 2
+        assert len(b.pilot.health()) == 3
 
 
 EXPECTING = """

@@ -25,6 +25,8 @@ from robonix_pilot.settings.flags import add_flags
 from robonix_pilot.settings.load import load
 from support.engine import bench, capability
 from support.executor import Executor, do, plan_of
+from support.guarded import parts
+from support.queueing import ended, made
 
 HERE = Path(__file__).parent
 STORED = HERE / "format-1"
@@ -92,8 +94,26 @@ async def test_format_2_keeps_verdicts_routines_and_the_pause(tmp_path):
         assert b.pilot.routines.find("nudge").program == "move(metres=1)"
         assert [task.text for task in b.pilot.scheduled.all()] == ["go to the door"]
         assert b.pilot.status().triggers_paused
+        (later,) = b.pilot.queue.entries()
+        assert (later.task_id, later.state, later.due) == ("later-1", "held", 4e9)
+        b.pilot.resume_triggers()
+        assert b.pilot.queue.entries()[0].state == "scheduled"
     with read_journal(tmp_path) as journal:
         assert [task.verdict for task in journal.tasks()] == ["answered", "declined"]
+
+
+async def test_format_3_keeps_its_queue_and_how_far_a_program_had_come(tmp_path):
+    pytest.importorskip("pydantic_monty")
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
+        db.executescript((HERE / "format-3" / "journal.sql").read_text())
+    given = parts(tmp_path, routines="  - {name: fetch, program: \"pick(); drive(to='b')\"}")
+    given["robot"].confirms = True
+    async with bench(tmp_path, **given) as b:
+        listed = [(one.task_id[:6], one.priority, one.state) for one in b.pilot.queue.entries()]
+        assert listed == [("fetch", 2, "held"), ("words", 0, "held"), ("later-", 0, "scheduled")]
+        await b.until(lambda: not b.pilot.status().unconfirmed)
+        b.pilot.queue.resume_all()
+        assert (await ended(b, "words")).succeeded and made(b) == ["drive b"]
 
 
 async def test_format_2_keeps_sightings(tmp_path):

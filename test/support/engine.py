@@ -120,6 +120,7 @@ class Robot:
         self.confirms = False
         self.errors = deque()  # raised by the next executions
         self.running = {}
+        self.on_change = lambda: None
 
     @property
     def sent(self):
@@ -147,6 +148,7 @@ class Robot:
             else:
                 result = self.results.get(made.name, CallResult(CallState.SUCCEEDED, "done"))
                 updates.put_nowait(CallEnded(made.call_id, result))
+        self.on_change()
         for _ in batch.calls:
             yield await updates.get()
 
@@ -155,6 +157,7 @@ class Robot:
         for made in batch.calls:
             if made in self.running and self.obeys:
                 self.finish(made.name, CallState.CANCELLED, "")
+        self.on_change()
         return self.confirms
 
     async def other_motion(self):
@@ -196,6 +199,7 @@ class Bench:
         )
         self.events = []
         self._changed = asyncio.Event()
+        robot.on_change = self._changed.set
         self._count = 0
         self.pilot.subscribe(self.events.append)
         self.pilot.watch_status(self._changed.set)

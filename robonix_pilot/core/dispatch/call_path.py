@@ -79,7 +79,9 @@ class CallPath:
             step.path = self
 
     def cancel(self, step: PlanStep) -> None:
-        if not self._sent:
+        if not self._sent and step.is_made_again:
+            self._try_again(step, CallResult(CallState.NOT_EXECUTED, step.cancel_reason))
+        elif not self._sent:
             step.skip(step.cancel_reason)
         elif self._early and step.traits.read_only and not step.is_local:
             # A read that is nearly done is worth keeping, and harms nothing meanwhile.
@@ -134,6 +136,11 @@ class CallPath:
                     await step.caller.ask_approval(step)
                     approved = True
                     await self._resolve_again(step)  # much may have changed
+                stages.gate.check(step)  # nothing waits, or is paused, for what cannot run
+                if await step.caller.wait_for_turn(step) and step.result is None:
+                    await self._resolve_again(step)
+                if step.result is not None:
+                    return
                 await stages.hooks.before(step)
                 if step.target.guards:
                     self._guards[step] = stages.guarding.for_call(step)
@@ -226,17 +233,24 @@ class CallPath:
         except TaskError as failure:
             unavailable = "it was executed, but its result is unavailable"
             self._end(step, CallResult(result.outcome, unavailable), failure)
-        if _is_worth_another_try(step):
-            self._left[step] = step.end_try(result)
-            self._steps.remove(step)
-            self.on_ended()
-            CallPath(stages, [step], self._round, early=False)
+        if step.cause is Cause.PAUSED and result.outcome is CallState.SUCCEEDED:  # just in time
+            step.cause, step.cancel_reason, step.is_made_again = Cause.OTHER, "", False
+        if step.result is None and step.is_made_again and _has_stopped(result):
+            self._try_again(step, CallResult(CallState.CANCELLED, step.cancel_reason))
+        elif _is_worth_another_try(step):
+            self._try_again(step, result)
         else:
             self._end(step, result)
         self._halt_if_all_agree()
 
+    def _try_again(self, step: PlanStep, result: CallResult) -> None:
+        self._left[step] = step.end_try(result)
+        self._steps.remove(step)
+        self.on_ended()
+        CallPath(self._stages, [step], self._round, early=False)
+
     def _end(self, step: PlanStep, result: CallResult, fatal: TaskError | None = None) -> None:
-        if result.preempted and not step.cancel_reason:
+        if result.preempted and (not step.cancel_reason or step.cause is Cause.PAUSED):
             message = f"another client took over during {step.call.name}: {result.text}"
             fatal = TaskError(ErrorCode.PREEMPTED, message)
         step.end(_with_cancel_reason(step, result), fatal)
@@ -301,7 +315,12 @@ def _has_failed_by_itself(step: PlanStep, result: CallResult) -> bool:
 
 def _is_worth_another_try(step: PlanStep) -> bool:
     wanted = step.result is None and not step.cancel_reason
-    return wanted and step.cause is Cause.PROVIDER and len(step.tries) < step.traits.retries
+    failures = sum(one.state is CallState.FAILED for one in step.tries)
+    return wanted and step.cause is Cause.PROVIDER and failures < step.traits.retries
+
+
+def _has_stopped(result: CallResult) -> bool:
+    return result.outcome is not CallState.UNKNOWN and not result.preempted
 
 
 def _too_long(step: PlanStep, result: CallResult) -> CallResult:
@@ -321,7 +340,7 @@ def _with_cancel_reason(step: PlanStep, result: CallResult) -> CallResult:
         return result
     if outcome in (CallState.CANCELLED, CallState.UNKNOWN):
         return replace(result, text=f"{why} ({result.text})" if result.text else why)
-    if step.is_job or step.traits.background:
+    if step.is_job or step.traits.background or step.cause is Cause.PAUSED:
         # The cancel decides the state, but what happened is kept.
         text = f"{why}, but it had already ended as {outcome.value}: {result.text}"
         return replace(result, outcome=CallState.CANCELLED, text=text)

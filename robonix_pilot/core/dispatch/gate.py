@@ -1,4 +1,4 @@
-"""Whether a call may start now, and which calls hold which resources."""
+"""Whether a call may start now, and which calls of its own task are in its way."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class CallGate:
         replaced = []
         for holder in self.running() if step.caller.turn_id else ():
             shared = set(holder.traits.resources) & set(step.traits.resources)
-            if not shared or _is_part_of(step, holder):
+            if not shared or holder.caller is not step.caller or _is_part_of(step, holder):
                 continue
             if not _replaces(step, holder):
                 raise RefusedError(
@@ -44,8 +44,7 @@ class CallGate:
     async def admit(self, step: PlanStep) -> None:
         """Give the call its resources. Raises RefusedError."""
         while step.running and (replaced := self.check(step)):
-            cause = Cause.WITHDRAWN if replaced[0].caller is step.caller else Cause.OTHER
-            replaced[0].cancel(f"{step.call.brief()} replaced it", cause)
+            replaced[0].cancel(f"{step.call.brief()} replaced it", Cause.WITHDRAWN)
             await replaced[0].ended.wait()
         if step.running and step.caller.turn_id and step not in self._admitted:
             self._admitted.append(step)
@@ -53,14 +52,12 @@ class CallGate:
 
 def _is_part_of(step: PlanStep, holder: PlanStep) -> bool:
     """What a routine holds, it holds for its own calls."""
-    return holder in step.lineage() or (bool(holder.instruction) and holder.caller is step.caller)
+    return holder in step.lineage() or bool(holder.instruction)
 
 
 def _replaces(step: PlanStep, job: PlanStep) -> bool:
     """After "no, go to the office", a new drive takes the place of the one that is running."""
-    if job.caller.automatic and not step.caller.automatic:
-        return True  # a routine gives way to a person
     same_kind = step.traits.background or step.call.name == job.call.name
     is_new = str(step.call) != str(job.call)
     replaceable = any(one.replaceable for one in job.lineage())
-    return replaceable and job.caller is step.caller and same_kind and is_new
+    return replaceable and same_kind and is_new

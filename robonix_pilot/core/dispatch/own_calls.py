@@ -114,7 +114,6 @@ class _NoTask:
     auth_token: str = field(repr=False)
     files: UserFiles
     turn_id: str = ""
-    automatic: bool = True
     task_ids: list[str] = field(default_factory=list)
 
     def emit(self, body: Body) -> None:
@@ -127,6 +126,9 @@ class _NoTask:
         raise RefusedError(
             "it needs approval, and no operator is asked about the pilot's own calls"
         )
+
+    async def wait_for_turn(self, step: PlanStep) -> bool:
+        return False  # a reading holds no part
 
     async def serve(self, step: PlanStep) -> CallResult:
         return CallResult(CallState.FAILED, "only a task can call it")

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Protocol
 
-from robonix_pilot.core.builtin_tools import ACTING, ALWAYS_USABLE
+from robonix_pilot.core.builtin_tools import ACHIEVE, ACTING, ALWAYS_USABLE, SINGLE
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.events import Body, Planned
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import Target
+from robonix_pilot.core.repeating import is_repeatable
 from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.tools.toolbox import MalformedError, Toolbox
@@ -44,6 +45,7 @@ class Cause(enum.Enum):
     UNMET = enum.auto()  # it ended, but `ensure` or its routine's `expect` is false
     WITHDRAWN = enum.auto()  # the planner gave it up itself, so it is no failure
     VETOED = enum.auto()  # an operator cancelled it, so the planner may not repeat it
+    PAUSED = enum.auto()  # its task gave way to another, or an operator paused it
 
 
 class Caller(Protocol):
@@ -51,7 +53,6 @@ class Caller(Protocol):
 
     session_id: str
     turn_id: str  # empty for the pilot itself, whose calls belong to no task
-    automatic: bool  # a trigger started it, and not a person
     files: UserFiles  # those that it began with
 
     @property
@@ -66,6 +67,12 @@ class Caller(Protocol):
 
     async def ask_approval(self, step: PlanStep) -> None:
         """Return once an operator has approved the call. Raises RefusedError."""
+
+    async def wait_for_turn(self, step: PlanStep) -> bool:
+        """Return once the task has the call's parts, and whether that took a wait.
+
+        It may end the call instead. Raises RefusedError or TaskError.
+        """
 
     async def serve(self, step: PlanStep) -> CallResult:
         """Be the provider of a local call. It may raise only TaskError."""
@@ -98,6 +105,7 @@ class PlanStep:
         self.cause = Cause.OTHER
         self.fatal: TaskError | None = None  # why its end also ends the task
         self.cancel_reason = ""
+        self.is_made_again = False  # once the pause that has cancelled it is over
         self.instruction = ""  # of a routine that runs for as long as the planner works on it
         self.is_job = False
         self.replaceable = False  # a job from before the user's latest instruction
@@ -140,6 +148,20 @@ class PlanStep:
     def acts(self) -> bool:
         """It changes something, in the robot or in the pilot. A program only has calls that do."""
         return self.has_side_effects or any(map(self.is_tool, ACTING))
+
+    @property
+    def has_calls(self) -> bool:
+        """It is a routine, a program, a goal or a composite capability."""
+        return self.is_local and not any(map(self.is_tool, SINGLE))
+
+    @property
+    def is_goal_step(self) -> bool:
+        return self.parent is not None and self.parent.is_tool(ACHIEVE.contract_id)
+
+    @property
+    def is_repeatable(self) -> bool:
+        capability = self.target.capability
+        return self.has_side_effects and is_repeatable(capability, self.call.arguments)
 
     @property
     def is_always_usable(self) -> bool:
@@ -196,12 +218,19 @@ class PlanStep:
         """
         if self.parent and self.running and not alone:
             self.parent.cancel(reason, cause)
-        if not self.running or self.cancel_reason:
+        if not self.running or (self.cancel_reason and self.cause is not Cause.PAUSED):
             return
-        self.cancel_reason, self.cause = reason, cause
+        self.cancel_reason, self.cause, self.is_made_again = reason, cause, False
         for child in self.children[-1:]:
             child.cancel(reason, cause, alone=True)
         if self.path and self.running:
+            self.path.cancel(self)
+
+    def pause(self, reason: str, *, again: bool) -> None:
+        """Cancel it, for a pause of its task. If it is made `again`, only this try ends."""
+        if self.path and self.running and not self.cancel_reason:
+            self.cancel_reason, self.cause = f"the task was paused: {reason}", Cause.PAUSED
+            self.is_made_again = again
             self.path.cancel(self)
 
     def suspend(self) -> None:
@@ -250,13 +279,20 @@ class PlanStep:
         self._change(CallState.PLANNED, detail="", started=0.0, started_early=False)
 
     def end_try(self, result: CallResult) -> CallRecord:
-        """Close a try that has failed, and make the next one a call of its own."""
+        """Close a try that has not succeeded, and make the next one a call of its own."""
         self._change(result.outcome, detail=sanitize(result.text), finished=time.time())
         self.tries.append(self.record)
-        self.record = CallRecord(replace(self.call, call_id=secrets.token_hex(6)))
-        self.cause = Cause.OTHER
+        call = replace(self.call, call_id=secrets.token_hex(6))
+        self.record = CallRecord(call, path=self.record.path)
+        self.cause, self.cancel_reason, self.is_made_again = Cause.OTHER, "", False
         self.caller.emit(Planned(NO_ROUND, (self.record,)))
         return self.tries[-1]
+
+    def restore(self, record: CallRecord) -> None:
+        """An earlier process has made this call."""
+        self.record, self.result = record, CallResult.of(record)
+        self.ended.set()
+        self.caller.on_change(self)
 
     def skip(self, reason: str, fatal: TaskError | None = None) -> None:
         self.end(CallResult(CallState.NOT_EXECUTED, reason), fatal)
@@ -272,7 +308,8 @@ class PlanStep:
             return
         self.result, self.fatal = replace(result, text=sanitize(result.text)), fatal
         self.ended.set()
-        self._change(result.outcome, detail=self.result.text, finished=time.time())
+        facts = {"detail": self.result.text, "value_json": result.value_json}
+        self._change(result.outcome, finished=time.time(), **facts)
         if self.path:
             self.path.on_ended()
 

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 from robonix_pilot.core.commands import Instruct, Invalid
 from robonix_pilot.core.options import Limits
+from robonix_pilot.core.queue.submission import Submission
 from robonix_pilot.core.state.conditions import ConditionError
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.tasks import ErrorCode, Source, Task, TaskError
+from robonix_pilot.core.tasks import MAX_PRIORITY, ErrorCode, Source, Task, TaskError
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.tools.cache import ToolboxCache
-from robonix_pilot.core.turn.submission import Submission
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -91,6 +91,9 @@ class Checks:
             if size > limit:
                 message = f"the task's {name} has {size} {unit}; the limit is {limit}"
                 raise TaskError(ErrorCode.INVALID_TASK, message)
+        if abs(task.priority) > MAX_PRIORITY:
+            message = f"the priority must be from -{MAX_PRIORITY} to {MAX_PRIORITY}"
+            raise TaskError(ErrorCode.INVALID_TASK, message)
         if task.expect.strip():
             conditions = self._toolboxes.policy.world.conditions
             try:

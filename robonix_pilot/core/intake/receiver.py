@@ -28,11 +28,13 @@ from robonix_pilot.core.commands import (
 from robonix_pilot.core.events import Admission, Observer
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.intake import floods
+from robonix_pilot.core.intake.admission import Admitter
 from robonix_pilot.core.intake.checks import Checks
 from robonix_pilot.core.intake.sessions import Sessions
 from robonix_pilot.core.intake.stops import Stop, Stops
 from robonix_pilot.core.intake.transcriptions import Transcriptions
 from robonix_pilot.core.planner import GoalError, Goals
+from robonix_pilot.core.queue.submission import Submission
 from robonix_pilot.core.routines.library import Library
 from robonix_pilot.core.spoken.artefacts import without_artefacts
 from robonix_pilot.core.spoken.filter import SpeechFilter
@@ -48,11 +50,11 @@ from robonix_pilot.core.tasks import (
 )
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.turn.services import Services
-from robonix_pilot.core.turn.submission import Submission
 
 CAPACITY = 2048
 TASKS_PER_PASS = 4  # of the loop; the rest of a flood waits, so that a stop gets past it
-CLIPS_PER_QUEUED_TASK = 4
+MAX_CLIPS = 16  # that wait to be transcribed
+CLIPS_WHILE_MOVING = 4  # times as many
 
 log = logging.getLogger(__name__)
 
@@ -91,6 +93,7 @@ class TaskReceiver:
         self._dispatcher = dispatcher
         self._limits = services.limits
         self._sessions = sessions
+        self._admitter = Admitter(services, sessions)
         self._stops = stops
         self._transcriptions, self._speech_filter = hearing.transcriptions, hearing.speech_filter
         self._publish = publish
@@ -231,17 +234,20 @@ class TaskReceiver:
         elif isinstance(command, Decide):
             self._decide(submission, command.call_id, command.allow)
         else:
-            self._sessions.open(task.session_id).admit(submission)
+            self._admitter.admit(submission)
 
     def _transcribe(self, submission: Submission) -> None:
         """While the robot moves, a clip past the limit is still heard, but only as a stop."""
-        waiting, limit = len(self._transcriptions.waiting), self._limits.queued_tasks
+        waiting, limit = (
+            len(self._transcriptions.waiting),
+            min(MAX_CLIPS, self._limits.queued_tasks),
+        )
         if waiting >= limit:
             busy = TaskError(ErrorCode.BUSY, "too much audio is waiting to be transcribed")
             moving = any(not step.traits.read_only for step in self._dispatcher.running())
-            if moving and waiting >= CLIPS_PER_QUEUED_TASK * limit:
+            if moving and waiting >= CLIPS_WHILE_MOVING * limit:
                 self._stops.abort(cause="more audio came than could be heard, and it may say stop")
-            if not moving or waiting >= CLIPS_PER_QUEUED_TASK * limit:
+            if not moving or waiting >= CLIPS_WHILE_MOVING * limit:
                 raise busy
             submission.refusal = submission.refusal or busy
         self._transcriptions.start(submission, lambda: self._on_words(submission))
@@ -301,6 +307,7 @@ def _by_name(task: Task, library: Library) -> Task:
             else replace(task, command=Invalid(str(refusal)))
         )
     expect = task.expect or (routine.expect.text if routine.expect else "")
+    as_call = replace(as_call, priority=task.priority or routine.priority)
     if not routine.task:
         return replace(as_call, expect=expect)
     given = json.loads(arguments)

@@ -1,183 +1,117 @@
-"""One conversation: its planner, and the order of its turns."""
+"""One conversation: its planner, and its turns."""
 
 from __future__ import annotations
 
 import asyncio
 import time
-from collections import deque
+from dataclasses import replace
 
-from robonix_pilot.core.commands import CallTool, Maintain, RunRoutine
-from robonix_pilot.core.events import Admission
-from robonix_pilot.core.planner import Planner, Step
-from robonix_pilot.core.tasks import ErrorCode, TaskError, Wait, WhenBusy
+from robonix_pilot.core.commands import CallTool, Maintain
+from robonix_pilot.core.planner import Planner, Situation, Step
+from robonix_pilot.core.queue.entry import Entry
+from robonix_pilot.core.storage import Hold
+from robonix_pilot.core.tasks import ErrorCode, TaskError
 from robonix_pilot.core.turn.loop import Resumed, Turn, tell_end
-from robonix_pilot.core.turn.operator import OperatorReply
 from robonix_pilot.core.turn.services import Services
-from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.waits import Background
 
-MAX_JOINED = 256
-
-_JOINING = (WhenBusy.STEER, WhenBusy.QUEUE)
+TAKEN_OVER = "another client took the robot over, and this task would take it back"
 
 
 class Session:
+    """It has several turns only while one of them is paused, or a more urgent one has come."""
+
     def __init__(self, session_id: str, services: Services, background: Background) -> None:
         """Raises JournalError."""
         self.planner = services.planners.for_session(session_id)
-        self.turn: Turn | None = None
         self.last_used = time.monotonic()
+        self._id = session_id
         self._services = services
-        self._when_busy = WhenBusy(services.options.when_busy)
-        self._queue_limit = services.limits.queued_tasks
+        self._queue, self._journal = services.queue, services.dispatcher.journal
         self._background = background
-        self._queue: deque[Submission] = deque()
-        self._dropped: list[tuple[Submission, TaskError]] = []
-        self._running: asyncio.Task[None] | None = None
-        self._over = asyncio.Event()  # of the running turn
+        self._running: dict[Turn, asyncio.Task[None]] = {}
 
     @property
-    def task_ids(self) -> list[str]:
-        """Of the running and the queued tasks."""
-        running = self.turn.reporter.task_ids if self.turn else []
-        return running + [queued.task.task_id for queued in self._queue]
+    def turns(self) -> list[Turn]:
+        return sorted(self._running, key=lambda turn: turn.entry.order)
 
-    def admit(self, submission: Submission) -> None:
-        """Start, join or queue the task. Raises TaskError to refuse it."""
-        turn, task = self.turn, submission.task
-        if turn is None:
-            submission.accept(Admission.STARTED)
-            self._start(submission)
-            return
-        if task.required_turn_id not in ("", turn.reporter.turn_id):
-            raise TaskError(ErrorCode.WRONG_TURN, f"the running turn is {turn.reporter.turn_id}")
-        mode = task.when_busy or task.usual_when_busy or self._when_busy
-        request = turn.operator_request
-        by_name = isinstance(task.command, CallTool | RunRoutine)
-        asks = request and request.waiting.kind is Wait.ANSWER
-        if task.automatic:  # only a person answers or steers
-            self._enqueue(submission)
-        elif request and asks and task.is_plain and not task.when_busy:
-            self._check_room(turn)
-            request.decide(OperatorReply(True, task.text))
-            turn.reporter.join(submission)
-        elif isinstance(task.command, Maintain) or (
-            (by_name or not turn.steerable) and mode in _JOINING
-        ):
-            self._enqueue(submission)
-        elif request and turn.steerable and not by_name and task.when_busy is not WhenBusy.REPLACE:
-            self._check_room(turn)
-            if asks and task.is_plain:
-                request.decide(OperatorReply(True, task.text))
-            else:
-                turn.steer(submission)
-            turn.reporter.join(submission)
-        elif mode is WhenBusy.REPLACE:
-            self.stop(TaskError(ErrorCode.REPLACED, "a new task replaced it"))
-            self._enqueue(submission)
-        elif mode is WhenBusy.REJECT and turn.open:
-            raise TaskError(
-                ErrorCode.BUSY, f"the session is busy with task {turn.reporter.turn_id}"
-            )
-        elif mode is WhenBusy.STEER and turn.open:
-            self._check_room(turn)
-            turn.steer(submission)
-            turn.reporter.join(submission)
-        else:
-            self._enqueue(submission)
+    def start(self, entry: Entry) -> None:
+        """Raises JournalError."""
+        if isinstance(command := entry.task.command, Maintain) and Maintain.FORGET in command:
+            self._journal.forget(self._id)
+            self.planner = self._services.planners.for_session(self._id)
+        self._run(entry, self._planner_for(entry))
 
-    def stop(self, why: TaskError, task_id: str = "") -> asyncio.Event | None:
-        """Stop the turn and the queue, or only what has this id.
-
-        Returns an event that is set once that has ended, or None if there was no such thing.
-        """
-        self._drop_queued(why, task_id)
-        turn = self.turn
-        if turn and task_id in ("", *turn.reporter.task_ids):
-            turn.stop(why)
-            return self._over
-        if not any(task_id == submission.task.task_id for submission, _ in self._dropped):
-            return None
-        self._report_dropped()
-        ended = asyncio.Event()
-        ended.set()
-        return ended
-
-    async def shut_down(self, why: TaskError) -> None:
-        """A turn that waits for an operator is left open in the journal, for the next process."""
-        turn = self.turn
-        request = turn.operator_request if turn else None
-        if turn and request and request.survives_restart and self._running:
-            turn.open = False
-            self._running.cancel()
-            request.step.suspend()
-            turn.calls.cancel_all(str(why))
-            self._drop_queued(why)
-            await turn.calls.ended()
-            self._report_dropped()
-            for submission in turn.reporter.submissions:
-                submission.result.cancel()
-            self.turn = None
-        elif over := self.stop(why):
-            await over.wait()
-
-    def resume(self, lead: Submission, resumed: Resumed) -> bool:
-        """Wait on for an operator after a restart. False if the planner could not go on."""
-        planner = self._planner_for(lead)
+    def resume(self, entry: Entry, resumed: Resumed) -> None:
+        """Wait on for an operator after a restart. Raises TaskError if the planner cannot."""
+        planner = self._planner_for(entry)
         if not planner.restore(resumed.waiting.planner_state):
-            return False
-        self._run(Turn(self._services, planner, lead, resumed))
-        return True
+            raise TaskError(ErrorCode.INTERRUPTED, "its planner cannot go on")
+        self._run(entry, planner, resumed)
 
-    def _start(self, lead: Submission) -> None:
-        if isinstance(command := lead.task.command, Maintain) and Maintain.FORGET in command:
-            self._services.dispatcher.journal.forget(lead.task.session_id)
-            self.planner = self._services.planners.for_session(lead.task.session_id)
-        self._run(Turn(self._services, self._planner_for(lead), lead))
+    def tell_interrupted(self, entry: Entry | None, situation: Situation) -> None:
+        """Close the conversation of a task that an earlier process was running."""
+        if entry and entry.record.beside:
+            tell_end(self._services.planners.for_session(self._beside(entry)), situation)
+            self._journal.forget(self._beside(entry))
+        elif self._has_its_planner:
+            tell_end(self.planner, situation)
 
-    def _planner_for(self, lead: Submission) -> Planner:
-        if isinstance(command := lead.task.command, CallTool):
-            return self._services.planners.for_call(Step(command.name, command.arguments_json))
-        return self.planner
+    async def shut_down(self, turn: Turn, why: TaskError) -> None:
+        """A turn that waits for an operator goes on waiting in the next process."""
+        request = turn.operator_request
+        if not (request and request.survives_restart):
+            turn.stop(why)
+            await turn.entry.ended.wait()
+            return
+        turn.open = False
+        self._running.pop(turn).cancel()
+        request.step.suspend()
+        turn.calls.cancel_all(str(why))
+        await turn.calls.ended()
+        for submission in turn.reporter.submissions:
+            submission.result.cancel()
 
-    def _run(self, turn: Turn) -> None:
-        self.turn, self._over = turn, asyncio.Event()
-        self._running = self._background.spawn(self._see_through(turn))
+    @property
+    def _has_its_planner(self) -> bool:
+        """Whether no turn is using it."""
+        return all(turn.planner is not self.planner for turn in self._running)
+
+    def _planner_for(self, entry: Entry) -> Planner:
+        planners = self._services.planners
+        if isinstance(command := entry.task.command, CallTool):
+            return planners.for_call(Step(command.name, command.arguments_json))
+        if self._has_its_planner:
+            return self.planner
+        return planners.for_session(self._beside(entry))
+
+    def _beside(self, entry: Entry) -> str:
+        """The id of a conversation for this one task, while another task has the session's."""
+        return f"{self._id} (beside {entry.task.task_id})"
+
+    def _run(self, entry: Entry, planner: Planner, resumed: Resumed | None = None) -> None:
+        beside = planner is not self.planner and not isinstance(entry.task.command, CallTool)
+        entry.record = replace(entry.record, beside=beside)  # which the queue stores at the start
+        entry.start(turn := Turn(self._services, planner, entry, resumed))
+        self._running[turn] = self._background.spawn(self._see_through(turn))
         turn.begin()
 
     async def _see_through(self, turn: Turn) -> None:
         await turn.run()
-        if not turn.steerable:
+        del self._running[turn]
+        self.last_used = time.monotonic()
+        if turn.entry.record.beside:
+            self._journal.forget(self._beside(turn.entry))
+        elif not turn.steerable and self._has_its_planner:
             tell_end(self.planner, turn.summary())
         if turn.ending and turn.ending.code is ErrorCode.PREEMPTED:
-            self._drop_queued(turn.ending)  # the next task would take the robot back
-        self._report_dropped()
-        self._over.set()
-        self.turn = self._running = None
-        self.last_used = time.monotonic()
-        if self._queue:
-            self._start(self._queue.popleft())
+            self._leave_the_robot_alone(turn.entry, turn.ending)
+        self._queue.finish(turn.entry)
 
-    def _drop_queued(self, why: TaskError, task_id: str = "") -> None:
-        """Their final statuses come later, so that the robot's cancel goes out first."""
-        for submission in list(self._queue):
-            if task_id in ("", submission.task.task_id):
-                self._queue.remove(submission)
-                self._dropped.append((submission, why))
-
-    def _report_dropped(self) -> None:
-        dropped, self._dropped = self._dropped, []
-        for submission, why in dropped:
-            submission.fail(why)
-
-    def _enqueue(self, submission: Submission) -> None:
-        limit = self._queue_limit
-        if len(self._queue) >= limit or len(self._dropped) >= MAX_JOINED:
-            raise TaskError(ErrorCode.BUSY, f"{limit} tasks are already queued in this session")
-        self._queue.append(submission)
-        submission.accept(Admission.QUEUED)
-
-    def _check_room(self, turn: Turn) -> None:
-        unread = len(turn.news.unread)
-        if unread >= self._queue_limit or len(turn.reporter.submissions) > MAX_JOINED:
-            raise TaskError(ErrorCode.BUSY, "too many messages are steering this turn")
+    def _leave_the_robot_alone(self, preempted: Entry, why: TaskError) -> None:
+        own = [one for one in self._queue.in_line(self._id) if one.work is None]
+        self._queue.end(own, why)
+        for entry in self._queue.in_line():
+            waits = entry.work is None or entry.paused or entry.blocked
+            if waits and entry is not preempted and entry.record.hold is Hold.NONE:
+                self._queue.hold(entry, TAKEN_OVER)

@@ -8,7 +8,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from robonix_pilot.core.dispatch.step import Cause
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
@@ -16,6 +16,7 @@ from robonix_pilot.core.intake.checks import MAX_ID_CHARS
 from robonix_pilot.core.intake.routes import Routes
 from robonix_pilot.core.intake.send_times import SendTime, SendTimes
 from robonix_pilot.core.intake.sessions import Sessions
+from robonix_pilot.core.queue.entry import Entry
 from robonix_pilot.core.spoken.filter import SpeechFilter
 from robonix_pilot.core.spoken.stop_finder import Stopping
 from robonix_pilot.core.tasks import Delivery, ErrorCode, StopReport, Task, TaskError
@@ -65,12 +66,12 @@ class Stops:
         routes: Routes,
         speech_filter: SpeechFilter,
         other_motion: Callable[[], Awaitable[str]],
-        on_stop: Callable[[Stop], None],
+        on_stop: Callable[[Stop], str],
     ) -> None:
-        """`on_stop` is for what has no session: tasks on their way in, and the triggers."""
+        """`on_stop` is for tasks on their way in, and the triggers. It adds to the report."""
         self.count = 0
         self._dispatcher = services.dispatcher
-        self._scheduled = services.scheduled
+        self._queue = services.queue
         self._sessions = sessions
         self._routes = routes
         self._speech_filter = speech_filter
@@ -107,19 +108,19 @@ class Stops:
             if stop.names(caller.session_id, *step.ids, *caller.task_ids):
                 step.cancel(cause, Cause.VETOED if target in step.ids else Cause.OTHER)
                 endings.append(step.ended)
-        for name, session in self._sessions.busy():
-            task_id = "" if stop.names(name) else self._task_named(target, name)
-            if session_id in (None, name) and (over := session.stop(stop.error, task_id)):
-                endings.append(over)
-        for later in () if stop.is_of_everything else self._scheduled.all():  # that one pauses them
-            if stop.names(later.session_id, later.id, later.task_id, later.origin):
-                stop.covered |= self._scheduled.cancel(later.id)
+        named = self._entries_named_by(stop)
+        waiting = sum(entry.work is None for entry in named) if stop.is_of_everything else 0
+        self._queue.end(named, error)
+        endings += [entry.ended for entry in named]
         self.count += 1
-        self._on_stop(stop)
+        notes = [
+            f"Tasks that waited, and were ended: {waiting}" * bool(waiting),
+            self._on_stop(stop),
+        ]
         self._remember(stop, delivery)
         if self._routes.polls:
             self._open.append(stop)
-        return asyncio.shield(self._reports.spawn(self._report(stop, endings)))
+        return asyncio.shield(self._reports.spawn(self._report(stop, endings, notes)))
 
     def covering(self, task: Task, channel: str) -> TaskError | None:
         """Why a task that has only now been read must not run. Call it once for each arrival."""
@@ -174,7 +175,13 @@ class Stops:
             if not (stop.sent and sent.follows(stop.sent, in_order=in_order)):
                 yield stop
 
-    async def _report(self, stop: Stop, endings: Sequence[asyncio.Event]) -> StopReport:
+    async def _report(
+        self, stop: Stop, endings: Sequence[asyncio.Event], notes: Sequence[str]
+    ) -> StopReport:
+        report = await self._outcome(stop, endings)
+        return replace(report, message=". ".join(filter(None, [report.message, *notes])))
+
+    async def _outcome(self, stop: Stop, endings: Sequence[asyncio.Event]) -> StopReport:
         if stop in self._open:
             try:
                 await self._dispatcher.unconfirmed.let_cancels_leave()
@@ -196,20 +203,22 @@ class Stops:
             return StopReport(False, sanitize(f"{ours}, but {motion}"))
         return report
 
-    def _task_named(self, target: str, session_id: str) -> str:
-        """A task for later that has started keeps its names."""
-        for later in self._scheduled.started():
-            if later.session_id == session_id and target in (later.id, later.origin):
-                return later.task_id
-        return target
+    def _entries_named_by(self, stop: Stop) -> list[Entry]:
+        """With a task go those that it has set for later. A stop of everything holds them."""
+        if stop.is_of_everything:
+            return self._queue.in_line()
+        named = [one for one in self._queue if stop.names(one.task.session_id, *one.ids)]
+        keys = {entry.key for entry in named}
+        for entry in self._queue.unstarted:
+            later = entry.record.later
+            if later and entry.key not in keys and (entry.task.session_id, later.set_by) in keys:
+                named.append(entry)
+        return named
 
     def _resolve(self, target: str) -> str:
         """An id itself, else everything for a stop phrase, else the one id that begins so."""
-        ids = self._sessions.ids() | {
-            one for step in self._dispatcher.running() for one in step.ids
-        }
-        for later in (*self._scheduled.all(), *self._scheduled.started()):
-            ids |= {later.id, later.task_id}
+        ids = {one for entry in self._queue for one in (entry.task.session_id, *entry.ids)}
+        ids |= {one for step in self._dispatcher.running() for one in step.ids}
         if target in ids:
             return target
         if self._speech_filter.stopping(target) is not Stopping.NO:

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.ports import Transcriber
+from robonix_pilot.core.queue.submission import Submission
 from robonix_pilot.core.tasks import ErrorCode, Source, TaskError
 from robonix_pilot.core.text import sanitize
-from robonix_pilot.core.turn.submission import Submission
 from robonix_pilot.core.waits import Background
 
 

@@ -49,6 +49,9 @@ class TraitKeys(Keys):
         _trait(number(), minimum=0, maximum=MAX_RETRIES, multipleOf=1),
         "Further tries after a failure that was seen.",
     )
+    repeatable = optional(
+        FLAG, "A pause may cancel it, and make it again. By default, a drive to a place or a pose."
+    )
 
     def traits(self) -> dict[str, object]:
         """Those that the file states, as `Traits.updated` takes them."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from robonix_pilot.core.builtin_tools import NAME
 from robonix_pilot.core.policy.keys import CONDITION
 from robonix_pilot.core.routines.routine import Routine, Trigger
+from robonix_pilot.core.tasks import MAX_PRIORITY
 from robonix_pilot.settings.argument_schema import ARGUMENTS
 from robonix_pilot.settings.yaml_keys import Keys, keys_of, optional, required
 from robonix_pilot.settings.yaml_kinds import (
@@ -18,7 +19,6 @@ from robonix_pilot.settings.yaml_kinds import (
     unread,
 )
 
-MAX_PRIORITY = 1_000_000
 TOOL_NAME = Kind(TEXT.read, {**TEXT.schema, "pattern": f"^{NAME}$"})
 
 

@@ -51,9 +51,9 @@ def _was_retried(failure: PlanStep, successes: Sequence[PlanStep]) -> bool:
     if failure.is_tool(RUN_PROGRAM.contract_id):
         return any(one.acts or one.is_tool(call.name) for one in successes)
     is_goal = failure.cause is Cause.UNMET and failure.is_tool(ACHIEVE.contract_id)
-    if failure.cause is Cause.MALFORMED or (
-        failure.is_local and call.name in _BUILT_IN and not is_goal
-    ):
+    was_stale = failure.cause is Cause.PAUSED and not failure.began
+    is_built_in = failure.is_local and call.name in _BUILT_IN and not is_goal
+    if failure.cause is Cause.MALFORMED or was_stale or is_built_in:
         return any(one.call.name == call.name for one in successes)
     for one in successes:
         if (one.call.name, one.call.arguments) == (call.name, call.arguments):

@@ -30,7 +30,9 @@ async def achieve(
     if not dry_run:
         calls.goals[step] = goal
     planner, outcomes = goal.planner(dry_run=dry_run), tuple[Outcome, ...]()
-    while len(step.children) <= max_calls:
+    while sum(one.cause is not Cause.PAUSED for one in step.children) <= max_calls:
+        await calls.pausing.resumed()
+        calls.pausing.note_look()
         readings = await calls.dispatcher.state.insist(goal.reads)
         situation = Situation(goal.words, outcomes=outcomes, tools=tools, readings=readings)
         match await planner.plan(situation, access):
@@ -53,6 +55,8 @@ async def _make(calls: TurnCalls, wanted: Step, parent: PlanStep) -> tuple[Outco
     step = calls.start(await calls.resolve(wanted.name, wanted.arguments), parent)
     await step.ended.wait()
     state = step.record.state
+    if step.cause is Cause.PAUSED and state is not CallState.UNKNOWN:
+        return ()  # which says nothing about the step, and the goal is planned anew
     not_approved = state is CallState.REJECTED and step.traits.waits_for_approval
     if not_approved or state in (CallState.UNKNOWN, CallState.NOT_EXECUTED):
         raise RefusedError(step.record.describe())

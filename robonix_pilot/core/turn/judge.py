@@ -17,12 +17,12 @@ from robonix_pilot.core.intent import names_an_action
 from robonix_pilot.core.language import _
 from robonix_pilot.core.planner import GoalError, Planner
 from robonix_pilot.core.ports import Evidence, Model, Verifier
+from robonix_pilot.core.queue.submission import state_after
 from robonix_pilot.core.state.conditions import Condition, describe_readings, describe_state
 from robonix_pilot.core.tasks import NOTHING_DONE, ErrorCode, State, TaskError, Verdict
 from robonix_pilot.core.turn.failures import first_unresolved, is_for_a_goal
 from robonix_pilot.core.turn.proposal import Proposal
 from robonix_pilot.core.turn.speech import spoken_ending
-from robonix_pilot.core.turn.submission import state_after
 from robonix_pilot.core.turn.turn_state import TurnState
 
 

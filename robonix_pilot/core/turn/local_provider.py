@@ -17,8 +17,9 @@ from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.planner import TurnAccess
 from robonix_pilot.core.policy.rules import Target
 from robonix_pilot.core.ports import ProgramError
-from robonix_pilot.core.routines.scheduled import ScheduledTask, due_time
-from robonix_pilot.core.tasks import TaskError, Wait
+from robonix_pilot.core.queue.scheduled import due_time
+from robonix_pilot.core.storage import Later
+from robonix_pilot.core.tasks import Source, Task, TaskError, Wait, WhenBusy
 from robonix_pilot.core.turn.goals import achieve
 from robonix_pilot.core.turn.looking import Looking
 from robonix_pilot.core.turn.programs import Programs
@@ -49,7 +50,6 @@ class LocalProvider:
         self._reporter = reporter
         self._library = services.library
         self._scheduled = services.scheduled
-        self._set_for_later: list[str] = []
         self._routines_result: asyncio.Future[CallResult] = asyncio.Future()
         self._programs = programs = Programs(services)
         looking = Looking(reporter, pictures, services.look_model)
@@ -85,11 +85,6 @@ class LocalProvider:
     def end_routines(self, result: CallResult) -> None:
         """The planner has finished with the instructions that routines gave it."""
         self._routines_result.set_result(result)
-
-    def cancel_tasks_for_later(self) -> None:
-        """Those that this turn has set."""
-        for task_id in self._set_for_later:
-            self._scheduled.cancel(task_id)
 
     async def _routine(self, calls: TurnCalls, step: PlanStep) -> CallResult | str:
         routine = self._library.find(step.call.name, calls.files.routines)
@@ -142,18 +137,22 @@ class LocalProvider:
 
     async def _schedule(self, calls: TurnCalls, step: PlanStep) -> str:
         given, reporter = step.call.arguments, self._reporter
-        task = ScheduledTask(
-            step.call.call_id[:8],
-            given["task"],
-            due_time(given.get("in_s"), given.get("at", "")),
-            reporter.session_id,
-            spoken=reporter.spoken,
-            automatic=calls.automatic,
-            origin=self._scheduled.origin_of(reporter.turn_id),
+        later = Later(
+            id=step.call.call_id[:8],
+            due=due_time(given.get("in_s"), given.get("at", "")),
+            is_relative="in_s" in given,
+            set_by=reporter.turn_id,
+            origin=reporter.entry.origin,
             **reporter.budget_left(),
         )
-        self._set_for_later.append(task.id)
-        return await self._scheduled.add(task)
+        task = Task(
+            *(given["task"], f"later-{later.id}", reporter.session_id, Source.API),
+            spoken=reporter.spoken,
+            when_busy=WhenBusy.QUEUE,
+            automatic=reporter.lead.task.automatic,
+            priority=reporter.entry.record.priority,
+        )
+        return await self._scheduled.add(task, later)
 
     async def _job_status(self, calls: TurnCalls, step: PlanStep) -> str:
         lines = [
@@ -166,7 +165,7 @@ class LocalProvider:
 
     async def _cancel_job(self, calls: TurnCalls, step: PlanStep) -> str:
         job_id, dispatcher = step.call.arguments["job_id"], calls.dispatcher
-        if self._scheduled.cancel(job_id):
+        if await self._scheduled.cancel(job_id):
             return f"job {job_id} will not start"
         for job in dispatcher.running():
             if job.id == job_id:

@@ -11,30 +11,40 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from robonix_pilot.core.calls import CallRecord, CallResult, CallState
+from robonix_pilot.core.builtin_tools import WAIT
+from robonix_pilot.core.calls import CallResult, CallState
 from robonix_pilot.core.commands import Budget, CallTool, Maintain, RunRoutine
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.events import CallChanged, FinalText, StatusChanged, TurnStarted
 from robonix_pilot.core.planner import Done, Instruction, Outcome, Planner, Situation, TryAgain
+from robonix_pilot.core.queue.entry import Entry
+from robonix_pilot.core.queue.submission import Submission
 from robonix_pilot.core.storage import Waiting
 from robonix_pilot.core.tasks import NOTHING_DONE, ErrorCode, State, TaskError, Verdict, Wait
 from robonix_pilot.core.turn.judge import Claim, Judge, Judgement, of_failure
 from robonix_pilot.core.turn.local_provider import LocalProvider
 from robonix_pilot.core.turn.news import News
 from robonix_pilot.core.turn.operator import Operator, OperatorReply, OperatorRequest
+from robonix_pilot.core.turn.pausing import Pausing
 from robonix_pilot.core.turn.progress_checker import ProgressChecker
 from robonix_pilot.core.turn.proposal import Proposal
+from robonix_pilot.core.turn.replay import Replay, what_was_done
 from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.turn.round import Round
 from robonix_pilot.core.turn.services import Services
-from robonix_pilot.core.turn.submission import Submission
-from robonix_pilot.core.turn.turn_calls import TurnCalls
+from robonix_pilot.core.turn.time_limit import TimeLimit
+from robonix_pilot.core.turn.turn_calls import Course, TurnCalls
 from robonix_pilot.core.turn.turn_pictures import TurnPictures
 from robonix_pilot.core.turn.turn_state import TurnState
 from robonix_pilot.core.waits import Interrupt, InterruptionError, within
 
 UNDONE = "That was a command, and you made no call that carries it out. It is not done."
 REFUTED = "A check found that the task is not achieved: {}\nTry once more, or use decline."
+WAS_PAUSED = (
+    "Your task was paused ({}), and now goes on. The robot may be elsewhere. Make again each call"
+    " that the pause has cancelled, and none that has succeeded."
+)
+KEPT_CORRECTIONS = 16
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +56,6 @@ Judgements = dict[str, Judgement]
 class Resumed:
     """Where an earlier process was waiting for an operator."""
 
-    calls: Sequence[CallRecord]
     untold: Sequence[Outcome]
     waiting: Waiting
 
@@ -55,23 +64,29 @@ class Turn:
     """One coroutine runs it. `steer` and `stop` act at once, and interrupt whatever it awaits."""
 
     def __init__(
-        self, services: Services, planner: Planner, lead: Submission, resumed: Resumed | None = None
+        self, services: Services, planner: Planner, entry: Entry, resumed: Resumed | None = None
     ) -> None:
-        task, options, dispatcher = lead.task, services.options, services.dispatcher
+        task, options, dispatcher = entry.task, services.options, services.dispatcher
         budget = task.budget.within(Budget(options.budget_tokens, options.budget_usd))
-        charge = partial(services.scheduled.charge, services.scheduled.origin_of(task.task_id))
+        charge = partial(services.scheduled.charge, entry.origin)
+        self.entry, self.planner = entry, planner
         self.steerable = not isinstance(task.command, CallTool)  # or no planner reads a message
         self.open = not isinstance(task.command, Maintain)  # other tasks can still join it
         self.ending: TaskError | None = None
-        self.reporter = reporter = TurnReporter(lead, budget, charge)
-        self._services, self._planner, self._command = services, planner, task.command
+        self.reporter = reporter = TurnReporter(entry, budget, charge)
+        self._services, self._command = services, task.command
         self._interrupt = Interrupt()
         pictures = TurnPictures(services.pictures, lambda: dispatcher.state.last_side_effect)
         self._local = LocalProvider(services, reporter, pictures, lambda: Proposal(self._state))
-        operator = Operator(dispatcher, reporter, planner, options.input_timeout_s)
-        earlier = resumed.calls if resumed else ()
-        self.calls = TurnCalls(
-            dispatcher, reporter, operator, earlier, self._local.serve, self._on_change
+        saved = None if entry.record.beside else planner  # that conversation ends with the process
+        operator = Operator(dispatcher, reporter, saved, options.input_timeout_s)
+        self.pausing = Pausing(
+            services.queue, entry, lambda: self.calls.steps, replans=planner.replans
+        )
+        replay = Replay(entry.earlier, replans=planner.replans, runs_again=resumed is None)
+        course = Course(self.pausing, replay, entry.earlier)
+        self.calls: TurnCalls = TurnCalls(
+            dispatcher, reporter, operator, course, self._local.serve, self._on_change
         )
         self._state: TurnState = TurnState(
             reporter, pictures, self.calls, self._interrupt, options, services.limits
@@ -83,6 +98,7 @@ class Turn:
         self._round: Round | None = None
         self._claim = Claim()
         self._resumed = resumed
+        self._was_paused = False
 
     @property
     def operator_request(self) -> OperatorRequest | None:
@@ -90,15 +106,31 @@ class Turn:
 
     def begin(self) -> None:
         self.reporter.emit(TurnStarted(self.reporter.lead.task.text))
+        earlier = self.entry.earlier
+        for record in earlier:
+            self.reporter.emit(CallChanged(record))
         if resumed := self._resumed:
-            for record in resumed.calls:
-                self.reporter.emit(CallChanged(record))
-            (call,) = [r.call for r in resumed.calls if r.call.call_id == resumed.waiting.call_id]
+            (call,) = [r.call for r in earlier if r.call.call_id == resumed.waiting.call_id]
             self._new_round().restore(call, resumed.waiting)
         elif self.open:
             self.news.unread.append(self.reporter.lead)
+            self.news.notes += [what_was_done(earlier)] if earlier else []
+
+    @property
+    def task_ids(self) -> list[str]:
+        return self.reporter.task_ids
+
+    def on_state(self) -> None:
+        """The queue has paused it, or it waits for a part, or it goes on."""
+        if self.entry.paused and not self._was_paused:
+            self.news.notes.append(WAS_PAUSED.format(self.entry.give_way))
+            self._progress = ProgressChecker(self._services.options)
+        self._was_paused = self.entry.paused
+        self.reporter.show_queue_state()
 
     def steer(self, submission: Submission) -> None:
+        corrections = (*self.entry.record.corrections, submission.task.text)
+        self._services.queue.note(self.entry, corrections=corrections[-KEPT_CORRECTIONS:])
         self.news.unread.append(submission)
         self._interrupt.fire()
         if operator_request := self.operator_request:
@@ -109,13 +141,9 @@ class Turn:
             self.ending, self.open = why, False
             self.calls.cancel_all(str(why))
             self._interrupt.fire()
-        if why.code is ErrorCode.ABORTED:
-            self._local.cancel_tasks_for_later()
 
     async def run(self) -> None:
-        seconds = self._services.options.task_timeout_s
-        too_long = TaskError(ErrorCode.TIME_LIMIT, f"the task was not done in {seconds:g} s")
-        timer = asyncio.get_running_loop().call_later(seconds, self.stop, too_long)
+        timer = TimeLimit(self.entry, self._services.options.task_timeout_s, self.stop)
         final_text, judgements = "", Judgements()
         try:
             if isinstance(self._command, Maintain):
@@ -134,7 +162,7 @@ class Turn:
         if self.ending:
             await self._wind_down(self.ending)
         self.news.take_ended_jobs()
-        tell_end(self._planner, self.news.take())
+        tell_end(self.planner, self.news.take())
         self._finish(final_text, judgements)
 
     def summary(self) -> Situation:
@@ -160,8 +188,8 @@ class Turn:
     async def _converse(self) -> str:
         while self.ending is None:
             try:
-                round_ = self._round or self._next_round()
-                decision = await round_.play(self._planner, self.news)
+                round_ = self._round or await self._next_round()
+                decision = await round_.play(self.planner, self.news)
                 if isinstance(decision, TryAgain):
                     await self._close_round(decision.cause)
                     await self._wait_to_retry(decision)
@@ -181,8 +209,11 @@ class Turn:
                     await self._close_round("the user sent a new message", steered=True)
         raise InterruptionError
 
-    def _next_round(self) -> Round:
+    async def _next_round(self) -> Round:
         self._interrupt.reset()
+        if self.planner.replans and self.pausing.is_pausing:
+            await self._interrupt.guard(self.pausing.resumed())
+        self.pausing.note_look()
         for job in self.news.take_ended_jobs():
             self._progress.count_outcomes([job])
         if self.news.unread:
@@ -217,7 +248,10 @@ class Turn:
         if not self.news.has_ended_job():
             self.reporter.wait_for(Wait.BACKGROUND)
         while not self.news.has_ended_job():
-            if (left := self.reporter.last_event + idle_s - time.monotonic()) <= 0:
+            left = self.reporter.last_event + idle_s - time.monotonic()
+            if not any(map(_should_have_news, self.news.jobs)):
+                left = idle_s
+            elif left <= 0:
                 message = f"the session expired: no news of its jobs for {idle_s:g} s"
                 raise TaskError(ErrorCode.TIME_LIMIT, message)
             with suppress(TimeoutError):
@@ -260,7 +294,7 @@ class Turn:
         """The session itself has done what FORGET asks."""
         access, deployment = Proposal(self._state), self._services.deployment
         if Maintain.COMPACT in command and not await self._interrupt.guard(
-            self._planner.compact(access)
+            self.planner.compact(access)
         ):
             self.reporter.notice("there is nothing to compact")
         if Maintain.SESSION_END in command and deployment:
@@ -297,6 +331,11 @@ class Turn:
             own = judgements.get(_expect_of(submission), first)
             facts = final_text, self.calls.records(), own.verdict, self.reporter.usage
             submission.finish(own.state, own.error, own.message, *facts)
+
+
+def _should_have_news(job: PlanStep) -> bool:
+    """A routine may wait for long, and each of its calls has a time limit of its own."""
+    return bool(job.record.started) and not (job.has_calls or job.is_tool(WAIT.contract_id))
 
 
 def tell_end(planner: Planner, situation: Situation) -> None:

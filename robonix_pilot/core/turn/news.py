@@ -9,7 +9,7 @@ from dataclasses import replace
 from robonix_pilot.core.commands import Instruct
 from robonix_pilot.core.dispatch.step import PlanStep
 from robonix_pilot.core.planner import Instruction, Outcome, Situation
-from robonix_pilot.core.turn.submission import Submission
+from robonix_pilot.core.queue.submission import Submission
 from robonix_pilot.core.turn.turn_pictures import TurnPictures
 
 

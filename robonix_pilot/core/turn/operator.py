@@ -71,8 +71,13 @@ class Operator:
     """One request is open at a time. A refusal ends its call at once."""
 
     def __init__(
-        self, dispatcher: Dispatcher, reporter: TurnReporter, planner: Planner, timeout_s: float
+        self,
+        dispatcher: Dispatcher,
+        reporter: TurnReporter,
+        planner: Planner | None,
+        timeout_s: float,
     ) -> None:
+        """Without the planner, no request survives a restart."""
         self._planner = planner
         self._dispatcher = dispatcher
         self._reporter = reporter
@@ -90,7 +95,7 @@ class Operator:
             request = self._latest
             if not (request and (request.step, request.waiting.kind) == (step, kind)):
                 expires, expect = time.time() + self._timeout_s, self._reporter.lead.expect
-                state = self._planner.save() if survives_restart else None
+                state = self._planner.save() if self._planner and survives_restart else None
                 text = expect.text if expect else ""
                 waiting = Waiting(step.call.call_id, kind, expires, text, state or {})
                 request = self.open(step, waiting, survives_restart=state is not None)

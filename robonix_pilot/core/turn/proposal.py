@@ -87,7 +87,7 @@ class Proposal:
             resolved = replace(resolved, refusal=surplus)
         self.steps.append(made := calls.add(resolved))
         calls.reject_if_refused(made, resolved)
-        if made.result is not None:
+        if made.failed:
             self.invalid = True
             for earlier in self.steps:
                 if not earlier.traits.read_only:

@@ -21,14 +21,18 @@ from robonix_pilot.core.commands import Budget, CallTool
 from robonix_pilot.core.events import Admission, Body, ModelCalled, Notice, Sentence, StatusChanged
 from robonix_pilot.core.policy.check import Problem
 from robonix_pilot.core.ports import Stream
+from robonix_pilot.core.queue.entry import Entry
+from robonix_pilot.core.queue.submission import Submission
+from robonix_pilot.core.status import QueueState
 from robonix_pilot.core.tasks import ErrorCode, State, TaskError, Wait
 from robonix_pilot.core.tools.toolbox import Toolbox
 from robonix_pilot.core.turn.speech import sentences
-from robonix_pilot.core.turn.submission import Submission
 
 
 class TurnReporter:
-    def __init__(self, lead: Submission, budget: Budget, on_usage: Callable[[Usage], None]) -> None:
+    def __init__(self, entry: Entry, budget: Budget, on_usage: Callable[[Usage], None]) -> None:
+        self.entry, lead = entry, entry.submission
+        self._status = StatusChanged(State.ACTIVE)  # its own, which the queue's may hide
         self.usage = Usage()
         self._on_usage = on_usage
         self._budget = budget
@@ -62,9 +66,18 @@ class TurnReporter:
         if isinstance(body, ModelCalled):
             self.usage += body.usage
             self._on_usage(body.usage)
+        elif isinstance(body, StatusChanged):
+            self._status = body
+            if body.state is State.ACTIVE and self.entry.state is not QueueState.RUNNING:
+                body = self.entry.as_status()
         self.last_event = time.monotonic()
         if not self.lead.finished:
             self.lead.emit(body, also=[one.observer for one in self.submissions[1:]])
+
+    def show_queue_state(self) -> None:
+        """A question that is open, or a stop, stays in view."""
+        if self._status.state is State.ACTIVE:
+            self.emit(self._status)
 
     def offer(self, toolbox: Toolbox, problems: Sequence[Problem]) -> None:
         """Say what the planner can choose from, when that has changed."""

@@ -10,8 +10,9 @@ from robonix_pilot.core.options import Limits, TurnOptions
 from robonix_pilot.core.pictures import PicturePreparer
 from robonix_pilot.core.planner import Planners
 from robonix_pilot.core.ports import DeploymentContext, Model, Sandbox, Verifier
+from robonix_pilot.core.queue.queue import Queue
+from robonix_pilot.core.queue.scheduled import ScheduledTasks
 from robonix_pilot.core.routines.library import Library
-from robonix_pilot.core.routines.scheduled import ScheduledTasks
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Services:
     sandbox: Sandbox | None
     dispatcher: Dispatcher
     library: Library
+    queue: Queue
     scheduled: ScheduledTasks
     pictures: PicturePreparer
     deployment: DeploymentContext | None

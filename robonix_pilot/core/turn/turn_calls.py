@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from robonix_pilot.core.calls import Call, CallRecord, CallResult
+from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject, Traits
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.step import NO_ROUND, Cause, PlanStep
@@ -20,10 +20,21 @@ from robonix_pilot.core.tasks import Wait
 from robonix_pilot.core.text import shorten
 from robonix_pilot.core.tools.toolbox import Resolved, Toolbox
 from robonix_pilot.core.turn.operator import Operator, OperatorRequest
+from robonix_pilot.core.turn.pausing import STALE, Pausing
+from robonix_pilot.core.turn.replay import Replay
 from robonix_pilot.core.turn.reporter import TurnReporter
 
 RESULT_BUDGET_CHARS = 1_000_000  # of all the results in a task's final status
 OLD_RESULT_CHARS = 400
+
+
+@dataclass(frozen=True)
+class Course:
+    """What lets a task go on, after a pause or after a restart."""
+
+    pausing: Pausing
+    replay: Replay
+    earlier: Sequence[CallRecord]  # the calls that an earlier process has made
 
 
 class TurnCalls:
@@ -32,18 +43,18 @@ class TurnCalls:
         dispatcher: Dispatcher,
         reporter: TurnReporter,
         operator: Operator,
-        earlier: Sequence[CallRecord],
+        course: Course,
         serve: Callable[[TurnCalls, PlanStep], Awaitable[CallResult]],
         on_change: Callable[[PlanStep], None],
     ) -> None:
         self.session_id, self.turn_id = reporter.session_id, reporter.turn_id
-        self.automatic = reporter.lead.task.automatic
         self.dispatcher = dispatcher
         self.files = dispatcher.toolboxes.files  # a reload does not take them away
         self.operator = operator
         self.steps: list[PlanStep] = []
         self.goals: dict[PlanStep, Goal] = {}  # of each `achieve` that has set out
-        self.earlier = earlier  # the calls that an earlier process has made
+        self.earlier = course.earlier
+        self.pausing, self._replay = course.pausing, course.replay
         self.vetoed: set[str] = set()  # what an operator cancelled since the last instruction
         self._reporter = reporter
         self._serve = serve
@@ -71,10 +82,22 @@ class TurnCalls:
             if step.cause is Cause.VETOED:
                 self.vetoed.add(str(step.call))
         self._changed.set()
+        self.pausing.on_change(step)
         self._on_change(step)
 
     async def ask_approval(self, step: PlanStep) -> None:
         await self.ask_operator(step, Wait.APPROVAL)
+
+    async def wait_for_turn(self, step: PlanStep) -> bool:
+        waited = await self.pausing.wait_for_parts(step)
+        if self.pausing.is_stale(step):
+            step.cause = Cause.PAUSED
+            step.skip(STALE)
+        elif step.running and (drive := self.pausing.way_back(step)):
+            back = await self.run(await self.resolve(drive.call.name, drive.call.arguments), step)
+            if back.outcome is not CallState.SUCCEEDED:
+                raise RefusedError(f"the robot did not get back to where it was: {back.text}")
+        return waited
 
     async def serve(self, step: PlanStep) -> CallResult:
         return await self._serve(self, step)
@@ -82,9 +105,12 @@ class TurnCalls:
     # What the turn needs.
 
     def add(self, resolved: Resolved, parent: PlanStep | None = None) -> PlanStep:
-        """The caller then has to `reject_if_refused` it."""
-        self.steps.append(PlanStep(resolved.call, resolved.target, self, parent))
-        return self.steps[-1]
+        """The caller then has to `reject_if_refused` it. One from before a restart has ended."""
+        step = PlanStep(resolved.call, resolved.target, self, parent)
+        step.record = replace(step.record, path=self._replay.path_for(step))
+        self.steps.append(step)
+        self._replay.answer(step)
+        return step
 
     def reject_if_refused(self, step: PlanStep, resolved: Resolved) -> None:
         if resolved.refusal:

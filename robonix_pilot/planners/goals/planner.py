@@ -68,7 +68,8 @@ class GoalPlanner(Planner):
     async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         if situation.outcomes:
             self._note([outcome.record for outcome in situation.outcomes])
-        else:
+        else:  # at the start, and after a pause
+            self._looking = None
             turn.emit(Notice(f"Goal: {self._words}"))
         grounder = await asyncio.to_thread(self._observe, situation)
         now = _Moment(grounder, turn)

@@ -71,6 +71,8 @@ class _Attempts:
 
 
 class ToolCallingPlanner(Planner):
+    replans = True
+
     def __init__(self, shared: ToolCalling, transcript: Transcript) -> None:
         self._shared = shared
         self._transcript = transcript

@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from robonix_pilot.core.capability import Traits
 
 _READS = Traits(read_only=True)
-_DRIVES = Traits(resources=("base",))
+_DRIVES = Traits(resources=("base",), repeatable=False)  # it may do more, or go by an amount
+_NAVIGATES = Traits(resources=("base",))
 _BASES = ("chassis", "base", "quadruped", "drone")
 
 # The first pattern that matches applies.
@@ -20,7 +21,7 @@ _STANDARD = {
     "service/navigation/get_speed_limit": _READS,
     "service/navigation/costmap": _READS,
     "service/navigation/*speed*": Traits(),  # these change a drive that is under way
-    "service/navigation/*": _DRIVES,
+    "service/navigation/*": _NAVIGATES,
     "service/map/get_pose": _READS,
     "service/map/get_mode": _READS,
     "service/map/list_maps": _READS,
@@ -29,7 +30,7 @@ _STANDARD = {
     "*/memory/save": Traits(concurrent_safe=True),
     "*/speech/speak": Traits(concurrent_safe=True, resources=("speaker",)),
     "*/speech/list_speakers": _READS,
-    "system/scene/go_to": _DRIVES,
+    "system/scene/go_to": _NAVIGATES,
     "system/scene/find": _READS,
     "system/scene/get_*": _READS,
     "system/scene/goal_*": _READS,

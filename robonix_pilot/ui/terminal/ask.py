@@ -30,7 +30,7 @@ async def follow(target: PilotAddress, session_id: str, *, as_json: bool, **task
     def on_signal(_number: int) -> None:
         nonlocal interrupted
         interrupted = True
-        conversation.stop()
+        conversation.withdraw()
 
     def on_wait(waiting: StatusChanged | None) -> None:
         loop.remove_reader(_STDIN)

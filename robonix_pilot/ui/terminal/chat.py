@@ -50,7 +50,7 @@ async def _at_prompt(conversation: Conversation, prompt: Prompt) -> Exit:
     on_signals(lambda number: conversation.stop() if number == signal.SIGINT else prompt.leave())
     await prompt.run(on_line, conversation.stop)
     if conversation.busy:  # nobody would be watching it
-        conversation.stop()
+        conversation.withdraw()
     await conversation.settled()
     doubtful = conversation.status in (Exit.STOP_UNCONFIRMED, Exit.UNREACHABLE)
     return conversation.status if doubtful else Exit.SUCCEEDED
@@ -66,10 +66,10 @@ async def _from_lines(conversation: Conversation) -> Exit:
         elif not over.is_set():
             conversation.take(line)
 
-    def on_signal(_number: int) -> None:
+    def on_signal(number: int) -> None:
         nonlocal interrupted
         interrupted = True
-        conversation.stop()
+        (conversation.stop if number == signal.SIGINT else conversation.withdraw)()
         over.set()
 
     on_signals(on_signal)

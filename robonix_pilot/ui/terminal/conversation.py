@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import signal
-from collections.abc import Callable, Coroutine, Mapping
+import uuid
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,7 +56,7 @@ class Conversation:
 
     def submit(self, **task: Any) -> None:
         """Start a task, steer the running one or answer its question."""
-        self._send(_Sent(task))
+        self._send(_Sent({"task_id": str(uuid.uuid4()), **task}))
 
     def take(self, line: str) -> None:
         """A typed line: something to say, or a command."""
@@ -73,8 +74,19 @@ class Conversation:
 
     def stop(self) -> None:
         """Stop everything that the pilot runs, and say whether that was confirmed."""
-        unheard = [sent for sent in self._open if not sent.heard.is_set()]
-        self._spawn(self._stop(unheard, set(self._work)))
+        self._spawn(self._stop("the robot", self._client.stop, set(self._work)))
+
+    def withdraw(self) -> None:
+        """Stop only the tasks that were sent from here. The rest of the queue goes on."""
+        ids = [sent.request["task_id"] for sent in self._open if not sent.is_decision]
+
+        async def stop_own() -> StopReport:
+            stops = (self._client.stop(one, session_id=self._session_id) for one in ids)
+            reports = await asyncio.gather(*stops)
+            return min(reports, key=lambda report: report.confirmed)
+
+        if ids:
+            self._spawn(self._stop("the task", stop_own, set(self._work)))
 
     async def settled(self) -> None:
         while self._work:
@@ -172,13 +184,19 @@ class Conversation:
             self.waiting = status
             self._on_wait(status)
 
-    async def _stop(self, unheard: list[_Sent], earlier: set[asyncio.Task[None]]) -> None:
-        self._printer.line("stop", "stopping the robot", "bold yellow")
+    async def _stop(
+        self,
+        what: str,
+        send: Callable[[], Awaitable[StopReport]],
+        earlier: set[asyncio.Task[None]],
+    ) -> None:
+        self._printer.line("stop", f"stopping {what}", "bold yellow")
+        unheard = [sent for sent in self._open if not sent.heard.is_set()]
         try:
-            report = await self._client.stop()
+            report = await send()
             if unheard:  # the stop may have overtaken them
                 await unheard[-1].heard.wait()
-                report = await self._client.stop()
+                report = await send()
         except PilotError as error:
             self._printer.line("DANGER", f"the stop was NOT confirmed: {error}", "bold red")
             status = Exit.STOP_UNCONFIRMED

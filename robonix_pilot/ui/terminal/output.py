@@ -19,6 +19,8 @@ from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.tasks import State, TaskResult, Wait
 from robonix_pilot.ui.wording import (
     CALLS,
+    QUEUE_WAITS,
+    STATES,
     Tone,
     brief,
     cause_of,
@@ -195,6 +197,11 @@ class EventPrinter:
         elif status.state is State.STOPPING:
             if self._running:
                 self.line("stopping", "waiting for every call to end", "yellow")
+        elif status.state is State.QUEUED:
+            label = QUEUE_WAITS.get(status.waiting_for, STATES[State.QUEUED])
+            self.line(label.words.lower(), status.message, STYLES[label.tone])
+            self.busy(label.words.lower())
+            return
         elif status.message:
             self.line("note", status.message, style="dim")
         if status.state is State.WAITING_INPUT:

@@ -30,6 +30,8 @@ def tell(observers: Iterable[Observer | None], event: Event) -> None:
 
 
 def state_after(error: TaskError) -> State:
+    if error.code is ErrorCode.STOP_UNCONFIRMED:
+        return State.STOP_UNCONFIRMED
     return State.STOPPED if error.code in _STOPS else State.FAILED
 
 
@@ -46,6 +48,8 @@ class Submission:
     refusal: TaskError | None = None  # it ends with this, unless its audio turns out to be a stop
     result: asyncio.Future[TaskResult] = field(default_factory=asyncio.Future)
     finished: bool = False  # not result.done(): the sender may have cancelled its future
+    # In place of `publish`, for an end that is not final: the next process holds the task.
+    publish_end: Observer | None = None
 
     def emit(self, body: Body, also: Iterable[Observer | None] = ()) -> None:
         """Text is made safe for SQLite, protobuf and DDS here, so that no observer has to."""
@@ -82,11 +86,12 @@ class Submission:
         result = TaskResult(
             *ids, state, error, sanitize(message), final_text, tuple(calls), verdict, usage
         )
+        self.publish = self.publish_end or self.publish
         self.emit(Finished(result))
         if not self.result.done():
             self.result.set_result(result)
 
-    def fail(self, error: TaskError) -> None:
-        """End a task that never had a turn."""
+    def fail(self, error: TaskError, calls: Iterable[CallRecord] = ()) -> None:
+        """End a task that has no turn."""
         log.warning("task %.40s was not run: %s", self.task.task_id, error)
-        self.finish(state_after(error), error.code, str(error))
+        self.finish(state_after(error), error.code, str(error), calls=calls)

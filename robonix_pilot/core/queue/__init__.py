@@ -1,0 +1,1 @@
+"""All the work that waits, runs or is paused, for the whole robot."""

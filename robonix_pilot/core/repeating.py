@@ -1,0 +1,32 @@
+"""Which calls can be cut short and made again, with the same result as one whole call."""
+
+from __future__ import annotations
+
+from robonix_pilot.core.capability import Capability, JsonObject
+from robonix_pilot.core.geometry import points_in
+
+BASE = "base"
+
+
+def is_repeatable(capability: Capability, arguments: JsonObject) -> bool:
+    """Unless the trait says so, only a drive to somewhere is. "One metre ahead" would go twice."""
+    traits = capability.traits
+    if capability.is_local or capability.then:  # its own calls decide
+        return False
+    if traits.repeatable is not None:
+        return traits.repeatable
+    is_drive = traits.background and traits.resources == (BASE,) and not traits.destructive
+    has_goal = any(points_in(arguments, capability.places))
+    return is_drive and (has_goal or not _has_amount(arguments))
+
+
+def may_move_the_base(capability: Capability, arguments: JsonObject) -> bool:
+    """A pick holds the base only to keep it still."""
+    traits = capability.traits
+    return BASE in traits.resources and (traits.background or _has_amount(arguments))
+
+
+def _has_amount(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_amount, value.values() if isinstance(value, dict) else value))
+    return type(value) in (int, float)
