@@ -19,7 +19,7 @@ from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.policy.file import RULE_EFFECTS
 from robonix_pilot.core.storage import Later
-from robonix_pilot.core.tasks import Task, Wait
+from robonix_pilot.core.tasks import Task, Wait, WhenBusy
 from robonix_pilot.planners.goals.file import load_world
 from robonix_pilot.planners.goals.goal import WorldGoals
 from robonix_pilot.planners.goals.solver import Solver
@@ -73,6 +73,7 @@ RULES = {
     "concurrent_safe": (f"concurrent_safe: true, require: {FALSE}", False),
     "background": (f"background: true, require: {FALSE}", False),
     "start_early": ("start_early: true, needs_approval: true", False),
+    "repeatable": (f"repeatable: true, require: {FALSE}", False),
     "retries": (f"retries: 2, require: {FALSE}", False),
 }
 IN_PROGRAMS = [t for t in TOOLS if t not in builtin_tools.NOT_IN_PROGRAMS and t != "tidy"]
@@ -149,6 +150,11 @@ def finished(b, prefix):
     return [body for body in b.bodies(events.Finished) if body.result.task_id.startswith(prefix)]
 
 
+def submit(b, text, **keys):
+    """A call for a part that another task has is then refused, and does not wait."""
+    return b.submit(text, when_busy="reject", **keys)
+
+
 async def call_each(b, caller, tools, deployment):
     """Returns the results of calls that belong to no task."""
     if caller == "reading":
@@ -162,10 +168,10 @@ async def call_each(b, caller, tools, deployment):
     if caller == "trigger":
         await b.until(lambda: finished(b, "each-"))
     elif caller == "routine's program":
-        await b.submit("", routine="each")
+        await submit(b, "", routine="each")
     elif caller == "model's program":
         b.model.replies.append(call("run_program", code=program_for(tools)))
-        await b.submit()
+        await submit(b, "do it")
     else:
         for tool in tools:
             await call_one(b, caller, tool)
@@ -175,15 +181,16 @@ async def call_each(b, caller, tools, deployment):
 async def call_one(b, caller, tool):
     b.model.replies.clear()
     if caller == "direct call":
-        await b.submit("", call={"name": tool, "arguments": TOOLS[tool]})
+        await submit(b, "", call={"name": tool, "arguments": TOOLS[tool]})
     elif caller == "routine by name":
-        await b.submit("", routine=tool, arguments=TOOLS[tool])
+        await submit(b, "", routine=tool, arguments=TOOLS[tool])
     elif caller == "model":
         b.model.replies.append(call(tool, **TOOLS[tool]))
-        await b.submit("hello")
+        await submit(b, "hello")
     else:
         b.model.replies.append(call(tool, **TOOLS[tool]))
-        await b.pilot.scheduled.add(Task("hello", f"later-{tool}"), Later(tool, time.time()))
+        task = Task("hello", f"later-{tool}", when_busy=WhenBusy.REJECT)
+        await b.pilot.scheduled.add(task, Later(tool, time.time()))
         await b.until(lambda: finished(b, f"later-{tool}"))
 
 
