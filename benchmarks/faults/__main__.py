@@ -18,6 +18,7 @@ from benchmarks.faults import campaign, hosts
 from benchmarks.faults.faults import CATALOGUE, NEED_HOSTS
 from benchmarks.faults.judges import JUDGES
 from benchmarks.faults.report import report
+from benchmarks.faults.rig import keep_to_this_machine
 
 PROGRAM = "benchmarks.faults"
 
@@ -30,7 +31,7 @@ def main() -> int:
             return 2
         again = [*hosts.unshare(), sys.executable, "-m", PROGRAM, *sys.argv[1:], "--unshared"]
         os.execvp(again[0], again)
-    _keep_to_this_machine()
+    keep_to_this_machine()
     folder = Path(tempfile.mkdtemp(prefix="faults-"))
     print(f"The logs are in {folder}", file=sys.stderr)
     state = folder / "state"
@@ -78,14 +79,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--unshared", action="store_true", help=argparse.SUPPRESS)
     return parser
-
-
-def _keep_to_this_machine() -> None:
-    """The user's settings and robots stay out of it."""
-    for name in [name for name in os.environ if name.startswith("ROBONIX_")]:
-        del os.environ[name]
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1")
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 
 if __name__ == "__main__":

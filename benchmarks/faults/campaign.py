@@ -65,6 +65,8 @@ async def run(
         await working
         await _outlast_tasks_for_later(seen)
         await user.stops.stop(route="Control")
+        for entry in await client.queue():  # what is held, so that each task has its end
+            await client.stop(entry.task_id, session_id=entry.session_id)
     rig.collect()
     return seen
 

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 BEEP = "beep"  # the tag of what a trigger does
+HELD = "holds the task"  # in the status that a shutdown gives, which is not the final one
 LATE = "new publisher"  # the way of a job that DDS may deliver late, or never
 
 

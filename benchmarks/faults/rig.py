@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import os
 import socket
 import sys
 from contextlib import ExitStack
@@ -28,7 +29,7 @@ class Rig:
         self._deeds = folder / "robot.jsonl"
         self._deeds.touch()
         self._deeds_read = 0
-        model, *ports = _free_ports(4)
+        model, *ports = free_ports(4)
         self.address, atlas = (f"{LOOPBACK}:{port}" for port in ports[:2])
         executor = f"{ROBOT_IP if hosts else LOOPBACK}:{ports[2]}"
         here = [sys.executable, "-m"]
@@ -86,7 +87,7 @@ class Rig:
             if count := self._log(name).count("Traceback"):
                 seen.crashes.append(f"{name}.log has {count} tracebacks")
         with read_journal(self._folder / "state") as journal:
-            known = {waiting["id"] for waiting in journal.kept("scheduled") or ()}
+            known = set[str]()
             for task in journal.tasks():
                 known.add(task.task_id.removeprefix("later-"))
                 if task.finished and task.task_id in seen.jobs:
@@ -103,7 +104,15 @@ class Rig:
         return (self._folder / f"{name}.log").read_text(errors="replace")
 
 
-def _free_ports(count: int) -> list[int]:
+def keep_to_this_machine() -> None:
+    """The user's settings and robots stay out of it."""
+    for name in [name for name in os.environ if name.startswith("ROBONIX_")]:
+        del os.environ[name]
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+
+def free_ports(count: int) -> list[int]:
     with ExitStack() as held:
         taken = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
         return [one.getsockname()[1] for one in taken]

@@ -13,7 +13,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from benchmarks.faults.evidence import LATE, Evidence, Job
+from benchmarks.faults.evidence import HELD, LATE, Evidence, Job
 from robonix_pilot.core.tasks import ErrorCode, State
 from robonix_pilot.msg import Event, Status, Task, TaskResult
 from robonix_pilot.ros.support.context import ros_context
@@ -69,7 +69,8 @@ class RosClient:
         await self._spinner.call(send)
 
     def _on_event(self, event: Event) -> None:
-        if event.kind == Event.FINISHED and event.task_id in self._seen.jobs:
+        is_final = event.kind == Event.FINISHED and HELD not in event.result.message
+        if is_final and event.task_id in self._seen.jobs:
             status = f"{STATES[event.result.state]}/{ERRORS[event.result.error_code]}"
             job = self._seen.jobs[event.task_id]
             job.published.append(status)

@@ -9,7 +9,7 @@ import re
 import time
 from typing import Any
 
-from benchmarks.faults.evidence import Evidence, Job
+from benchmarks.faults.evidence import HELD, Evidence, Job
 from robonix_pilot.client import AsyncClient, PilotUnreachableError
 from robonix_pilot.core.events import Finished
 from robonix_pilot.core.tasks import ErrorCode, TaskResult
@@ -51,7 +51,7 @@ class Sender:
         except asyncio.TimeoutError:  # the judges see that it never ended
             return None
         job.ended = time.monotonic()
-        if result.error is not ErrorCode.DUPLICATE:
+        if result.error is not ErrorCode.DUPLICATE and HELD not in result.message:
             job.status = f"{result.state.value}/{result.error.value}"
         if result.succeeded and "later" not in job.text:  # to set a task needs no robot
             self.last_success = max(self.last_success, job.sent)

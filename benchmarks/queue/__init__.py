@@ -1,0 +1,1 @@
+"""The queue under load: a long campaign, and the wait between two tasks."""

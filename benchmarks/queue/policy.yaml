@@ -1,0 +1,4 @@
+state:
+  gauge: gauge
+rules:
+  - {match: drive, timeout_s: 30}
