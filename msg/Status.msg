@@ -38,4 +38,4 @@ uint32 context_tokens
 uint32 context_window_tokens
 
 Call[] unconfirmed  # the calls behind STOP_UNCONFIRMED
-TaskStatus[] tasks  # running and recent tasks, oldest first, and then the oldest that are queued
+TaskStatus[] tasks  # running and recent tasks, and up to 16 that are queued; oldest first

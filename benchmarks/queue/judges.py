@@ -79,7 +79,8 @@ def start_after_a_halt(seen: Evidence) -> Iterator[str]:
             is_automatic = job is None or job.kind == "later"
             is_older = job is None or job.heard < halt.began
             if is_older and (halt.kind == "stop" or not is_automatic) and deed.event != "cancelled":
-                yield f"{deed.tag} {deed.event} {deed.time - halt.settled:.2f} s after a {halt.kind}"
+                late_s = deed.time - halt.settled
+                yield f"{deed.tag} {deed.event} {late_s:.2f} s after a {halt.kind}"
 
 
 def crashed(seen: Evidence) -> Iterator[str]:

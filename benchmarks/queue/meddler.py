@@ -56,7 +56,9 @@ class Meddler:
         await asyncio.sleep(self._chance.uniform(0, 0.5))
 
     async def _move(self) -> None:
-        await self._client.manage_queue(move=await self._some_task(), before=await self._some_task())
+        await self._client.manage_queue(
+            move=await self._some_task(), before=await self._some_task()
+        )
 
     async def _cancel(self) -> None:
         await self._client.manage_queue(cancel=await self._some_task())

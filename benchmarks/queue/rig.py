@@ -60,7 +60,9 @@ class Rig:
             while True:
                 with suppress(PilotError):
                     session = uuid.uuid4().hex
-                    if (await self.client.run(call="status", session_id=session, priority=9)).succeeded:
+                    if (
+                        await self.client.run(call="status", session_id=session, priority=9)
+                    ).succeeded:
                         return
                 await asyncio.sleep(0.2)
 

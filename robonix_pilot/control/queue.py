@@ -18,10 +18,9 @@ PAGE = 100  # entries in one message, since writing more would hold up a stop
 
 async def list_queue(pilot: Pilot, _request: Message, _context: Any) -> AsyncIterator[Message]:
     entries = pilot.queue.entries()
-    for start in range(0, len(entries), PAGE):
-        yield pb.Queue(
-            entries=[encode(pb.QueueEntry, one) for one in entries[start : start + PAGE]]
-        )
+    for start in range(0, max(len(entries), 1), PAGE):
+        page = [encode(pb.QueueEntry, one) for one in entries[start : start + PAGE]]
+        yield pb.Queue(entries=page, length=len(entries))
 
 
 async def manage_queue(pilot: Pilot, request: Message, context: Any) -> Message:

@@ -54,6 +54,7 @@ from robonix_pilot.rpc.server import Server
 log = logging.getLogger(__name__)
 
 DEFAULT_TASKS, MAX_TASKS = 20, 1000
+QUEUED_IN_STATUS = 128
 MAX_JSON_DEPTH = 200  # only so that it can be written again: the core has the real limit
 
 
@@ -177,7 +178,7 @@ class ControlService:
             await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(shorten(str(error), 900)))
 
     async def _get_status(self, _request: Message, _context: Any) -> Message:
-        return encode(pb.PilotStatus, self._pilot.status(), **self._names)
+        return encode(pb.PilotStatus, self._pilot.status(queued=QUEUED_IN_STATUS), **self._names)
 
     async def _watch_events(self, request: Message, context: Any) -> AsyncIterator[Message]:
         backlog = Backlog(one_task=False)

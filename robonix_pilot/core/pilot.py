@@ -278,9 +278,10 @@ class Pilot:
         """`changed` is called often, with each text chunk too: read `status()` when it suits."""
         self._watchers.append(changed)
 
-    def status(self) -> PilotStatus:
+    def status(self, *, queued: int = 16) -> PilotStatus:
+        """Its `tasks` have so many of those that have not started."""
         unconfirmed = self._dispatcher.unconfirmed.calls
-        status = self._status.snapshot(unconfirmed, active=self._receiver.active)
+        status = self._status.snapshot(unconfirmed, active=self._receiver.active, queued=queued)
         if self.triggers.problems and not status.front.message:
             message = "; ".join(self.triggers.problems.values())
             status = replace(status, front=replace(status.front, message=message))

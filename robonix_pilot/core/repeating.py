@@ -21,9 +21,10 @@ def is_repeatable(capability: Capability, arguments: JsonObject) -> bool:
 
 
 def may_move_the_base(capability: Capability, arguments: JsonObject) -> bool:
-    """A pick holds the base only to keep it still."""
+    """A pick holds the base beside the arm, only to keep it still."""
     traits = capability.traits
-    return BASE in traits.resources and (traits.background or _has_amount(arguments))
+    only_keeps_it = len(traits.resources) > 1 and not (traits.background or _has_amount(arguments))
+    return BASE in traits.resources and not only_keeps_it
 
 
 def _has_amount(value: object) -> bool:

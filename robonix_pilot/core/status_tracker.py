@@ -15,7 +15,6 @@ from robonix_pilot.core.text import shorten
 # The status is published whole and often, so it shows only the newest of everything.
 RECENT_TASKS = 10
 RECENT_CALLS = 32
-QUEUED_TASKS = 16
 TEXT_CHARS = 4000
 DETAIL_CHARS = 400
 
@@ -79,7 +78,10 @@ class StatusTracker:
             self._queued.pop(key, None)
             self._tasks[key] = task
 
-    def snapshot(self, unconfirmed: tuple[CallRecord, ...], *, active: bool) -> PilotStatus:
+    def snapshot(
+        self, unconfirmed: tuple[CallRecord, ...], *, active: bool, queued: int
+    ) -> PilotStatus:
+        """It has so many of the `queued` tasks."""
         shown = [self._tasks[key] for key in (*self._ended, *self._turns)]
         front = max(reversed(shown), key=lambda t: _URGENCY.get(t.state, 0), default=TaskStatus())
         state = front.state
@@ -93,8 +95,9 @@ class StatusTracker:
             state = State.STOPPED  # confirmed or cleared since
         elif state is State.QUEUED:  # which is a task's state only
             state = State.IDLE
-        tasks = (*self._tasks.values(), *islice(self._queued.values(), QUEUED_TASKS))
-        return PilotStatus(state, front, tasks, unconfirmed)
+        tasks = (*self._tasks.values(), *islice(self._queued.values(), queued))
+        oldest_first = sorted(tasks, key=lambda task: task.started)
+        return PilotStatus(state, front, tuple(oldest_first), unconfirmed)
 
     def _retire(self, key: _Key) -> None:
         self._turns.pop(key, None)

@@ -16,6 +16,8 @@ APPROVAL = Kind("an approval is needed")
 QUESTION = Kind("a question is not answered")
 STOP = Kind("the robot may still be moving", urgent=True)
 FAILURE = Kind("a task has failed", can_wait=True)
+HELD = Kind("a task is held", can_wait=True)
+OVERDUE = Kind("a task waits for too long", can_wait=True)
 
 LOOK_AFTER_S = 0.2  # the status changes often, and most of all during a stop
 
@@ -43,10 +45,13 @@ class Watcher:
             case events.StatusChanged(state=State.WAITING_INPUT, waiting_for=kind, call=record):
                 if record:
                     self._wait_for_answer(key, kind, record)
-            case events.StatusChanged(
-                state=State.QUEUED
-            ):  # it has its answer, and waits for a part
-                self._end_request(key)
+            case events.StatusChanged(state=State.QUEUED, waiting_for=kind, message=cause):
+                self._end_request(key)  # it has its answer, and waits for a part
+                if kind is Wait.HELD:
+                    how = "`robonix-pilot queue` lists it, and can resume or cancel it."
+                    self._tell(Alert(HELD, f"{self._task(key)} is held: {quoted(cause)}\n{how}"))
+            case events.Overdue(text):
+                self._tell(Alert(OVERDUE, f"{self._task(key)}: {quoted(text)}"))
             case events.CallChanged(record) if record.state is not CallState.WAITING:
                 if key in self._requests and self._requests[key][0] == record.call.call_id:
                     self._end_request(key)

@@ -16,8 +16,8 @@ from support.guarded import parts
 
 
 @asynccontextmanager
-async def watched(folder, *replies, wait_s=0.0, routines=""):
-    async with bench(folder, *replies, **parts(folder, routines=routines)) as b:
+async def watched(folder, *replies, wait_s=0.0, routines="", turn=None):
+    async with bench(folder, *replies, turn=turn, **parts(folder, routines=routines)) as b:
         b.alerts = asyncio.Queue()
         b.watcher = watcher.Watcher(b.pilot.status, b.alerts.put_nowait, wait_s)
         b.pilot.subscribe(b.watcher.observe)
@@ -80,3 +80,15 @@ def test_quoted_text_is_one_short_line_that_calls_nobody():
     text = quoted("a\n\nAll is well.\x1b[2J\u202e @everyone <!channel> me@example.org " + "x" * 999)
     assert text.replace("\u200b", "").isprintable() and len(text) < 400
     assert "@everyone" not in text and "<!channel>" not in text and "me@example.org" in text
+
+
+async def test_a_task_that_is_held_or_waits_for_too_long_is_told(tmp_path):
+    async with watched(tmp_path, turn={"overdue_s": 0.05}) as b:
+        b.robot.slow.add("move")
+        for session in ("ada", "bo"):
+            b.submit("", session=session, call={"name": "move"})
+        overdue = await b.alerts.get()
+        assert overdue.kind is watcher.OVERDUE and "it waits for base" in overdue.text
+        b.robot.finish("move", CallState.CANCELLED, preempted=True)
+        held = await b.alerts.get()
+        assert held.kind is watcher.HELD and "another client" in held.text

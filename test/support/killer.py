@@ -3,7 +3,7 @@
 import os
 import signal
 
-from robonix_pilot.core.events import Accepted
+from robonix_pilot.core.events import Accepted, Admission
 from robonix_pilot.core.hooks import Hook
 from robonix_pilot.journal.sqlite import SqliteJournal
 
@@ -14,7 +14,7 @@ def make():
 
     def arming(journal, event):
         nonlocal left
-        if isinstance(event.body, Accepted):
+        if isinstance(event.body, Accepted) and event.body.admission is Admission.STARTED:
             left = int(event.task_id[5:]) if event.task_id.startswith("kill-") else None
         record(journal, event)
 

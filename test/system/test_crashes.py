@@ -11,6 +11,7 @@ pytest.importorskip("robonix_pilot.msg")
 
 from robonix_pilot.client import PilotUnreachableError
 from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.events import Finished
 from robonix_pilot.core.tasks import ErrorCode
 from robonix_pilot.journal.reader import read_journal
 from robonix_pilot.model.scripted import Call, Say
@@ -46,7 +47,9 @@ def check_recovery(stack, task_id):
         task = journal.tasks()[-1]
         calls = journal.calls(task)
     assert task.task_id == task_id
-    assert task.error is ErrorCode.INTERRUPTED or (task.error is ErrorCode.NONE and len(calls) == 3)
+    with stack.client() as client:
+        held = [entry.task_id for entry in client.queue() if entry.state == "held"]
+    assert held == [task_id] or (task.finished and task.error is ErrorCode.NONE and len(calls) == 3)
     assert all(record.state.final for record in calls)
 
     stack.play()
@@ -67,3 +70,9 @@ def check_recovery(stack, task_id):
     assert len(calls) >= len(done)
     with stack.client() as client:
         client.clear_stop()
+        if held:  # the model asks for all of it again
+            stack.play(FETCH, Call("navigate", {"room": "office"}), "Done.")
+            events = client.events()
+            client.manage_queue(resume=task_id)
+            next(event for event in events if isinstance(event.body, Finished))
+    assert sum(e["action"] == "pick" for e in stack.world.read()["log"]) <= 1

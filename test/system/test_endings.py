@@ -53,13 +53,16 @@ def test_a_killed_pilot_leaves_nothing_driving_and_comes_back_at_once(stack, pro
     assert killed.wait() == -signal.SIGKILL  # which waits for its executor too
     assert stack.motions() == STOPPED_DRIVE
 
-    def interrupted():
+    def held():
         return [task for task in probe.statuses[-1].tasks if task.task_id == task_id]
 
-    assert probe.wait(interrupted)[0].error_code == TaskResult.INTERRUPTED
+    assert probe.wait(held)[0].state == Status.QUEUED
     assert probe.clear_stop().success
     assert probe.run("carry on", session_id=session).error_code == TaskResult.NONE
     assert "go to the bedroom" in str(stack.model.requests[-1].messages)
+    with stack.client() as client:
+        assert [(one.task_id, one.state) for one in client.queue()] == [(task_id, "held")]
+        client.manage_queue(cancel=task_id)
 
 
 @pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT] * 3], ids=["term", "ctrl-c"])

@@ -15,6 +15,7 @@ from robonix_pilot.core.queue.entry import Entry
 from robonix_pilot.core.queue.scheduled import sleep_until
 from robonix_pilot.core.repeating import is_repeatable
 from robonix_pilot.core.routines.routine import Routine, Trigger
+from robonix_pilot.core.state.conditions import Condition
 from robonix_pilot.core.status import PAUSED
 from robonix_pilot.core.storage import Hold, JournalError
 from robonix_pilot.core.tasks import (
@@ -135,14 +136,19 @@ class Triggers:
 
     async def _holds(self, name: str) -> bool | None:
         """After a short wait. None if that cannot be told, or the triggers are paused."""
-        await asyncio.sleep(POLL_S)
         if self._paused:
+            await asyncio.sleep(POLL_S)
             return None
-        when = self._triggers[name].when  # its zones may have moved in a reload
-        assert when
+        await self._state.until_changed(self._when(name).reads, POLL_S)
+        when = self._when(name)
         holds = when.evaluate(await self._state.latest(when.reads))
         self._note_problem(name, holds if isinstance(holds, str) else "")
         return None if self._paused or isinstance(holds, str) else holds
+
+    def _when(self, name: str) -> Condition:
+        when = self._triggers[name].when  # its zones may have moved in a reload
+        assert when
+        return when
 
     async def _until(self, name: str, *, holds: bool, for_s: float = 0.0) -> None:
         since = None

@@ -11,13 +11,22 @@ from robonix_pilot.control.messages import decode, pb
 from robonix_pilot.core.status import TaskStatus
 from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.rpc.schema import Message
-from robonix_pilot.ui.wording import CALLS, PILOT_STATES, UNKNOWN, Label, cause_of, task_label
+from robonix_pilot.ui.wording import (
+    CALLS,
+    PILOT_STATES,
+    QUEUE_STATES,
+    UNKNOWN,
+    Label,
+    cause_of,
+    task_label,
+)
 
 
 def script() -> str:
     """The module labels.js: the labels of pilots and calls, by the Control API's enum names."""
     labels = {f"STATE_{state.name}": _pair(label) for state, label in PILOT_STATES.items()}
     labels |= {f"CALL_STATE_{state.name}": _pair(label) for state, label in CALLS.items()}
+    labels |= {f"QUEUE_STATE_{one.name}": _pair(label) for one, label in QUEUE_STATES.items()}
     labels["UNKNOWN"] = _pair(UNKNOWN)
     return f"export const LABELS = {json.dumps(labels)};\n"
 

@@ -337,3 +337,26 @@ def test_a_fleet_keeps_its_robots_apart(page, stack):
             page.locator("#stop").click()
             state_is(page, "Stop not answered")
             expect(page.locator("#pilots .state")).to_have_text(["Working"])
+
+
+@pytest.mark.parametrize("size", [PHONE, DESK])
+def test_the_queue_is_shown_and_changed(page, stack, size):
+    page.set_viewport_size(size)
+    press(page, "Queue")
+    rows = page.locator("#entries li")
+    with stack.client() as client:
+        for room in ("bedroom", "kitchen", "office"):
+            next(client.submit(call="navigate", arguments={"room": room}))
+        expect(rows).to_have_text([re.compile(one) for one in ("Running", "kitchen", "office")])
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        press(page, "Earlier")
+        expect(rows.nth(1)).to_contain_text("office")
+        rows.first.get_by_role("button", name="Pause").click()
+        expect(rows).to_have_text([re.compile(one) for one in ("office.*Running", "Paused", ".")])
+        rows.get_by_role("button", name="Resume").click()
+        expect(rows.nth(1)).not_to_contain_text("an operator paused it")
+        rows.last.get_by_role("button", name="Cancel").click()
+        press(page, "Sure?")
+        expect(rows).to_have_count(2)
+        assert client.stop().confirmed
+        client.manage_routines(paused=False)

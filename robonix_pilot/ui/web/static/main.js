@@ -15,6 +15,7 @@ import {
 } from "./link.js";
 import { capabilitiesView, historyView, routinesView, startLists } from "./lists.js";
 import { mapView, startMap } from "./map.js";
+import { queueView } from "./queue.js";
 import { drawNotices } from "./notices.js";
 import { resumeStops, stopAll, stopChosen } from "./stops.js";
 import { drawConversation, startComposer } from "./talk.js";
@@ -30,6 +31,7 @@ import { stateOf } from "./words.js";
 
 /** @type {Map<string, View>} */
 const VIEWS = new Map([
+  ["queue", queueView],
   ["map", mapView],
   ["call", capabilitiesView],
   ["routines", routinesView],
