@@ -104,7 +104,8 @@ class Assembly:
             files=FilesOnDisk(settings, written, robonix, planners),
         )
         options = settings.turn, settings.limits, settings.voice, settings.vlm.images
-        pilot = Pilot(ports, Config(*options, files.policy, files.promised, hooks, files.routines))
+        of_the_user = files.policy, files.promised, hooks, files.routines
+        pilot = Pilot(ports, Config(*options, *of_the_user, settings.vlm.max_tools))
         pilot.subscribe(log_event)
         if tracer := stack.enter_context(tracing(settings.id)):
             pilot.subscribe(tracer)

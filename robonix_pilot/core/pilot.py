@@ -92,6 +92,7 @@ class Config:
     promised: Sequence[Capability] = ()  # the robot has them, but may not offer them yet
     hooks: Sequence[Hook] = ()
     routines: Sequence[Routine] = ()
+    max_tools: int = 128  # that a planner can be shown; 0 is no limit
 
 
 class Pilot:
@@ -144,6 +145,7 @@ class Pilot:
                 programs=turn.programs,
                 routines=library.beside(files.routines),
                 goal_facts=files.goals.manual if files.goals else "",
+                max_tools=config.max_tools,
             )
 
         toolboxes = ToolboxCache(ports.executor, first, builtins, config.limits.json_depth)
