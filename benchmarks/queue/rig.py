@@ -35,7 +35,7 @@ class Rig:
             "model": [*python, "robonix_pilot.model.scripted", f"{script.__name__}:reply"],
             "robot": [*python, "benchmarks.faults.robot", str(self._deeds), *ros],
             "pilot": [
-                *(*python, "robonix_pilot", f"--listen={LOOPBACK}:{port}"),
+                *(*python, "robonix_pilot", f"--listen={LOOPBACK}:{port}", "--atlas=embedded"),
                 *(f"--vlm-upstream=http://{LOOPBACK}:{model}/v1", "--vlm-model=scripted"),
                 f"--capabilities-file={HERE.parent / 'faults' / 'capabilities.yaml'}",
                 *(f"--policy-file={HERE / 'policy.yaml'}", f"--routines-file={self.routines_file}"),
@@ -58,6 +58,8 @@ class Rig:
 
         async def ask() -> None:
             while True:
+                if self.crashes:
+                    raise RuntimeError(f"{self.crashes[0]}: see the logs in {self.folder}")
                 with suppress(PilotError):
                     session = uuid.uuid4().hex
                     if (
