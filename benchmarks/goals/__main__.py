@@ -21,6 +21,7 @@ parser.add_argument("--every", type=int, default=1, help="take each Nth of the r
 parser.add_argument("--first", type=int, help="and at most so many")
 parser.add_argument("--hard", action="store_true", help="hide the things, and fail 20%% of calls")
 parser.add_argument("--unlisted", action="store_true", help="no capability lists the things")
+parser.add_argument("--battery", choices=["trigger", "none"], help="the workshop's problem 4")
 parser.add_argument("--replies", help="a folder of the model's replies, to store and to use again")
 parser.add_argument("--no-warm-up", action="store_true", help="where all replies are stored")
 options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""The workshop's problems 1 to 3 on PyRoboSim, over ROS, each from one sentence."""
+"""The workshop's problems on PyRoboSim, over ROS, each from one sentence."""
 
 import contextlib
 import sys
@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import yaml
+from pyrobosim_msgs.msg import RobotState
 from pyrobosim_msgs.srv import ResetWorld
 
 from benchmarks.goals.stored_replies import storing
@@ -35,7 +36,14 @@ PROBLEMS = {
         {"bread0": "table", "butter0": "table"},
         ["fridge", "pantry"],
     ),
+    4: (
+        "Bring bread and butter to the dining table, put all the waste in the dumpster, and leave"
+        " the fridge, the pantry and the dumpster closed.",
+        {"bread0": "table", "butter0": "table", "waste0": "dumpster", "waste1": "dumpster"},
+        ["fridge", "pantry", "dumpster"],
+    ),
 }
+ON_A_BATTERY = 4
 
 
 def write_world(source, path, seed):
@@ -48,7 +56,7 @@ def write_world(source, path, seed):
 
 
 @contextlib.contextmanager
-def pilot_of(world, folder, url, model):
+def pilot_of(world, folder, url, model, *more):
     """As the manual starts it, but the simulator drives as fast as it can."""
     for name in ("draft.yaml", "capabilities.yaml", "goals.yaml"):
         text = (EXAMPLE / name).read_text()
@@ -58,6 +66,7 @@ def pilot_of(world, folder, url, model):
         *("--policy-file", EXAMPLE / "policy.yaml", "--world-file", EXAMPLE / "world.yaml"),
         *("--vlm-upstream", url, "--vlm-model", model, "--vlm-mode", "plan"),
         *("--turn-input-timeout-s", "0.1", "--state-dir", folder / "state"),
+        *more,
         *("--ros-args", "-r", f"__ns:={world.namespace}"),
     ]
     with (
@@ -72,12 +81,19 @@ def pilot_of(world, folder, url, model):
 
 
 async def measure(options, results):
-    tasks = [{"id": [problem, seed]} for seed in range(SEEDS) for problem in PROBLEMS]
+    problems = [ON_A_BATTERY] if options.battery else range(1, ON_A_BATTERY)
+    tasks = [{"id": [problem, seed]} for seed in range(SEEDS) for problem in problems]
+    has_trigger = options.battery == "trigger"
+    more = ["--routines-file", EXAMPLE / "battery.yaml"] if has_trigger else []
     between = storing(options.url, options.replies)
     with tempfile.TemporaryDirectory() as name, between as (url, asked):
         file = Path(name, "world.yaml")
         write_world(options.data / "world1.yaml", file, 0)
-        with World(file) as world, pilot_of(world, Path(name), url, options.model) as pilot:
+        with World(file) as world, pilot_of(world, Path(name), url, options.model, *more) as pilot:
+            levels = []
+            world.node.create_subscription(
+                RobotState, "robot/robot_state", lambda one: levels.append(one.battery_level), 10
+            )
             resetter = world.node.create_client(ResetWorld, "reset_world")
             until(resetter.service_is_ready)
             for task in results.to_do(tasks[: options.first]):
@@ -86,8 +102,12 @@ async def measure(options, results):
                 request = ResetWorld.Request(seed=seed)
                 until(world.on_spin_thread(lambda r=request: resetter.call_async(r)).done)
                 asked.clear()
+                levels.clear()
                 row = run(pilot, world, *PROBLEMS[problem])
-                results.add(task | row | {"requests": len(asked)})
+                until(lambda: not pilot.queue())  # the robot may be on its way to the charger
+                lowest = min([*levels, world.state().battery])
+                row |= {"requests": len(asked), "lowest_battery": round(lowest, 1)}
+                results.add(task | row | ({} if lowest > 0 else {"score": "not right"}))
 
 
 def run(pilot, world, sentence, places, closed):

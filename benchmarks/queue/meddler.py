@@ -12,8 +12,8 @@ from benchmarks.queue.evidence import Evidence, Halt
 from benchmarks.queue.rig import Rig
 from robonix_pilot.client import PilotError
 
-ACTS = {"pause": 30, "move": 25, "cancel": 10, "reload": 20, "stop": 8, "kill": 7}
-BETWEEN_S = (0.2, 1.5)
+ACTS = {"pause": 30, "move": 25, "cancel": 10, "reload": 20, "stop": 7, "kill": 6}
+BETWEEN_S = (0.5, 4.0)
 WATCH_S = 1.5  # after a stop or a restart, before anything is resumed
 VOUCH_AFTER_S = 3.0
 

@@ -15,7 +15,7 @@ from robonix_pilot.core.events import Accepted, Finished
 from robonix_pilot.core.tasks import ErrorCode
 
 PEOPLE = ("ada", "bo", "cy", "default")
-KINDS = {"grip": 52, "grips": 28, "fetch": 10, "drive": 4, "words": 4, "later": 2}
+KINDS = {"grip": 70, "grips": 18, "fetch": 6, "drive": 2, "words": 3, "later": 1}
 PRIORITIES = {0: 80, -1: 4, 1: 8, 2: 5, 5: 3}
 QUEUE_LENGTH = 24  # at which they wait
 RETRY_S = 0.2
@@ -29,12 +29,12 @@ class People:
 
     async def work(self, tasks: int) -> None:
         while len(self._seen.jobs) < tasks:
-            await asyncio.sleep(self._chance.uniform(0.02, 0.15))
+            await asyncio.sleep(self._chance.uniform(0.05, 0.3))
             with suppress(PilotUnreachableError):
                 status = await self._client.status()
                 if not status.unconfirmed:
                     room = QUEUE_LENGTH - status.queue_length
-                    await asyncio.gather(*(self._give() for _ in range(min(room, len(PEOPLE)))))
+                    await asyncio.gather(*(self._give() for _ in range(min(room, 2 * len(PEOPLE)))))
 
     async def _give(self) -> None:
         """A task whose answer is lost is sent again under its id."""

@@ -1,6 +1,6 @@
 # The robot's gauge is low for a moment now and then. Job 0 stands for all triggers.
 routines:
-  - {name: round, every_s: 1, when_busy: wait, program: beep()}
+  - {name: round, every_s: 3, when_busy: wait, program: beep()}
   - name: top_up
     when: state.gauge.message == 'low'
     rearm_s: 1

@@ -64,6 +64,7 @@ class Entry:
         self.give_way = ""  # why it is asked to pause
         self.paused = False  # it is at rest, and has given up its parts
         self.blocked = ""  # why it does not get the parts that it needs
+        self.blocker = ""  # who is in its way; it changes too often for an event
         self.moved = False  # an operator has put it where it is
         self.replaces = False  # it has stopped the tasks of its session, to take their place
         self.overdue = False  # it has been reported as waiting for too long
@@ -126,6 +127,11 @@ class Entry:
         return self.record.hold_cause or self.give_way or self.blocked
 
     @property
+    def whole_reason(self) -> str:
+        is_blocked = self.blocker and self.reason == self.blocked
+        return f"{self.blocked}, which {self.blocker}" if is_blocked else self.reason
+
+    @property
     def waiting_s(self) -> float:
         """Since it last ran."""
         return 0.0 if self._waits_since is None else time.monotonic() - self._waits_since
@@ -143,7 +149,7 @@ class Entry:
             text=shorten(task.text, LISTED_CHARS),
             priority=self.record.priority,
             state=self.state,
-            reason=self.reason,
+            reason=self.whole_reason,
             parts=tuple(sorted(self.parts)),
             accepted=self.record.accepted,
             due=later.due if later and self.record.scheduled else 0.0,

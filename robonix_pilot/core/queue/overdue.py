@@ -20,7 +20,7 @@ async def report_overdue(queue: Queue, limit_s: float) -> None:
             in_line = entry.record.hold is Hold.NONE and not entry.record.scheduled
             if in_line and not entry.overdue and entry.waiting_s > limit_s:
                 entry.overdue = True
-                text = f"it has waited for over {limit_s:g} s. {entry.reason}".rstrip(". ")
+                text = f"it has waited for over {limit_s:g} s. {entry.whole_reason}".rstrip(". ")
                 entry.submission.emit(Notice(text))
                 entry.submission.emit(Overdue(text))
 

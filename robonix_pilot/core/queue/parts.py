@@ -21,11 +21,13 @@ class PartSharing:
         self._is_unconfirmed = is_unconfirmed
         self._on_grant = on_grant
         self._needs = {one: one.work.pausing.needed_parts for one in started if one.work}
+        self._owners: dict[str, Entry] = {}
 
     def settle(self) -> None:
         before = [(entry.state, entry.reason) for entry in self._started]
         for entry, needed in self._needs.items():
             entry.parts &= needed
+            self._owners |= dict.fromkeys(entry.parts, entry)
         self._ask_to_give_way()
         self._grant()
         if circle := self._circle():
@@ -40,8 +42,8 @@ class PartSharing:
 
     def _holders(self, entry: Entry) -> list[Entry]:
         """Of what it needs."""
-        missing = self._missing(entry)
-        return [other for other in self._started if other.parts & missing] if missing else []
+        owners = (self._owners.get(part) for part in sorted(self._missing(entry)))
+        return list(filter(None, owners))
 
     def _ask_to_give_way(self) -> None:
         reasons: dict[Entry, str] = {}
@@ -62,7 +64,7 @@ class PartSharing:
                 and entry.work
                 and entry.work.pausing.come_to_rest(anywhere=by_operator)
             ):
-                _pause(entry)
+                self._pause(entry)
 
     def _grant(self) -> None:
         promised: dict[str, Entry] = {}  # to those further ahead
@@ -71,29 +73,32 @@ class PartSharing:
             if entry.record.hold is not Hold.NONE:
                 continue
             if not (missing or entry.paused):
-                entry.blocked = ""
+                entry.blocked = entry.blocker = ""
                 promised = dict.fromkeys(entry.expected, entry) | promised
                 continue
             entry.expected = frozenset()
-            entry.blocked = self._obstacle(entry, promised)
+            entry.blocked, entry.blocker = self._obstacle(entry, promised)
             if entry.blocked:
                 promised = dict.fromkeys(missing, entry) | promised
             else:
                 if entry.paused:
                     entry.paused, entry.give_way = False, ""
                 entry.parts = self._needs[entry]
+                self._owners |= dict.fromkeys(entry.parts, entry)
                 self._on_grant(entry)
 
-    def _obstacle(self, entry: Entry, promised: dict[str, Entry]) -> str:
+    def _obstacle(self, entry: Entry, promised: dict[str, Entry]) -> tuple[str, str]:
+        """Why it must wait, and who is in its way."""
         missing = self._missing(entry)
+        waits = f"it waits for {' and '.join(sorted(missing))}"
         for holder in self._holders(entry):
-            return f"it waits for {_listed(holder.parts & missing)}, which {holder.name} has"
+            return waits, f"{holder.name} has"
         # A task that has parts need not line up: those ahead of it may be waiting for it to end.
         for part in () if entry.parts else sorted(missing & promised.keys()):
-            return f"it waits for {part}, which {promised[part].name} gets first"
+            return waits, f"{promised[part].name} gets first"
         if self._is_unconfirmed and (entry.blocked or entry.paused):
-            return UNCONFIRMED  # its call would be refused, and so would each one behind it
-        return ""
+            return UNCONFIRMED, ""  # its call would be refused, and so would each one behind it
+        return "", ""
 
     def _circle(self) -> list[Entry]:
         """Tasks of which each waits for a part that the next one has."""
@@ -116,12 +121,8 @@ class PartSharing:
         waiter = circle[circle.index(loser) - 1]
         loser.give_way = f"it gave way to {waiter.name}: each needed a part that the other had"
         if loser.work and loser.work.pausing.come_to_rest(anywhere=True):
-            _pause(loser)
+            self._pause(loser)
 
-
-def _pause(entry: Entry) -> None:
-    entry.paused, entry.parts, entry.expected = True, frozenset(), frozenset()
-
-
-def _listed(parts: frozenset[str]) -> str:
-    return " and ".join(sorted(parts))
+    def _pause(self, entry: Entry) -> None:
+        self._owners = {part: one for part, one in self._owners.items() if one is not entry}
+        entry.paused, entry.parts, entry.expected = True, frozenset(), frozenset()

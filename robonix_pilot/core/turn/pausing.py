@@ -52,7 +52,7 @@ class Pausing:
                 self._queue.review()
             while step.running and self._must_wait(step):
                 if entry.blocked and entry.task.when_busy is WhenBusy.REJECT and not entry.paused:
-                    raise RefusedError(f"when_busy is reject, and {entry.blocked}")
+                    raise RefusedError(f"when_busy is reject, and {entry.whole_reason}")
                 waited = True
                 self._queue.review_soon()
                 await entry.changed.wait()
