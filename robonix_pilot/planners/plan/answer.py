@@ -26,7 +26,7 @@ class Answer:
             tokens, at = [], 0
             for token in written:
                 size = len(token.get("bytes") or token["token"].encode())
-                tokens.append((at, at + size, float(token["logprob"])))
+                tokens.append((at, at + max(size, 1), float(token["logprob"])))
                 at += size
             others = written[0].get("top_logprobs") or () if written else ()
             openings = {one["token"]: math.exp(one["logprob"]) for one in others}
@@ -53,7 +53,8 @@ class Answer:
         return len(self.text.encode()[:end].decode(errors="ignore")), span[1]
 
     def _logprobs(self, spans: Sequence[Span], *, inside: bool) -> list[float]:
-        runs = [[len(self.text[:at].encode()) for at in run] for run in spans]
+        text = f"{self.text} "  # a span can take in the token that ends the answer
+        runs = [[len(text[:at].encode()) for at in run] for run in spans]
         runs = [run for run in runs if run[0] < run[1]]
         return [
             logprob

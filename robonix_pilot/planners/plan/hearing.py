@@ -52,6 +52,9 @@ class Hearing:
         kinds = {kind for one in gaps if len(one) == most for kind in one}
         return bool(kinds) and all(map(self._of_kind, kinds))
 
+    def has(self, name: str) -> bool:
+        return name in self._heard
+
     def choices(self, tool: str) -> list[Iterable[str] | None]:
         """For each parameter, what the model may write. None stands for any words."""
         kinds = self._facts.kinds(tool)
@@ -109,9 +112,12 @@ class Hearing:
         """With "from the shelf to the table", it matters which of the two the model has taken."""
         for one in said:
             start, end = one.written.span
+            own = self._facts.spoken(self.name(one))
+            if one.in_list and len(one.written.text.split()) > len(own.split()) + 1:
+                continue  # "cup of wine" may as well be "cup and wine"
             if not any(self._is_a(other, one.kind) for other in unused):
                 yield start, end + len(AND) * one.in_list
-            elif one.written.text != self._facts.spoken(self.name(one)):  # the person's own words
+            elif one.written.text != own:  # the person's own words
                 yield answer.after_first_token((start, end))
 
     def _is_made_up(self, answer: Answer, known: Sequence[Named], earlier: str) -> bool:

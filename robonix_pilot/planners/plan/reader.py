@@ -16,6 +16,7 @@ from robonix_pilot.planners.plan.answer import Answer
 from robonix_pilot.planners.plan.hearing import Hearing
 from robonix_pilot.planners.plan.notation import CANNOT, GREET, THEN, Notation, WrittenCall
 from robonix_pilot.planners.plan.questions import Question
+from robonix_pilot.planners.plan.run_on import gives_a_thing_two_places, without_run_on
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 
 MAX_COMMAND_CHARS = 1000
@@ -133,10 +134,13 @@ class Reader:
         # Nor does doubt about a required argument's name, where the grammar leaves no choice.
         labels = [span for call in calls for span in call.labels.values()]
         if hearing and any(self._notation.is_fact(call.name) for call in calls):
+            calls, run_on = without_run_on(calls, answer, hearing)
             named = [one for call in calls for names in call.names.values() for one in names]
             endings = [answer.after_first_token(span) for call in calls for span in call.endings]
             earlier = context[-1]["content"] if context else ""
-            confidence = hearing.confidence(answer, named, [*free, *labels, *endings], earlier)
+            confidence = hearing.confidence(
+                answer, named, [*free, *labels, *endings, *run_on], earlier
+            )
         else:
             confidence = answer.probability(without=[*free, *labels])
         confidence = _against_declining(answer, confidence)
@@ -148,7 +152,7 @@ class Reader:
             if near := self._notation.near_values(call):
                 call.arguments.update(near)
                 confidence = 0.0  # "the guest bedroom" may not be the bedroom, so a person decides
-        if _gives_a_thing_two_places(calls):
+        if gives_a_thing_two_places(calls):
             confidence = 0.0
         return [self._step(call, clause) for call in calls], confidence
 
@@ -181,16 +185,6 @@ class Reader:
         )
         self.usage += usage
         return Answer.of(choice)
-
-
-def _gives_a_thing_two_places(calls: Sequence[WrittenCall]) -> bool:
-    """A model does that far more often than a person, as for "in the fridge, on a shelf"."""
-    places: dict[tuple[str, str], set[str]] = {}
-    for call in (one for one in calls if len(one.names) > 1):
-        things, *rest = call.arguments.values()
-        for thing in things:
-            places.setdefault((call.name, thing), set()).add(repr(rest))
-    return any(len(found) > 1 for found in places.values())
 
 
 def _declining(answer: Answer) -> float:

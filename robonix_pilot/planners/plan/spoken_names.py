@@ -72,6 +72,9 @@ def mentions(names: Sequence[str], examples: Sequence[Example], said: str) -> li
         is_whole = match.flaw in (_EXACT, _NEAR)
         if not is_whole or at < 0 or at in taken or not words[at].isalpha():
             return ""
+        # A model that begins to copy "cup of wine" would otherwise have to end with "cupcake".
+        if at and at - 1 not in taken and _begins_a_name(words[at - 1], names):
+            at -= 1
         longer = text(replace(match, first=at))
         return "" if _PUNCTUATION.search(longer) else longer
 
@@ -79,6 +82,10 @@ def mentions(names: Sequence[str], examples: Sequence[Example], said: str) -> li
         Mention(text(*group), tuple(dict.fromkeys(one.name for one in group)), described(group[0]))
         for group in sorted(kept, key=lambda group: group[0].first)
     ]
+
+
+def _begins_a_name(heard: str, names: Sequence[str]) -> bool:
+    return len(heard) >= _MIN_STEM and any(name.casefold().startswith(heard) for name in names)
 
 
 def _is_another_reading(match: _Match, best: _Match) -> bool:

@@ -95,16 +95,17 @@ async def test_wishes_that_cannot_hold_together_come_in_their_order(tmp_path, wr
 
 
 class Doubting(ScriptedWriter):
-    """It gives the word "apple" this probability."""
+    """It gives one word this probability."""
 
-    def __init__(self, probability):
-        super().__init__(TWO)
+    def __init__(self, probability, word="apple", text=TWO):
+        super().__init__(text)
+        self._word = word
         self._logprob = math.log(probability)
 
     async def complete(self, body):
         choice, usage = await super().complete(body)
         for token in choice["logprobs"]["content"]:
-            token["logprob"] = self._logprob if token["token"] == "apple" else 0
+            token["logprob"] = self._logprob if token["token"] == self._word else 0
         return choice, usage
 
 
@@ -122,6 +123,22 @@ async def test_doubt_counts_less_for_a_name_that_was_said(tmp_path, said, probab
         b.submit(f"put {said} and the coffee pot on the shelf")
         planned = await b.until(lambda: b.bodies(events.Planned))
         assert planned[0].calls[0].call.name == first_call
+
+
+@pytest.mark.parametrize(
+    ("more", "going_on", "goal"),
+    [
+        ("plate -> shelf", 0.4, "(thing_at plate fridge)"),
+        ("plate -> shelf", 0.9, None),
+        ("juice -> shelf", 0.4, "(and (thing_at plate fridge) (thing_at juice shelf))"),
+    ],
+)
+async def test_a_doubted_fact_with_no_new_thing_does_not_count(tmp_path, more, going_on, goal):
+    writer = Doubting(going_on, "+", f"thing_at: plate -> fridge + thing_at: {more}")
+    async with planning(tmp_path, writer) as b:
+        b.submit(f"the plate in the fridge, {more.replace('->', 'on a')}")
+        planned = await b.until(lambda: b.bodies(events.Planned))
+        assert planned[0].calls[0].call.arguments.get("goal") == goal
 
 
 async def test_a_new_instruction_replaces_a_goal_that_is_under_way(tmp_path):
@@ -186,6 +203,7 @@ def test_an_example_can_teach_a_word_that_goes_with_a_name():
     [
         ("the green apple to the shelf", "thing_at: green apple -> shelf", "achieve"),
         ("the apple to the top shelf", "thing_at: apple -> top shelf", "ask_user"),
+        ("a cup of wine to the shelf", "thing_at: cup of wine -> shelf", "achieve"),
         ("a glass of water to the shelf", "thing_at: glass of water -> shelf", "achieve"),
         ("a glass of wine to the shelf", "thing_at: wine glass -> shelf", "ask_user"),
         ("a glass of wine to the shelf", "thing_at: wine -> shelf", "ask_user"),
