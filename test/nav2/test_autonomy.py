@@ -134,6 +134,7 @@ def test_it_searches_the_places_for_a_bag(rig, restart, tmp_path):
     files = f"--world-file={NAV2}/world.yaml", f"--places-file={tmp_path}/places.yaml"
     result = restart(*files, capabilities=tmp_path / "looking.yaml").run(goal="(found satchel)")
     assert result.verdict == "achieved", result.message
+    assert "Seen: satchel, at study." in result.final_text
     assert [(one.call.name, one.state.value) for one in result.calls[1:]] == [
         *[("locate", "failed")] * 2,
         ("go_to_place", "succeeded"),

@@ -22,7 +22,7 @@ from robonix_pilot.core.text import shorten
 from robonix_pilot.planners.goals.conflicts import conflict_in
 from robonix_pilot.planners.goals.grounding import Grounder, Operator, State
 from robonix_pilot.planners.goals.observer import Observer
-from robonix_pilot.planners.goals.pddl.formulas import FALSE, Formula, conjuncts
+from robonix_pilot.planners.goals.pddl.formulas import FALSE, Formula, conjuncts, literals
 from robonix_pilot.planners.goals.problem import Problem
 from robonix_pilot.planners.goals.scene import Scene
 from robonix_pilot.planners.goals.search import Searcher
@@ -76,12 +76,22 @@ class GoalPlanner(Planner):
         if decision := await self._search(self._sought(grounder), now):
             return decision
         if grounder.holds(self._goal, {}):
-            return Done(f"It takes no step: {self._words}" if self._dry_run else self._words)
+            said = " ".join([self._words, *self._whereabouts(grounder.scene)])
+            return Done(f"It takes no step: {said}" if self._dry_run else said)
         if await self._find_plan(grounder.formula(self._goal, {}), now):
             return self._next_step(now)
         if decision := await self._search(await self._might_help(now), now):
             return decision
         return Declined(await self._why_no_plan(now))
+
+    def _whereabouts(self, scene: Scene) -> list[str]:
+        """Whoever has asked to find a thing wants to know where it is."""
+        search = self._world.search
+        if not search or any(one.atom.predicate == search.fact for one in literals(self._goal)):
+            return []
+        named = {name for name, _ in self._observer.names_in(self._goal, scene)}
+        seen = sorted(atom.terms for atom in scene.facts if atom.predicate == search.fact)
+        return [f"Seen: {thing}, at {place}." for thing, place in seen if thing in named]
 
     def _note(self, tries: Sequence[CallRecord]) -> None:
         if self._looking and self._searcher:

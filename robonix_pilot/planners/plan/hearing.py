@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan.answer import Answer, Span
-from robonix_pilot.planners.plan.fact_lines import AND, WrittenName
+from robonix_pilot.planners.plan.fact_lines import WrittenName
 from robonix_pilot.planners.plan.facts import FactTools
 from robonix_pilot.planners.plan.spoken_names import Mention, mentions, values_of
 from robonix_pilot.planners.plan.steps import DeclinedError
@@ -89,7 +89,8 @@ class Hearing:
         known = [one for one in named if one.kind in self._facts.names]
         free = [*free, *(one.written.span for one in named if one not in known)]
         chosen = set(map(self.name, known))
-        unused = [one for one in self._mentions if chosen.isdisjoint(one.names)]
+        whole = (one for one in self._mentions if not one.is_partial)
+        unused = [one for one in whole if chosen.isdisjoint(one.names)]
         said = [one for one in known if self.name(one) in self._heard]
         guesses = [one for one in known if one not in said]
         of_the_rest = answer.weakest_choice([*free, *self._sure(answer, said, unused)])
@@ -110,13 +111,16 @@ class Hearing:
         self, answer: Answer, said: Sequence[Named], unused: Sequence[Mention]
     ) -> Iterator[Span]:
         """With "from the shelf to the table", it matters which of the two the model has taken."""
+        gaps = (self._facts.kinds(tool.name) for tool in self._facts.tools)
+        things = {kinds[0] for kinds in gaps if len(kinds) > 1}
         for one in said:
             start, end = one.written.span
             own = self._facts.spoken(self.name(one))
             if one.in_list and len(one.written.text.split()) > len(own.split()) + 1:
                 continue  # "cup of wine" may as well be "cup and wine"
             if not any(self._is_a(other, one.kind) for other in unused):
-                yield start, end + len(AND) * one.in_list
+                # The token after a thing has the doubt about a further word, as in "coke can".
+                yield start, end + (one.kind in things)
             elif one.written.text != own:  # the person's own words
                 yield answer.after_first_token((start, end))
 

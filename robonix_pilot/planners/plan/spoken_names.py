@@ -25,6 +25,7 @@ Words = tuple[str, ...]
 class Mention:
     text: str  # as it was said
     names: tuple[str, ...]  # what it may stand for, the likeliest first
+    is_partial: bool = False  # only a name's last word, which may well mean something else
     described: str = ""  # with the word before it, as in "green apple". Only for a whole name.
 
 
@@ -79,7 +80,12 @@ def mentions(names: Sequence[str], examples: Sequence[Example], said: str) -> li
         return "" if _PUNCTUATION.search(longer) else longer
 
     return [
-        Mention(text(*group), tuple(dict.fromkeys(one.name for one in group)), described(group[0]))
+        Mention(
+            text(*group),
+            tuple(dict.fromkeys(one.name for one in group)),
+            group[0].flaw == _PARTLY,
+            described(group[0]),
+        )
         for group in sorted(kept, key=lambda group: group[0].first)
     ]
 

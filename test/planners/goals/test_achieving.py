@@ -329,3 +329,10 @@ async def test_a_client_gives_a_goal_and_saving_the_task_keeps_the_goal(tmp_path
         assert result.verdict == "achieved" and robot.steps == TO_THE_SHELF
         await b.journal.sync()
         assert program_of(await client.task(result.task_id)) == f"achieve(goal={APPLE_ON_SHELF!r})"
+
+
+async def test_the_reply_says_where_a_thing_was_seen_unless_the_goal_does(tmp_path):
+    async with house_bench(tmp_path, more=house.SEARCH, home=made_house(hidden=True)) as b:
+        result = await b.submit("", goal="(not (holding juice))")
+        assert "Seen: juice, at cabinet." in result.final_text
+        assert "Seen" not in (await b.submit("", goal="(thing_at juice shelf)")).final_text

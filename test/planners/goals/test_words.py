@@ -208,6 +208,7 @@ def test_an_example_can_teach_a_word_that_goes_with_a_name():
         ("a glass of wine to the shelf", "thing_at: wine glass -> shelf", "ask_user"),
         ("a glass of wine to the shelf", "thing_at: wine -> shelf", "ask_user"),
         ("the plate and the juice to the shelf", "thing_at: plate -> shelf", "ask_user"),
+        ("at the fork, take the plate to the shelf", "thing_at: plate -> shelf", "achieve"),
         ("the plate from the counter to the shelf", "thing_at: plate -> shelf", "achieve"),
         (
             "the plate in the fridge, on a shelf",
