@@ -105,7 +105,8 @@ class Notation:
 
     def read(self, text: str) -> list[WrittenCall]:
         """None of them for `cannot`. Raises ValueError, as when a server ignores the grammar."""
-        calls, at = [], 0
+        calls: list[WrittenCall] = []
+        at = 0
         while head := re.compile(r"[\s+]*([\w-]+)([(:])").match(text, at):
             if head[1] == CANNOT:
                 return []
