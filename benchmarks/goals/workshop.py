@@ -4,10 +4,10 @@ import contextlib
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
-from pyrobosim_msgs.msg import RobotState
 from pyrobosim_msgs.srv import ResetWorld
 
 from benchmarks.goals.stored_replies import storing
@@ -23,6 +23,7 @@ from support.pyrobosim_world import World  # noqa: E402
 
 EXAMPLE = ROOT / "config" / "pyrobosim"
 SEEDS = 20
+SAMPLE_S = 0.2
 # The sentence, where things must be, and what must be closed.
 PROBLEMS = {
     1: ("Put the snacks on the dining room table.", {"snacks0": "table"}, []),
@@ -37,8 +38,8 @@ PROBLEMS = {
         ["fridge", "pantry"],
     ),
     4: (
-        "Bring bread and butter to the dining table, put all the waste in the dumpster, and leave"
-        " the fridge, the pantry and the dumpster closed.",
+        "Bring bread and butter to the dining table and the waste to the dumpster, and close the"
+        " fridge, the pantry and the dumpster.",
         {"bread0": "table", "butter0": "table", "waste0": "dumpster", "waste1": "dumpster"},
         ["fridge", "pantry", "dumpster"],
     ),
@@ -90,10 +91,6 @@ async def measure(options, results):
         file = Path(name, "world.yaml")
         write_world(options.data / "world1.yaml", file, 0)
         with World(file) as world, pilot_of(world, Path(name), url, options.model, *more) as pilot:
-            levels = []
-            world.node.create_subscription(
-                RobotState, "robot/robot_state", lambda one: levels.append(one.battery_level), 10
-            )
             resetter = world.node.create_client(ResetWorld, "reset_world")
             until(resetter.service_is_ready)
             for task in results.to_do(tasks[: options.first]):
@@ -102,12 +99,21 @@ async def measure(options, results):
                 request = ResetWorld.Request(seed=seed)
                 until(world.on_spin_thread(lambda r=request: resetter.call_async(r)).done)
                 asked.clear()
-                levels.clear()
-                row = run(pilot, world, *PROBLEMS[problem])
-                until(lambda: not pilot.queue())  # the robot may be on its way to the charger
-                lowest = min([*levels, world.state().battery])
+                with ThreadPoolExecutor(1) as thread:
+                    running = thread.submit(run, pilot, world, *PROBLEMS[problem])
+                    lowest = lowest_battery(world, pilot, running)
+                row = running.result()
                 row |= {"requests": len(asked), "lowest_battery": round(lowest, 1)}
                 results.add(task | row | ({} if lowest > 0 else {"score": "not right"}))
+
+
+def lowest_battery(world, pilot, running):
+    """Until the queue is empty. A battery that is empty stays so, and no sample can miss that."""
+    levels = []
+    while not running.done() or pilot.queue():
+        levels.append(world.state().battery)
+        time.sleep(SAMPLE_S)
+    return min([*levels, world.state().battery])
 
 
 def run(pilot, world, sentence, places, closed):

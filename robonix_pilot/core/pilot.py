@@ -326,6 +326,8 @@ class Pilot:
 
     def _on_stop(self, stop: Stop) -> str:
         self._receiver.cover(stop)
+        if stop.is_of_everything:
+            self.queue.on_stop_of_everything()
         if not (stop.by_person and stop.is_of_everything):
             return ""
         self.triggers.pause("an operator stopped everything")

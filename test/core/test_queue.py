@@ -146,6 +146,21 @@ async def test_an_operator_pauses_and_reorders_what_waits(tmp_path):
         assert (await results[0]).succeeded
 
 
+async def test_a_stop_overtakes_the_resuming_of_a_long_queue(tmp_path):
+    async with bench(tmp_path) as b:
+        await picking(b, "move")
+        for _ in range(99):
+            direct(b, "move")
+        await b.until(lambda: len(states(b)) == 100)
+    async with bench(tmp_path) as b:
+        b.pilot.queue.resume_all()
+        await b.pilot.abort()
+        await settle(b)
+        assert set(states(b).values()) == {"held"} and not made(b)
+        b.pilot.queue.resume_all()
+        await b.until(lambda: not states(b))
+
+
 async def test_an_id_must_name_one_task(tmp_path):
     async with bench(tmp_path) as b:
         await picking(b)

@@ -101,15 +101,43 @@ def test_a_patrol_gives_way_to_a_low_battery_and_stays_still_after_a_stop(rig, r
     rig.wait(lambda: rig.pose.distance_to(start) > 0.3, "the patrol to drive")
     rig.set_battery(0.15)
     ends = (event.body.result for event in events if hasattr(event.body, "result"))
-    assert "gave way to go_home" in next(ends).message
-    assert next(ends).calls[-1].state is CallState.SUCCEEDED
+    assert next(ends).task_id.startswith("go_home")
     assert math.dist((rig.pose.x, rig.pose.y), (1, -1.5)) < 0.5
+    patrol = next(ends)
+    assert patrol.succeeded and math.hypot(rig.pose.x, rig.pose.y) < 0.5
+    drives = [(one.call.arguments["x"], one.state.value) for one in patrol.calls[1:]]
+    assert drives == [(3.5, "cancelled"), (3.5, "succeeded"), (0, "succeeded")]
 
     start = rig.pose
     rig.wait(lambda: rig.pose.distance_to(start) > 0.3, "the next patrol")
     assert client.stop().confirmed and client.status().triggers_paused
     assert rig.metres_moved_from_now(poses=150) < 0.01
     assert restart(*flags).status().triggers_paused and rig.metres_moved_from_now(poses=150) < 0.01
+
+
+@pytest.mark.timeout(400)
+def test_a_patrol_gives_way_to_an_urgent_task_and_outlasts_a_restart(rig, restart, tmp_path):
+    (tmp_path / "routines.yaml").write_text(PATROL.replace("every_s: 2, ", ""))
+    flags = GUARDED, f"--routines-file={tmp_path}/routines.yaml"
+    assert rig.do("go_to_pose", x=0, y=0).detail
+    client, start = restart(*flags), rig.pose
+    patrol = next(client.submit(routine="patrol")).task_id
+    rig.wait(lambda: rig.pose.distance_to(start) > 0.3, "the patrol to drive")
+    urgent = client.run(call="go_to_place", arguments={"place": "door"}, priority=5)
+    assert urgent.succeeded and math.dist((rig.pose.x, rig.pose.y), (1, -1.5)) < 0.5
+    cut = client.task(patrol).calls[1]
+    assert cut.state is CallState.CANCELLED and cut.finished <= urgent.calls[0].started
+
+    start = rig.pose
+    rig.wait(lambda: rig.pose.distance_to(start) > 0.3, "the patrol to go on")
+    client = restart(*flags)
+    assert [(one.task_id, one.state) for one in client.queue()] == [(patrol, "held")]
+    assert rig.metres_moved_from_now(poses=50) < 0.01
+    events = client.events()
+    client.manage_queue(resume=patrol)
+    rig.wait(lambda: math.dist((rig.pose.x, rig.pose.y), (3.5, 0)) < 0.5, "the patrol's first goal")
+    result = next(event.body.result for event in events if hasattr(event.body, "result"))
+    assert result.succeeded and math.hypot(rig.pose.x, rig.pose.y) < 0.5
 
 
 def test_a_draft_of_init_drives_it(rig, restart, tmp_path):

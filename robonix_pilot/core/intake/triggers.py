@@ -29,9 +29,9 @@ from robonix_pilot.core.tasks import (
     TaskResult,
 )
 from robonix_pilot.core.turn.services import Services
+from robonix_pilot.core.unattended import TRIGGERS_SESSION
 from robonix_pilot.core.waits import Background
 
-SESSION = "routines"
 POLL_S = 0.25
 TOGETHER_S = 1.0  # firings that are this close do not make each other skip
 FIRST_RETRY_S, LONGEST_RETRY_S = 1.0, 60.0  # after a failure of a `when` routine; it doubles
@@ -213,7 +213,7 @@ class Triggers:
         self._queue.end(earlier, TaskError(ErrorCode.REPLACED, "its trigger has fired again"))
         task = Task(
             task_id=f"{name}-{uuid.uuid4().hex[:12]}",
-            session_id=SESSION,
+            session_id=TRIGGERS_SESSION,
             source=Source.API,
             command=RunRoutine(name),
             automatic=True,

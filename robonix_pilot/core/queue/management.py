@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
 
 from robonix_pilot.core.hooks import RefusedError
@@ -12,6 +13,7 @@ from robonix_pilot.core.storage import Hold
 from robonix_pilot.core.waits import within
 
 MIN_PREFIX_CHARS = 4
+RELEASED_PER_PASS = 32  # of the loop, so that a long queue does not hold up a stop
 PAUSE_ANSWER_S = 3.0  # how long the answer to a pause waits for the robot to be at rest
 
 
@@ -21,6 +23,7 @@ class QueueManagement:
     def __init__(self, queue: Queue, is_active: Callable[[], bool]) -> None:
         self._queue = queue
         self._is_active = is_active
+        self._releasing: set[Entry] = set()
 
     def entries(self) -> list[QueueEntry]:
         """What runs, then the rest in its order, and at last what is set for later."""
@@ -92,13 +95,23 @@ class QueueManagement:
         self._queue.advance()
         return f"{entry.name} comes before {other.name}"
 
+    def on_stop_of_everything(self) -> None:
+        self._releasing.clear()
+
     def _release(self, entries: list[Entry]) -> None:
         if not self._is_active():
             raise RefusedError("the pilot is not active")
-        for entry in entries:
+        self._releasing.update(entries)
+        self._release_some()
+
+    def _release_some(self) -> None:
+        wanted = [entry for entry in self._queue if entry in self._releasing]
+        now, self._releasing = wanted[:RELEASED_PER_PASS], set(wanted[RELEASED_PER_PASS:])
+        for entry in now:
             self._queue.hold(entry, "", Hold.NONE)
         self._queue.advance()
-        self._queue.review()
+        if self._releasing:
+            asyncio.get_running_loop().call_soon(self._release_some)
 
 
 def _ids(entry: Entry) -> list[str]:

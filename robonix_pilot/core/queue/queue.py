@@ -16,6 +16,7 @@ from robonix_pilot.core.events import Admission, Observer
 from robonix_pilot.core.options import Limits
 from robonix_pilot.core.queue.entry import Entry
 from robonix_pilot.core.queue.parts import PartSharing
+from robonix_pilot.core.queue.starting import has_room, is_its_turn
 from robonix_pilot.core.queue.submission import Submission
 from robonix_pilot.core.storage import Hold, Journal, QueueRecord
 from robonix_pilot.core.tasks import ErrorCode, Standing, Task, TaskError, WhenBusy
@@ -90,7 +91,7 @@ class Queue:
         """Start the task, or let it wait. Raises TaskError to refuse it."""
         entry = Entry(self.record_for(submission.task), submission)
         entry.replaces = replaces
-        starts = self._has_room_for(entry) and self._is_free(entry)
+        starts = self._has_room_for(entry) and is_its_turn(entry, self.started)
         if not starts:
             self._check_may_wait(entry)
         self.add(entry)
@@ -147,13 +148,22 @@ class Queue:
                 continue
             if not self._has_room_for(entry):
                 break
-            if self._is_free(entry) and (entry.replaces or not self._engine.unconfirmed()):
+            is_blocked = self._engine.unconfirmed() and not entry.replaces  # or all would fail
+            if is_its_turn(entry, self.started) and not is_blocked:
                 self._expect(entry, expected)
                 self._start(entry)
             else:
                 busy.add(lane)
         if self._is_contended():
             self.review()
+
+    def start_with(self, entry: Entry, start: Callable[[Entry], None]) -> None:
+        """Raises TaskError, and the entry is then as it was."""
+        start(entry)
+        self.unstarted.remove(entry)
+        bisect.insort(self.started, entry, key=_ORDER)
+        self.note(entry, started=True)
+        self._engine.on_change()
 
     def review(self) -> None:
         """Share the parts anew."""
@@ -184,14 +194,13 @@ class Queue:
         if unstarted:
             gone = set(unstarted)
             self.unstarted[:] = [entry for entry in self.unstarted if entry not in gone]
-            for entry in unstarted:
-                self._forget(entry)
+            self._forget(gone)
             self._reports.spawn(self._report_ended(unstarted, why))
 
     def drop(self, entry: Entry) -> None:
         """Its caller gives it a final status."""
         (self.started if entry.work else self.unstarted).remove(entry)
-        self._forget(entry)
+        self._forget({entry})
 
     def close(self, why: TaskError, publish: Observer, ending: Collection[Entry]) -> None:
         """Nothing starts any more. All but the `ending` tasks stay in the journal's queue.
@@ -202,10 +211,9 @@ class Queue:
         for entry in self:
             if entry not in ending and not isinstance(entry.task.command, Maintain):
                 entry.submission.publish_end = publish
-        awaited = (
-            e for e in self.unstarted if e.submission.observer or e.record.hold is not Hold.HELD
-        )
-        self.end([entry for entry in awaited if not entry.record.scheduled], why)
+        watched = [entry for entry in self.unstarted if entry.submission.observer]
+        unstarted = (entry for entry in self.in_line() if entry.work is None)
+        self.end(list(dict.fromkeys([*unstarted, *watched])), why)
 
     async def reported(self) -> None:
         """Each task that `end` has taken out has its final status."""
@@ -231,8 +239,8 @@ class Queue:
         bisect.insort(self.unstarted, entry, key=_ORDER)
         self._engine.on_change()
 
-    def _forget(self, entry: Entry) -> None:
-        self._last_users = {part: one for part, one in self._last_users.items() if one is not entry}
+    def _forget(self, gone: Collection[Entry]) -> None:
+        self._last_users = {part: one for part, one in self._last_users.items() if one not in gone}
         self._engine.on_change()
 
     def _is_contended(self) -> bool:
@@ -247,30 +255,7 @@ class Queue:
             raise TaskError(ErrorCode.BUSY, f"{limit} tasks are already queued in this session")
 
     def _has_room_for(self, entry: Entry) -> bool:
-        """Tasks that only wait for a part must not keep out one that could pause them."""
-        count, limit = len(self.started), self._limits.sessions
-        return count < limit or (count < 2 * limit and entry.outranks(self.started[-1]))
-
-    def _is_free(self, entry: Entry) -> bool:
-        """Whether it need not wait for a task of its session; for a trigger's, for any task."""
-        task = entry.task
-        for other in self.started:
-            is_rival = task.firing or other.task.session_id == task.session_id
-            goes_first = entry.outranks(other) or (entry.moved and entry.order < other.order)
-            if isinstance(task.command, Maintain):  # it needs the conversation to itself
-                if is_rival:
-                    return False
-            elif is_rival and other.record.hold is Hold.NONE and not goes_first:
-                return False
-        return True
-
-    def start_with(self, entry: Entry, start: Callable[[Entry], None]) -> None:
-        """Raises TaskError, and the entry is then as it was."""
-        start(entry)
-        self.unstarted.remove(entry)
-        bisect.insort(self.started, entry, key=_ORDER)
-        self.note(entry, started=True)
-        self._engine.on_change()
+        return has_room(entry, self.started, self._limits.sessions)
 
     def _start(self, entry: Entry) -> None:
         try:

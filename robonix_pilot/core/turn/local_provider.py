@@ -27,6 +27,7 @@ from robonix_pilot.core.turn.reporter import TurnReporter
 from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.turn.turn_calls import TurnCalls
 from robonix_pilot.core.turn.turn_pictures import TurnPictures
+from robonix_pilot.core.unattended import LATER_PREFIX
 
 log = logging.getLogger(__name__)
 
@@ -146,7 +147,7 @@ class LocalProvider:
             **reporter.budget_left(),
         )
         task = Task(
-            *(given["task"], f"later-{later.id}", reporter.session_id, Source.API),
+            *(given["task"], LATER_PREFIX + later.id, reporter.session_id, Source.API),
             spoken=reporter.spoken,
             when_busy=WhenBusy.QUEUE,
             automatic=reporter.lead.task.automatic,
