@@ -7,6 +7,7 @@ import re
 from robonix_pilot.model.scripted import Call, Received, Say, Scripted
 
 _JOB = re.compile(r"^job (\d+)", re.MULTILINE)
+_NOT_STARTED = re.compile("paused|before it ended|before this task had ended")
 
 
 def reply(request: Received) -> Scripted:
@@ -26,4 +27,4 @@ def _has_gripped(request: Received) -> bool:
     calls = (call for message in request.messages for call in message.get("tool_calls", ()))
     grips = {call["id"] for call in calls if call["function"]["name"] == "grip"}
     results = (str(one) for one in request.messages if one.get("tool_call_id") in grips)
-    return any("paused" not in text and "before it ended" not in text for text in results)
+    return any(not _NOT_STARTED.search(text) for text in results)

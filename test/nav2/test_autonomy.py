@@ -43,6 +43,7 @@ def restart(rig):
             return clients.enter_context(rig.client())
 
         yield with_files
+        rig.stop()  # or the next test would find its tasks held
         rig.set_battery(0.9)
         with_files()
 
