@@ -38,6 +38,7 @@ from robonix_pilot.planners.by_settings import (
 from robonix_pilot.planners.choice import NO_MODEL, PlannerChoice
 from robonix_pilot.robonix.outbound.deployment import Deployment
 from robonix_pilot.rpc.access import Access
+from robonix_pilot.rpc.people import People
 from robonix_pilot.sandbox.monty import MontySandbox
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.namespace import ATLAS_ADDRESS_FILE, PILOT_ADDRESS_FILE
@@ -70,7 +71,7 @@ class Assembly:
         goals = written.goals
         if goals and (no_solver := goals.solver.why_missing()):
             log.error("Each goal will fail: %s", no_solver)
-        access = Access.load(settings.grpc)
+        access, people = Access.load(settings.grpc), People.load(settings.grpc)
         models = self._open_models()
         if transcriber := transcriber_for(settings.speech, self._state_dir):
             stack.push_async_callback(transcriber.close)
@@ -82,7 +83,7 @@ class Assembly:
         ros = self._join_ros()
         cameras = ros.cameras if ros else None
         robonix = await self._find_robonix(access, embedded)
-        service = PilotService(settings, access, robonix)
+        service = PilotService(settings, access, robonix, people)
         stack.push_async_callback(service.close)
 
         planners = planners_for(
@@ -133,6 +134,8 @@ class Assembly:
             monitored=monitored,
             set_active=ros.node.set_active if ros else None,
             open_history=lambda: read_journal(self._state_dir),
+            language=settings.language,
+            hears=transcriber is not None,
         )
         self._note_address(PILOT_ADDRESS_FILE, service.address)
         # The model's client loads late, and a full collection that walked it would stall an abort.

@@ -29,6 +29,7 @@ def configure(settings: Settings) -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     values = [settings.get(name) for name, each in DECLARATIONS.items() if each.about.secret]
     secrets = [one for value in values for one in (value if isinstance(value, tuple) else [value])]
+    secrets += [one.partition("=")[2] for one in (*settings.grpc.operators, *settings.grpc.viewers)]
     handler.addFilter(lambda _: can_take_a_line(sys.stderr))
     handler.addFilter(Throttle())
     handler.addFilter(Scrubber(secrets))

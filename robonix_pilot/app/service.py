@@ -7,8 +7,10 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+from robonix_pilot.control.history import OpenHistory
 from robonix_pilot.control.scene import SceneHandlers
-from robonix_pilot.control.service import ControlService, OpenHistory
+from robonix_pilot.control.service import ControlService
+from robonix_pilot.control.status import About
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import Monitored
 from robonix_pilot.core.status import Level
@@ -20,6 +22,7 @@ from robonix_pilot.robonix.offer import Offer
 from robonix_pilot.robonix.outbound.deployment import Deployment
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.rpc.channel import Channel
+from robonix_pilot.rpc.people import People
 from robonix_pilot.rpc.schema import Message, schema
 from robonix_pilot.rpc.server import Server
 from robonix_pilot.rpc.standard import HealthService, Reflection
@@ -40,10 +43,17 @@ SetActive = Callable[[bool], Awaitable[object]]
 class PilotService:
     """Make it on the running loop; it takes its port at once, or raises ConfigError."""
 
-    def __init__(self, settings: WireSettings, access: Access, deployment: Deployment) -> None:
+    def __init__(
+        self,
+        settings: WireSettings,
+        access: Access,
+        deployment: Deployment,
+        people: People | None = None,
+    ) -> None:
         self._id = settings.id
         self._deployment = deployment
-        self._server = Server(settings.listen, access)
+        self._people = people or People()
+        self._server = Server(settings.listen, access, people=people)
         self._registration: Registration | None = None
         self._control: ControlService | None = None
         self.address = self._server.address
@@ -62,6 +72,8 @@ class PilotService:
         monitored: Sequence[Monitored] = (),
         set_active: SetActive | None = None,
         open_history: OpenHistory | None = None,
+        language: str = "en",
+        hears: bool = False,
     ) -> None:
         """Serve, and register as soon as atlas is there."""
         services = schema().services
@@ -70,13 +82,16 @@ class PilotService:
             for contract_id, name, source in _CONTRACTS
         ]
         module = _Module(self._id, pilot, monitored, set_active or pilot.set_active, on_shutdown)
-        submissions = Submissions(pilot, self._deployment.directory)
+        submissions = Submissions(pilot, self._deployment.directory, self._people)
         self._server.add(services["RobonixSystemPilot"], SubmitTask=submissions.submit_task)
         self._server.add(services["RobonixSystemPilotGetHealth"], GetModuleHealth=module.health)
         self._server.add(services["RobonixLifecycleDriver"], Driver=module.drive)
+        self._server.open_to_viewers(services["RobonixSystemPilot"], "SubmitTask")  # to stop
+        self._server.open_to_viewers(services["RobonixSystemPilotGetHealth"], "GetModuleHealth")
         self._to_atlas = Channel(self._deployment.address, self._deployment.access)
         scene = SceneHandlers(pilot, self._to_atlas)
-        self._control = ControlService(pilot, open_history, scene, self._id)
+        about = About(self._id, language, hears, monitored)
+        self._control = ControlService(pilot, open_history, scene, self._people, about)
         self._control.add_to(self._server)
         HealthService(self._server, pilot)
         Reflection(self._server)

@@ -187,7 +187,7 @@ class AsyncClient:
         return decode(TaskRecord, reply)
 
     async def search(self, text: str, *, last: int = 20) -> list[TaskRecord]:
-        """Like `tasks`, but only those with this text in what was asked or in how they ended."""
+        """Like `tasks`, but only those with all these words, in any order and case."""
         reply = await self._ask("ListTasks", search=text, last=last)
         return [decode(TaskRecord, each) for each in reply.tasks]
 

@@ -18,6 +18,7 @@ from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.status import QueueState, ScheduledTask
+from robonix_pilot.core.task_record import RemarkKind
 from robonix_pilot.core.tasks import ErrorCode, Source, State, StopReport, Verdict, Wait
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.rpc.schema import Message, load
@@ -39,6 +40,7 @@ _UNKNOWN: dict[type, enum.Enum] = {
     QueueState: QueueState.WAITING,
     Verdict: Verdict.NOT_ACHIEVED,
     Source: Source.API,
+    RemarkKind: RemarkKind.NOTICE,
     events.Admission: events.Admission.QUEUED,
 }
 
@@ -50,6 +52,8 @@ class Capability:
     schema_json: str
     read_only: bool
     builtin: bool
+    routine: bool = False
+    drives: bool = False
 
     @property
     def schema(self) -> JsonObject:

@@ -10,7 +10,9 @@ from grpc import StatusCode
 from robonix_pilot.control.messages import encode, pb
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.pilot import Pilot
+from robonix_pilot.core.tasks import Person
 from robonix_pilot.core.text import sanitize
+from robonix_pilot.rpc.people import People
 from robonix_pilot.rpc.schema import Message
 
 PAGE = 100  # entries in one message, since writing more would hold up a stop
@@ -23,14 +25,14 @@ async def list_queue(pilot: Pilot, _request: Message, _context: Any) -> AsyncIte
         yield pb.Queue(entries=page, length=len(entries))
 
 
-async def manage_queue(pilot: Pilot, request: Message, context: Any) -> Message:
+async def manage_queue(pilot: Pilot, people: People, request: Message, context: Any) -> Message:
     try:
-        return pb.Done(message=sanitize(await _manage(pilot, request)))
+        return pb.Done(message=sanitize(await _manage(pilot, request, people.caller(context))))
     except RefusedError as refusal:
         await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(str(refusal)[:600]))
 
 
-async def _manage(pilot: Pilot, request: Message) -> str:
+async def _manage(pilot: Pilot, request: Message, by: Person) -> str:
     queue, action = pilot.queue, request.WhichOneof("action")
     if action == "resume_all" and request.resume_all:
         return queue.resume_all()
@@ -44,7 +46,7 @@ async def _manage(pilot: Pilot, request: Message) -> str:
             return queue.resume(entry)
         case "cancel", None:
             session_id, task_id = entry.key
-            cause = "an operator cancelled it"
+            cause = f"{by} cancelled it"
             report = await pilot.abort(task_id, session_id=session_id, cause=cause)
             if not report.confirmed:
                 raise RefusedError(f"{entry.name} is cancelled, but: {report.message}")

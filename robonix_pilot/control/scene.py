@@ -19,7 +19,7 @@ from robonix_pilot.rpc.channel import Channel, cause
 from robonix_pilot.rpc.schema import Message
 
 SCENE_STORE = pb.services["SceneStore"]
-DEADLINE_S = 5.0
+DEADLINE_S = 4.0
 SHOWN_KEPT = 4
 
 
@@ -39,15 +39,22 @@ class SceneHandlers:
     async def get_scene(self, request: Message, _context: Any) -> Message:
         try:
             scene = await self._executor.call(SCENE_STORE.methods["GetScene"], request, DEADLINE_S)
-        except grpc.aio.AioRpcError:
+        except grpc.aio.AioRpcError as error:
             scene = pb.Scene()
+            if error.code() is not grpc.StatusCode.UNIMPLEMENTED:  # as Robonix's own answers
+                scene.problems.add(name="executor", level="LEVEL_ERROR", message=cause(error))
         world = self._pilot.world
+        scene.frame = scene.frame or world.frame
         for name, corners in world.zones.items():
-            scene.zones.add(name=name, corners=[{"x": x, "y": y} for x, y in corners])
-        if not scene.HasField("robot") and POSE in world.state:
+            points = [{"x": x, "y": y, "frame": world.frame} for x, y in corners]
+            scene.zones.add(name=name, corners=points)
+        if not (scene.HasField("robot") or scene.problems) and POSE in world.state:
             value = (await self._pilot.state.read([POSE]))[POSE].value
             if point := next(points_in(value, {}), None):
                 scene.robot.x, scene.robot.y, scene.robot.yaw = point.x, point.y, _yaw(value)
+                scene.robot.frame = point.frame or world.frame
+            else:
+                scene.problems.add(name="pose", level="LEVEL_ERROR", message="no reading has come")
         return scene
 
     async def edit_scene(self, request: Message, context: Any) -> Message:

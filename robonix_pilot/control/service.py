@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 import logging
 import math
-import socket
 import time
 import uuid
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import AsyncIterator
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from grpc import StatusCode
 
 from robonix_pilot.control import queue, routines
+from robonix_pilot.control.history import HistoryHandlers, OpenHistory
 from robonix_pilot.control.messages import (
     CONTROL,
     Decision,
@@ -27,15 +25,14 @@ from robonix_pilot.control.messages import (
     pb,
 )
 from robonix_pilot.control.scene import SceneHandlers
+from robonix_pilot.control.status import About, StatusHandler
 from robonix_pilot.control.stops import StopHandlers
 from robonix_pilot.core import commands, events
-from robonix_pilot.core.calls import CallRecord
 from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.core.tasks import (
     DEFAULT_SESSION,
     ErrorCode,
+    Person,
     Source,
     State,
     StopReport,
@@ -48,30 +45,20 @@ from robonix_pilot.core.tasks import (
 from robonix_pilot.core.text import parse_object, sanitize, shorten
 from robonix_pilot.core.user_files import ReloadError
 from robonix_pilot.rpc.backlog import Backlog
+from robonix_pilot.rpc.people import People
 from robonix_pilot.rpc.schema import Message
 from robonix_pilot.rpc.server import Server
 
 log = logging.getLogger(__name__)
 
-DEFAULT_TASKS, MAX_TASKS = 20, 1000
-QUEUED_IN_STATUS = 128
 MAX_JSON_DEPTH = 200  # only so that it can be written again: the core has the real limit
 
-
-class History(Protocol):
-    """The journal's reader."""
-
-    def tasks(
-        self, *, session_id: str | None = None, last: int | None = None, search: str = ""
-    ) -> Sequence[TaskRecord]: ...
-
-    def named(self, start: str, *, session_id: str | None = None) -> Sequence[TaskRecord]: ...
-
-    def calls(self, task: TaskRecord) -> Sequence[CallRecord]: ...
-
-
-OpenHistory = Callable[[], AbstractContextManager[History]]
-"""It is called in a worker thread, and raises JournalError."""
+# `Submit` is here since it can be a stop. The engine refuses whatever else a viewer sends with it.
+_FOR_VIEWERS = (
+    *("Stop", "Submit", "GetStatus", "WatchEvents", "ListCapabilities", "ListQueue"),
+    *("ListTasks", "GetTask", "ReadHistory", "GetStoredPictures"),
+    *("GetPictures", "GetScene", "ListRoutines"),
+)
 
 
 class ControlService:
@@ -80,13 +67,15 @@ class ControlService:
         pilot: Pilot,
         open_history: OpenHistory | None,
         scene: SceneHandlers,
-        pilot_id: str = "",
+        people: People,
+        about: About,
     ) -> None:
-        self._names = {"pilot_id": pilot_id, "host_name": socket.gethostname()}
-        self._stops = StopHandlers(pilot)
+        self._people = people
+        self._status = StatusHandler(pilot, people, about)
+        self._stops = StopHandlers(pilot, people)
         self._scene = scene
         self._pilot = pilot
-        self._open_history = open_history
+        self._history = HistoryHandlers(open_history)
         self._watchers: dict[Backlog, str] = {}  # each with its session, or empty for all
         pilot.subscribe(self._publish)
 
@@ -97,20 +86,23 @@ class ControlService:
             Stop=self._stops.stop,
             Approve=self._approve,
             ClearStop=self._clear_stop,
-            GetStatus=self._get_status,
+            GetStatus=self._status.get_status,
             WatchEvents=self._watch_events,
             ListCapabilities=self._list_capabilities,
-            ListTasks=self._list_tasks,
-            GetTask=self._get_task,
+            ListTasks=self._history.list_tasks,
+            GetTask=self._history.get_task,
+            ReadHistory=self._history.read_history,
+            GetStoredPictures=self._history.get_stored_pictures,
             GetPictures=self._scene.get_pictures,
             GetScene=self._scene.get_scene,
             EditScene=self._scene.edit_scene,
             ListQueue=partial(queue.list_queue, self._pilot),
-            ManageQueue=partial(queue.manage_queue, self._pilot),
+            ManageQueue=partial(queue.manage_queue, self._pilot, self._people),
             ListRoutines=partial(routines.list_routines, self._pilot),
             ManageRoutines=partial(routines.manage_routines, self._pilot),
             Reload=self._reload,
         )
+        server.open_to_viewers(CONTROL, *_FOR_VIEWERS)
 
     def close(self) -> None:
         for backlog in self._watchers:
@@ -118,7 +110,7 @@ class ControlService:
 
     async def _submit(self, request: Message, context: Any) -> AsyncIterator[Message]:
         try:
-            task = _task(request)
+            task = _task(request, self._people.caller(context))
         except ValueError as error:
             await context.abort(StatusCode.INVALID_ARGUMENT, str(error))
         if self._stops.overtook(request.sender):
@@ -132,7 +124,7 @@ class ControlService:
                 self._pilot.abort(task.task_id, session_id=task.session_id, cause=cause)
 
         with self._start(task) as backlog:
-            if request.stop_with_caller:
+            if request.stop_with_caller and not task.may_only_stop:
                 context.add_done_callback(on_end_of_call)
             async for event in backlog.read(context):
                 match event.body:
@@ -151,7 +143,10 @@ class ControlService:
             return encode(pb.Decision, late)
         command = commands.Decide(request.call_id, request.allow)
         decision, is_stop = Decision(True), False
-        with self._start(Task(request.reason, str(uuid.uuid4()), command=command)) as backlog:
+        by = self._people.caller(context)
+        with self._start(
+            Task(request.reason, str(uuid.uuid4()), command=command, given_by=by)
+        ) as backlog:
             async for event in backlog.read(context):
                 match event.body:
                     case events.Accepted(admission=events.Admission.CONTROL):
@@ -167,8 +162,8 @@ class ControlService:
         if request.HasField("stops") and request.stops != self._pilot.status().stops:
             cause = "there has been another stop since: look at the robot again"
             await context.abort(StatusCode.FAILED_PRECONDITION, cause)
-        message = self._pilot.clear_stop()
-        log.info("Clear stop over gRPC: %s", message)
+        message = self._pilot.clear_stop(by := self._people.caller(context))
+        log.info("Clear stop over gRPC, by %s: %s", by, message)
         return pb.ClearStopResponse(message=sanitize(message))
 
     async def _reload(self, _request: Message, context: Any) -> Message:
@@ -176,9 +171,6 @@ class ControlService:
             return pb.Done(message=sanitize(await self._pilot.reload()))
         except ReloadError as error:
             await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(shorten(str(error), 900)))
-
-    async def _get_status(self, _request: Message, _context: Any) -> Message:
-        return encode(pb.PilotStatus, self._pilot.status(queued=QUEUED_IN_STATUS), **self._names)
 
     async def _watch_events(self, request: Message, context: Any) -> AsyncIterator[Message]:
         backlog = Backlog(one_task=False)
@@ -198,41 +190,6 @@ class ControlService:
         listed = [encode(pb.Capability, t, schema_json=json.dumps(t.schema)) for t in tools]
         return pb.ListCapabilitiesResponse(capabilities=listed)
 
-    async def _list_tasks(self, request: Message, context: Any) -> Message:
-        def read(history: History) -> Message:
-            last = min(request.last or DEFAULT_TASKS, MAX_TASKS)
-            tasks = history.tasks(
-                session_id=request.session_id or None, last=last, search=request.search
-            )
-            return pb.ListTasksResponse(tasks=[encode(pb.TaskRecord, t) for t in tasks])
-
-        return await self._from_history(read, context)
-
-    async def _get_task(self, request: Message, context: Any) -> Message:
-        def read(history: History) -> Message | None:
-            for task in reversed(
-                history.named(request.task_id, session_id=request.session_id or None)
-            ):
-                if task.task_id == request.task_id:
-                    return encode(pb.TaskRecord, task, calls=history.calls(task))
-            return None
-
-        if (record := await self._from_history(read, context)) is None:
-            await context.abort(StatusCode.NOT_FOUND, f"there is no task {request.task_id!r:.130}")
-        return record
-
-    async def _from_history(self, read: Callable[[History], Message], context: Any) -> Message:
-        def work() -> Message:
-            if self._open_history is None:
-                raise JournalError("this pilot keeps no history")
-            with self._open_history() as history:
-                return read(history)
-
-        try:
-            return await asyncio.to_thread(work)
-        except JournalError as error:
-            await context.abort(StatusCode.FAILED_PRECONDITION, sanitize(str(error)[:600]))
-
     def _start(self, task: Task) -> Backlog:
         backlog = Backlog()
         result = self._pilot.submit(task, lambda e: backlog.put(e) if is_sent(e) else None)
@@ -251,7 +208,7 @@ def _overtaken(task: Task) -> events.Event:
     return events.Event(task.task_id, task.session_id, "", time.time(), events.Finished(result))
 
 
-def _task(request: Message) -> Task:
+def _task(request: Message, given_by: Person) -> Task:
     """Raises ValueError."""
     if not 0 <= request.budget_usd < math.inf:
         raise ValueError("budget_usd must be a number, and not below 0")
@@ -269,6 +226,10 @@ def _task(request: Message) -> Task:
         when_busy=WhenBusy(_choice("WhenBusy", request.when_busy)) if request.when_busy else None,
         auth_token=request.auth_session_token,
         priority=request.priority,
+        given_by=given_by,
+        answers=request.answers,
+        only_if_stop=request.only_if_stop,
+        leaves_requests=request.leaves_requests,
     )
 
 

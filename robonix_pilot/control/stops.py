@@ -8,7 +8,8 @@ from typing import Any
 
 from robonix_pilot.control.messages import encode, pb
 from robonix_pilot.core.pilot import Pilot
-from robonix_pilot.core.tasks import StopReport
+from robonix_pilot.core.tasks import Person, StopReport
+from robonix_pilot.rpc.people import People
 from robonix_pilot.rpc.schema import Message
 
 SENDERS_KEPT = 1024
@@ -19,15 +20,16 @@ log = logging.getLogger(__name__)
 
 
 class StopHandlers:
-    def __init__(self, pilot: Pilot) -> None:
+    def __init__(self, pilot: Pilot, people: People) -> None:
+        self._people = people
         self._pilot = pilot
         # By sender: the number of its newest stop, and the report of that stop.
         self._newest: dict[str, tuple[int, asyncio.Future[StopReport]]] = {}
 
-    async def stop(self, request: Message, _context: Any) -> Message:
+    async def stop(self, request: Message, context: Any) -> Message:
         number, stopping = self._newest.get(_id(request.sender), (0, None))
         if stopping is None or request.sender.stops > number:
-            stopping = self._begin(request)
+            stopping = self._begin(request, self._people.caller(context))
         report = await asyncio.shield(stopping)  # a caller that hangs up cancels only its answer
         return encode(pb.StopReport, report)
 
@@ -36,12 +38,12 @@ class StopHandlers:
         number, _ = self._newest.get(_id(sender), (0, None))
         return bool(sender.stops < number)
 
-    def _begin(self, request: Message) -> asyncio.Future[StopReport]:
+    def _begin(self, request: Message, by: Person) -> asyncio.Future[StopReport]:
         late = f" {request.age_s} s ago, but the stop arrived only now"
         stopping = self._pilot.abort(
             request.target,
             session_id=request.session_id or None,
-            cause="an operator stopped it" + (late if request.age_s >= LATE_S else ""),
+            cause=f"{by} stopped it" + (late if request.age_s >= LATE_S else ""),
         )
         scope = request.target or request.session_id or "everything"
         stopping.add_done_callback(lambda done: _log_report(scope, done))

@@ -96,6 +96,12 @@ class CallResult:
 
 
 @dataclass(frozen=True)
+class GoalProgress:
+    words: str
+    steps_left: tuple[str, ...] = ()  # in words; the first one runs now
+
+
+@dataclass(frozen=True)
 class CallRecord:
     """A call as observers see it. Times are seconds since the epoch, zero until they apply."""
 
@@ -105,6 +111,7 @@ class CallRecord:
     started_early: bool = False
     started: float = 0.0
     finished: float = 0.0
+    goal: GoalProgress | None = None  # of a call of `achieve`
     # Only the journal gets these two. With them, a program can go on after a restart.
     path: str = field(default="", compare=False, repr=False)  # its place among the task's calls
     value_json: str = field(default="", compare=False, repr=False)  # if it is not in `detail`

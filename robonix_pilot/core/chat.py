@@ -19,6 +19,8 @@ class Tool:
     builtin: bool = False  # the pilot's own, such as ask_user
     is_instruction: bool = False  # a routine that gives the planner a task, and does none itself
     contract_id: str = ""
+    routine: bool = False
+    drives: bool = False  # it takes the base somewhere
 
 
 class Purpose(enum.Enum):

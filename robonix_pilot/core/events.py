@@ -24,6 +24,16 @@ class Accepted:
     text: str
     source: Source
     admission: Admission
+    given_by: str = ""
+
+
+@dataclass(frozen=True)
+class Decided:
+    """A person has allowed or refused a call."""
+
+    call_id: str
+    allowed: bool
+    by: str
 
 
 @dataclass(frozen=True)
@@ -134,6 +144,7 @@ class Finished:
 
 Body = (
     Accepted
+    | Decided
     | TurnStarted
     | StatusChanged
     | Notice

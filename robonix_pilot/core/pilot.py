@@ -13,7 +13,7 @@ from robonix_pilot.core.chat import Tool
 from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
 from robonix_pilot.core.dispatch.unconfirmed import HOW_TO_CLEAR
-from robonix_pilot.core.events import Event, Observer
+from robonix_pilot.core.events import Decided, Event, Observer
 from robonix_pilot.core.hooks import Hook
 from robonix_pilot.core.images import Found
 from robonix_pilot.core.intake.receiver import Hearing, Publish, TaskReceiver
@@ -39,7 +39,7 @@ from robonix_pilot.core.ports import (
     Verifier,
 )
 from robonix_pilot.core.queue.management import QueueManagement
-from robonix_pilot.core.queue.overdue import queue_health, report_overdue
+from robonix_pilot.core.queue.overdue import count_unattended, queue_health, report_overdue
 from robonix_pilot.core.queue.queue import Engine, Queue
 from robonix_pilot.core.queue.scheduled import ScheduledTasks
 from robonix_pilot.core.queue.submission import tell
@@ -50,7 +50,7 @@ from robonix_pilot.core.spoken.filter import SpeechFilter
 from robonix_pilot.core.status import HELD_BY_A_STOP, PAUSED, Health, Level, PilotStatus
 from robonix_pilot.core.status_tracker import StatusTracker
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.tasks import ErrorCode, StopReport, Task, TaskError, TaskResult
+from robonix_pilot.core.tasks import ErrorCode, Person, StopReport, Task, TaskError, TaskResult
 from robonix_pilot.core.tools.builtins import Builtins, builtins_for
 from robonix_pilot.core.tools.cache import ToolboxCache
 from robonix_pilot.core.turn.services import Services
@@ -242,11 +242,13 @@ class Pilot:
         """Decide a waiting call; False if there is none with this id, or the pilot is inactive."""
         if not self._receiver.active:
             return False
-        return self._sessions.decide(call_id, allow=allow, reason=reason) is not None
+        if turn := self._sessions.decide(call_id, allow=allow, reason=reason):
+            turn.reporter.emit(Decided(call_id, allow, by=""))
+        return turn is not None
 
-    def clear_stop(self) -> str:
+    def clear_stop(self, by: Person | None = None) -> str:
         """An operator vouches that the robot has stopped. Returns what was cleared, in words."""
-        return self._dispatcher.unconfirmed.clear()
+        return self._dispatcher.unconfirmed.clear(by or Person())
 
     def pause_triggers(self) -> None:
         self.triggers.pause("the triggers are paused")
@@ -294,6 +296,10 @@ class Pilot:
             queue=tuple(entry.listed() for entry in islice(self._queue, SHOWN_ENTRIES)),
             queue_length=len(self._queue),
         )
+
+    def count_unattended(self) -> tuple[int, int]:
+        """How many tasks are held, and how many are overdue."""
+        return count_unattended(self._queue)
 
     def health(self) -> Sequence[Health]:
         """The rows `stop`, `policy` and `queue`, and `triggers` while they cannot fire."""

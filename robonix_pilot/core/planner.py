@@ -59,6 +59,7 @@ class Calls:
 
     steps: Sequence[Step] = ()
     text: str = ""  # a few words on what comes
+    steps_left: Sequence[str] = ()  # of a goal: these steps and all later ones, in words
 
 
 @dataclass(frozen=True)

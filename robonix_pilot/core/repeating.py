@@ -15,9 +15,13 @@ def is_repeatable(capability: Capability, arguments: JsonObject) -> bool:
         return False
     if traits.repeatable is not None:
         return traits.repeatable
-    is_drive = traits.background and traits.resources == (BASE,) and not traits.destructive
     has_goal = any(points_in(arguments, capability.places))
-    return is_drive and (has_goal or not _has_amount(arguments))
+    is_plain_drive = is_drive(capability) and not traits.destructive
+    return is_plain_drive and (has_goal or not _has_amount(arguments))
+
+
+def is_drive(capability: Capability) -> bool:
+    return capability.traits.background and capability.traits.resources == (BASE,)
 
 
 def may_move_the_base(capability: Capability, arguments: JsonObject) -> bool:

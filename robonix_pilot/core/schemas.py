@@ -32,6 +32,8 @@ def decode_by_schema(value: Any, schema: Any, root: JsonObject) -> Any:
         except ValueError:
             return value
         value = decoded if _TYPES.get(type(decoded), set()) & types else value
+    if isinstance(value, str):
+        return _as_listed(value, schema, root)
     if isinstance(value, list):
         items = item_schema(schema, root)
         return [decode_by_schema(item, items, root) for item in value]
@@ -39,6 +41,21 @@ def decode_by_schema(value: Any, schema: Any, root: JsonObject) -> Any:
         inner = properties_of(schema, root) or {}
         return {name: decode_by_schema(item, inner.get(name), root) for name, item in value.items()}
     return value
+
+
+def _as_listed(text: str, schema: Any, root: JsonObject) -> str:
+    """A person answers "Living room" for `living_room`. If two choices fit, none is guessed."""
+
+    def folded(name: str) -> list[str]:
+        return name.casefold().replace("_", " ").split()
+
+    forms = list(forms_of(schema, root))
+    choices = {one for form in forms for one in listed(form.get("enum")) if isinstance(one, str)}
+    is_free = any("string" in listed(form.get("type")) and "enum" not in form for form in forms)
+    if text in choices or is_free:
+        return text
+    fitting = [one for one in choices if folded(one) == folded(text)]
+    return fitting[0] if len(fitting) == 1 else text
 
 
 def with_defaults(value: Any, schema: Any, root: JsonObject, depth: int = 0) -> Any:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from robonix_pilot.core.calls import CallRecord
-from robonix_pilot.core.tasks import ErrorCode, State, Verdict, Wait
+from robonix_pilot.core.tasks import ErrorCode, Person, State, Verdict, Wait
 
 PAUSED = "The triggers are paused: `robonix-pilot routine resume` resumes them"
 HELD_BY_A_STOP = (
@@ -33,6 +33,8 @@ class TaskStatus:
     started: float = 0.0
     finished: float = 0.0
     verdict: Verdict | None = None  # once it has ended
+    turn_id: str = ""  # another task's id if this one has joined it
+    given_by: str = ""
 
     @property
     def step(self) -> str:
@@ -66,6 +68,7 @@ class QueueEntry:
     accepted: float = 0.0
     due: float = 0.0  # of a task for later, until then
     overdue: bool = False  # it has waited for too long
+    resumable: bool = False  # it is held, or an operator has paused it
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class PilotStatus:
     stops: int = 0  # how many stops there have been, for whoever must fall silent at one
     queue: tuple[QueueEntry, ...] = ()  # its first few entries
     queue_length: int = 0
+    caller: Person = field(default_factory=Person)  # of the Control API
 
 
 class Level(enum.IntEnum):

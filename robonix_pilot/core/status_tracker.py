@@ -32,12 +32,14 @@ class StatusTracker:
     def observe(self, event: events.Event) -> None:
         key, body = (event.session_id, event.task_id), event.body
         known = self._tasks.get(key) or self._queued.get(key)
-        task = known or TaskStatus(event.task_id, event.session_id, started=event.time)
+        task = known or TaskStatus(
+            event.task_id, event.session_id, started=event.time, turn_id=event.turn_id
+        )
         match body:
-            case events.Accepted(text, _, admission):
+            case events.Accepted(text, _, admission, given_by):
                 queued = admission is events.Admission.QUEUED
                 state = State.QUEUED if queued else State.ACTIVE
-                task = replace(task, text=shorten(text, TEXT_CHARS), state=state)
+                task = replace(task, text=shorten(text, TEXT_CHARS), state=state, given_by=given_by)
             case events.TurnStarted(text):
                 self._turns[key] = -1
                 task = replace(task, text=shorten(text, TEXT_CHARS), state=State.ACTIVE)
@@ -114,4 +116,6 @@ def _merged(known: tuple[CallRecord, ...], news: tuple[CallRecord, ...]) -> tupl
         if len(news) > 1:
             records.pop(record.call.call_id, None)
         records[record.call.call_id] = replace(record, detail=shorten(record.detail, DETAIL_CHARS))
-    return tuple(records.values())[-RECENT_CALLS:]
+    merged = tuple(records.values())
+    goals = [one for one in merged[:-RECENT_CALLS] if one.goal and not one.state.final]
+    return (*goals, *merged[-RECENT_CALLS:])

@@ -146,8 +146,8 @@ class Journal(Protocol):
 
     def open_batch(self, task_id: str, batch: OpenBatch) -> None: ...
 
-    def close_batch(self, batch_id: str, note: str = "") -> None:
-        """The batch has ended. The note is added to the record of its calls."""
+    def close_batch(self, batch_id: str, note: str = "", cleared_by: str | None = None) -> None:
+        """The batch has ended, or a person vouches so. The note is added to its calls."""
 
     def keep(self, key: str, value: object) -> None:
         """Store a JSON value of the pilot's own, such as whether the triggers are paused."""

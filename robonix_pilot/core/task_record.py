@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from dataclasses import dataclass, field
 
 from robonix_pilot.core.calls import CallRecord
@@ -12,7 +13,7 @@ from robonix_pilot.core.tasks import ErrorCode, Source, State, Verdict
 
 @dataclass(frozen=True)
 class TaskEvent:
-    """`kind` is model, image, notice or status; `journal.statements` says what each one holds."""
+    """`journal.statements` says which kinds there are, and what each one holds."""
 
     time: float
     kind: str
@@ -22,6 +23,26 @@ class TaskEvent:
     def usage(self) -> Usage:
         """Of a `model` event."""
         return Usage(**{name: self.facts[name] for name in vars(Usage()) if name in self.facts})
+
+
+class RemarkKind(enum.Enum):
+    SAID = "said"  # an answer or a correction
+    ALLOWED = "allowed"
+    REFUSED = "refused"
+    CLEARED = "cleared"  # somebody vouched that the robot stands still
+    PICTURE = "picture"
+    NOTICE = "notice"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What happened in a turn, beside its calls."""
+
+    time: float
+    kind: RemarkKind
+    by: str = ""
+    text: str = ""  # the words, or a picture's label
+    id: str = ""  # of the call or the picture
 
 
 @dataclass(frozen=True)
@@ -44,6 +65,10 @@ class TaskRecord:
     source: Source = Source.TEXT
     joined: tuple[TaskRecord, ...] = ()  # what steered, answered or approved in its turn
     events: tuple[TaskEvent, ...] = ()
+    given_by: str = ""
+    number: int = 0  # in the journal
+    remarks: tuple[Remark, ...] = ()
+    call_count: int = 0  # a page of the history may have fewer in `calls`
 
     @property
     def model_s(self) -> float:

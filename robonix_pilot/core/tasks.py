@@ -57,6 +57,21 @@ class Delivery:
 
 
 @dataclass(frozen=True)
+class Person:
+    """Whose token a request has. The shared token, and a route with none, have no name."""
+
+    name: str = ""
+    viewer: bool = False  # can only watch and stop
+
+    def __str__(self) -> str:
+        return self.name or "an operator"
+
+    @property
+    def refusal(self) -> str:
+        return f"{self} is a viewer, and can only watch and stop"
+
+
+@dataclass(frozen=True)
 class Task:
     text: str = ""
     task_id: str = ""  # empty: the pilot makes one, and drops quick repeats of the same text
@@ -75,6 +90,14 @@ class Task:
     delivery: Delivery | None = None  # from a route that can deliver late, such as DDS
     priority: int = 0
     firing: Firing | None = None
+    given_by: Person = Person()
+    answers: str = ""  # the call id of a question; it is refused unless that is still open
+    leaves_requests: bool = False  # it is no answer, and refuses no call that waits for approval
+    only_if_stop: bool = False  # anything else in it is refused
+
+    @property
+    def may_only_stop(self) -> bool:
+        return self.only_if_stop or self.given_by.viewer
 
     @property
     def is_spoken(self) -> bool:

@@ -84,6 +84,13 @@ class Reference:
         return schema
 
 
+@dataclass(frozen=True)
+class Words:
+    """A text field that is made of several values, with spaces between them."""
+
+    parts: tuple[Reference | str, ...]
+
+
 def plain_text(node: Node) -> str:
     text = node.text()
     return text[1:] if text.startswith("$$") else text
@@ -93,6 +100,8 @@ def fill(template: Any, values: Mapping[str, Any]) -> Any:
     """A copy of nested data with each Reference replaced by its value."""
     if isinstance(template, Reference):
         return template.resolve(values)
+    if isinstance(template, Words):
+        return " ".join(str(fill(part, values)) for part in template.parts)
     if isinstance(template, dict):
         return {key: fill(item, values) for key, item in template.items()}
     if isinstance(template, list):

@@ -11,7 +11,7 @@ from typing import Any
 from robonix_pilot.core.commands import Budget, CallTool, Command, Instruct, RunRoutine
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.storage import Hold, Later, QueueRecord
-from robonix_pilot.core.tasks import Firing, Source, Standing, Task, WhenBusy
+from robonix_pilot.core.tasks import Firing, Person, Source, Standing, Task, WhenBusy
 
 
 def task_json(task: Task) -> str:
@@ -25,6 +25,7 @@ def task_json(task: Task) -> str:
         "when_busy": task.when_busy and task.when_busy.value,
         "automatic": task.automatic,
         "firing": task.firing and task.firing.routine,
+        "given_by": task.given_by.name,
     }
     match task.command:
         case Instruct(pictures):
@@ -58,6 +59,7 @@ def read_record(row: sqlite3.Row) -> QueueRecord:
         when_busy=asked["when_busy"] and WhenBusy(asked["when_busy"]),
         automatic=asked.get("automatic", False),
         priority=entry["priority"],
+        given_by=Person(asked.get("given_by", "")),
         firing=Firing(asked["firing"], standing) if asked.get("firing") else None,
     )
     decoded = {

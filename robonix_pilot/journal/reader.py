@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Usage
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.storage import JournalError
-from robonix_pilot.core.task_record import TaskEvent, TaskRecord
+from robonix_pilot.core.task_record import Remark, RemarkKind, TaskEvent, TaskRecord
 from robonix_pilot.core.tasks import ErrorCode, Source, State, Verdict
 from robonix_pilot.journal.rows import DAMAGE, calls_of, read_call, read_image
 from robonix_pilot.journal.schema import FILE_NAME, HOW_TO_RESCUE, format_of
@@ -28,10 +29,50 @@ class JournalReader:
     def tasks(
         self, *, session_id: str | None = None, last: int | None = None, search: str = ""
     ) -> list[TaskRecord]:
-        """Oldest first. `search` is looked for in what was asked and in how it ended."""
-        words = "lower(text || ' ' || ifnull(final_text, '') || ' ' || ifnull(message, ''))"
-        wanted = f"instr({words}, lower(:search))"
-        return list(self._select(wanted, session_id, last, search=search))
+        """Oldest first. For `search`, see `_having`."""
+        return list(self._select(self._having(search), session_id, last))
+
+    def ended_turns(
+        self, last: int, *, before: int = 0, search: str = "", only_failures: bool = False
+    ) -> list[TaskRecord]:
+        """The last to end comes first. `before` is the number of a task on the page before."""
+        tests = ["turn_id = task_id", "finished IS NOT NULL"]
+        if before:
+            tests.append("(finished, id) < (SELECT finished, id FROM tasks WHERE id = :before)")
+        if only_failures:
+            tests.append("error NOT IN ('none', 'aborted', 'replaced')")
+        rows = f"FROM tasks WHERE {' AND '.join([*tests, self._having(search)])}"
+        query = f"SELECT * {rows} ORDER BY finished DESC, id DESC LIMIT :last"
+        return list(map(_task, self._db.execute(query, {"before": before, "last": last})))
+
+    def task(self, session_id: str, task_id: str) -> TaskRecord | None:
+        query = "SELECT * FROM tasks WHERE session_id = ? AND task_id = ?"
+        return next(map(_task, self._db.execute(query, [session_id, task_id])), None)
+
+    def _having(self, search: str) -> str:
+        """SQL for the tasks with all these words, in any order and case.
+
+        It looks at what was said, who said it, the calls, and how the task ended.
+        """
+        if not (words := _folded(search).split()):
+            return "1"
+
+        def has_words(*texts: str | None) -> bool:
+            whole = _folded(" ".join(filter(None, texts)))
+            return all(word in whole for word in words)
+
+        self._db.create_function("has_words", -1, has_words)
+        columns = {row["name"] for row in self._db.execute("PRAGMA table_info(tasks)")}
+        name = "ifnull(said.given_by, '')" if "given_by" in columns else "''"
+        said = (
+            f"SELECT group_concat(said.text || ' ' || {name}, ' ') FROM tasks AS said"
+            " WHERE said.session_id = tasks.session_id AND said.turn_id = tasks.task_id"
+        )
+        calls = (
+            "SELECT group_concat(name || ' ' || arguments, ' ') FROM calls"
+            " WHERE calls.session_id = tasks.session_id AND calls.task_id = tasks.task_id"
+        )
+        return f"has_words(text, final_text, message, ({said}), ({calls}))"
 
     def turns(
         self, *, session_id: str | None = None, last: int | None = None
@@ -70,7 +111,9 @@ class JournalReader:
         # The task's row has no usage before its end, and none in the first format.
         usage = sum((event.usage for event in events if event.kind == "model"), Usage())
         calls = tuple(self.calls(task))
-        return replace(task, joined=joined, calls=calls, events=events, usage=usage)
+        remarks = sorted(_remarks(joined, events), key=lambda remark: remark.time)
+        task = replace(task, joined=joined, calls=calls, events=events, usage=usage)
+        return replace(task, remarks=tuple(remarks), call_count=len(calls))
 
     def _select(
         self, condition: str, session_id: str | None, last: int | None, **values: str
@@ -121,6 +164,11 @@ class JournalReader:
         """The picture of an `image` event, unless the size cap has deleted it."""
         return read_image(self._db, dict(shown.facts))
 
+    def jpeg(self, picture_id: str) -> bytes | None:
+        """The picture of a remark, unless the size cap has deleted it."""
+        row = self._db.execute("SELECT jpeg FROM frames WHERE digest = ?", [picture_id]).fetchone()
+        return bytes(row[0]) if row else None
+
 
 @contextmanager
 def read_journal(state_dir: Path) -> Iterator[JournalReader]:
@@ -137,6 +185,23 @@ def read_journal(state_dir: Path) -> Iterator[JournalReader]:
     except (sqlite3.Error, PermissionError) as error:
         advice = f". {HOW_TO_RESCUE}" if type(error) is sqlite3.DatabaseError else ""
         raise JournalError(f"the journal {path} cannot be read: {error}{advice}") from error
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("_", " ")
+
+
+def _remarks(joined: Sequence[TaskRecord], events: Sequence[TaskEvent]) -> Iterator[Remark]:
+    for said in joined:
+        if said.text:
+            yield Remark(said.accepted, RemarkKind.SAID, said.given_by, said.text)
+    for event in events:
+        fact = event.facts.get
+        if event.kind == "image":
+            yield Remark(event.time, RemarkKind.PICTURE, "", fact("label", ""), fact("digest", ""))
+        elif event.kind in ("allowed", "refused", "cleared", "notice"):
+            about = fact("by", ""), fact("text", ""), fact("call_id", "")
+            yield Remark(event.time, RemarkKind(event.kind), *about)
 
 
 def _event(time: float, kind: str, body: str) -> TaskEvent:
@@ -171,4 +236,6 @@ def _task(row: sqlite3.Row) -> TaskRecord:
         final_text=row["final_text"] or "",
         verdict=None if row["finished"] is None else verdict,
         usage=_usage(added.get("usage")),
+        given_by=added.get("given_by") or "",
+        number=row["id"],
     )

@@ -8,7 +8,7 @@ import sqlite3
 from dataclasses import asdict
 from typing import Any
 
-from robonix_pilot.core.calls import Call, CallRecord, CallState
+from robonix_pilot.core.calls import Call, CallRecord, CallState, GoalProgress
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import (
     AssistantMessage,
@@ -64,9 +64,9 @@ def read_call(row: sqlite3.Row) -> CallRecord:
         row["call_id"], row["name"], row["provider_id"], row["contract_id"], row["arguments"]
     )
     early = bool(row["started_early"])
-    return CallRecord(
-        call, CallState(row["state"]), row["detail"], early, row["started"], row["finished"]
-    )
+    words = dict(row).get("goal")  # the first two formats have none
+    times, goal = (row["started"], row["finished"]), GoalProgress(words) if words else None
+    return CallRecord(call, CallState(row["state"]), row["detail"], early, *times, goal=goal)
 
 
 def calls_of(db: sqlite3.Connection, session_id: str, task_id: str) -> list[sqlite3.Row]:

@@ -74,6 +74,9 @@ MIGRATIONS = (
         task TEXT NOT NULL, entry TEXT NOT NULL, UNIQUE (session_id, task_id));
     ALTER TABLE calls ADD COLUMN path TEXT;  -- its place among the task's calls
     ALTER TABLE calls ADD COLUMN value TEXT;  -- JSON: what a program got, if that is not `detail`
+    ALTER TABLE calls ADD COLUMN goal TEXT;  -- in words
+    ALTER TABLE tasks ADD COLUMN given_by TEXT;  -- the name of the token
+    CREATE INDEX ended_turns ON tasks (finished) WHERE turn_id = task_id;
 
     -- The tasks for later move into the queue.
     WITH later AS (

@@ -147,8 +147,8 @@ class SqliteJournal:
     def open_batch(self, task_id: str, batch: OpenBatch) -> None:
         self._write(statements.for_opening(task_id, batch))
 
-    def close_batch(self, batch_id: str, note: str = "") -> None:
-        self._write(statements.for_closing(batch_id, note))
+    def close_batch(self, batch_id: str, note: str = "", cleared_by: str | None = None) -> None:
+        self._write(statements.for_closing(batch_id, note, cleared_by))
 
     def keep(self, key: str, value: object) -> None:
         self._write([("REPLACE INTO kept VALUES (?, ?)", (key, json.dumps(value)))])

@@ -12,6 +12,7 @@ from robonix_pilot.core.calls import CallRecord, CallState
 from robonix_pilot.core.messages import Message, ToolMessage, UserMessage
 from robonix_pilot.core.storage import OpenBatch, QueueRecord
 from robonix_pilot.core.tasks import State, Wait
+from robonix_pilot.core.text import sanitize
 from robonix_pilot.journal.queue_rows import entry_json, task_json
 from robonix_pilot.journal.rows import describe_image, message_body
 
@@ -32,12 +33,15 @@ def for_event(event: events.Event) -> Iterator[Statement]:
         return sql, (*task, event.time, kind, json.dumps(body))
 
     match event.body:
-        case events.Accepted(text, source):
+        case events.Accepted(text, source, _, given_by):
             yield (
-                "INSERT OR IGNORE INTO tasks (session_id, task_id, turn_id, source, text, accepted)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
-                (*task, event.turn_id, source.value, text, event.time),
+                "INSERT OR IGNORE INTO tasks"
+                " (session_id, task_id, turn_id, source, text, accepted, given_by)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (*task, event.turn_id, source.value, text, event.time, given_by),
             )
+        case events.Decided(call_id, allowed, by):
+            yield event_row("allowed" if allowed else "refused", call_id=call_id, by=by)
         case events.Finished(result):
             ending = (result.state.value, result.error.value, result.message, result.final_text)
             yield (
@@ -124,7 +128,13 @@ def for_opening(task_id: str, opened: OpenBatch) -> Iterator[Statement]:
     )
 
 
-def for_closing(batch_id: str, note: str) -> Iterator[Statement]:
+def for_closing(batch_id: str, note: str, cleared_by: str | None) -> Iterator[Statement]:
+    if cleared_by is not None:
+        yield (
+            "INSERT INTO happenings (session_id, task_id, time, kind, body)"
+            " SELECT session_id, task_id, ?, 'cleared', ? FROM open_batches WHERE batch_id = ?",
+            (time.time(), json.dumps({"by": cleared_by}), batch_id),
+        )
     if note:
         yield (
             "UPDATE calls SET detail = detail || ? WHERE call_id IN"
@@ -151,11 +161,11 @@ def _call(task: tuple[str, str], record: CallRecord) -> Statement:
     )
     return (
         "INSERT INTO calls (call_id, session_id, task_id, name, provider_id, contract_id,"
-        " arguments, state, detail, started_early, started, finished, path, value)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " arguments, state, detail, started_early, started, finished, path, value, goal)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT (call_id) DO UPDATE SET state = excluded.state, detail = excluded.detail,"
         " started_early = excluded.started_early, started = excluded.started,"
-        " finished = excluded.finished, value = excluded.value",
+        " finished = excluded.finished, value = excluded.value, goal = excluded.goal",
         (
             *fixed,
             record.state.value,
@@ -165,5 +175,6 @@ def _call(task: tuple[str, str], record: CallRecord) -> Statement:
             record.finished,
             record.path,
             record.value_json,
+            record.goal and sanitize(record.goal.words),
         ),
     )

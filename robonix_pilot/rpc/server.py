@@ -14,6 +14,7 @@ import grpc
 from robonix_pilot.rpc.access import Access, Address
 from robonix_pilot.rpc.multiplex import frames
 from robonix_pilot.rpc.multiplex.server import MultiplexService
+from robonix_pilot.rpc.people import People
 from robonix_pilot.rpc.schema import (
     MAX_MESSAGE_BYTES,
     WATCHFUL_METHOD,
@@ -45,13 +46,18 @@ class Server:
     """Make it on the running loop; it takes its port at once, or raises ConfigError.
 
     A `watchful` server cancels the handlers of a client that has been silent for 1.5 s.
+    It also takes the tokens of `people`. Viewers can call only what `open_to_viewers` names.
     """
 
-    def __init__(self, listen: str, access: Access, *, watchful: bool = False) -> None:
+    def __init__(
+        self, listen: str, access: Access, *, watchful: bool = False, people: People | None = None
+    ) -> None:
         access.check_listen(listen)
         wanted = Address.parse(listen)
+        self._for_viewers: set[str] = set()
+        check = _TokenCheck(access, people or People(), self._for_viewers)
         self._server = grpc.aio.server(
-            interceptors=[_TokenCheck(access)] if access.token else [],
+            interceptors=[check] if access.token else [],
             options=_OPTIONS + (_WATCHFUL if watchful else ()),
         )
         _check_free(wanted)
@@ -111,6 +117,9 @@ class Server:
             if not (method := service.methods[name]).takes_stream:
                 self._handlers[method.path] = method, handler
 
+    def open_to_viewers(self, service: Service, *methods: str) -> None:
+        self._for_viewers.update(f"/{service.name}/{name}" for name in methods)
+
     async def start(self) -> None:
         await self._server.start()
 
@@ -147,14 +156,23 @@ def _check_free(address: Address) -> None:
 
 
 class _TokenCheck(grpc.aio.ServerInterceptor):
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, people: People, for_viewers: set[str]) -> None:
         self._access = access
+        self._people = people
+        self._for_viewers = for_viewers
 
     async def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
-        if self._access.admits(handler_call_details.invocation_metadata):
-            return await continuation(handler_call_details)
-        return grpc.stream_stream_rpc_method_handler(_refuse)  # reads no request, fits any method
+        metadata = handler_call_details.invocation_metadata
+        person = self._people.find(metadata)
+        if person is None and not self._access.admits(metadata):
+            return _refusal(grpc.StatusCode.UNAUTHENTICATED, "grpc.token is missing or wrong")
+        if person and person.viewer and handler_call_details.method not in self._for_viewers:
+            return _refusal(grpc.StatusCode.PERMISSION_DENIED, person.refusal)
+        return await continuation(handler_call_details)
 
 
-async def _refuse(_requests: Any, context: Any) -> None:
-    await context.abort(grpc.StatusCode.UNAUTHENTICATED, "grpc.token is missing or wrong")
+def _refusal(code: grpc.StatusCode, cause: str) -> Any:
+    async def refuse(_requests: Any, context: Any) -> None:
+        await context.abort(code, cause)
+
+    return grpc.stream_stream_rpc_method_handler(refuse)  # reads no request, fits any method

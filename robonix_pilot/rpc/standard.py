@@ -30,6 +30,7 @@ class HealthService:
         self._changed = asyncio.Event()
         pilot.watch_status(self._changed.set)
         server.add(_pb.services["Health"], Check=self._check, Watch=self._watch)
+        server.open_to_viewers(_pb.services["Health"], "Check", "Watch")
 
     async def _check(self, request: Message, context: Any) -> Message:
         if (status := self._status(request.service)) == "SERVICE_UNKNOWN":
@@ -70,6 +71,7 @@ class Reflection:
             name = f"grpc.reflection.{version}.ServerReflection"
             service = replace(_pb.services["ServerReflection"], name=name)
             server.add(service, ServerReflectionInfo=self._info)
+            server.open_to_viewers(service, "ServerReflectionInfo")
 
     async def _info(self, requests: Any, _context: Any) -> AsyncIterator[Message]:
         async for request in requests:

@@ -53,6 +53,12 @@ class GrpcSettings:
     key_file: str = setting("", "PEM private key of `grpc.cert_file`.")
     ca_file: str = setting("", "PEM certificates to trust. With it, our clients speak only TLS.")
     token: str = setting("", "A token that our servers require and our clients send.", secret=True)
+    operators: tuple[str, ...] = setting(
+        (), "People who may command the pilot, each as `NAME=TOKEN`.", secret=True
+    )
+    viewers: tuple[str, ...] = setting(
+        (), "People who may only watch and stop, each as `NAME=TOKEN`.", secret=True
+    )
     session_token: str = setting(
         "", "A Robonix login session, for stops and readings that have no valid one.", secret=True
     )

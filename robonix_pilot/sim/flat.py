@@ -13,6 +13,7 @@ WIDTH, DEPTH = 9.0, 8.0
 HALL = "hall"
 _HALL_Y = 4.0
 _REACH = 1.0  # from where the robot stands to the room's table
+_CLEARANCE = 0.25  # from a wall to the robot's centre
 _SPACING = 0.33  # between objects on a table
 
 
@@ -79,9 +80,30 @@ def room_at(point: Point) -> str:
     return HALL
 
 
-def route(start: Point, room: str) -> list[Point]:
-    """The waypoints to a room, from anywhere that an earlier route can have left the robot."""
-    goal = ROOMS[room].stand
-    if math.isclose(start[0], goal[0]):
+def is_free(point: Point) -> bool:
+    """Whether the robot can stand there."""
+    x, y = point
+    walls = (math.hypot(max(x0 - x, 0, x - x1), max(y0 - y, 0, y - y1)) for x0, y0, x1, y1 in WALLS)
+    return 0 < x < WIDTH and 0 < y < DEPTH and min(walls) >= _CLEARANCE
+
+
+def route(start: Point, goal: Point) -> list[Point]:
+    """The waypoints. Between rooms they lead through the doors, and along the hall's middle."""
+    out, back_in = _to_the_hall(start), _to_the_hall(goal)
+    if room_at(start) == room_at(goal) != HALL and not (_in_a_door(start) or _in_a_door(goal)):
         return [goal]
-    return [(start[0], _HALL_Y), (goal[0], _HALL_Y), goal]
+    if math.isclose(out[-1][0], back_in[-1][0]):  # straight across the hall
+        out, back_in = out[:-1], back_in[:-1]
+    return [*out, *reversed(back_in), goal]
+
+
+def _in_a_door(point: Point) -> bool:
+    return abs(abs(point[1] - _HALL_Y) - 1) < _CLEARANCE
+
+
+def _to_the_hall(point: Point) -> list[Point]:
+    x, y = point
+    if (room := room_at(point)) in (HALL, "dock") or math.isclose(x, ROOMS[room].stand[0]):
+        return [(x, _HALL_Y)]
+    door = ROOMS[room].stand[0]
+    return [(door, y), (door, _HALL_Y)]

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Quaternion, TransformStamped
-from nav_msgs.msg import Odometry
+from geometry_msgs.msg import PoseStamped, Quaternion, TransformStamped
+from nav_msgs.msg import Odometry, Path
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import BatteryState, CameraInfo, Image
@@ -23,6 +23,7 @@ from robonix_pilot.sim.world import SimulatedWorld
 _OPTICAL = "camera_optical"
 _PERIOD_S = 0.1
 _POSE_PERIOD_S = 0.04
+_PLAN_PERIOD_S = 0.5
 
 
 class Sensors:
@@ -44,6 +45,7 @@ class Sensors:
                 "camera/camera_info": (CameraInfo, self._info),
             },
         )
+        self._offer(_PLAN_PERIOD_S, plan=(Path, self._plan))
         optical = TransformStamped(header=self._header("base_link"), child_frame_id=_OPTICAL)
         optical.transform.translation.z = EYE_M
         optical.transform.rotation = Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5)
@@ -80,6 +82,16 @@ class Sensors:
         base.transform.rotation = self._heading()
         odometry = TransformStamped(header=self._header("map"), child_frame_id="odom")
         return TFMessage(transforms=[odometry, base])
+
+    def _plan(self) -> Any:
+        if self._world.goal is None:
+            return None
+        path = Path(header=self._header("map"))
+        for point in self._world.way_ahead:
+            pose = PoseStamped(header=path.header)
+            pose.pose.position.x, pose.pose.position.y = map(float, point)
+            path.poses.append(pose)
+        return path
 
     def _battery(self) -> Any:
         unmeasured = ("temperature", "current", "charge", "capacity", "design_capacity")

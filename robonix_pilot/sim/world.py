@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from robonix_pilot.sim.flat import HALL, OBJECTS, ROOMS, Point, room_at, route
+from robonix_pilot.sim.flat import HALL, OBJECTS, ROOMS, Point, is_free, room_at, route
 
 DRIVE_M_S = 1.0
 TURN_RAD_S = 3.0
 PERCENT_PER_M = 0.1
 BRAKING_S = 0.2  # as long as Nav2's velocity smoother takes
 FAULTS = ("late_controller", "navigator_gives_up", "silent_odometry", "no_brakes")
+POINT = "chosen point"  # as a goal
 _GIVEN_KEYS = ("robot_at", "object_at", "holding", "battery", "fault")
 _KEPT = 20_000  # entries of the log and of the path, so that a long run stays bounded
 _CLOSE = 1e-9
@@ -71,8 +72,12 @@ class SimulatedWorld:
         return self.goal is not None or self._braking_s > 0
 
     @property
+    def way_ahead(self) -> list[Point]:
+        return [self.position, *self._waypoints]
+
+    @property
     def distance_remaining(self) -> float:
-        return sum(math.dist(*leg) for leg in pairwise([self.position, *self._waypoints]))
+        return sum(math.dist(*leg) for leg in pairwise(self.way_ahead))
 
     def spots(self) -> dict[str, Point]:
         """Where each object stands that is not being carried."""
@@ -83,11 +88,19 @@ class SimulatedWorld:
         return spots
 
     def navigate(self, room: str) -> GoalEvent:
-        """Start a drive, which `advance` carries out. The last one must have ended."""
+        """Start a drive, which `advance` carries out. The last one must have ended.
+
+        In place of a room it takes a point, as "X Y".
+        """
+        if point := _point_in(room):
+            if not is_free(point):
+                return self._record("navigate", room, "failed", "The robot cannot stand there.")
+            self.goal, self._waypoints = POINT, route(self.position, point)
+            return self._record("navigate", room, "started", "Driving to the chosen point.")
         if room not in ROOMS:
             message = f"There is no room '{room}'. The rooms are {', '.join(ROOMS)}."
             return self._record("navigate", room, "failed", message)
-        self.goal, self._waypoints = room, route(self.position, room)
+        self.goal, self._waypoints = room, route(self.position, ROOMS[room].stand)
         return self._record("navigate", room, "started", f"Driving to the {room}.")
 
     def advance(self, seconds: float) -> GoalEvent | None:
@@ -97,6 +110,8 @@ class SimulatedWorld:
                 seconds = self._follow_route(seconds)
                 if self._waypoints and self.battery <= _CLOSE:
                     return self.halt("failed", "The battery is empty.")
+            elif self.goal == POINT:
+                return self._end("succeeded", f"Arrived in the {self.room}.")
             elif (seconds := self._turn(ROOMS[self.goal].yaw, seconds)) > 0:
                 if self.goal != "dock":
                     return self._end("succeeded", f"Arrived in the {self.goal}.")
@@ -224,6 +239,14 @@ class SimulatedWorld:
         entry = {"action": action, "argument": argument, "event": event, "message": message}
         self._log.append({"time": time.time(), **entry})
         return GoalEvent(event, message)
+
+
+def _point_in(text: str) -> Point | None:
+    try:
+        x, y = map(float, text.split())
+    except ValueError:
+        return None
+    return x, y
 
 
 def check_state(given: Any) -> None:

@@ -29,11 +29,15 @@ def task_json(task: TaskRecord) -> dict[str, Any]:
     return {
         **result_json(task),
         "text": task.text,
+        "given_by": task.given_by,
         "source": task.source.name.lower(),
         "accepted": task.accepted,
         "finished": task.finished or None,
         **vars(task.usage),
-        "joined": [{"task_id": t.task_id, "time": t.accepted, "text": t.text} for t in task.joined],
+        "joined": [
+            {"task_id": t.task_id, "time": t.accepted, "text": t.text, "given_by": t.given_by}
+            for t in task.joined
+        ],
         "events": [{"time": e.time, "kind": e.kind, **e.facts} for e in task.events],
     }
 

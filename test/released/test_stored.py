@@ -114,6 +114,8 @@ async def test_format_3_keeps_its_queue_and_how_far_a_program_had_come(tmp_path)
         await b.until(lambda: not b.pilot.status().unconfirmed)
         b.pilot.queue.resume_all()
         assert (await ended(b, "words")).succeeded and made(b) == ["drive b"]
+    with read_journal(tmp_path) as journal:
+        assert journal.find("words").given_by == "anna"
 
 
 async def test_format_2_keeps_sightings(tmp_path):

@@ -3,6 +3,8 @@ import random
 
 import pytest
 
+from robonix_pilot.core.geometry import Point, points_along
+from robonix_pilot.sim import flat
 from robonix_pilot.sim.flat import OBJECTS, ROOMS, WALLS
 from robonix_pilot.sim.world import SimulatedWorld
 
@@ -118,3 +120,16 @@ def test_the_camera_shows_the_objects_of_this_room_and_no_other(room):
     for thing in OBJECTS.values():
         area = (abs(pixels - thing.rgb).max(axis=2) < 25).sum()
         assert area > 1500 if thing.home == room else area == 0
+
+
+def test_a_drive_to_any_free_point_passes_no_wall():
+    chance, world = random.Random(1), SimulatedWorld()
+    for _ in range(200):
+        world.battery, point = 100.0, (chance.uniform(-1, 10), chance.uniform(-1, 9))
+        if world.navigate(f"{point[0]} {point[1]}").event == "failed":
+            assert not flat.is_free(point)
+            continue
+        for start, end in itertools.pairwise(world.way_ahead):
+            way = points_along(Point(*start), Point(*end), 0.1, 200)
+            assert all(flat.is_free((one.x, one.y)) for one in way), (start, end)
+        assert world.advance(1000).succeeded and world.position == point

@@ -18,7 +18,7 @@ from support.wire import joined, running
 
 
 @contextlib.asynccontextmanager
-async def pilot_in(home, *replies, name="pilot", access=None, **parts):
+async def pilot_in(home, *replies, name="pilot", access=None, people=None, **parts):
     """A `support.engine.Bench` that serves, where a pilot of this name would leave its address."""
     folder = home / "robonix_pilot" / name
     async with (
@@ -26,7 +26,8 @@ async def pilot_in(home, *replies, name="pilot", access=None, **parts):
         joined(robonix) as deployment,
         bench(folder, *replies, **parts) as made,
     ):
-        service = PilotService(WireSettings(listen="127.0.0.1:0"), access or Access(), deployment)
+        settings = WireSettings(listen="127.0.0.1:0")
+        service = PilotService(settings, access or Access(), deployment, people)
         await service.start(made.pilot, open_history=lambda: read_journal(folder))
         (folder / PILOT_ADDRESS_FILE).write_text(service.address)
         made.address, made.service = service.address, service

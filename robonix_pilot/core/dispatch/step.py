@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from robonix_pilot.core.builtin_tools import ACHIEVE, ACTING, ALWAYS_USABLE, SINGLE
-from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
+from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState, GoalProgress
 from robonix_pilot.core.capability import Traits
 from robonix_pilot.core.events import Body, Planned
 from robonix_pilot.core.hooks import RefusedError
@@ -258,9 +258,9 @@ class PlanStep:
         state = CallState.PENDING if self.is_job else CallState.RUNNING
         self._change(state, started=time.time(), started_early=early)
 
-    def progress(self, text: str) -> None:
+    def progress(self, text: str, goal: GoalProgress | None = None) -> None:
         if self.result is None:
-            self._change(self.record.state, detail=sanitize(text[:500]))
+            self._change(self.record.state, detail=sanitize(text[:500]), goal=goal)
 
     def make_job(self) -> None:
         """Let it run in the background."""

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from robonix_pilot.core.calls import Batch, CallRecord
 from robonix_pilot.core.ports import Executor
 from robonix_pilot.core.storage import Journal
+from robonix_pilot.core.tasks import Person
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.waits import Background, within
 
@@ -73,20 +74,20 @@ class UnconfirmedStops:
         self._batches[batch.batch_id] = record, [cancelling, *readers]
         self._on_change()
 
-    def release(self, batch_id: str, note: str) -> None:
+    def release(self, batch_id: str, note: str, cleared_by: str | None = None) -> None:
         if batch_id in self._batches:
             record, tasks = self._batches.pop(batch_id)
             log.warning("%s: %s", record.call, note)
-            self._journal.close_batch(batch_id, sanitize(note))
+            self._journal.close_batch(batch_id, sanitize(note), cleared_by)
             for task in tasks:
                 task.cancel()
             self._on_change()
 
-    def clear(self) -> str:
+    def clear(self, by: Person) -> str:
         """Returns what was cleared, in words."""
         cleared = self.describe()
         for batch_id in list(self._batches):
-            self.release(batch_id, "an operator vouched that it has stopped")
+            self.release(batch_id, f"{by} vouched that it has stopped", by.name)
         return f"cleared: {cleared}" if cleared else "there was no unconfirmed stop"
 
     async def _keep_cancelling(self, batch: Batch) -> None:

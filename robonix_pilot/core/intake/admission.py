@@ -29,6 +29,9 @@ class Admitter:
     def admit(self, submission: Submission) -> None:
         """Raises TaskError to refuse it."""
         task = submission.task
+        if task.answers:
+            self._answer(submission)
+            return
         turn = self._addressee(task)
         if turn is None or task.automatic:  # only a person answers or steers
             self._queue.submit(submission)
@@ -42,6 +45,7 @@ class Admitter:
         elif (
             isinstance(task.command, Maintain)
             or _has_another_priority(task, turn)
+            or (task.leaves_requests and turn.operator_request and mode in _JOINING)
             or ((by_name or not turn.steerable) and mode in _JOINING)
         ):
             self._queue.submit(submission)
@@ -56,6 +60,17 @@ class Admitter:
             raise TaskError(ErrorCode.BUSY, cause)
         else:
             self._queue.submit(submission)
+
+    def _answer(self, submission: Submission) -> None:
+        if not submission.task.is_plain:
+            raise TaskError(ErrorCode.INVALID_TASK, "an answer is only words or speech")
+        for turn in self._sessions.turns():
+            request = turn.operator_request
+            if request and _asks(turn) and request.waiting.call_id == submission.task.answers:
+                self._join(turn, submission)
+                return
+        submission.publish = None  # a late answer is no task that has failed
+        raise TaskError(ErrorCode.WRONG_TURN, "the answer came late: that question is closed")
 
     def _addressee(self, task: Task) -> Turn | None:
         """A turn that an operator has paused does not keep its session busy."""
@@ -86,14 +101,15 @@ def _asks(turn: Turn) -> bool:
 
 
 def _could_answer(task: Task) -> bool:
-    return task.is_plain and not (task.when_busy or task.priority or task.automatic)
+    is_a_task = task.when_busy or task.priority or task.automatic or task.leaves_requests
+    return task.is_plain and not is_a_task
 
 
 def _meets_a_request(task: Task, turn: Turn) -> bool:
     """While a turn waits for its operator, any words go to it."""
     by_name = isinstance(task.command, CallTool | RunRoutine)
     may_join = turn.steerable and not by_name and task.when_busy is not WhenBusy.REPLACE
-    return turn.operator_request is not None and may_join
+    return turn.operator_request is not None and may_join and not task.leaves_requests
 
 
 def _has_another_priority(task: Task, turn: Turn) -> bool:

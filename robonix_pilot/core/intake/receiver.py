@@ -25,7 +25,7 @@ from robonix_pilot.core.commands import (
     Lift,
     RunRoutine,
 )
-from robonix_pilot.core.events import Admission, Observer
+from robonix_pilot.core.events import Admission, Decided, Observer
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.intake import floods
 from robonix_pilot.core.intake.admission import Admitter
@@ -112,6 +112,10 @@ class TaskReceiver:
         stopping = self._speech_filter.stopping(text)
         if self._obey_if_stop(submission, stopping, channel):
             return submission
+        if task.may_only_stop:
+            self._obey_if_opening_stop(submission, stopping, channel)
+            self._refuse_unless_heard_as_stop(submission)
+            return submission
         named = _as_call(self._as_said(named), self._dispatcher.toolboxes.files.goals)
         named = submission.task = _by_name(named, self._library)
         is_clearing = named.command is Lift.UNCONFIRMED_STOP
@@ -139,7 +143,7 @@ class TaskReceiver:
     def _obey_if_stop(self, submission: Submission, stopping: Stopping, channel: str = "") -> bool:
         """Carry the task out if it is an abort or a stop phrase."""
         task, command = submission.task, submission.task.command
-        abort = partial(self._stops.abort, channel=channel, delivery=task.delivery)
+        abort = self._abort_for(task, channel)
         if stopping is Stopping.ONLY or (
             stopping is Stopping.FIRST and isinstance(command, Decide)
         ):
@@ -163,7 +167,23 @@ class TaskReceiver:
         task = submission.task
         if stopping is Stopping.FIRST and not task.automatic:
             log.info("Task %.40r has a stop in it, so everything is stopped first", task.text)
-            self._stops.abort(channel=channel, delivery=task.delivery)
+            self._abort_for(task, channel)()
+
+    def _abort_for(self, task: Task, channel: str) -> Callable[..., asyncio.Future[StopReport]]:
+        cause = f"{task.given_by} stopped it"
+        return partial(self._stops.abort, cause=cause, channel=channel, delivery=task.delivery)
+
+    def _refuse_unless_heard_as_stop(self, submission: Submission) -> None:
+        """Speech is heard first, since it may be a stop. Only the sender is told of the refusal."""
+        task = submission.task
+        cause = task.given_by.refusal if task.given_by.viewer else "it is not only a stop"
+        if task.text or not 0 < len(task.audio) <= self._limits.audio_bytes:
+            submission.fail(TaskError(ErrorCode.INVALID_TASK, cause))
+            return
+        try:
+            self._transcribe(submission)
+        except TaskError as busy:
+            submission.fail(busy)
 
     def _as_said(self, task: Task) -> Task:
         """A transcript without what its recogniser added. Noise is left for `_route` to name."""
@@ -212,7 +232,8 @@ class TaskReceiver:
             if submission.refusal:
                 raise submission.refusal  # a stop that came with it wins
             is_pause = command is Lift.PAUSE
-            done = self._resume_triggers() if is_pause else self._dispatcher.unconfirmed.clear()
+            unconfirmed = self._dispatcher.unconfirmed
+            done = self._resume_triggers() if is_pause else unconfirmed.clear(task.given_by)
             _answer(submission, StopReport(True, done))
             return
         noise = ""
@@ -257,7 +278,9 @@ class TaskReceiver:
         if self._obey_if_stop(submission, stopping):
             return
         self._obey_if_opening_stop(submission, stopping)
-        if not submission.finished:
+        if submission.task.may_only_stop:
+            self._refuse_unless_heard_as_stop(submission)
+        elif not submission.finished:
             submission.task = self._as_said(submission.task)
             self._route_or_refuse(submission)
 
@@ -266,6 +289,7 @@ class TaskReceiver:
         if turn is None:
             raise TaskError(ErrorCode.INVALID_TASK, f"no call {call_id:.40} waits for approval")
         submission.task = replace(submission.task, session_id=turn.reporter.session_id)
+        turn.reporter.emit(Decided(call_id, allow, submission.task.given_by.name))
         turn.reporter.join(submission)
 
 

@@ -154,6 +154,7 @@ class Entry:
             accepted=self.record.accepted,
             due=later.due if later and self.record.scheduled else 0.0,
             overdue=self.overdue,
+            resumable=self.record.hold is not Hold.NONE,
         )
 
     def as_status(self) -> StatusChanged:

@@ -108,6 +108,8 @@ class QueueManagement:
         wanted = [entry for entry in self._queue if entry in self._releasing]
         now, self._releasing = wanted[:RELEASED_PER_PASS], set(wanted[RELEASED_PER_PASS:])
         for entry in now:
+            if entry.paused and entry.give_way == entry.record.hold_cause:
+                entry.give_way = "it was resumed, and waits for its turn"
             self._queue.hold(entry, "", Hold.NONE)
         self._queue.advance()
         if self._releasing:

@@ -25,9 +25,14 @@ async def report_overdue(queue: Queue, limit_s: float) -> None:
                 entry.submission.emit(Overdue(text))
 
 
-def queue_health(queue: Queue) -> Health:
+def count_unattended(queue: Queue) -> tuple[int, int]:
+    """How many tasks are held, and how many are overdue."""
     held = sum(entry.record.hold is Hold.HELD for entry in queue)
-    overdue = sum(entry.overdue for entry in queue)
+    return held, sum(entry.overdue for entry in queue)
+
+
+def queue_health(queue: Queue) -> Health:
+    held, overdue = count_unattended(queue)
     warnings = [f"held until an operator resumes them: {held}"] * bool(held)
     warnings += [f"waiting for too long: {overdue}"] * bool(overdue)
     if warnings:

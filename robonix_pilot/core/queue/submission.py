@@ -65,7 +65,7 @@ class Submission:
         tell([self.publish, self.observer, *also], event)
 
     def accept(self, admission: Admission) -> None:
-        self.emit(Accepted(self.task.text, self.task.source, admission))
+        self.emit(Accepted(self.task.text, self.task.source, admission, self.task.given_by.name))
 
     def finish(
         self,

@@ -25,6 +25,7 @@ from robonix_pilot.core.policy.check import source_of
 from robonix_pilot.core.policy.describe import describe_rules
 from robonix_pilot.core.policy.limits import check_limits
 from robonix_pilot.core.policy.rules import Guards, Policy, Target
+from robonix_pilot.core.repeating import is_drive
 from robonix_pilot.core.schemas import decode_by_schema, with_defaults
 from robonix_pilot.core.text import parse_object, shorten
 from robonix_pilot.core.tools.builtins import Builtins
@@ -199,6 +200,8 @@ class Toolbox:
             builtin=one.is_local and routine is None,
             is_instruction=bool(routine and routine.task),
             contract_id=one.contract_id,
+            routine=routine is not None,
+            drives=is_drive(one) and not one.sets_pose,
         )
 
     def _unguarded_source(self, reading: str) -> Target:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from robonix_pilot.core.calls import CallState
+from robonix_pilot.core.calls import CallState, GoalProgress
 from robonix_pilot.core.dispatch.step import Cause, PlanStep
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.planner import (
@@ -29,6 +29,7 @@ async def achieve(
     goal, dry_run = goals.read(given["goal"], tools), given.get("dry_run", False)
     if not dry_run:
         calls.goals[step] = goal
+        step.progress("", GoalProgress(goal.words))
     planner, outcomes = goal.planner(dry_run=dry_run), tuple[Outcome, ...]()
     while sum(one.cause is not Cause.PAUSED for one in step.children) <= max_calls:
         await calls.pausing.resumed()
@@ -41,8 +42,8 @@ async def achieve(
             case Declined(reason):
                 step.cause = Cause.UNMET
                 raise RefusedError(reason)
-            case Calls([first], text):
-                step.progress(text)
+            case Calls([first], text, steps_left):
+                step.progress(text, GoalProgress(goal.words, tuple(steps_left)))
                 outcomes = await _make(calls, first, step)
             case other:
                 raise TypeError(f"a goal's planner must give one step, and not {other!r:.100}")

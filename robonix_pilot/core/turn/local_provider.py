@@ -152,6 +152,7 @@ class LocalProvider:
             when_busy=WhenBusy.QUEUE,
             automatic=reporter.lead.task.automatic,
             priority=reporter.entry.record.priority,
+            given_by=reporter.lead.task.given_by,
         )
         return await self._scheduled.add(task, later)
 

@@ -11,7 +11,7 @@ from robonix_pilot.executor.driver import DriverConfig
 from robonix_pilot.executor.messages.convert import Clock, convert
 from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
 from robonix_pilot.executor.messages.schema import schema_of
-from robonix_pilot.executor.references import Reference, fill, plain_text
+from robonix_pilot.executor.references import Reference, Words, fill, plain_text
 from robonix_pilot.settings.argument_schema import PLACE
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
@@ -56,6 +56,13 @@ class Template:
             _check_kind(declared, self._root.fields[name], name, options)
         return {name: Reference((name,), ()) for name in arguments.declared}
 
+    def _word(self, node: Node) -> Reference | str:
+        if (reference := Reference.read(node)) is None:
+            return plain_text(node)
+        if reference.declared(self._arguments, node).get("type") in ("array", "object", PLACE):
+            raise node.error(f"{node.text()} must be one number or text")
+        return reference
+
     def _read(self, node: Node, field: Field) -> Any:
         if reference := Reference.read(node):
             _check_kind(reference.declared(self._arguments, node), field, node.text(), node)
@@ -65,6 +72,8 @@ class Template:
             if len(items) < field.low or (field.high is not None and len(items) > field.high):
                 raise node.error(f"{node.name} must have {field.low} to {field.high} items")
             return items
+        if field.kind == "string" and node.is_sequence:
+            return Words(tuple(map(self._word, node.sequence())))
         if field.name == DURATION and not node.is_mapping:
             return self._read(node, _NUMBER)
         if field.name == TIME and not node.is_mapping:

@@ -151,7 +151,8 @@ class GoalPlanner(Planner):
         if self._looking and self._look and self._look_tool:
             step = self._look.step(self._look_tool, self._looking)
             text = f"{purpose}{step_words(step)}"
-            return Done(f"{self._words} {text}") if self._dry_run else Calls([step], text)
+            looks = Calls([step], text, [step_words(step)])
+            return Done(f"{self._words} {text}") if self._dry_run else looks
         for view in self._searcher.views(things, now.grounder):
             if await self._find_plan(view, now, purpose):
                 return self._next_step(now, purpose)
@@ -188,7 +189,8 @@ class GoalPlanner(Planner):
             return Done("\n".join([f"The steps for: {self._words}", *lines, *more]))
         self._before = now.grounder.start
         text = f"{shorten(self._words, _GOAL_CHARS)} {purpose}{len(self._plan)} left: "
-        return Calls([self._steps.call(self._plan[0])], text + self._steps_left())
+        left = [self._steps.words(one) for one in self._plan]
+        return Calls([self._steps.call(self._plan[0])], text + self._steps_left(), left)
 
     def _steps_left(self) -> str:
         return ", ".join(map(self._steps.words, self._plan))

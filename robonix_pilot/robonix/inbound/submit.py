@@ -14,13 +14,14 @@ from robonix_pilot.core import events
 from robonix_pilot.core.context_json import with_context
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.ports import ExecutorError
-from robonix_pilot.core.tasks import ErrorCode, Source, State, Task, TaskResult, WhenBusy
+from robonix_pilot.core.tasks import ErrorCode, Person, Source, State, Task, TaskResult, WhenBusy
 from robonix_pilot.core.text import sanitize
 from robonix_pilot.core.waits import within
 from robonix_pilot.robonix.generation import DIALECTS
 from robonix_pilot.robonix.inbound.event_translator import EventTranslator, Progress
 from robonix_pilot.robonix.outbound.directory import Directory
 from robonix_pilot.rpc.backlog import Backlog
+from robonix_pilot.rpc.people import People
 from robonix_pilot.rpc.schema import Generation, Message
 
 DETECT_S = 1.0
@@ -40,14 +41,15 @@ class _Reader(Backlog):
 
 
 class Submissions:
-    def __init__(self, pilot: Pilot, directory: Directory) -> None:
+    def __init__(self, pilot: Pilot, directory: Directory, people: People) -> None:
+        self._people = people
         self._pilot = pilot
         self._directory = directory
         self._audience: dict[tuple[str, str], _Reader] = {}  # by session and turn
 
     async def submit_task(self, request: Message, context: Any) -> AsyncIterator[Message]:
         """A caller that goes away stops nothing."""
-        task, reader = self._task(request), _Reader()
+        task, reader = self._task(request, self._people.caller(context)), _Reader()
         self._directory.logins.note(task.auth_token)  # the task may be a stop, which needs it
         self._submit(task, reader)  # before any wait, so no abort overtakes it
         with reader:
@@ -60,7 +62,7 @@ class Submissions:
                 if isinstance(event.body, events.Finished):
                     _set_ending(context, event.body.result)
 
-    def _task(self, request: Message) -> Task:
+    def _task(self, request: Message, given_by: Person) -> Task:
         task = Task(
             text=request.text,
             task_id=request.task_id or str(uuid.uuid4()),
@@ -69,6 +71,7 @@ class Submissions:
             audio=request.audio_data,
             usual_when_busy=None if self._steering() else WhenBusy.QUEUE,
             auth_token=request.auth_session_token,
+            given_by=given_by,
         )
         return with_context(task, request.context_json, self._pilot.limits)
 

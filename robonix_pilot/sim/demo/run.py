@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import importlib.util
 import os
 import signal
 import threading
@@ -21,6 +22,7 @@ from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.settings.flags import flag_layer
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.sim import SEEING_FILE, WORLD_FILE
+from robonix_pilot.sim.demo import CONSOLE_FILE, ROUTINES_FILE
 from robonix_pilot.sim.demo.director import Director
 from robonix_pilot.sim.demo.report import write_demo_report
 from robonix_pilot.sim.demo.tour import MODEL_TOUR, POLICY_FILE, SCRIPTED_TOUR, Scene
@@ -80,11 +82,17 @@ def _perform(
             arguments += ["--world-file", str(WORLD_FILE)]
         else:
             printer.line("setup", "For tasks of many steps, install the extra `goals`", style="dim")
+    if options.web and "routines_file" not in flags:
+        if importlib.util.find_spec("pydantic_monty"):
+            arguments += ["--routines-file", str(ROUTINES_FILE)]
+        else:
+            printer.line("setup", "For routines, install the extra `routines`", style="dim")
+    capabilities = CONSOLE_FILE if options.web else SEEING_FILE
     folder = Path(str(flags["state_dir"])).expanduser() if flags.get("state_dir") else None
     printer.line("setup", "Starting the simulated robot and the pilot")
     printer.busy("starting")
     with Stage(
-        arguments, speed=options.speed, env=model.env, folder=folder, capabilities=SEEING_FILE
+        arguments, speed=options.speed, env=model.env, folder=folder, capabilities=capabilities
     ) as stage:
         where = f"namespace {stage.namespace}, ROS_DOMAIN_ID={stage.domain_id}, this machine only"
         printer.line("ready", where)

@@ -7,9 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from robonix_pilot.core.calls import CallRecord
-from robonix_pilot.core.task_record import TaskEvent, TaskRecord
+from robonix_pilot.core.task_record import Remark, RemarkKind, TaskEvent, TaskRecord
 from robonix_pilot.core.tasks import State
 from robonix_pilot.ui.wording import CALLS, Tone, result_words, signature, tokens
+
+_DECISIONS = {
+    RemarkKind.ALLOWED: "allowed {call}",
+    RemarkKind.REFUSED: "refused {call}",
+    RemarkKind.CLEARED: "cleared the unconfirmed stop",
+}
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,18 @@ class TimelineEntry:
 
 def timeline(task: TaskRecord) -> list[TimelineEntry]:
     said = [task, *(other for other in task.joined if other.text)]
-    entries = [TimelineEntry(one.accepted, "you", Tone.PERSON, one.text) for one in said]
+    entries = [
+        TimelineEntry(one.accepted, one.given_by or "you", Tone.PERSON, one.text) for one in said
+    ]
     entries += [_call(record, task.end) for record in task.calls]
+    entries += [_decision(one, task) for one in task.remarks if one.kind in _DECISIONS]
     entries += [entry for event in task.events for entry in _event(event)]
     entries.sort(key=lambda entry: entry.start)
     # A wait for a person lasts until whatever comes of it.
     ends = [record.finished for record in task.calls] + [entry.start for entry in entries]
     return [
         _lasting(entry, min((t for t in ends if t > entry.start), default=task.end))
-        if entry.label in ("approval", "question")
+        if entry.label in ("approval", "question") and entry.tone is Tone.WARN
         else entry
         for entry in entries
     ]
@@ -46,6 +55,12 @@ def span(seconds: float) -> str:
 
 def clock(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
+
+
+def _decision(remark: Remark, task: TaskRecord) -> TimelineEntry:
+    names = (record.call.name for record in task.calls if record.call.call_id == remark.id)
+    text = _DECISIONS[remark.kind].format(call=next(names, "a call"))
+    return TimelineEntry(remark.time, remark.by or "you", Tone.PERSON, text)
 
 
 def _call(record: CallRecord, end: float) -> TimelineEntry:
