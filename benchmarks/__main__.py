@@ -30,6 +30,7 @@ MEASURES = (
     "start",
     "fleet",
     "consoles",
+    "page",
     "history",
     "recall",
 )

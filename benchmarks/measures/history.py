@@ -31,7 +31,7 @@ def run(bench: Bench) -> list[Table]:
     for count in (bench.size(1000, 5), bench.size(10_000, 10)):
         with closing(sqlite3.connect(pilot.state_dir / FILE_NAME)) as db, db:
             for table in ("tasks", "calls", "happenings"):
-                _copy(db, table, range(made, count))
+                copy_rows(db, table, range(made, count))
         made, began = count, time.monotonic()
         report = [*command, f"--last={count}", f"--html={pilot.state_dir}/r.html"]
         ran = subprocess.run(
@@ -45,7 +45,7 @@ def run(bench: Bench) -> list[Table]:
     return [Table("The history report", ["Tasks", "Time", "Peak memory"], rows, [target])]
 
 
-def _copy(db: sqlite3.Connection, table: str, numbers: range) -> None:
+def copy_rows(db: sqlite3.Connection, table: str, numbers: range) -> None:
     names = [row[1] for row in db.execute(f"PRAGMA table_info({table})") if row[1] != "id"]
     values = [f"{name} || ?1" if name in ("session_id", "call_id") else name for name in names]
     first = "SELECT session_id FROM tasks ORDER BY id LIMIT 1"

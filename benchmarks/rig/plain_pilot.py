@@ -14,7 +14,8 @@ class PlainPilot:
     name = "robonix-pilot --ros off"
 
     def __init__(self, folder: Path, url: str, count: int) -> None:
-        self._address = folder / "state" / PILOT_ADDRESS_FILE
+        self.state_dir = folder / "state"
+        self._address = self.state_dir / PILOT_ADDRESS_FILE
         self.child = launch(folder, url, count, ["--ros=off", "--listen=127.0.0.1:0"], ros=False)
 
     @property

@@ -48,17 +48,12 @@ STATES = {
     State.ACTIVE: Label("Working", Tone.BUSY, "▸", ongoing=True),
     State.WAITING_INPUT: Label("Waiting for you", Tone.WARN, "?", ongoing=True),
     State.STOPPING: Label("Stopping", Tone.WARN, "■", ongoing=True),
-    State.QUEUED: Label("Queued", Tone.QUIET),
+    State.QUEUED: Label("Waiting", Tone.QUIET),
     State.INACTIVE: Label("Inactive", Tone.WARN),
     State.COMPLETED: Label("Done", Tone.GOOD, "✓"),
     State.FAILED: Label("Failed", Tone.BAD, "✕"),
     State.STOPPED: Label("Stopped", Tone.QUIET, "■"),
     State.STOP_UNCONFIRMED: Label("Stop unconfirmed", Tone.BAD, "!"),
-}
-# For the pilot as a whole, whose state is that of its last task.
-PILOT_STATES = STATES | {
-    State.COMPLETED: STATES[State.IDLE],
-    State.FAILED: Label("Ready; the last task failed", Tone.WARN),
 }
 # The pilot's own sentences have the same words: see `core.calls.outcome_sentence`.
 CALLS = {
@@ -93,6 +88,9 @@ QUEUE_WAITS = {
 }
 NOTHING_WAS_DONE = Label("Nothing was done", Tone.BAD, "✕")
 UNFINISHED = Label("Unfinished", Tone.QUIET)  # the journal cannot tell whether it still runs
+LAST_TASK_FAILED = Label("The last task failed", Tone.BAD, "✕")
+NO_LINK = Label("No link", Tone.BAD, "!")
+STOP_NOT_ANSWERED = Label("Stop not answered", Tone.BAD, "!")
 UNKNOWN = Label("Unknown state", Tone.WARN, "?")  # from a newer pilot
 
 
@@ -107,6 +105,18 @@ def task_label(task: TaskStatus | TaskResult | TaskRecord) -> Label:
     if task.error is ErrorCode.GOAL_NOT_MET and task.message == NOTHING_DONE:
         return NOTHING_WAS_DONE
     return VERDICTS[task.verdict or Verdict.of(task.error)]
+
+
+def has_failed(task: TaskStatus | TaskResult | TaskRecord) -> bool:
+    """It has ended badly, and not by a stop."""
+    return task.state is not State.STOP_UNCONFIRMED and task_label(task).tone is Tone.BAD
+
+
+def pilot_label(state: State, last: TaskRecord | None) -> Label:
+    """For the pilot as a whole. `last` is from the journal, so a restart hides no failure."""
+    if state not in (State.IDLE, State.COMPLETED, State.FAILED):
+        return STATES[state]
+    return LAST_TASK_FAILED if last and has_failed(last) else STATES[State.IDLE]
 
 
 def cause_of(message: str) -> str:

@@ -16,8 +16,10 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from robonix_pilot.action import RunTask
+from robonix_pilot.core.tasks import State
 from robonix_pilot.msg import Task, TaskResult
 from robonix_pilot.srv import Approve
+from robonix_pilot.ui.wording import STATES, STOP_NOT_ANSWERED
 
 REACH_S = 3.0  # a command that is not sent by then is dropped, and cannot move the robot later
 ANSWER_S = 15.0
@@ -58,9 +60,9 @@ class Answer:
             CommandOutcome.UNANSWERED: "the pilot did not answer",
         }.get(self.outcome, message)
         if self.kind is CommandKind.STOP:
-            return (
-                f"STOP NOT CONFIRMED at {at}: {cause}. If the robot moves, use its emergency stop."
-            )
+            is_open = self.outcome in (CommandOutcome.UNSENT, CommandOutcome.UNANSWERED)
+            label = STOP_NOT_ANSWERED if is_open else STATES[State.STOP_UNCONFIRMED]
+            return f"{label.words} at {at}: {cause}. If the robot moves, use its emergency stop."
         if self.outcome is CommandOutcome.UNANSWERED:
             return f"The pilot did not answer, but may yet act on your {self.kind.value}."
         return f"Your {self.kind.value} was not taken: {cause}."

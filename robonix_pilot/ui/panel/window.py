@@ -16,7 +16,7 @@ from robonix_pilot.ui.panel.header import Banner, ContextMeter, Picker, StopButt
 from robonix_pilot.ui.panel.link import VERDICTS, PanelLink
 from robonix_pilot.ui.panel.qt import QtCore, QtWidgets
 from robonix_pilot.ui.panel.widgets import GAP, NoticeBox, stack
-from robonix_pilot.ui.wording import Label, Tone
+from robonix_pilot.ui.wording import NO_LINK, Label, Tone
 
 TITLE = "Pilot"
 
@@ -256,7 +256,7 @@ class Panel(QtWidgets.QWidget):
             line = f"Silent since {time.strftime('%H:%M:%S', since)}"
             if status.state in (*_RUNNING, Status.STOP_UNCONFIRMED):
                 line += ". The robot may still be moving"
-            return Label("Pilot gone", Tone.BAD), line
+            return NO_LINK, line
         stated = self.body.verdicts.get(wording.key(status))
         return wording.label_of(status, stated), wording.activity(status)
 

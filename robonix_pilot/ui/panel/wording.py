@@ -33,6 +33,7 @@ _STATES = {getattr(Status, state.name): state for state in tasks.State}
 _ERRORS = {getattr(TaskResult, error.name): error for error in tasks.ErrorCode}
 _VERDICTS = {getattr(Verdict, verdict.name): verdict for verdict in tasks.Verdict}
 _CALLS = {getattr(Call, state.name): label for state, label in CALLS.items()}
+_QUEUE_WAITS = {Status.WAIT_PAUSED: tasks.Wait.PAUSED, Status.WAIT_HELD: tasks.Wait.HELD}
 _WAITS = {
     Status.WAIT_MODEL: "The model is thinking",
     Status.WAIT_APPROVAL: "A step needs your approval",
@@ -47,6 +48,7 @@ def label_of(task: Status | TaskStatus, verdict: int | None = None) -> Label:
     known = core_status.TaskStatus(
         state=_STATES[task.state],
         error=_ERRORS.get(task.error_code, tasks.ErrorCode.INTERNAL),
+        waiting_for=_QUEUE_WAITS.get(getattr(task, "waiting_for", None), tasks.Wait.NONE),
         message=task.message,
         verdict=_VERDICTS.get(verdict),
     )

@@ -31,6 +31,7 @@ class Guard:
         self._hosts = {name.lower() for name in ("localhost", address.host, *own, *more_hosts)}
 
     def admits(self, token: str) -> bool:
+        """Whether it is the console's own token. `visitors` checks those of people."""
         return not self._token or hmac.compare_digest(
             token.encode(errors="replace"), self._token.encode()
         )
@@ -42,11 +43,8 @@ class Guard:
         origin = request.headers.get("Origin")
         if origin is not None and origin.partition("://")[2] != request.host:
             raise web.HTTPForbidden(text="Other sites may not use the console.")
-        if request.method == "POST":
-            if not self.admits(request.headers.get("Authorization", "").removeprefix("Bearer ")):
-                raise web.HTTPUnauthorized(text="The token is wrong.")
-            if request.content_type != "application/json":  # which no plain form can send
-                raise web.HTTPUnsupportedMediaType(text="Send application/json.")
+        if request.method == "POST" and request.content_type != "application/json":
+            raise web.HTTPUnsupportedMediaType(text="Send application/json.")  # no plain form can
         return await handler(request)
 
     def _is_our_name(self, request: web.Request) -> bool:

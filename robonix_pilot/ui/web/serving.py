@@ -12,6 +12,7 @@ from pathlib import Path
 from aiohttp import web
 
 from robonix_pilot.rpc.access import Address
+from robonix_pilot.rpc.people import MIN_TOKEN_CHARS
 from robonix_pilot.settings.errors import ConfigError
 from robonix_pilot.ui.terminal.finding import (
     PilotAddress,
@@ -20,7 +21,6 @@ from robonix_pilot.ui.web.guard import Guard
 from robonix_pilot.ui.web.server import Console
 
 TOKEN_VARIABLE = "ROBONIX_PILOT_WEB_TOKEN"
-MIN_TOKEN_CHARS = 16
 
 
 def serve(

@@ -6,7 +6,7 @@ import asyncio
 import enum
 import time
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from robonix_pilot.control.messages import enum_numbers
@@ -30,6 +30,7 @@ class StopAttempt:
     made: float  # on the monotonic clock
     made_at: float  # on the wall clock, for people
     asked: float  # when a page last asked about it
+    token: str = field(default="", repr=False)  # of the person who made it
     phase: Phase = Phase.OPEN
     message: str = ""  # the pilot's report, or why there is none yet
     delivery: asyncio.Task[None] | None = None
@@ -54,7 +55,7 @@ class StopAttempts:
     def shown(self) -> StopAttempt | None:
         return next(iter(self.open), self._outcome)
 
-    def take(self, request: Message) -> StopAttempt:
+    def take(self, request: Message, token: str) -> StopAttempt:
         """A repeat gives the stop that is known. A sender's new stop stands in for its last."""
         if not request.sender.id:  # then it cannot be a repeat
             request.sender.id = uuid.uuid4().hex
@@ -67,7 +68,7 @@ class StopAttempts:
         ended = [sender for sender, stop in self._by_sender.items() if stop.phase is not Phase.OPEN]
         for sender in ended[:-ENDED_KEPT]:
             del self._by_sender[sender]
-        stop = StopAttempt(request, now - request.age_s, time.time() - request.age_s, asked=now)
+        stop = StopAttempt(request, now - request.age_s, time.time() - request.age_s, now, token)
         self._by_sender[request.sender.id] = stop
         return stop
 
@@ -75,11 +76,13 @@ class StopAttempts:
         stop.phase, stop.message = phase, message
         self._outcome, self._situation = stop, None
 
-    def withdraw(self) -> None:
-        """Give up those that were never answered."""
+    def withdraw(self, only_of: str | None = None) -> None:
+        """Give up those that were never answered: all, or those that were made with one token."""
         for stop in self.open:
-            _withdraw(stop)
-        self.forget(Phase.LAPSED)
+            if only_of in (None, stop.token):
+                _withdraw(stop)
+        if self._outcome and only_of in (None, self._outcome.token):
+            self.forget(Phase.LAPSED)
 
     def forget(self, phase: Phase) -> None:
         if self._outcome and self._outcome.phase is phase:

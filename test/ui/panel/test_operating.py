@@ -207,8 +207,8 @@ def test_an_unconfirmed_stop_a_second_pilot_and_its_death(tmp_path, stack):
         wait(lambda: desk.steps() == [("navigate", "Running")])
         other.pilot.signal_group(signal.SIGKILL)
         click(panel.stop)
-        desk.state("Pilot gone")
-        desk.notice("STOP NOT CONFIRMED")
+        desk.state("No link")
+        desk.notice("Stop not answered")
         assert desk.steps() == [("navigate", "Was running")]
         assert panel.pilot == second and not panel.send.isEnabled()
 
@@ -257,7 +257,7 @@ def test_a_stop_that_reached_no_pilot_says_so_even_once_one_is_found(stack, monk
         desk = Desk()
     with desk:
         press_escape(desk.panel.entry)
-        desk.notice("STOP NOT CONFIRMED")
+        desk.notice("Stop unconfirmed")
         desk.panel.choose(f"{stack.namespace}/pilot")
         assert "no pilot is chosen" in desk.panel.notice.text()
 

@@ -1,172 +1,153 @@
-// The frame of the page: STOP, the state, the fleet and the choice of view.
+// The frame of the page. All that it shows is drawn from `state`, and from what the views fetch.
 
-import { pauseDecisions } from "./decisions.js";
-import { byId, drawList, html, setText } from "./dom.js";
-import {
-  BrokenOff,
-  choose,
-  chosen,
-  connect,
-  keepInUrl,
-  nameOf,
-  pageEvents,
-  state,
-  toast,
-} from "./link.js";
-import { capabilitiesView, historyView, routinesView, startLists } from "./lists.js";
-import { mapView, startMap } from "./map.js";
-import { queueView } from "./queue.js";
-import { drawNotices } from "./notices.js";
-import { resumeStops, stopAll, stopChosen } from "./stops.js";
-import { drawConversation, startComposer } from "./talk.js";
-import { stateOf } from "./words.js";
+import { toast, toasted } from "./acting.js";
+import { pageTitle } from "./attention.js";
+import { followLanguage, later, t } from "./language.js";
+import { chosen, connect, mayCommand, pageEvents, show, state } from "./link.js";
+import { Contained, Empty, Icon, IconButton, Kept, Said } from "./parts/basics.js";
+import { Composer } from "./parts/composer.js";
+import { FleetBar, Header, SignIn } from "./parts/header.js";
+import { Notices } from "./parts/notices.js";
+import { Requests } from "./parts/requests.js";
+import { resumeStops, stopAll } from "./stops.js";
+import { useTurns } from "./turns.js";
+import { html, render, useRef } from "./ui.js";
+import { Actions } from "./views/actions.js";
+import { Fleet } from "./views/fleet.js";
+import { History } from "./views/history.js";
+import { MapView } from "./views/map.js";
+import { Queue } from "./views/queue.js";
+import { Talk } from "./views/talk.js";
 
-/** @typedef {import("./dom.js").Json} Json */
-/**
- * @typedef {object} View It draws only what was fetched from the chosen pilot.
- * @property {number} period in milliseconds
- * @property {(last?: Json) => Promise<Json>} fetch
- * @property {(data?: Json) => void} draw with no data if the pilot has given none
- */
+/** @typedef {import("./ui.js").Json} Json */
 
-/** @type {Map<string, View>} */
-const VIEWS = new Map([
-  ["queue", queueView],
-  ["map", mapView],
-  ["call", capabilitiesView],
-  ["routines", routinesView],
-  ["history", historyView],
-]);
-const OVERDUE_MS = 4000;
-const desk = matchMedia("(min-width: 801px)");
-const tabs = [...document.querySelectorAll("nav button")].map(
-  (tab) => /** @type {HTMLElement} */ (tab),
-);
-let view = "talk";
-let timer = 0;
-// One at a time: a browser has few connections.
-let refreshing = false;
-let refreshAgain = false;
+/** @type {Record<string, string>} */
+const TABS = {
+  talk: later("Tasks"),
+  map: later("Map"),
+  queue: later("Queue"),
+  actions: later("Actions"),
+  history: later("History"),
+  fleet: later("Fleet"),
+};
+const VIEWS = { map: MapView, queue: Queue, actions: Actions, history: History };
+const DRAW_EVERY_MS = 80; // at most
+const desk = matchMedia("(min-width: 900px)");
 
-const drawView = () => VIEWS.get(view)?.draw(chosen()?.views[view]?.data);
+const isFleet = () => state.pilots.size > (chosen() ? 1 : 0);
 
-async function refresh() {
-  refreshAgain = refreshing;
-  if (refreshing) return;
-  clearTimeout(timer);
-  const [name, shown, pilot] = [view, VIEWS.get(view), chosen()];
-  refreshing = true;
-  try {
-    if (shown && pilot?.live && !document.hidden) {
-      const data = await shown.fetch(pilot.views[name]?.data);
-      pilot.views[name] = { at: Date.now(), data };
-      drawView();
+/** On a desk the tasks are always in view. */
+function currentView() {
+  const known = Object.hasOwn(TABS, state.view) && (state.view !== "fleet" || isFleet());
+  const view = known ? state.view : "talk";
+  return view === "talk" && desk.matches ? "map" : view;
+}
+
+/** @param {Json} props */
+function Tabs({ view }) {
+  const tabs = Object.keys(TABS).filter(
+    (name) => (name !== "fleet" || isFleet()) && (name !== "talk" || !desk.matches),
+  );
+  const queued = chosen()?.status.queue_length;
+  return html`<nav aria-label=${t("Views")}>
+    ${tabs.map(
+      (name) =>
+        html`<button
+          key=${name}
+          aria-label=${t(TABS[name])}
+          aria-current=${name === view}
+          onClick=${() => show(name)}
+        >
+          <${Icon} name=${name} /><span>${t(TABS[name])}</span>
+          ${name === "queue" && queued && html`<i>${queued > 99 ? "99+" : queued}</i>`}
+        </button>`,
+    )}
+  </nav>`;
+}
+
+const Toast = () =>
+  toasted &&
+  html`<div id="toast">
+    <${Said} outcome=${toasted} lead=${toasted.who && `${toasted.who}:`} />
+    <${IconButton} icon="close" label=${t("Close")} onClick=${() => toast()} />
+  </div>`;
+
+/** A view that was opened stays, so that nothing in it resets. Another robot gets new ones. @param {Json} props */
+function Robot({ pilot, view }) {
+  const { turns, remote } = useTurns(pilot);
+  const opened = useRef(new Set()).current.add(view);
+  const panel = (/** @type {[string, unknown]} */ [name, View]) => {
+    const active = name === view;
+    return html`<section
+      key=${name}
+      id=${name}
+      class="view"
+      hidden=${!active}
+      aria-label=${t(TABS[name])}
+    >
+      <${Kept} on=${[active && {}]}
+        ><${Contained}><${View} ...${{ pilot, turns, active }} /><//
+      ><//>
+    </section>`;
+  };
+  return html`<${Contained}><${Talk} ...${{ pilot, turns, remote }} /><//>
+    ${Object.entries(VIEWS)
+      .filter(([name]) => opened.has(name))
+      .map(panel)}
+    <div id="dock">
+      <${Toast} />
+      <${Contained}><${Requests} pilot=${pilot} /><//>
+      ${mayCommand() && html`<${Contained}><${Composer} pilot=${pilot} /><//>`}
+      ${pilot.you?.viewer && html`<p id="viewer">${t("You are a viewer: you can watch, and stop.")}</p>`}
+    </div>`;
+}
+
+function Main() {
+  const [pilot, view] = [chosen(), currentView()];
+  return html`<main data-view=${view} class=${pilot?.live ? "" : "lost"} hidden=${state.signedOut}>
+    <${Tabs} view=${view} />
+    ${
+      pilot && !pilot.refused
+        ? html`<${Robot} key=${pilot.key} pilot=${pilot} view=${view} />`
+        : html`<section id="tasks">
+            <${Empty}>${t("Nothing has come from this robot yet.")}<//>
+          </section>`
     }
-  } catch (error) {
-    if (pilot?.live && !(error instanceof BrokenOff)) {
-      toast(/** @type {Error} */ (error).message, "bad", pilot.key);
+    ${
+      view === "fleet" &&
+      html`<section id="fleet" class="view" aria-label=${t("Fleet")}>
+        <${Contained}><${Fleet} /><//>
+      </section>`
     }
-  }
-  refreshing = false;
-  const period = shown && pilot?.live ? shown.period : 200;
-  timer = setTimeout(refresh, refreshAgain ? 0 : period);
+  </main>`;
 }
 
-/** @param {string} wanted */
-function show(wanted) {
-  view = tabs.some((tab) => tab.dataset.view === wanted) ? wanted : "talk";
-  if (view === "talk" && desk.matches) view = "map";
-  keepInUrl("view", view);
-  document.body.dataset.view = view;
-  for (const tab of tabs) tab.ariaCurrent = String(tab.dataset.view === view);
-  for (const section of byId("side").children) section.hidden = section.id !== view;
-  drawView();
-  draw();
-  byId("tasks").scrollTop = byId("tasks").scrollHeight;
-  refresh();
-}
+const Page = () =>
+  html`<${Header} />
+    ${isFleet() && html`<${FleetBar} room=${desk.matches ? 4 : 1} />`}
+    <${Contained}><${Notices} room=${desk.matches ? 2 : 1} /><//>
+    ${state.signedOut && html`<${SignIn} />`}
+    <${Contained}><${Main} /><//>`;
 
-/** When the oldest data on the page was true, or 0 if all is fresh. */
-function staleSince() {
-  const pilot = chosen();
-  if (!pilot || state.signedOut) return 0;
-  const fetched = pilot.views[view]?.at ?? Infinity;
-  if (!pilot.live) return Math.min(pilot.heard, fetched);
-  return Date.now() - fetched > (VIEWS.get(view)?.period ?? 0) + OVERDUE_MS ? fetched : 0;
-}
-
-function drawFleet() {
-  const cards = [...state.pilots.values()].map(({ key, name, status, live }) => ({
-    key,
-    name,
-    words: stateOf(key),
-    task: live ? status.front?.text?.slice(0, 80) : "",
-    current: key === state.chosen,
-  }));
-  drawList(byId("pilots"), cards, ({ key, name, words: [text, tone], task, current }) => {
-    const onclick = () => {
-      choose(key);
-      pauseDecisions();
-      show("talk");
-    };
-    const parts = [
-      html("strong", {}, name),
-      html("span", { class: `state ${tone}` }, text),
-      html("small", {}, task),
-    ];
-    return html(
-      "li",
-      {},
-      html("button", { class: "card", "aria-current": current, onclick }, ...parts),
-    );
-  });
-}
+let [timer, drawn] = [0, 0];
 
 function draw() {
-  const [pilot, name] = [chosen(), nameOf(state.chosen) || "Robonix Pilot"];
-  const [text, tone] = stateOf(state.chosen);
-  setText(byId("name"), name);
-  setText(byId("state"), text);
-  byId("state").className = `state ${tone}`;
-  document.title = `${text} · ${name}`;
-  document.body.classList.toggle("lost", !pilot?.live);
-  byId("login").hidden = !state.signedOut;
-
-  const others = state.pilots.size - (pilot ? 1 : 0);
-  for (const node of [byId("stop-all"), tabs[tabs.length - 1]]) node.hidden = !others;
-  drawNotices(staleSince());
-  drawConversation(pilot?.heard ? pilot.status : undefined);
-  drawFleet();
+  [timer, drawn] = [0, performance.now()];
+  followLanguage();
+  render(html`<${Page} />`, document.body);
+  if (document.title !== pageTitle()) document.title = pageTitle();
 }
 
-byId("stop").addEventListener("click", stopChosen);
-byId("stop-all").addEventListener("click", stopAll);
 addEventListener(
   "keydown",
   (event) => event.key === "Escape" && !event.repeat && !event.isComposing && stopAll(),
   true,
 );
-
-byId("login").addEventListener("submit", (/** @type {Event} */ event) => {
-  event.preventDefault();
-  sessionStorage.setItem("token", byId("token").value.trim());
-  byId("token").value = "";
-  connect();
-});
-for (const tab of tabs) tab.addEventListener("click", () => show(tab.dataset.view ?? "talk"));
-desk.addEventListener("change", () => show(view === "map" ? "talk" : view));
-pageEvents.addEventListener("choose", () => {
-  // A row that looks the same for two robots must not keep what was typed or opened in it.
-  for (const list of document.querySelectorAll("#tasks, .rows, #call-form")) list.replaceChildren();
-  drawView();
-});
-
-let frame = 0;
-state.onChange = () => (frame ||= setTimeout(() => ((frame = 0), draw()), 16));
-setInterval(() => drawNotices(staleSince()), 1000);
+state.onChange = () => void (timer ||= setTimeout(draw, drawn + DRAW_EVERY_MS - performance.now()));
+// The name at the top must never lag behind the robot that STOP stops.
+pageEvents.addEventListener("choose", () => queueMicrotask(draw));
+desk.addEventListener("change", state.onChange);
+setInterval(state.onChange, 1000); // ages go on
 resumeStops();
-startComposer();
-startMap();
-startLists(refresh);
 connect();
-show(new URLSearchParams(location.search).get("view") ?? "talk");
+draw();

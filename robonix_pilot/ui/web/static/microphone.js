@@ -5,9 +5,9 @@ const LONGEST_MS = 25_000;
 
 /**
  * At its limit the microphone is switched off, but only `ended` gives the recording away.
- * @param {Promise<unknown>} ended @param {() => void} onFull @returns {Promise<Blob>}
+ * @param {Promise<unknown>} ended @param {() => void} onBegun @param {() => void} onFull @returns {Promise<Blob>}
  */
-export async function record(ended, onFull) {
+export async function record(ended, onBegun, onFull) {
   if (!navigator.mediaDevices) throw new Error("browsers offer it only over HTTPS or on localhost");
   const stream = await navigator.mediaDevices.getUserMedia({ audio: true });
   const recorder = new MediaRecorder(stream);
@@ -15,6 +15,7 @@ export async function record(ended, onFull) {
   const recorded = new Promise(
     (resolve) => (recorder.ondataavailable = (event) => resolve(event.data)),
   );
+  recorder.onstart = onBegun;
   recorder.start();
   const limit = new Promise((resolve) => setTimeout(resolve, LONGEST_MS, true));
   const full = await Promise.race([ended.then(() => false), limit]);

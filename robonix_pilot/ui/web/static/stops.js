@@ -1,7 +1,9 @@
 // This page's stops. Each is repeated until its pilot has answered, also after a reload.
 // The console's server repeats it towards the pilot, and shows it to every other page.
 
-import { act, ask, pageEvents, sender, state, toast } from "./link.js";
+import { act, toast } from "./acting.js";
+import { t } from "./language.js";
+import { ask, pageEvents, sender, state } from "./link.js";
 
 /**
  * @typedef {import("./link.js").Stop & {sender: typeof sender, shown: number}} OwnStop
@@ -53,7 +55,10 @@ async function send(key, stop, patience) {
     stop.message = "";
     if (answer.phase !== "open" && own.get(key) === stop) {
       forget(key);
-      if (state.linkLost) toast(`The stop is ${answer.phase}.`, "warn", key);
+      if (state.linkLost && answer.phase !== "withdrawn") {
+        const ok = answer.phase === "confirmed";
+        toast({ ok, text: ok ? t("Stopped") : t("Stop unconfirmed") }, key);
+      }
     }
     return true;
   } catch (error) {
@@ -104,8 +109,9 @@ function stop(keys) {
 export const stopChosen = () => stop([state.chosen || EVERY]);
 
 export function stopAll() {
-  const others = state.pilots.size ? [...state.pilots.keys()] : [EVERY];
-  stop([...new Set([state.chosen || others[0], ...others])]);
+  const known = [...state.pilots.values()].filter((one) => !one.refused).map((one) => one.key);
+  const others = state.pilots.size ? known : [EVERY];
+  stop([...new Set([state.chosen || (others[0] ?? EVERY), ...others])]);
 }
 
 /** Gives up the stops that this pilot has not answered. @param {string} key */
@@ -121,6 +127,9 @@ export function stopOf(key) {
   if (servers?.phase === "open") return servers;
   return ours ?? servers;
 }
+
+/** @param {string} key */
+export const hasOwnStop = (key) => own.has(key);
 
 /** Also those that the server does not list. */
 export const keysWithStops = () => [...new Set([...state.pilots.keys(), ...own.keys()])];
