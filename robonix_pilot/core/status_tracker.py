@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord
@@ -97,7 +97,9 @@ class StatusTracker:
             state = State.STOPPED  # confirmed or cleared since
         elif state is State.QUEUED:  # which is a task's state only
             state = State.IDLE
-        tasks = (*self._tasks.values(), *islice(self._queued.values(), queued))
+        for_a_part = (task for task in self._tasks.values() if _waits_in_line(task))
+        tasks = [task for task in self._tasks.values() if not _waits_in_line(task)]
+        tasks += islice(chain(for_a_part, self._queued.values()), queued)
         oldest_first = sorted(tasks, key=lambda task: task.started)
         return PilotStatus(state, front, tuple(oldest_first), unconfirmed)
 
@@ -107,6 +109,10 @@ class StatusTracker:
         if len(self._ended) > RECENT_TASKS:
             oldest = next(iter(self._ended))
             del self._ended[oldest], self._tasks[oldest]
+
+
+def _waits_in_line(task: TaskStatus) -> bool:
+    return task.state is State.QUEUED and task.waiting_for is Wait.NONE
 
 
 def _merged(known: tuple[CallRecord, ...], news: tuple[CallRecord, ...]) -> tuple[CallRecord, ...]:

@@ -25,6 +25,7 @@ from robonix_pilot.core.turn.services import Services
 from robonix_pilot.core.waits import Background
 
 MIN_PREFIX_CHARS = 4
+AWAITED_WAITING = 128
 WARN_FOR_S = 30.0
 REMEMBERED = 4096  # stops, for what DDS delivers late
 SENT_BEFORE = "it was sent before a stop, or at about the same time; if it is wanted, send it anew"
@@ -111,7 +112,9 @@ class Stops:
         named = self._entries_named_by(stop)
         waiting = sum(entry.work is None for entry in named) if stop.is_of_everything else 0
         self._queue.end(named, error)
-        endings += [entry.ended for entry in named]
+        # The rest of a long queue cannot start any more, and gets its statuses after the answer.
+        awaited = len(self._queue.started) + AWAITED_WAITING if stop.is_of_everything else None
+        endings += [entry.ended for entry in named[:awaited]]
         self.count += 1
         notes = [
             f"Tasks that waited, and were ended: {waiting}" * bool(waiting),
