@@ -81,6 +81,11 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
+def test_the_navigation_of_the_site_lists_each_page_once():
+    listed = re.findall(r'"([^"]+\.md)"', (ROOT / "zensical.toml").read_text())
+    assert sorted(listed) == sorted(page.name for page in PAGES[1:])
+
+
 @pytest.mark.parametrize("arguments", commands(["robonix-pilot"]))
 def test_our_commands_parse(arguments):
     if arguments[:1] in (["demo"], ["eval"], ["sim"], ["panel"], ["init"]):
