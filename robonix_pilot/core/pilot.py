@@ -283,7 +283,7 @@ class Pilot:
         self._watchers.append(changed)
 
     def status(self, *, queued: int = 16) -> PilotStatus:
-        """Its `tasks` have so many of those that wait."""
+        """Its `tasks` have so many of those that have not started."""
         unconfirmed = self._dispatcher.unconfirmed.calls
         status = self._status.snapshot(unconfirmed, active=self._receiver.active, queued=queued)
         if self.triggers.problems and not status.front.message:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallRecord
@@ -15,6 +15,7 @@ from robonix_pilot.core.text import shorten
 # The status is published whole and often, so it shows only the newest of everything.
 RECENT_TASKS = 10
 RECENT_CALLS = 32
+SHOWN_IN_LINE = 16  # of the started tasks that wait for a part; there may be thousands
 TEXT_CHARS = 4000
 DETAIL_CHARS = 400
 
@@ -99,7 +100,8 @@ class StatusTracker:
             state = State.IDLE
         for_a_part = (task for task in self._tasks.values() if _waits_in_line(task))
         tasks = [task for task in self._tasks.values() if not _waits_in_line(task)]
-        tasks += islice(chain(for_a_part, self._queued.values()), queued)
+        tasks += islice(for_a_part, max(queued, SHOWN_IN_LINE))
+        tasks += islice(self._queued.values(), queued)
         oldest_first = sorted(tasks, key=lambda task: task.started)
         return PilotStatus(state, front, tuple(oldest_first), unconfirmed)
 

@@ -42,7 +42,7 @@ async def test_a_task_keeps_its_part_between_its_calls(tmp_path):
         await is_sent(b, 2)
         second = direct(b, "move", to="other", id="second", session="other")
         entry = await becomes(b, "second", "waiting")
-        assert entry.whole_reason == 'it waits for base, which "do it" has'
+        assert entry.whole_reason == 'it waits for base, which is in use by "do it"'
         assert (await direct(b, "pick", session="third")).succeeded  # another part is free
         b.robot.finish("scan")
         assert (await second).succeeded

@@ -57,6 +57,15 @@ def say(page, text):
     press(page, "Send")
 
 
+def spread_two_fingers(page, locator):
+    locator.scroll_into_view_if_needed()
+    box, screen = locator.bounding_box(), page.context.new_cdp_session(page)
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for kind, apart in (("touchStart", 20), ("touchMove", 50), ("touchMove", 100), ("touchEnd", 0)):
+        fingers = [{"x": x + way, "y": y} for way in (-apart, apart) if apart]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+
+
 def sign_in(page, token):
     page.get_by_label("Token").fill(token)
     press(page, "Sign in")

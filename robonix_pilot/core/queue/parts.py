@@ -92,10 +92,10 @@ class PartSharing:
         missing = self._missing(entry)
         waits = f"it waits for {' and '.join(sorted(missing))}"
         for holder in self._holders(entry):
-            return waits, f"{holder.name} has"
+            return waits, f"is in use by {holder.name}"
         # A task that has parts need not line up: those ahead of it may be waiting for it to end.
         for part in () if entry.parts else sorted(missing & promised.keys()):
-            return waits, f"{promised[part].name} gets first"
+            return waits, f"goes first to {promised[part].name}"
         if self._is_unconfirmed and (entry.blocked or entry.paused):
             return UNCONFIRMED, ""  # its call would be refused, and so would each one behind it
         return "", ""

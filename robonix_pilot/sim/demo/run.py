@@ -16,6 +16,8 @@ from typing import Any
 
 from robonix_pilot.core.spoken.filter import SpeechFilter
 from robonix_pilot.core.storage import JournalError
+from robonix_pilot.core.text import shorten
+from robonix_pilot.model.local.cache import cache_dir
 from robonix_pilot.planners.goals.solver import has_fast_downward
 from robonix_pilot.rpc.access import Access, Address
 from robonix_pilot.settings.errors import ConfigError
@@ -34,6 +36,7 @@ from robonix_pilot.ui.terminal.output import EventPrinter, make_console
 from robonix_pilot.ui.wording import printable
 
 TASK_FAILED = 1
+SPEECH_MODEL = "openai/whisper-base"
 
 
 def run_demo(scenes: Sequence[Scene], options: argparse.Namespace, report: Path) -> int:
@@ -87,6 +90,8 @@ def _perform(
             arguments += ["--routines-file", str(ROUTINES_FILE)]
         else:
             printer.line("setup", "For routines, install the extra `routines`", style="dim")
+    if options.web and not any(name.startswith("speech.") for name in flags):
+        arguments += _hearing(printer)
     capabilities = CONSOLE_FILE if options.web else SEEING_FILE
     folder = Path(str(flags["state_dir"])).expanduser() if flags.get("state_dir") else None
     printer.line("setup", "Starting the simulated robot and the pilot")
@@ -117,6 +122,21 @@ def _perform(
         except ConfigError as error:
             printer.line("report", f"{error}; name another file with --report", "yellow")
     return 0 if succeeded else TASK_FAILED
+
+
+def _hearing(printer: EventPrinter) -> list[str]:
+    """The pilot's flags for the console's microphone. The demo is worth running without it."""
+    if not importlib.util.find_spec("faster_whisper"):
+        printer.line("setup", "To speak to the robot, install the extra `speech`", style="dim")
+        return []
+    from robonix_pilot.speech.weights import whisper_folder
+
+    printer.line("setup", f"Preparing {SPEECH_MODEL} for the microphone (290 MB, once)")
+    try:
+        return ["--speech-model", str(whisper_folder(SPEECH_MODEL, cache_dir() / "whisper"))]
+    except Exception as error:  # noqa: BLE001 - three libraries, each with errors of its own
+        printer.line("setup", f"The microphone stays off: {shorten(str(error), 200)}", "yellow")
+        return []
 
 
 def _serve_console(stage: Stage, printer: EventPrinter, known: str) -> None:

@@ -43,6 +43,7 @@ from support.console import (
     say,
     show,
     sign_in,
+    spread_two_fingers,
     state_is,
 )
 from support.lossy_link import LossyLink
@@ -633,8 +634,11 @@ def test_the_map_draws_every_sighting_in_its_frame_and_can_be_zoomed_and_searche
         expect(page.locator(".zone")).to_have_count(1)
         expect(page.locator("#places")).to_contain_text("in camerax 7.4, y 4.0")
         expect(page.locator("#places")).to_contain_text("in gardenNot on the map")
-        for _ in range(3):
-            press(page, "Zoom in")
+        if page.viewport_size == PHONE:
+            spread_two_fingers(page, page.locator("#drawing > svg"))
+        else:
+            for _ in range(3):
+                press(page, "Zoom in")
         expect(page.locator(".sighting")).not_to_have_count(47)
         press(page, "Show the whole map")
         page.get_by_label("Search the map").fill("box 45")

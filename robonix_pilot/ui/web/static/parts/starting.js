@@ -28,10 +28,12 @@ export function useStarting(pilot, turns) {
   // It stays when newer tasks have pushed it out of the conversation.
   seen.current =
     turns.find(isIt) ?? (isIt(seen.current) && seen.current?.finished ? seen.current : undefined);
-  const waits = sent.outcome?.queued && { ok: true, text: t("The task waits in the queue.") };
+  // Far back in a long queue, a task has no card yet.
+  const text = sent.outcome?.queued ? t("The task waits in the queue.") : t("The task was sent.");
+  const taken = sent.outcome?.ok && !sent.outcome.text && { ok: true, text };
   const shown = seen.current
     ? html`<${TaskCard} task=${seen.current} />`
-    : html`<${Said} outcome=${waits || sent.outcome} />`;
+    : html`<${Said} outcome=${taken || sent.outcome} />`;
   return {
     start,
     shown,
