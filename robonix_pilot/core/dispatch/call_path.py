@@ -28,6 +28,7 @@ from robonix_pilot.core.dispatch.call_hooks import CallHooks
 from robonix_pilot.core.dispatch.gate import CallGate
 from robonix_pilot.core.dispatch.guards import CallGuard, Guarding
 from robonix_pilot.core.dispatch.step import Cause, PlanStep
+from robonix_pilot.core.dispatch.until import after_done
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.ports import ExecutorError
 from robonix_pilot.core.storage import JournalError
@@ -126,6 +127,7 @@ class CallPath:
     async def _admit(self, step: PlanStep) -> None:
         stages = self._stages
         try:
+            is_done = False
             approved = bool(step.tries) and step.traits.waits_for_approval
             while True:  # once more if a reload has come meanwhile
                 if self._is_outdated(step):
@@ -144,10 +146,14 @@ class CallPath:
                 await stages.hooks.before(step)
                 if step.target.guards:
                     self._guards[step] = stages.guarding.for_call(step)
-                    await self._guards[step].check_start()
+                    is_done = await self._guards[step].check_start()
                 await stages.gate.admit(step)
                 if not self._is_outdated(step):
                     break
+            if is_done and step.result is None:
+                step.begin(early=self._early)
+                text = f"nothing was sent, because {self._guards[step].until} already"
+                await self._on_result(step, CallResult(CallState.SUCCEEDED, text))
         except RefusedError as refusal:
             step.reject(refusal)
         except TaskError as failure:
@@ -201,23 +207,25 @@ class CallPath:
                     backend.ended_late(update.result)
 
     def _time_out(self, step: PlanStep, seconds: float) -> None:
-        if step in self._steps and step not in self._seen:
+        if step in self._steps and step not in self._seen and step.cause is not Cause.DONE:
             step.cancel(f"it timed out after {seconds:g} s", alone=True)
 
     async def _watch_guard(self, step: PlanStep) -> None:
         try:
-            reason = await self._guards[step].watch()
+            reason, cause = await self._guards[step].watch()
         except Exception as error:  # a guard that nobody watches must not let the call go on
             log.exception("a guard failed inside the pilot")
-            reason = f"its guard failed: {error!r}"
+            reason, cause = f"its guard failed: {error!r}", Cause.OTHER
         if step not in self._seen:
-            step.cancel(reason, alone=True)
+            step.cancel(reason, cause, alone=True)
 
     async def _on_result(self, step: PlanStep, result: CallResult) -> None:
         stages = self._stages
         self._seen[step] = result
         if step.has_side_effects:
             stages.on_side_effect()
+        if step.cause is Cause.DONE and step in self._guards and self._guards[step].until.reached:
+            result = after_done(step, result)
         if len(result.text) > MAX_RESULT_CHARS:
             result = _too_long(step, result)
         elif result.text.startswith(f'{{"{LEFT_OUT}": '):

@@ -1,4 +1,4 @@
-"""The policy's conditions on a call: `require` before it, `while` during it, `ensure` after it."""
+"""The policy's conditions: `require` before a call, `while` and `until` in it, `ensure` after."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from robonix_pilot.core.calls import IN_THE_TEXT, UNAVAILABLE, CallResult, CallState
-from robonix_pilot.core.dispatch.step import PlanStep
+from robonix_pilot.core.dispatch.step import Cause, PlanStep
+from robonix_pilot.core.dispatch.until import Until
 from robonix_pilot.core.geometry import Point, points_in
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.policy.rules import POSE, meaning_of
@@ -62,13 +63,15 @@ class CallGuard:
         self._state = state
         self._toolboxes = toolboxes
         self._zones = zones
-        self._watched = _reads(self._guards.during) | ({POSE} if zones else set())
+        self.until = Until(step, state)
+        self._watched = _reads(self._guards.during) | self.until.reads
+        self._watched |= {POSE} if zones else set()
         self._goals: Sequence[Point | None] = [None]
         self._at_start: Readings = {}
-        self.needs_watching = bool(self._guards.during or zones)
+        self.needs_watching = bool(self._guards.during or zones or self.until)
 
-    async def check_start(self) -> None:
-        """Raises RefusedError, or TaskError if the executor is away."""
+    async def check_start(self) -> bool:
+        """Whether its work is done already. Raises RefusedError, or TaskError."""
         guards = self._guards
         if any(clause.uses_goal for clause in guards):
             self._goals = await self._find_goals()
@@ -82,9 +85,20 @@ class CallGuard:
             raise RefusedError(f"policy: {cause}")
         if self._zones:
             self._check_zones(readings)
+        self.until.goal = self._goals[-1]
+        return bool(self.until) and await self.until.holds_at_start(readings)
 
-    async def watch(self) -> str:
+    async def watch(self) -> tuple[str, Cause]:
         """Returns once the call must be cancelled, with the reason."""
+        try:
+            with self.until.looking():
+                await self._watch()
+        except RefusedError as refusal:
+            return str(refusal), Cause.OTHER
+        return str(self.until), Cause.DONE
+
+    async def _watch(self) -> None:
+        """Returns when the work is done. Raises RefusedError."""
         readings, began = dict(self._at_start), time.monotonic()
         asking: dict[str, asyncio.Future[Reading]] = {}
         for zone in self._zones:
@@ -102,17 +116,20 @@ class CallGuard:
                     readings[name] = asking.pop(name).result()
                 elif age > self._state.max_age_s(name):
                     readings[name] = Reading(None, f"is stale: it is {age:.1f} s old")
-            try:
-                if before and self._zones:
-                    self._check_way(self._position(before), readings)
-            except RefusedError as refusal:
-                return str(refusal)
+            if before and self._zones:
+                self._check_way(self._position(before), readings)
             if cause := self._why_false(self._guards.during, readings, self._goals):
-                return f"policy: {cause}"
+                raise RefusedError(f"policy: {cause}")
+            if self.until and self.until.is_reached(readings):
+                return
 
     async def check_end(self, result: CallResult) -> str:
         """Why a call that has reported success has failed, if it has."""
-        if result.outcome is not CallState.SUCCEEDED or not self._guards.ensure:
+        if result.outcome is not CallState.SUCCEEDED:
+            return ""
+        if self.until and (cause := await self.until.why_not_at_end()):
+            return f"it ended, but {cause}"
+        if not self._guards.ensure:
             return ""
         value = parse_value(result.text) if result.value is IN_THE_TEXT else result.value
         readings = await self._state.read(_reads(self._guards.ensure), time.monotonic())

@@ -114,6 +114,7 @@ class _NoTask:
     auth_token: str = field(repr=False)
     files: UserFiles
     turn_id: str = ""
+    eyes: None = None
     task_ids: list[str] = field(default_factory=list)
 
     def emit(self, body: Body) -> None:

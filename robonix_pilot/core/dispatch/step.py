@@ -46,6 +46,19 @@ class Cause(enum.Enum):
     WITHDRAWN = enum.auto()  # the planner gave it up itself, so it is no failure
     VETOED = enum.auto()  # an operator cancelled it, so the planner may not repeat it
     PAUSED = enum.auto()  # its task gave way to another, or an operator paused it
+    DONE = enum.auto()  # its `until` holds, or that of its program, so it is no failure
+
+
+class Eyes(Protocol):
+    """Puts yes-or-no questions about the cameras' pictures to a model.
+
+    Both methods raise RefusedError, ModelError or TaskError.
+    """
+
+    async def says_yes(self, question: str) -> bool: ...
+
+    async def wait_for_yes(self, question: str) -> str:
+        """Returns the answer."""
 
 
 class Caller(Protocol):
@@ -54,6 +67,9 @@ class Caller(Protocol):
     session_id: str
     turn_id: str  # empty for the pilot itself, whose calls belong to no task
     files: UserFiles  # those that it began with
+
+    @property
+    def eyes(self) -> Eyes | None: ...
 
     @property
     def auth_token(self) -> str: ...
@@ -207,7 +223,8 @@ class PlanStep:
 
     @property
     def failed(self) -> bool:
-        return self.result is not None and not self.succeeded and self.cause is not Cause.WITHDRAWN
+        is_excused = self.cause in (Cause.WITHDRAWN, Cause.DONE)
+        return self.result is not None and not self.succeeded and not is_excused
 
     # Its changes.
 
@@ -218,7 +235,9 @@ class PlanStep:
         """
         if self.parent and self.running and not alone:
             self.parent.cancel(reason, cause)
-        if not self.running or (self.cancel_reason and self.cause is not Cause.PAUSED):
+        if not self.running or (
+            self.cancel_reason and self.cause not in (Cause.PAUSED, Cause.DONE)
+        ):
             return
         self.cancel_reason, self.cause, self.is_made_again = reason, cause, False
         for child in self.children[-1:]:

@@ -31,6 +31,8 @@ def _sentences(target: Target) -> Iterator[str]:
         ("starts only if", guards.require),
         ("is cancelled unless", guards.during),
         ("has failed unless, at its end,", guards.ensure),
+        ("is done, and is stopped, once", guards.until),
         ("is cancelled unless, for each point on its way,", guards.zones),
     ):
         yield from (f"{words} {clause.text}" for clause in clauses)
+    yield from (f"is done, and is stopped, once the answer is yes: {q}" for q in guards.questions)

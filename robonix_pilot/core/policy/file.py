@@ -6,11 +6,17 @@ from collections.abc import Collection
 from pathlib import Path
 
 from robonix_pilot.core.capability import TRAIT_NAMES
-from robonix_pilot.core.policy.keys import LimitKeys, PolicyKeys, RuleKeys
+from robonix_pilot.core.policy.keys import LimitKeys, LookKeys, PolicyKeys, RuleKeys
 from robonix_pilot.core.policy.limits import Limit
 from robonix_pilot.core.policy.rules import GUARDS, POSE, ConditionScope, Policy, Rule, zones_of
 from robonix_pilot.core.state.cel_text import has_comment
-from robonix_pilot.core.state.conditions import Condition, ConditionError, Conditions, Query
+from robonix_pilot.core.state.conditions import (
+    MAX_CHARS,
+    Condition,
+    ConditionError,
+    Conditions,
+    Query,
+)
 from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.scalars import NUMBER
 from robonix_pilot.settings.yaml_file import Node
@@ -70,6 +76,7 @@ def _rule(given: RuleKeys, world: ConditionScope) -> Rule:
         traits=given.traits(),
         limits={path: _limit(limit) for path, limit in given.limits.items()},
         guards=_guards(given, world),
+        question=_question(given.until),
         optional=given.optional_,
         where=f"{node.where}: ",
         content=node.content,
@@ -91,7 +98,17 @@ def _guards(given: RuleKeys, world: ConditionScope) -> dict[str, Condition]:
             given[kind], world.conditions, _VARIABLES.get(kind, ("args", "goal")), given.message
         )
         for kind in kinds
+        if not (kind == "until" and given[kind].is_mapping)
     }
+
+
+def _question(until: Node | None) -> str:
+    if until is None or not until.is_mapping:
+        return ""
+    given = LookKeys(until)
+    if not 0 < len(given.look) <= MAX_CHARS:
+        raise given["look"].error(f"look needs a question of at most {MAX_CHARS} characters")
+    return given.look
 
 
 def _limit(given: LimitKeys) -> Limit:

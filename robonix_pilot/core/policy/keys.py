@@ -64,6 +64,13 @@ class LimitKeys(Keys):
     enum = optional(listed(kinds.ANYTHING), "The only values that are allowed.")
 
 
+class LookKeys(Keys):
+    look = required(kinds.ONE_LINE, "A question about the camera's picture. Yes means done.")
+
+
+_UNTIL = kinds.unread(Kind(TEXT.read, kinds.any_of(TEXT, keys_of(LookKeys))))
+
+
 class RuleKeys(TraitKeys):
     match = required(TEXT, "The capabilities that the rule is for: a name, or a pattern with *.")
     optional_ = optional(FLAG, "It is no error if the rule matches nothing.", default=False)
@@ -72,6 +79,7 @@ class RuleKeys(TraitKeys):
     require = optional(CONDITION, "A condition that must hold before the call.")
     while_ = optional(CONDITION, "A condition that must hold before and during the call.")
     ensure = optional(CONDITION, "A condition that must hold after the call has succeeded.")
+    until = optional(_UNTIL, "A condition, or a question, that says when a long call is done.")
     message = optional(kinds.ONE_LINE, "What is said when a guard of this rule fails.", default="")
     start_early = optional(FLAG, "A call may start before the model's reply has ended.")
 

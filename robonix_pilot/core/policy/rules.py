@@ -14,7 +14,7 @@ from robonix_pilot.core.policy.limits import Limit
 from robonix_pilot.core.state.conditions import Clause, Condition, Conditions
 from robonix_pilot.core.state.reader import StateSource
 
-GUARDS = ("require", "while", "ensure")
+GUARDS = ("require", "while", "ensure", "until")
 POSE = "pose"  # the reading that tells where the robot is
 BASE = "base"  # the resource that a drive holds
 
@@ -26,6 +26,7 @@ class Rule:
     traits: JsonObject = field(default_factory=dict)  # as Traits.updated takes them
     limits: Mapping[str, Limit] = field(default_factory=dict)  # by dotted argument path
     guards: Mapping[str, Condition] = field(default_factory=dict)  # by the keys in GUARDS
+    question: str = ""  # of `until: {look: ...}`
     optional: bool = False  # it may match nothing
     where: str = ""  # its file and line
     content: str = ""  # the same for the same rule, wherever it stands in its file
@@ -63,22 +64,29 @@ class Guards:
     require: tuple[Clause, ...] = ()
     during: tuple[Clause, ...] = ()  # `while`
     ensure: tuple[Clause, ...] = ()
+    until: tuple[Clause, ...] = ()  # the work is done when all of these hold
     zones: tuple[Clause, ...] = ()  # these must hold for each point on the way
+    questions: tuple[str, ...] = field(default=(), kw_only=True)  # a part of `until`
 
     def __iter__(self) -> Iterator[Clause]:
-        return iter((*self.require, *self.during, *self.ensure, *self.zones))
+        return (clause for kind in self._kinds for clause in kind)
 
     def __bool__(self) -> bool:
-        return bool(self.require or self.during or self.ensure or self.zones)
+        return any(self._kinds) or bool(self.questions)
 
     def __add__(self, other: Guards) -> Guards:
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Guards(*(_once(own + more) for own, more in pairs))
+        pairs = zip(self._kinds, other._kinds, strict=True)
+        questions = tuple(dict.fromkeys(self.questions + other.questions))
+        return Guards(*(_once(own + more) for own, more in pairs), questions=questions)
 
     def without(self, clauses: Iterable[Clause]) -> Guards:
         texts = {clause.text for clause in clauses}
-        kinds = vars(self).values()
-        return Guards(*(tuple(one for one in kind if one.text not in texts) for kind in kinds))
+        kept = (tuple(one for one in kind if one.text not in texts) for kind in self._kinds)
+        return Guards(*kept, questions=self.questions)
+
+    @property
+    def _kinds(self) -> tuple[tuple[Clause, ...], ...]:
+        return self.require, self.during, self.ensure, self.until, self.zones
 
 
 @dataclass(frozen=True)
@@ -124,7 +132,7 @@ class Policy:
 
     def for_dry_run(self) -> Policy:
         """With no robot there is no state to read, and a rule may match nothing."""
-        return Policy([replace(rule, guards={}, optional=True) for rule in self.rules])
+        return Policy([replace(rule, guards={}, question="", optional=True) for rule in self.rules])
 
     def targets(self, named: Mapping[str, Capability]) -> dict[str, Target]:
         """A zone holds for each capability that can move the part which its rule is about."""
@@ -158,7 +166,7 @@ class Policy:
         # A read drives nowhere. Nor does a routine, whose own calls are each checked.
         of_goal = [] if can_move(capability) else [one for one in guards if one.uses_goal]
         own = guards.without(of_goal)
-        next_guards = guards.without(own) if capability.then else Guards()
+        next_guards = replace(guards.without(own), questions=()) if capability.then else Guards()
         name = name or capability.short_name
         return Target(name, capability, denied, limits, own, next_guards, self)
 
@@ -185,7 +193,8 @@ def zones_of(rule: Rule, of_a_drive: bool) -> tuple[Clause, ...]:
 
 
 def _guards(rule: Rule, capability: Capability) -> Guards:
-    guards = Guards(*(tuple(rule.clauses(kind)) for kind in GUARDS))
+    questions = (rule.question,) if rule.question else ()
+    guards = Guards(*(tuple(rule.clauses(kind)) for kind in GUARDS), questions=questions)
     if rule.match.rpartition("/")[2] == "*" and not capability.traits.background:
         # A rule for everything does not say that this call has a goal. Its way is still watched.
         return guards.without(zones_of(rule, of_a_drive=False))

@@ -53,7 +53,7 @@ class LocalProvider:
         self._scheduled = services.scheduled
         self._routines_result: asyncio.Future[CallResult] = asyncio.Future()
         self._programs = programs = Programs(services)
-        looking = Looking(reporter, pictures, services.look_model)
+        self.looking = looking = Looking(reporter, pictures, services.look_model)
         self._tools: dict[str, Tool] = {
             "achieve": self._achieve,
             "ask_user": lambda calls, step: calls.ask_operator(step, Wait.ANSWER),

@@ -86,7 +86,7 @@ class Turn:
         replay = Replay(entry.earlier, replans=planner.replans, runs_again=resumed is None)
         course = Course(self.pausing, replay, entry.earlier)
         self.calls: TurnCalls = TurnCalls(
-            dispatcher, reporter, operator, course, self._local.serve, self._on_change
+            dispatcher, reporter, operator, course, self._local, self._on_change
         )
         self._state: TurnState = TurnState(
             reporter, pictures, self.calls, self._interrupt, options, services.limits

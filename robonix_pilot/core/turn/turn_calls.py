@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from robonix_pilot.core.calls import Call, CallRecord, CallResult, CallState
 from robonix_pilot.core.capability import Capability, JsonObject, Traits
 from robonix_pilot.core.dispatch.dispatcher import Dispatcher
-from robonix_pilot.core.dispatch.step import NO_ROUND, Cause, PlanStep
+from robonix_pilot.core.dispatch.step import NO_ROUND, Cause, Eyes, PlanStep
 from robonix_pilot.core.events import Body, CallChanged, Planned
 from robonix_pilot.core.hooks import RefusedError
 from robonix_pilot.core.planner import Goal
@@ -37,6 +38,15 @@ class Course:
     earlier: Sequence[CallRecord]  # the calls that an earlier process has made
 
 
+class OwnTools(Protocol):
+    """What the pilot serves itself."""
+
+    @property
+    def looking(self) -> Eyes: ...
+
+    async def serve(self, calls: TurnCalls, step: PlanStep) -> CallResult: ...
+
+
 class TurnCalls:
     def __init__(
         self,
@@ -44,7 +54,7 @@ class TurnCalls:
         reporter: TurnReporter,
         operator: Operator,
         course: Course,
-        serve: Callable[[TurnCalls, PlanStep], Awaitable[CallResult]],
+        tools: OwnTools,
         on_change: Callable[[PlanStep], None],
     ) -> None:
         self.session_id, self.turn_id = reporter.session_id, reporter.turn_id
@@ -57,7 +67,8 @@ class TurnCalls:
         self.pausing, self._replay = course.pausing, course.replay
         self.vetoed: set[str] = set()  # what an operator cancelled since the last instruction
         self._reporter = reporter
-        self._serve = serve
+        self.eyes = tools.looking
+        self._serve = tools.serve
         self._on_change = on_change
         self._changed = asyncio.Event()
         self._in_no_reply: set[PlanStep] = set()
