@@ -22,8 +22,8 @@ from interfaces import ROOT
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 # All but `ros`, which has its own lock, and `detector`, which brings PyTorch.
 ALL_EXTRAS = (
-    *("anthropic", "conditions", "goals", "local", "mcp", "notify", "otel", "panel"),
-    *("prices", "routines", "speech", "voice", "web", "test", "dev"),
+    *("anthropic", "conditions", "goals", "local", "mcap", "mcp", "notify", "otel", "panel"),
+    *("prices", "routines", "speech", "vla", "voice", "web", "test", "dev"),
 )
 
 

@@ -79,10 +79,10 @@ def load_capabilities(
     merged = read_with_includes(path)
     if places_file := places_file or merged.places_file:
         host.places.load(places_file)
-    builder = EntryBuilder(host, left_out)
+    builder = EntryBuilder(host, left_out, merged.moving_parts)
     for node in merged.capabilities:
         builder.add(node)
-    entries = builder.finish(merged.moving_parts)
+    entries = builder.finish()
     host.robot_frames = robot_frames(entries)
     return entries
 
@@ -110,11 +110,13 @@ class EntryBuilder:
         self,
         host: Host,
         left_out: Callable[[str, str], None],
+        moving_parts: dict[str, Node],
         earlier: Iterable[CapabilityEntry] = (),
     ) -> None:
         """The driver of an `earlier` entry is used again, if nothing that it reads has changed."""
         self._host = host
         self._left_out = left_out
+        self._moving_parts = moving_parts
         self._earlier = {entry.name: entry.driver for entry in earlier}
         self._views: list[Host] = []  # of the drivers that were made
         self._entries: dict[str, tuple[EntryKeys, CapabilityEntry]] = {}
@@ -126,7 +128,7 @@ class EntryBuilder:
             self._plugins = _plugins()
         given, made = EntryKeys(node, also=self._plugins), len(self._views)
         try:
-            entry = _entry(given, self._host, self._plugins, self._driver)
+            entry = _entry(given, self._host, self._plugins, self._moving_parts, self._driver)
         except MissingTypeError as error:
             if not given.optional_:
                 raise
@@ -137,12 +139,12 @@ class EntryBuilder:
             raise node.error(f"there is already a capability named '{entry.name}'")
         self._entries[entry.name] = given, entry
 
-    def finish(self, moving_parts: dict[str, Node]) -> list[CapabilityEntry]:
+    def finish(self) -> list[CapabilityEntry]:
         entries = self._entries
         for given, entry in entries.values():
             if then := entry.driver.then:
                 _check_next(given.node, then, entries[then][1] if then in entries else None)
-        return _with_parts(list(entries.values()), moving_parts, self._host)
+        return _with_parts(list(entries.values()), self._moving_parts, self._host)
 
     def abandon(self, first: int = 0) -> None:
         """End what the new drivers have begun."""
@@ -160,8 +162,8 @@ class EntryBuilder:
 def _content(config: DriverConfig) -> object:
     folder = Path(config.options.source).parent  # a path in the options starts there
     arguments = config.arguments and config.arguments.declared
-    judge = config.succeeded_if and config.succeeded_if.content
-    return folder, config.options.content, repr(arguments), config.read_only, judge
+    judge, part = (node and node.content for node in (config.succeeded_if, config.part))
+    return folder, config.options.content, repr(arguments), config.read_only, judge, part
 
 
 def _check_next(node: Node, name: str, entry: CapabilityEntry | None) -> None:
@@ -176,6 +178,7 @@ def _entry(
     given: EntryKeys,
     host: Host,
     plugins: Mapping[str, Any],
+    parts: Mapping[str, Node],
     make: Callable[[str, type[Driver], DriverConfig], Driver],
 ) -> CapabilityEntry:
     if not re.fullmatch(NAME, given.name):
@@ -190,7 +193,8 @@ def _entry(
     kind = _driver_class(options, plugins)
     if given.succeeded_if and not kind.has_reply:
         raise given.succeeded_if.error(f"succeeded_if judges a reply, and `{keys[0]}` gets none")
-    config = DriverConfig(options, arguments, bool(given.read_only), given.succeeded_if)
+    part = parts.get(given.moves.text().strip()) if given.moves and kind.reads_its_part else None
+    config = DriverConfig(options, arguments, bool(given.read_only), given.succeeded_if, part)
     driver = make(given.name, kind, config)
     traits = ({"read_only": True} if driver.read_only else {}) | given.traits()
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}

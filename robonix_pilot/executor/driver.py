@@ -54,6 +54,7 @@ class DriverConfig:
     arguments: Arguments | None  # the entry's own narrow arguments, if it has any
     read_only: bool = False  # the entry says that it changes nothing
     succeeded_if: Node | None = None
+    part: Node | None = None  # what `moves` names, for a driver that `reads_its_part`
 
 
 class Driver(ABC):
@@ -61,6 +62,7 @@ class Driver(ABC):
 
     read_only = False  # the default of the trait
     has_reply = False  # it judges a reply, and heeds `succeeded_if`
+    reads_its_part = False
     then = ""  # see Capability.then
     sets_pose = False  # its coordinates tell localisation where the robot is, and are no goal
     endpoint = ""  # the full name of the ROS topic, service or action that a call is sent to

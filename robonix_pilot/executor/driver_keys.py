@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from robonix_pilot.executor.pose import FRAMES
+from robonix_pilot.executor.vla_keys import VlaKeys
 from robonix_pilot.settings import yaml_kinds as kinds
 from robonix_pilot.settings.yaml_keys import Keys, keys_of, optional, required
 from robonix_pilot.settings.yaml_kinds import ANYTHING, FRAME, TEXT, TEXTS, Kind, number, unread
@@ -117,3 +118,4 @@ class DriverKeys(Keys):
     locate = optional(unread(keys_of(LocateKeys)), "Find a thing in the camera's picture.")
     recall = optional(unread(keys_of(Keys)), "Tell where things were seen.")
     approach = optional(unread(keys_of(ApproachKeys)), "Drive to a thing that was seen.")
+    vla = optional(unread(keys_of(VlaKeys)), "Let a learned policy on a server move an arm.")

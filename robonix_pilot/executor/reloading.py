@@ -62,14 +62,14 @@ class Loader:
     async def load(self, texts: FileTexts, earlier: Iterable[CapabilityEntry] = ()) -> Loaded:
         """It changes nothing, and never holds up a stop for long. Raises ConfigError."""
         merged, places = await asyncio.to_thread(self._read, texts)
-        builder = EntryBuilder(self.host, _left_out, earlier)
+        builder = EntryBuilder(self.host, _left_out, merged.moving_parts, earlier)
         try:
             for node in merged.capabilities:
                 with self.host.places.trying(places):
                     builder.add(node)
                 await asyncio.sleep(0)
             with self.host.places.trying(places):
-                entries = builder.finish(merged.moving_parts)
+                entries = builder.finish()
         except BaseException:
             builder.abandon()
             raise

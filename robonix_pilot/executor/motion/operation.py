@@ -53,6 +53,7 @@ class Motion(Operation, Report):
         self._running = self._work_ended = False
         self._halted = Flag()
         self._changed = Notifier()
+        self._failure = ""  # of the work, which must not be lost if the part is not seen to rest
         self._stopping_since: float | None = None  # the halt, or the end of the work
         self._rival: ListedGoal | None = None  # the one that the work yielded to
         self._cut_short = False  # an inner goal was cancelled while the work went on
@@ -86,6 +87,7 @@ class Motion(Operation, Report):
             self._running, self._work_ended = False, True
             if result.outcome is CallState.UNKNOWN or (self.notes_first and not self._work_note):
                 return result  # nothing more can be seen, or nothing was sent
+            self._failure = result.text if result.outcome is CallState.FAILED else ""
             self._stopping_since = self._stopping_since or time.monotonic()
             self._changed.notify()
             with part.ros.transforms.listening() if arrival.frames else nullcontext():
@@ -154,7 +156,8 @@ class Motion(Operation, Report):
                     self._cancel(ours)
                 if self._work_ended and not overdue and self._stopping_s() > REST_TIMEOUT_S:
                     overdue = True
-                    self.outcome_unknown(await self._why_not_still(ours))
+                    causes = self._failure, await self._why_not_still(ours)
+                    self.outcome_unknown("; ".join(filter(None, causes)))
                     continue
                 changes = [self._changed.future, *part.status_changes()]
                 await first_of(*changes, *filter(None, [settling]), timeout=LOOK_PERIOD_S)

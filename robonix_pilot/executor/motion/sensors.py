@@ -13,7 +13,9 @@ from rclpy.serialization import deserialize_message
 
 from robonix_pilot.executor.motion.rest import SILENT_AFTER_S, Axis, RestSensor
 from robonix_pilot.executor.pose import Frames, Pose
+from robonix_pilot.executor.ros.joint_states import JointStates
 from robonix_pilot.executor.ros.link import RosLink
+from robonix_pilot.ros.support.subscription import Received
 from robonix_pilot.ros.support.tf_buffer import TransformError
 from robonix_pilot.ros.support.tf_listener import TfListener
 from robonix_pilot.settings.yaml_file import Node
@@ -126,16 +128,13 @@ class _TfSampler:
 
 class JointSensor(RestSensor):
     def __init__(self, ros: RosLink, name: Node, joints: Collection[str], max_speed: float) -> None:
-        from sensor_msgs.msg import JointState  # a base does not pay for the import
-
         super().__init__(ros.resolve(name), joints)
         self._joints = joints
         self._max_speed = max_speed
+        JointStates.of(ros, name).listeners.append(self._take)
 
-        def take(serialised: bytes) -> None:
-            self._add(lambda: self._read(deserialize_message(serialised, JointState)))
-
-        ros.sensor_inbox.subscribe(JointState, name.text().strip(), take, _QOS)
+    def _take(self, received: Received) -> None:
+        self._add(lambda: self._read(received.message))
 
     def _read(self, message: Any) -> dict[str, Axis]:
         positions, speeds = (
