@@ -95,7 +95,10 @@ StreamItem = TextDelta | CallClosed | Delay | Reply
 
 
 class Fault(enum.Enum):
-    TRANSIENT = "transient"  # the same request may work: a lost link, a 503, an empty reply
+    TRANSIENT = "transient"  # the same request may work: a lost link, a 503
+    EMPTY = "empty"  # neither words nor calls: the model must be asked to go on
+    REFUSED = "refused"  # a content filter, which would refuse each prompt that has these words
+    STALE_REASONING = "stale_reasoning"  # the server no longer takes its earlier reasoning
     TRUNCATED = "truncated"  # cut by a token or size limit: the model must say less
     OVERFLOW = "overflow"  # the prompt does not fit
     PERMANENT = "permanent"

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from jsonschema import Draft7Validator
+
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.text import parse_object
 
 _MAX_DEPTH = 32
+_NOTHING = ("", "null", "None")
+_ABOUT_TEXT = ("type", "enum", "const", "minLength", "pattern")
 _TYPES = {
     bool: {"boolean"},
     int: {"integer", "number"},
@@ -39,8 +43,29 @@ def decode_by_schema(value: Any, schema: Any, root: JsonObject) -> Any:
         return [decode_by_schema(item, items, root) for item in value]
     if isinstance(value, dict):
         inner = properties_of(schema, root) or {}
-        return {name: decode_by_schema(item, inner.get(name), root) for name, item in value.items()}
+        required = [name for one in forms_of(schema, root) for name in listed(one.get("required"))]
+        return {
+            name: decode_by_schema(item, inner.get(name), root)
+            for name, item in value.items()
+            if name in required or not _means_left_out(item, inner.get(name), root)
+        }
     return value
+
+
+def _means_left_out(value: Any, schema: Any, root: JsonObject) -> bool:
+    """Models fill an optional argument with null or "". Where that is a real value, it stays."""
+    if not (value is None or (isinstance(value, str) and value.strip() in _NOTHING)):
+        return False
+    forms = [form for form in forms_of(schema, root) if form.keys() & {"type", "enum", "const"}]
+    return bool(forms) and not any(_takes(form, value) for form in forms)
+
+
+def _takes(form: JsonObject, value: str | None) -> bool:
+    own = {key: form[key] for key in _ABOUT_TEXT if key in form}
+    try:
+        return bool(Draft7Validator(own).is_valid(value))
+    except Exception:  # noqa: BLE001 - a provider's broken schema, which the validation names
+        return True
 
 
 def _as_listed(text: str, schema: Any, root: JsonObject) -> str:

@@ -132,7 +132,7 @@ async def _ask(ask: Stream, request: Request, chars: int = _ENOUGH_CHARS) -> Ass
     try:
         return await _read(ask, request, chars)
     except ModelError as error:
-        if error.fault is not Fault.TRANSIENT or (error.retry_after_s or 0) > 10:
+        if error.fault not in (Fault.TRANSIENT, Fault.EMPTY) or (error.retry_after_s or 0) > 10:
             raise
         await asyncio.sleep(error.retry_after_s or 0)
     return await _read(ask, request, chars)

@@ -16,7 +16,8 @@ from robonix_pilot.executor.atlas.registry import Provider, Registry
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.mcp import McpCall
 from robonix_pilot.executor.host import Host
-from robonix_pilot.executor.mcp.session import McpError, McpServer, McpSession, McpSessions
+from robonix_pilot.executor.mcp.connection import McpServer
+from robonix_pilot.executor.mcp.session import McpError, McpSession, McpSessions
 from robonix_pilot.executor.outcomes import failed, forgotten, succeeded
 from robonix_pilot.robonix.constants import DriverCommand, Kind, Lifecycle, Transport
 from robonix_pilot.robonix.results import json_object, knows_no_such_run

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from robonix_pilot.core.chat import (
@@ -24,6 +23,7 @@ from robonix_pilot.model.options import NEED_TOOLS, parse_options, token_limit
 from robonix_pilot.model.prices import Prices
 from robonix_pilot.model.protocols import PROTOCOLS
 from robonix_pilot.model.protocols.protocol import Body, ServerDialect, encode
+from robonix_pilot.model.sealed import stamped, without_stale_reasoning
 from robonix_pilot.model.stream.assembler import Assembler, Expected, first_object, read_usage
 from robonix_pilot.model.stream.text import Start
 from robonix_pilot.model.transport import HttpTransport
@@ -40,7 +40,7 @@ class ChatClient:
         self.endpoint = endpoint
         self._settings = settings
         self.name = name
-        self._options = parse_options(settings.options)
+        self._options = parse_options(settings.options, endpoint.setting("options"))
         self._transport = HttpTransport(endpoint)
         self.condition = ServerState(endpoint, self._transport, settings.context_window_tokens)
         self.prices = Prices(endpoint)
@@ -62,6 +62,8 @@ class ChatClient:
                 "if the server takes more",
                 Fault.PERMANENT,
             )
+        request = without_stale_reasoning(request)
+        shifts_at = await self.condition.require_fit(request, self._settings.first_token_timeout_s)
         fields = self._fields({}, stream=True, has_tools=bool(request.tools))
         body = self._renderer.render(request, fields)
         expected = Expected(
@@ -70,6 +72,7 @@ class ChatClient:
             token_limit(fields),
             self.condition.window,
             self._start,
+            shifts_at,
         )
         assembler = Assembler(
             self.endpoint, expected, self._protocol.translator(self._dialect.issuer)
@@ -99,7 +102,8 @@ class ChatClient:
             if reader and not isinstance(item, Reply):
                 reader.cancel()
         self._succeeded(item, body, assembler)
-        yield replace(item, usage=await self.prices.priced(item.usage))
+        self.condition.learn_size(request, item.usage)
+        yield Reply(stamped(item.message, request), await self.prices.priced(item.usage))
 
     async def complete(self, body: Mapping[str, Any]) -> tuple[dict[str, Any], Usage]:
         """The first choice of a chat completion, not streamed, and its ending not checked.

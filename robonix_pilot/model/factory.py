@@ -94,15 +94,18 @@ class Models:
 
     def _clients(self, vlm: VlmSettings) -> dict[str, ChatClient]:
         clients = {"planner": ChatClient(self._endpoint(vlm, "", "", "", ""), vlm)}
-        # A window that the user set describes the planner only.
-        others = dataclasses.replace(vlm, context_window_tokens=0)
-        for role, *where in (
-            ("look", vlm.look_upstream, vlm.look_model, vlm.look_api_key),
-            ("fallback", vlm.fallback_upstream, vlm.fallback_model, vlm.fallback_api_key),
+        for role, options, *where in (
+            ("look", vlm.look_options, vlm.look_upstream, vlm.look_model, vlm.look_api_key),
+            (
+                *("fallback", vlm.fallback_options),
+                *(vlm.fallback_upstream, vlm.fallback_model, vlm.fallback_api_key),
+            ),
         ):
-            if any(where[:2]):
+            if options or any(where[:2]):
+                # The window and the options that the user set describe the planner's model only.
+                own = dataclasses.replace(vlm, context_window_tokens=0, options=options)
                 endpoint = self._endpoint(vlm, f"{role}_", *where)
-                clients[role] = ChatClient(endpoint, others, f"{role} model")
+                clients[role] = ChatClient(endpoint, own, f"{role} model")
         return clients
 
     def _endpoint(self, vlm: VlmSettings, role: str, url: str, model: str, key: str) -> Endpoint:

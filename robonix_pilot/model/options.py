@@ -1,4 +1,4 @@
-"""The request fields that the user set in `vlm.options`."""
+"""The request fields that the user set in `vlm.options`, or in the options of another model."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "n_predic
 NEED_TOOLS = ("tool_choice", "parallel_tool_calls")  # refused in a request without tools
 
 
-def parse_options(text: str) -> dict[str, Any]:
+def parse_options(text: str, setting: str) -> dict[str, Any]:
     try:
         options = json.loads(text.strip() or "{}", parse_constant=int)  # `int` refuses NaN
     except (ValueError, RecursionError):
         options = None
     if not isinstance(options, dict):
-        raise ConfigError('vlm.options must be a JSON object, such as {"temperature": 0}')
+        raise ConfigError(f'{setting} must be a JSON object, such as {{"temperature": 0}}')
     for name in _OURS:
         if name in options:
-            raise ConfigError(f"vlm.options cannot set `{name}`, which the pilot decides")
+            raise ConfigError(f"{setting} cannot set `{name}`, which the pilot decides")
     return options
 
 

@@ -9,6 +9,7 @@ from typing import Any
 _KEPT = ("type", "description", "enum", "default")
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 _DESCRIBED = ("pattern", "format", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_REPEATED = (*_BOUNDS, "default")
 _MAX_BOUND = 10**9  # past this it is the range of a type, and tells the model nothing
 _MAX_COUNT = 64  # llama.cpp unrolls counts into its grammar
 _MAX_REFERENCES = 200
@@ -22,6 +23,36 @@ def simplify(schema: Mapping[str, Any], *, any_enum: bool = False) -> dict[str, 
     for option in simple.pop("anyOf", ()):
         simple["properties"] = {**option.get("properties", {}), **simple.get("properties", {})}
     return {**simple, "type": "object", "properties": simple.get("properties", {})}
+
+
+def for_tool_list(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Ollama and many chat templates drop bounds and defaults, so the descriptions repeat them."""
+    simple = simplify(schema)
+    _repeat_bounds(simple)
+    return simple
+
+
+def _repeat_bounds(node: dict[str, Any]) -> None:
+    # A template may show no more of an argument than its own description.
+    parts = [("", node), *(("", option) for option in node.get("anyOf", ()))]
+    parts += [("each item: ", node["items"])] if "items" in node else []
+    _describe(
+        node,
+        [
+            f"{prefix}{key} {json.dumps(part[key], ensure_ascii=False)}"
+            for prefix, part in parts
+            for key in _REPEATED
+            if key in part
+        ],
+    )
+    for _, part in parts:
+        for inner in part.get("properties", {}).values():
+            _repeat_bounds(inner)
+
+
+def _describe(node: dict[str, Any], facts: list[str]) -> None:
+    if facts:
+        node["description"] = f"{node.get('description', '')} ({', '.join(facts)})".lstrip()
 
 
 class _Simplifier:
@@ -79,10 +110,7 @@ class _Simplifier:
         choices = _list(simple.get("enum"))
         if not self._any_enum and not all(isinstance(choice, str) for choice in choices):
             described.insert(0, f"one of {json.dumps(simple.pop('enum'))}")
-        if described:
-            simple["description"] = (
-                f"{simple.get('description', '')} ({', '.join(described)})".lstrip()
-            )
+        _describe(simple, described)
         return simple
 
     def _follow(self, reference: str, depth: int) -> dict[str, Any]:
@@ -105,6 +133,8 @@ def _list(value: Any) -> list[Any]:
 
 def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     merged = {**base, **own}
+    if "description" in own and str(base.get("description")).startswith("("):  # only limits
+        merged["description"] = f"{own['description']} {base['description']}"
     if "properties" in base and "properties" in own:
         merged["properties"] = {**base["properties"], **own["properties"]}
     if "required" in base and "required" in own:

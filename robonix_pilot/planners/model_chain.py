@@ -12,6 +12,7 @@ from robonix_pilot.core.planner import TryAgain, TurnAccess
 from robonix_pilot.core.tasks import ErrorCode, TaskError
 
 M = TypeVar("M")
+_PASSING = (Fault.TRANSIENT, Fault.TRUNCATED, Fault.EMPTY)
 
 
 class ModelChain(Generic[M]):
@@ -31,7 +32,7 @@ class ModelChain(Generic[M]):
 
     def may_retry(self, error: ModelError) -> bool:
         soon_enough = self._delay(error) <= self._options.max_retry_wait_s
-        passing = error.fault in (Fault.TRANSIENT, Fault.TRUNCATED)
+        passing = error.fault in _PASSING
         return passing and soon_enough and self._retries < self._options.model_retries
 
     def after(self, error: ModelError, turn: TurnAccess) -> TryAgain:

@@ -60,7 +60,7 @@ class VlmSettings:
     )
     max_tools: int = setting(128, "Tools that the server accepts; 0 is no limit.", minimum=0)
     options: str = setting(
-        "", 'A JSON object of further request fields, such as {"temperature": 0}.'
+        "", 'Further request fields for `vlm.model`, as a JSON object such as {"temperature": 0}.'
     )
     strict_roles: bool = setting(
         False, "Put an assistant message between tool results and a user message (Mistral)."
@@ -72,9 +72,11 @@ class VlmSettings:
     look_upstream: str = setting("", "Its server; empty is `vlm.upstream`.")
     look_protocol: str = setting("", "Its API; empty is `vlm.protocol`.", choices=("", *_PROTOCOLS))
     look_api_key: str = setting("", "The key of `vlm.look_upstream`.", secret=True)
+    look_options: str = setting("", "Its own request fields, in the form of `vlm.options`.")
     fallback_model: str = setting("", "The model to use when the first fails; empty is the same.")
     fallback_upstream: str = setting("", "Its server; empty is `vlm.upstream`.")
     fallback_protocol: str = setting(
         "", "Its API; empty is `vlm.protocol`.", choices=("", *_PROTOCOLS)
     )
     fallback_api_key: str = setting("", "The key of `vlm.fallback_upstream`.", secret=True)
+    fallback_options: str = setting("", "Its own request fields, in the form of `vlm.options`.")

@@ -148,8 +148,8 @@ async def test_the_servers_count_corrects_the_estimate(tmp_path):
             assert bool(b.told(Origin.SUMMARY)) is compacts
 
 
-@pytest.mark.parametrize(("overflows", "error"), [(1, ErrorCode.NONE), (2, ErrorCode.MODEL_FAILED)])
-async def test_an_overflow_compacts_and_retries_once(tmp_path, overflows, error):
+@pytest.mark.parametrize(("overflows", "error"), [(1, ErrorCode.NONE), (3, ErrorCode.MODEL_FAILED)])
+async def test_an_overflow_compacts_and_retries_at_most_twice(tmp_path, overflows, error):
     async with bench(tmp_path, *moves(4), *[OVERFLOW] * overflows) as b:
         assert (await b.submit()).error is error
         assert [r.purpose for r in b.model.requests[-2:]] == [Purpose.SUMMARISE, Purpose.PLAN]

@@ -66,3 +66,41 @@ def test_succeeded_if_judges_a_tools_reply(tmp_path):
         wrong = executor.call("put", n=5)
         assert wrong.outcome is CallState.FAILED and "result.shelf is 4" in wrong.text
         assert executor.call("put").outcome is CallState.FAILED
+
+
+# It speaks only the revision 2026-07-28, in which a call can end with a wish for another round.
+WITHOUT_HANDSHAKE = """
+import json, sys
+FRESH = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+QUESTION = {"method": "elicitation/create", "params": {
+    "message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}}}
+SHAPES = {
+    "asks": {"resultType": "input_required", "inputRequests": {"sure": QUESTION}},
+    "goes_on": {"resultType": "input_required", "requestState": "half"},
+    "half": {"resultType": "complete", "content": [{"type": "text", "text": "shelf 4"}]},
+}
+TOOLS = [{"name": name, "inputSchema": {"type": "object"}} for name in ("asks", "goes_on")]
+for request in map(json.loads, sys.stdin):
+    given = request.get("params") or {}
+    results = {
+        "server/discover": {**FRESH, "supportedVersions": ["2026-07-28"], "capabilities": {}},
+        "tools/list": {**FRESH, "tools": TOOLS},
+        "tools/call": SHAPES.get(given.get("requestState") or given.get("name")),
+    }
+    result = results.get(request["method"])
+    reply = {"result": result} if result else {"error": {"code": -32601, "message": "no"}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+"""
+
+
+def test_a_call_that_wants_another_round_is_no_success_yet(tmp_path):
+    pytest.importorskip("mcp_types", reason="the revision 2026-07-28 needs the SDK 2.x")
+    (tmp_path / "server.py").write_text(WITHOUT_HANDSHAKE)
+    mcp = {"tool": "*", "command": [sys.executable, "server.py"]}
+    entry = {"name": "store", "description": "x", "mcp": mcp}
+    with Executor(tmp_path, f"capabilities: [{entry}]") as executor:
+        until(lambda: "store_asks" in executor.schemas())
+        asked, finished = executor.call("store_asks"), executor.call("store_goes_on")
+    assert asked.outcome is CallState.FAILED and "asks for input" in asked.text
+    assert (finished.outcome, finished.text) == (CallState.SUCCEEDED, "shelf 4")

@@ -125,9 +125,10 @@ async def test_anthropics_cached_tokens_count_as_prompt():
     ("reply", "fault"),
     [
         (Say(Call("go", '{"to": "ho'), finish="length"), Fault.TRUNCATED),
-        (Say("No.", finish="content_filter"), Fault.PERMANENT),
+        (Say("No.", finish="content_filter"), Fault.REFUSED),
         (Say("On my", Cut()), Fault.TRANSIENT),
-        (Say(), Fault.TRANSIENT),
+        (Say(), Fault.EMPTY),
+        (Fail(400, "Not verified.", "invalid_encrypted_content"), Fault.STALE_REASONING),
         (Fail(529, "Overloaded"), Fault.TRANSIENT),
         (Fail(400, "Failed to call a function.", "tool_use_failed"), Fault.TRANSIENT),
         (Fail(400, "prompt is too long: 210000 tokens > 200000 maximum"), Fault.OVERFLOW),
@@ -184,15 +185,6 @@ async def test_calls_of_another_model_get_a_signature_once_gemini_asks():
         assert (await error_of(client, request)).fault is Fault.TRANSIENT
         await reply_of(client, request)
     assert [b"skip_thought_signature" in sent.raw for sent in server.requests] == [False, True]
-
-
-async def test_reasoning_that_is_no_longer_accepted_is_left_out():
-    refusal = Fail(400, "It could not be verified.", "invalid_encrypted_content")
-    async with connected(PLAN, refusal, "Done.", protocol="responses") as (client, server):
-        request = after((await reply_of(client)).message)
-        await error_of(client, request)
-        await reply_of(client, request)
-    assert b"sealed:" not in server.requests[2].raw
 
 
 def in_pieces(text, size):

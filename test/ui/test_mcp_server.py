@@ -24,23 +24,26 @@ class Camera:
 
 
 @contextlib.asynccontextmanager
-async def agent(b, home, transport="stdio"):
+async def agent(b, home, transport, mode):
     flags = ["mcp", "--pilot", b.address]
     if transport == "stdio":
         async with mcp.Client(
-            mcp.StdioServerParameters(command=sys.executable, args=["-m", "robonix_pilot", *flags])
+            mcp.StdioServerParameters(command=sys.executable, args=["-m", "robonix_pilot", *flags]),
+            mode=mode,
         ) as client:
             yield client
     else:
         async with (
             Command(home, *flags, "--port", 0) as server,
-            mcp.Client((await server.shows(r"ready (\S+)\n"))[1]) as client,
+            mcp.Client((await server.shows(r"ready (\S+)\n"))[1], mode=mode) as client,
         ):
             yield client
 
 
-@pytest.mark.parametrize("transport", ["stdio", "http"])
-async def test_an_agent_runs_answers_cancels_and_cannot_approve(tmp_path, transport):
+@pytest.mark.parametrize(
+    ("transport", "mode"), [("stdio", "auto"), ("http", "2026-07-28"), ("http", "legacy")]
+)
+async def test_an_agent_runs_answers_cancels_and_cannot_approve(tmp_path, transport, mode):
     replies = (
         call("ask_user", question="Where?"),
         call("move"),
@@ -50,7 +53,7 @@ async def test_an_agent_runs_answers_cancels_and_cannot_approve(tmp_path, transp
     )
     async with (
         pilot_in(tmp_path, *replies, cameras=Camera()) as b,
-        agent(b, tmp_path, transport) as client,
+        agent(b, tmp_path, transport, mode) as client,
     ):
         progress = []
 

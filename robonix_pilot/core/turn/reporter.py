@@ -111,7 +111,7 @@ class TurnReporter:
                     elif item.message.calls or item.message.text.strip():
                         report(item.usage, item.message.text)
                         return item
-            raise ModelError("the model gave an empty reply", Fault.TRANSIENT)
+            raise ModelError("the model gave an empty reply", Fault.EMPTY)
         except ModelError as error:
             report(error.usage, error=str(error))
             raise

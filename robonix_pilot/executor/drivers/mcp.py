@@ -22,11 +22,11 @@ from robonix_pilot.executor.driver import DriverConfig, Operation, Report
 from robonix_pilot.executor.driver_keys import McpKeys
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.importer import ImportedTool, Importer
+from robonix_pilot.executor.mcp.connection import McpServer
 from robonix_pilot.executor.mcp.reply import Judge
 from robonix_pilot.executor.mcp.session import (
     CONNECT_TIMEOUT_S,
     McpError,
-    McpServer,
     McpSession,
     McpSessions,
 )

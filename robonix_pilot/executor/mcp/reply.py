@@ -18,8 +18,18 @@ MAX_IMAGES = 4
 Judge = Callable[[Any], str]  # says why a reply, as data, is no success
 
 
+def continuation(reply: Mapping[str, Any]) -> str | None:
+    """The state with which a server that needs no input wants the call to be sent again."""
+    goes_on = reply.get("resultType") == "input_required" and not reply.get("inputRequests")
+    return reply.get("requestState") if goes_on else None
+
+
 def read_reply(reply: Mapping[str, Any], judge: Judge | None = None) -> CallResult:
     """The error flag wins. Text, structured content and pictures are all kept."""
+    if (kind := reply.get("resultType")) == "input_required":
+        return CallResult(CallState.FAILED, "the tool asks for input that the pilot cannot give")
+    if kind not in (None, "complete"):  # such as a task, which runs on
+        return CallResult(CallState.UNKNOWN, f"the tool gave no result, but a {kind!r:.40}")
     content = reply.get("content") or []
     parts = list(map(_part, content if isinstance(content, list) else [content]))
     texts = list(filter(None, map(_words, parts)))

@@ -5,32 +5,26 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import importlib
-import inspect
 import logging
-import os
 from collections import Counter
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from robonix_pilot.core.calls import CallResult
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.waits import Flag, first_of
-from robonix_pilot.executor.mcp.reply import Judge, read_reply
+from robonix_pilot.executor.mcp.connection import McpServer, connect
+from robonix_pilot.executor.mcp.reply import Judge, continuation, read_reply
 
 CONNECT_TIMEOUT_S = 60.0
 PING_TIMEOUT_S = 10.0
-_PARTS = ("text", "image", "audio", "resource", "resource_link")
 PING_PERIOD_S = 2.0
 MAX_PAGES = 100
+MAX_CONTINUATIONS = 10
+CONTINUATION_PAUSE_S = 0.25
 
-# The SDK hands a server few variables, and a ROS server without these would join domain 0.
-_INHERITED = (
-    *("ROS_", "RMW_", "RCUTILS_", "AMENT_", "COLCON_", "CYCLONEDDS_", "FASTRTPS_", "FASTDDS_"),
-    *("ZENOH_", "PYTHONPATH", "LD_LIBRARY_PATH", "LANG", "VIRTUAL_ENV"),
-)
-_NEVER_STARTED = (-32700, -32601, -32602)  # JSON-RPC: not parsed, no such method, bad parameters
+# Not parsed, no such method, bad parameters, wrong headers, a capability that the client lacks.
+_NEVER_STARTED = (-32700, -32601, -32602, -32020, -32021)
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
 
@@ -41,20 +35,6 @@ class McpError(Exception):
     def __init__(self, message: str, *, maybe_running: bool = False) -> None:
         super().__init__(message)
         self.maybe_running = maybe_running
-
-
-@dataclass(frozen=True)
-class McpServer:
-    """Either a URL or a command. Both may hold secrets, so only `str` is for showing."""
-
-    url: str = field(default="", repr=False)
-    command: tuple[str, ...] = field(default=(), repr=False)
-    env: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    folder: str | None = None
-
-    def __str__(self) -> str:
-        name = urlsplit(self.url).netloc.rpartition("@")[2] if self.url else self.command[0]
-        return f"the MCP server {name}"
 
 
 class McpSessions:
@@ -159,13 +139,13 @@ class McpSession:
             if progress:
                 progress(message or (f"{done:g} of {total:g}" if total else f"{done:g}"))
 
-        async def send() -> Any:
+        async def send(**more: Any) -> Any:
             nonlocal request_id
             request_id = getattr(self._client, "_request_id", None)  # only 1.x has it
             # Not `call_tool`: that raises if the result is not quite as the schema says, and the
             # call would then seem not to have ended.
             types = importlib.import_module("mcp.types")
-            asked = types.CallToolRequestParams(name=tool, arguments=dict(arguments))
+            asked = types.CallToolRequestParams(name=tool, arguments=dict(arguments), **more)
             request = types.CallToolRequest(method="tools/call", params=asked)
             wrapped = request if request_id is None else types.ClientRequest(request)
             return await self._client.send_request(
@@ -175,7 +155,13 @@ class McpSession:
         self._busy += 1
         pinging = asyncio.ensure_future(self._keep_pinging())
         try:
-            return read_reply(_by_wire_names(await self._request(send)), judge)
+            reply = _by_wire_names(await self._request(send))
+            for _ in range(MAX_CONTINUATIONS):
+                if (state := continuation(reply)) is None:
+                    break
+                await asyncio.sleep(CONTINUATION_PAUSE_S)
+                reply = _by_wire_names(await self._request(send, request_state=state))
+            return read_reply(reply, judge)
         except asyncio.CancelledError:
             if request_id is not None and not self._owner.done():
                 await self._notify_cancelled(request_id)
@@ -218,11 +204,10 @@ class McpSession:
         try:
             # Off the loop: the import takes a second, in which a stop must still get through.
             sdk = await asyncio.to_thread(importlib.import_module, "mcp")
-            async with (
-                _transport(self._server) as streams,
-                sdk.ClientSession(streams[0], streams[1], **_lenient(sdk)) as self._client,
-            ):
-                await self._client.initialize()
+            async with connect(sdk, self._server) as self._client:
+                if getattr(self._client, "discover_result", None):
+                    # With no handshake, a tool's listing says which arguments go in HTTP headers.
+                    await self.tools()
                 self._opened.set()
                 await asyncio.Event().wait()
         except Exception as error:  # noqa: BLE001 - the SDK raises groups of its transports' errors
@@ -237,38 +222,6 @@ class McpSession:
         return (text.replace(self._server.url, "its URL") if self._server.url else text)[:500]
 
 
-def _transport(server: McpServer) -> Any:
-    if server.url:
-        http = importlib.import_module("mcp.client.streamable_http")
-        connect = getattr(http, "streamable_http_client", None) or http.streamablehttp_client
-        return connect(server.url)
-    from mcp.client.stdio import StdioServerParameters, stdio_client
-
-    env = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
-    program, *arguments = server.command
-    return stdio_client(
-        StdioServerParameters(
-            command=program, args=arguments, env=env | dict(server.env), cwd=server.folder
-        )
-    )
-
-
 def _by_wire_names(model: Any) -> dict[str, Any]:
     """The SDK's versions name the attributes differently."""
     return dict(model.model_dump(by_alias=True, mode="json", exclude_none=False))
-
-
-def _lenient(sdk: Any) -> dict[str, Any]:
-    """A newer SDK refuses a whole result for one part that it does not know."""
-
-    async def keep_known_parts(message: Any, send: Any) -> Any:
-        result = await send(message)
-        if message.method != "tools/call" or not isinstance(result, dict):
-            return result
-        parts = result["content"] if isinstance(result.get("content"), list) else []
-        return result | {
-            "content": [p for p in parts if isinstance(p, dict) and p.get("type") in _PARTS]
-        }
-
-    takes_it = "middleware" in inspect.signature(sdk.ClientSession).parameters
-    return {"middleware": [keep_known_parts]} if takes_it else {}

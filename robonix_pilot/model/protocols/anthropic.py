@@ -110,7 +110,12 @@ class MessagesTranslator:
         elif kind == "message_start":
             yield self._ending(member(member(event, "message"), "usage"), None)
         elif kind == "message_delta":
-            yield self._ending(member(event, "usage"), member(event, "delta").get("stop_reason"))
+            stop = member(event, "delta")
+            yield self._ending(member(event, "usage"), stop.get("stop_reason"))
+            details = member(stop, "stop_details")
+            why = details.get("explanation") or details.get("category")
+            if why and stop.get("stop_reason") == "refusal":
+                yield {"error": {"code": "refusal", "message": why}}
         elif event.get("error"):
             yield event
 

@@ -12,7 +12,7 @@ from typing import Any
 from robonix_pilot.core.chat import Purpose, Request, Tool
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Message, ToolCall, UserMessage
-from robonix_pilot.model.schemas import simplify
+from robonix_pilot.model.schemas import for_tool_list
 
 Json = dict[str, Any]
 SEALED = "sealed_reasoning"
@@ -69,7 +69,7 @@ class ToolLists:
         tools = request.tools
         known = next((k for k in self._known if k[0] is tools or k[0] == tools), None)
         if known is None:
-            listed = encode([self._write(tool, simplify(tool.schema)) for tool in tools])
+            listed = encode([self._write(tool, for_tool_list(tool.schema)) for tool in tools])
             takes_arguments = {tool.name: _takes_arguments(tool.schema) for tool in tools}
             known = tools, b',"tools":' + listed if tools else b"", takes_arguments
             self._known = [known, *self._known[: self.KEPT - 1]]

@@ -72,18 +72,51 @@ def _tool(tool: Tool, schema: Json) -> Json:
     return {"type": "function", **described, "strict": False}
 
 
+class _Texts:
+    """A reply can have several messages, and its final answer often repeats its commentary."""
+
+    def __init__(self) -> None:
+        self._earlier: list[str] = []
+        self._text = ""
+        self._is_new = False
+
+    def add(self, piece: str) -> str:
+        """What to show. A message is held back for as long as it may be a repeat."""
+        self._text += piece
+        if self._is_new or not self._earlier:
+            return piece
+        text = self._text.lstrip()
+        if any(earlier.startswith(text.rstrip()) for earlier in self._earlier):
+            return ""
+        self._is_new = True
+        last = self._earlier[-1]
+        return text.removeprefix(last) if text.startswith(last) else f"\n{text}"
+
+    def end_message(self) -> str:
+        text, is_held = self._text.strip(), bool(self._earlier) and not self._is_new
+        self._text, self._is_new = "", False
+        if not text or text in self._earlier:
+            return ""
+        self._earlier.append(text)
+        return f"\n{text}" if is_held else ""
+
+
 class ResponsesTranslator:
     def __init__(self, issuer: str) -> None:
         self._issuer = issuer
         self._calls = 0
         self._has_text = self._has_arguments = False
+        self._texts = _Texts()
 
     def __call__(self, event: Json) -> Iterator[Json]:
         kind, item = str(event.get("type")).removeprefix("response."), member(event, "item")
         is_call = item.get("type") == "function_call"
+        if kind in ("output_item.added", "output_item.done", *_ENDINGS):
+            yield delta(content=self._texts.end_message())
         if kind in ("output_text.delta", "refusal.delta"):
-            self._has_text = True
-            yield delta(content=event.get("delta"))
+            self._has_text, piece = True, event.get("delta")
+            new = self._texts.add(piece) if isinstance(piece, str) else ""
+            yield delta(content=new) if new else delta(thinking=piece)  # which is only progress
         elif kind.startswith("reasoning") and kind.endswith(".delta"):
             yield delta(thinking=event.get("delta"))
         elif kind == "output_item.added" and is_call:

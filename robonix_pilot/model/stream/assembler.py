@@ -19,7 +19,10 @@ from robonix_pilot.model.stream.text import LEAKED, Start, TextFilter, well_form
 
 _CUT = ("length", "max_tokens", "max_output_tokens")
 _FULL = ("model_length", "model_context_window_exceeded")
-_FILTERED = ("content_filter", "safety", "recitation", "prohibited_content", "sensitive", "refusal")
+_FILTERED = (
+    *("content_filter", "safety", "recitation", "prohibited_content", "sensitive", "refusal"),
+    *("blocklist", "spii", "image_safety"),
+)
 _NORMAL = (
     "stop",
     "tool_calls",
@@ -43,6 +46,7 @@ class Expected:
     max_tokens: int = 0
     context_window: int = 0
     start: Start = Start.SPEAKING
+    shifts_at: int = 0  # past this many tokens, the server drops the start of the prompt
 
 
 class Assembler:
@@ -80,7 +84,7 @@ class Assembler:
         if written and (not calls or written - {"", *(call.name for call in calls)}):
             raise ModelError(LEAKED, Fault.PERMANENT)
         if not calls and not self.text.text.strip():
-            raise ModelError("the model gave an empty reply", Fault.TRANSIENT)
+            raise ModelError("the model gave an empty reply", Fault.EMPTY)
         if rest:
             yield TextDelta(rest)
         yield from map(CallClosed, calls[self._closed :])
@@ -92,12 +96,13 @@ class Assembler:
         # vLLM reports `tool_calls` for a call that the token limit cut.
         at_limit = 0 < expected.max_tokens <= usage.completion_tokens
         full = 0 < expected.context_window <= usage.prompt_tokens + usage.completion_tokens + 1
-        if finish in _FULL or (finish in _CUT and full and not at_limit):
+        shifted = 0 < expected.shifts_at < usage.tokens
+        if shifted or finish in _FULL or (finish in _CUT and full and not at_limit):
             raise ModelError("the context window filled up during the reply", Fault.OVERFLOW)
         if finish in _CUT or at_limit:
             raise ModelError("the reply was cut by the token limit", Fault.TRUNCATED)
-        if finish in _FILTERED:
-            raise ModelError("the server's content filter stopped the reply", Fault.PERMANENT)
+        if finish.partition(":")[0] in _FILTERED:  # Gemini adds the category
+            raise ModelError(faults.FILTERED, Fault.REFUSED)
         if finish and finish not in _NORMAL:
             reason = self._endpoint.quote(finish)
             raise ModelError(f"the model server broke off the reply ({reason})", Fault.TRANSIENT)

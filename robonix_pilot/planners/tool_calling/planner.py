@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -31,8 +31,10 @@ from robonix_pilot.core.waits import within
 from robonix_pilot.planners.model_chain import ModelChain
 from robonix_pilot.planners.tool_calling import prompts
 from robonix_pilot.planners.tool_calling.chronicle import Chronicle
-from robonix_pilot.planners.tool_calling.prompt_builder import PromptBuilder, Surroundings
+from robonix_pilot.planners.tool_calling.prompt_builder import PromptBuilder, Remedy, Surroundings
 from robonix_pilot.planners.tool_calling.transcript import Transcript
+
+_CORRECTIONS = {Fault.TRUNCATED: prompts.CUT_OFF, Fault.EMPTY: prompts.EMPTY}
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class _Attempts:
 
     draft: _Draft | None = None  # of a reply that was cut short
     overflow: ModelError | None = None  # the next attempt begins by making room
-    has_overflowed: bool = False
+    remedies: Iterator[Remedy] = field(default_factory=lambda: iter(Remedy))  # not yet tried
     correction: str = ""
 
 
@@ -87,14 +89,14 @@ class ToolCallingPlanner(Planner):
             self._transcript, self._chronicle, surroundings, shared.options
         )
         self._attempts = _Attempts()
-        self._has_begun = False
+        self._has_begun = self._was_refused = False
 
     async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         self._take_news(situation, turn)
         model = self._chain.model
         if self._attempts.overflow:
             error, self._attempts.overflow = self._attempts.overflow, None
-            if not await self._prompt.shrink(model, turn):
+            if not await self._prompt.shrink(self._attempts.remedies, model, turn):
                 return self._after(error, turn)
         request = await self._prompt.prepare(situation, model, turn)
         turn.emit(StatusChanged(State.ACTIVE, Wait.MODEL))
@@ -103,8 +105,10 @@ class ToolCallingPlanner(Planner):
             message = await self._write(request, draft, turn)
         except ModelError as error:
             draft.resent = error.fault is Fault.TRANSIENT and self._chain.may_retry(error)
-            if error.fault is Fault.OVERFLOW and not self._attempts.has_overflowed:
-                self._attempts.overflow, self._attempts.has_overflowed = error, True
+            if error.fault is Fault.OVERFLOW:
+                self._attempts.overflow = error
+                return TryAgain(str(error))
+            if error.fault is Fault.STALE_REASONING and self._transcript.drop_reasoning():
                 return TryAgain(str(error))
             return self._after(error, turn)
         self._chain.note_success()
@@ -114,6 +118,8 @@ class ToolCallingPlanner(Planner):
 
     def end(self, situation: Situation) -> None:
         self._take_news(situation, None)
+        if self._was_refused:  # or the server would refuse each later task too
+            self._transcript.withdraw_task(prompts.WITHDRAWN)
         self._start_task()
 
     async def is_command(self, text: str, turn: TurnAccess) -> bool | None:
@@ -174,8 +180,9 @@ class ToolCallingPlanner(Planner):
         return replace(reply.message, calls=())
 
     def _after(self, error: ModelError, turn: TurnAccess) -> TryAgain:
-        if error.fault is Fault.TRUNCATED and self._chain.may_retry(error):
-            self._attempts.correction = prompts.CUT_OFF
-        if error.fault is Fault.PERMANENT and not self._chain.has_fallback:
+        self._was_refused |= error.fault is Fault.REFUSED
+        if self._chain.may_retry(error):
+            self._attempts.correction = _CORRECTIONS.get(error.fault, "")
+        if error.fault in (Fault.PERMANENT, Fault.OVERFLOW) and not self._chain.has_fallback:
             self._transcript.prune_images(0)  # one may be the cause, and would fail the next task
         return self._chain.after(error, turn)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import enum
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from robonix_pilot.core.chat import Request, Tool, Usage
@@ -24,6 +25,16 @@ from robonix_pilot.planners.tool_calling.transcript import BYTES_PER_TOKEN, Tran
 # A server that silently cuts a long prompt reports far fewer tokens than it was sent.
 # The lower bound keeps that from putting compaction off for ever.
 SCALE_RANGE = (0.6, 4.0)
+RESULT_CHARS_PER_WINDOW_TOKEN = 0.25
+
+
+class Remedy(enum.Enum):
+    """For a prompt that does not fit. The one that loses least comes first."""
+
+    OLD_PICTURES = enum.auto()
+    LONG_RESULTS = enum.auto()
+    SUMMARY = enum.auto()
+    SHORTER_SUMMARY = enum.auto()
 
 
 class Surroundings:
@@ -90,6 +101,7 @@ class PromptBuilder:
         self._tools: tuple[Tool, ...] | None = None
         self._window = self._tool_chars = 0
         self._spoken = False
+        self._frame: int | None = None  # where the last request's camera pictures are
 
     async def prepare(self, situation: Situation, model: Model, turn: TurnAccess) -> Request:
         """Whatever has changed goes at the end of the chat."""
@@ -100,8 +112,11 @@ class PromptBuilder:
         if situation.tools is not self._tools:
             self._offer(situation, has_camera=turn.has_camera)
         full = self._tokens() > self._options.compact_at * self._window
+        if full:  # in a small window, this may leave nothing that is worth a summary
+            self._transcript.drop_seen_images()
         if full and await self.compact(model, self._window, turn, forced=False):
             images, missing = await self._frames(turn)  # summarising took time
+        self._frame = len(self._transcript.messages) if images else None
         if images or missing:
             seen = [f"Now seen: {caption(images)}."] if images else []
             self._chronicle.show(
@@ -120,10 +135,27 @@ class PromptBuilder:
             self._transcript.scale = min(high, max(low, counted / self._estimate()))
         turn.emit(ContextMeasured(max(counted, 0) or self._tokens(), self._window))
 
-    async def shrink(self, model: Model, turn: TurnAccess) -> bool:
-        """After an overflow: the server knows its window better than we do."""
-        pruned, window = self._transcript.prune_images(1), min(self._window, self._tokens())
-        return await self.compact(model, window, turn, forced=True) or pruned
+    async def shrink(self, remedies: Iterator[Remedy], model: Model, turn: TurnAccess) -> bool:
+        """After an overflow, apply the next remedy that gains anything. False if none does."""
+        if self._frame is not None:
+            self._transcript.drop_images_at(self._frame)  # the next request takes new ones
+            self._frame = None
+        window = await model.context_window()
+        for remedy in remedies:
+            if await self._apply(remedy, model, window, turn):
+                return True
+        return False
+
+    async def _apply(self, remedy: Remedy, model: Model, window: int, turn: TurnAccess) -> bool:
+        if remedy is Remedy.OLD_PICTURES:
+            return self._transcript.drop_seen_images()
+        if remedy is Remedy.LONG_RESULTS:
+            return self._transcript.shorten_results(round(window * RESULT_CHARS_PER_WINDOW_TOKEN))
+        # The server knows its window better than we do.
+        window = min(window, self._tokens())
+        if remedy is Remedy.SHORTER_SUMMARY:
+            window //= 4
+        return await self.compact(model, window, turn, forced=True)
 
     async def compact(self, model: Model, window: int, turn: TurnAccess, *, forced: bool) -> bool:
         compacted = await compact(

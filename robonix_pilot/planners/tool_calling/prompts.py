@@ -30,6 +30,10 @@ user wants and prefers, names and places, what was learnt, and what is unfinishe
 
 CUT_OFF = "Your last reply was cut off at the length limit. Reply again, more briefly."
 
+EMPTY = "Your last reply was empty. Go on with the task, or if it is done, report what happened."
+
+WITHDRAWN = "(This was removed, because the model's server refused its task.)"
+
 CARRY_OUT = "Nothing is done yet. Now carry this out: {}"
 
 

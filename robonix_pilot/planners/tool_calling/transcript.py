@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from robonix_pilot.core.images import Image
@@ -17,7 +17,7 @@ from robonix_pilot.core.messages import (
     UserMessage,
 )
 from robonix_pilot.core.storage import Journal
-from robonix_pilot.core.text import PILOT, sanitize
+from robonix_pilot.core.text import PILOT, excerpt, sanitize
 
 BYTES_PER_TOKEN = 3.5
 
@@ -35,6 +35,26 @@ def _image_tokens(image: Image) -> int:
 
 def _images(message: Message) -> tuple[Image, ...]:
     return message.images if isinstance(message, UserMessage) else ()
+
+
+def _with_images(message: UserMessage, kept: tuple[Image, ...]) -> UserMessage:
+    if kept == message.images:
+        return message
+    text = f"{message.text} (Old pictures were removed from this message.)"
+    return replace(message, text=text, images=kept)
+
+
+def _without_words(message: Message, notice: str) -> Message:
+    if isinstance(message, ToolMessage):
+        return replace(message, text=notice)
+    if isinstance(message, AssistantMessage):
+        calls = tuple(replace(call, arguments="{}", extras={}) for call in message.calls)
+        return AssistantMessage("" if calls else notice, calls)
+    if message.origin is Origin.OUTCOME and message.outcome:
+        text = f"{PILOT}Job {message.call_id} ended. {message.outcome.value}: {notice}"
+        return replace(message, text=text, images=(), result=notice)
+    is_compacted = message.origin in (Origin.SUMMARY, Origin.LEDGER)
+    return message if is_compacted else UserMessage(PILOT + notice, Origin.NOTE)
 
 
 class Transcript:
@@ -82,9 +102,9 @@ class Transcript:
             answered.add(message.tool_call_id)
         return []
 
-    def unseen_from(self) -> int:
+    def unseen_from(self, end: int | None = None) -> int:
         """Where what the model has yet to read begins, with the calls that it answers."""
-        for index in reversed(range(len(self.messages))):
+        for index in reversed(range(len(self.messages) if end is None else end)):
             if isinstance(message := self.messages[index], AssistantMessage):
                 return index if message.calls else index + 1
         return 0
@@ -100,24 +120,60 @@ class Transcript:
 
     def prune_images(self, limit: int) -> bool:
         """Once past the limit, drop most pictures at once: pruning empties the server's cache."""
-        if self._image_count <= limit:
-            return False
-        holders = [
-            (i, m) for i, m in enumerate(self.messages) if isinstance(m, UserMessage) and m.images
-        ]
-        unseen = self.unseen_from()
-        room, changed = limit, {}
-        for index, message in reversed(holders):
-            attached = message.origin is Origin.USER and index >= self.task_start
-            kept = message.images[:room] if index >= unseen or attached else ()
-            room -= len(kept)
-            if kept != message.images:
-                text = f"{message.text} (Old pictures were removed from this message.)"
-                self.messages[index] = replace(message, text=text, images=kept)
-                changed[self._first + index] = self.messages[index]
-        self._journal.store(self._session_id, changed)
-        self._recount()
-        return True
+        return self._image_count > limit and self.drop_seen_images(limit)
+
+    def drop_seen_images(self, limit: int | None = None) -> bool:
+        """The task's attachments and what the model has yet to see stay, up to the limit."""
+        unseen, changed = self.unseen_from(), {}
+        room = self._image_count if limit is None else limit
+        for index, message in reversed(list(enumerate(self.messages))):
+            if isinstance(message, UserMessage) and message.images:
+                attached = message.origin is Origin.USER and index >= self.task_start
+                kept = message.images[:room] if index >= unseen or attached else ()
+                room -= len(kept)
+                changed[index] = _with_images(message, kept)
+        return self._rewrite(changed)
+
+    def drop_images_at(self, index: int) -> None:
+        if isinstance(message := self.messages[index], UserMessage):
+            self._rewrite({index: _with_images(message, ())})
+
+    def shorten_results(self, chars: int) -> bool:
+        return self._rewrite(
+            {
+                index: replace(message, text=excerpt(message.text, chars))
+                for index, message in enumerate(self.messages)
+                if isinstance(message, ToolMessage)
+            }
+        )
+
+    def drop_reasoning(self) -> bool:
+        return self._rewrite(
+            {
+                index: replace(message, extras={})
+                for index, message in enumerate(self.messages)
+                if isinstance(message, AssistantMessage)
+            }
+        )
+
+    def withdraw_task(self, notice: str) -> None:
+        """Remove the words of this task, and earlier ones that the model has never answered.
+
+        Which tools were called, and how each call ended, stays.
+        """
+        start = self.unseen_from(self.task_start)
+        later = enumerate(self.messages[start:], start)
+        self._rewrite({index: _without_words(message, notice) for index, message in later})
+
+    def _rewrite(self, messages: Mapping[int, Message]) -> bool:
+        """False if that changes nothing."""
+        changed = {i: message for i, message in messages.items() if message != self.messages[i]}
+        if changed:
+            for index, message in changed.items():
+                self.messages[index] = message
+            self._journal.store(self._session_id, {self._first + i: m for i, m in changed.items()})
+            self._recount()
+        return bool(changed)
 
     def _recount(self) -> None:
         self.tokens = self._image_count = 0

@@ -5,8 +5,12 @@ import base64
 import os
 import socket
 import sys
+from typing import Annotated
 
+import mcp
 from mcp.types import CallToolResult
+from pydantic import Field
+from starlette.responses import JSONResponse
 
 try:
     from mcp.server.mcpserver import MCPServer
@@ -22,7 +26,7 @@ def reply(**fields):
 
 
 @server.tool()
-def add(a: int, b: int) -> str:
+def add(a: Annotated[int, Field(json_schema_extra={"x-mcp-header": "A"})], b: int) -> str:
     return str(a + b)
 
 
@@ -69,11 +73,28 @@ def die() -> str:
     os._exit(1)
 
 
+def without_handshake(app):
+    """As a server that speaks only the revision 2026-07-28."""
+
+    async def strict(scope, receive, send):
+        version = dict(scope.get("headers", ())).get(b"mcp-protocol-version")
+        if scope["type"] != "http" or version == b"2026-07-28":
+            return await app(scope, receive, send)
+        data = {"supported": ["2026-07-28"], "requested": "2025-11-25"}
+        error = {"code": -32022, "message": "Unsupported protocol version", "data": data}
+        refusal = JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 400)
+        return await refusal(scope, receive, send)
+
+    return strict
+
+
 if len(sys.argv) > 1:
     import uvicorn
 
     listener = socket.socket(fileno=int(sys.argv[1]))
-    config = uvicorn.Config(server.streamable_http_app(), log_level="critical")
+    app = server.streamable_http_app()
+    is_modern = hasattr(mcp, "Client")
+    config = uvicorn.Config(without_handshake(app) if is_modern else app, log_level="critical")
     uvicorn.Server(config).run([listener])
 else:
     server.run()
