@@ -31,6 +31,7 @@ MEASURES = (
     "fleet",
     "consoles",
     "page",
+    "features",
     "history",
     "recall",
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 import uuid
 from collections.abc import Sequence
@@ -56,10 +57,14 @@ class Pilot:
         """Carry out a task, in a new session unless one is named."""
         self.wait_for_success(self.send(text, session_id))
 
-    def send(self, text: str, session_id: str = "", task_id: str = "") -> str:
+    def send(
+        self, text: str, session_id: str = "", task_id: str = "", context: object = None
+    ) -> str:
         self._operator.wait(self._connected, "the pilot's topics")
         task_id = task_id or uuid.uuid4().hex
-        self._tasks.publish(Task(text=text, task_id=task_id, session_id=session_id or task_id))
+        task = Task(text=text, task_id=task_id, session_id=session_id or task_id)
+        task.context_json = json.dumps(context) if context else ""
+        self._tasks.publish(task)
         return task_id
 
     def abort(self, target: str = "") -> None:
