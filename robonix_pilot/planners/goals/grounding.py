@@ -7,7 +7,7 @@ lets the pilot check each plan, whichever solver has made it.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -93,10 +93,10 @@ class Grounder:
         made_true = [atom for atom, value in operator.changes.items() if is_true(value, state)]
         return self._with_derived([*(state - operator.changes.keys()), *made_true])
 
-    def operators(self, actions: Iterable[Action]) -> list[Operator]:
-        every = (
-            self.operator(action, names) for action in actions for names in self._choices(action)
-        )
+    def operators(self, actions: Iterable[Action], without: Container[str] = ()) -> list[Operator]:
+        """None of them has a name of `without`."""
+        choices = ((one, names) for one in actions for names in self._choices(one, without))
+        every = (self.operator(action, names) for action, names in choices)
         return [operator for operator in every if operator]
 
     def operator(self, action: Action, names: tuple[str, ...]) -> Operator | None:
@@ -144,7 +144,7 @@ class Grounder:
                 )
             yield {**outer, **dict(zip(variables, names, strict=True))}
 
-    def _choices(self, action: Action) -> list[tuple[str, ...]]:
+    def _choices(self, action: Action, without: Container[str]) -> list[tuple[str, ...]]:
         """One parameter at a time, so that a fixed fact rules a choice out early."""
         fixed = [
             part
@@ -158,7 +158,8 @@ class Grounder:
             due = [one for one in fixed if unbound.isdisjoint(one.atom.terms)]
             fixed = [one for one in fixed if one not in due]
             wider = (inner for outer in bindings for inner in self._bindings([parameter], outer))
-            bindings = [one for one in wider if self.formula(And(tuple(due)), one) != FALSE]
+            wanted = (one for one in wider if one[parameter.variable] not in without)
+            bindings = [one for one in wanted if self.formula(And(tuple(due)), one) != FALSE]
         return [tuple(binding.values()) for binding in bindings]
 
     def _changes(self, phase: Phase, binding: Binding) -> dict[Atom, Formula]:

@@ -166,12 +166,19 @@ class GoalPlanner(Planner):
         if rest and problem.is_solved_by(rest):
             self._plan = await asyncio.to_thread(problem.without_needless_steps, rest)
             return True
-        if not (plan := await self._solve(problem, await self._steps.all(now.grounder, now.turn))):
+        if not (plan := await self._new_plan(problem, now.turn)):
             return False
         self._plan = plan
         if not self._dry_run:
             now.turn.emit(Notice(f"{purpose}Plan: {self._steps_left()}"))
         return True
+
+    async def _new_plan(self, problem: Problem, turn: TurnAccess) -> list[Operator] | None:
+        if bystanders := problem.bystanders():
+            operators = await self._steps.all(problem.grounder, turn, without=bystanders)
+            if plan := await self._solve(problem, operators):
+                return plan
+        return await self._solve(problem, await self._steps.all(problem.grounder, turn))
 
     async def _solve(
         self, problem: Problem, operators: Sequence[Operator]

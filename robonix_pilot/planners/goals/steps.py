@@ -41,10 +41,13 @@ class UsableSteps:
     def is_left_out(self, operator: Operator) -> bool:
         return bool(self._left_out) and self._key(operator) in self._left_out
 
-    async def all(self, grounder: Grounder, turn: TurnAccess) -> list[Operator]:
+    async def all(
+        self, grounder: Grounder, turn: TurnAccess, without: Collection[str] = ()
+    ) -> list[Operator]:
         actions = [one for name, one in self._world.domain.actions.items() if self._tools[name]]
         usable = []
-        for number, operator in enumerate(await asyncio.to_thread(grounder.operators, actions)):
+        operators = await asyncio.to_thread(grounder.operators, actions, without)
+        for number, operator in enumerate(operators):
             if not number % 20:
                 await asyncio.sleep(0)  # a stop does not wait for this
             call = self.call(operator)

@@ -336,3 +336,18 @@ async def test_the_reply_says_where_a_thing_was_seen_unless_the_goal_does(tmp_pa
         result = await b.submit("", goal="(not (holding juice))")
         assert "Seen: juice, at cabinet." in result.final_text
         assert "Seen" not in (await b.submit("", goal="(thing_at juice shelf)")).final_text
+
+
+@pytest.mark.parametrize("in_the_way", [False, True])
+async def test_in_a_crowded_world_other_things_move_only_if_the_plan_needs_it(tmp_path, in_the_way):
+    home = made_house()
+    home.at |= {f"box {number}": "kitchen table" for number in range(30)}
+    home.at["box 7"], more = (
+        "shelf",
+        "never: ['(and (thing_at apple shelf) (thing_at box_7 shelf))']",
+    )
+    before, offered = dict(home.at), house.capabilities(things=None)
+    async with house_bench(tmp_path, more=more * in_the_way, home=home, offered=offered) as b:
+        assert (await b.submit("", goal=APPLE_ON_SHELF)).verdict == "achieved"
+        moved = {thing for thing, at in home.at.items() if at != before[thing]}
+        assert moved == ({"apple", "box 7"} if in_the_way else {"apple"})
