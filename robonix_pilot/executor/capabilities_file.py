@@ -247,6 +247,8 @@ def _driver_class(options: Node, plugins: Mapping[str, Any]) -> type[Driver]:
             found = plugins[key].load()
     except (ImportError, AttributeError) as error:
         advice = "; it needs a sourced ROS 2" if key in BUILT_IN else ""
+        if key == "vla" and (error.name or "").startswith(("msgpack", "websockets")):
+            advice = "; it needs the extra `vla`: pip install msgpack 'websockets>=15'"
         raise options.error(f"the driver '{key}' cannot be loaded ({error}){advice}") from None
     if not (isinstance(found, type) and issubclass(found, Driver)):
         raise options.error(f"the entry point of '{key}' is not a Driver class")

@@ -3,6 +3,7 @@
 import math
 import pickle
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -86,6 +87,15 @@ async def test_a_mistake_in_an_entry_is_refused_with_its_line(tmp_path):
                 load_capabilities(path, host)
     finally:
         await host.close()
+
+
+async def test_without_the_extra_the_entry_says_what_to_install(tmp_path, monkeypatch):
+    for name in [name for name in sys.modules if ".drivers.vla" in name]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "msgpack", None)
+    (tmp_path / "arm.yaml").write_text(ENTRY)
+    with pytest.raises(ConfigError, match="pip install msgpack"):
+        load_capabilities(tmp_path / "arm.yaml", Host(Places(tmp_path / "places.yaml")))
 
 
 def test_the_limits_of_a_urdf():

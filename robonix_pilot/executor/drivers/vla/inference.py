@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from robonix_pilot.core.waits import Notifier
+from robonix_pilot.executor.drivers.vla import wire
 from robonix_pilot.executor.drivers.vla.chunks import Chunks
 from robonix_pilot.executor.drivers.vla.observation import Sample
 from robonix_pilot.executor.drivers.vla.skill import Skill
@@ -61,8 +62,6 @@ class Inference:
         return FaultError(f"{self._skill.server} is late: no chunk came in {seconds:g} s ({key})")
 
     async def _serve(self) -> None:
-        from robonix_pilot.executor.drivers.vla import wire  # it needs the extra
-
         def pack(sample: Sample) -> bytes:
             return wire.pack(self._describe(sample))
 

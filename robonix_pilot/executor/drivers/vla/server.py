@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -32,6 +33,7 @@ class PolicyServer:
         if address.username:
             raise options["url"].error("url must not hold a login; use api_key_env")
         self._url = options.url
+        self._tls = ssl.create_default_context() if address.secure else None  # it is slow to make
         self._key_variable = options.api_key_env
         self._name = f"the policy server at {address.host}:{address.port}"
 
@@ -46,6 +48,7 @@ class PolicyServer:
             socket = await _DirectConnect(
                 self._url,
                 additional_headers=self._headers(),
+                ssl=self._tls,
                 compression=None,
                 proxy=None,
                 open_timeout=None,

@@ -11,6 +11,7 @@ from robonix_pilot.executor.driver import DriverConfig
 from robonix_pilot.executor.drivers.vla.command import Command
 from robonix_pilot.executor.drivers.vla.limits import Limit, Limits
 from robonix_pilot.executor.drivers.vla.observation import Observation, Sample
+from robonix_pilot.executor.drivers.vla.server import PolicyServer
 from robonix_pilot.executor.drivers.vla.values import FaultError
 from robonix_pilot.executor.ros.joint_states import JointStates
 from robonix_pilot.executor.ros.link import RosLink, discovered
@@ -22,11 +23,6 @@ class Skill:
 
     def __init__(self, entry: DriverConfig, ros: RosLink) -> None:
         self.options = options = VlaKeys(entry.options)
-        try:
-            from robonix_pilot.executor.drivers.vla.server import PolicyServer
-        except ImportError:
-            cause = "vla needs the extra `vla`: pip install msgpack 'websockets>=15'"
-            raise entry.options.error(cause) from None
         part = MovingPartKeys(entry.part) if entry.part else None
         if part is None or part.joint_states is None:
             raise entry.options.error(

@@ -18,6 +18,7 @@ from robonix_pilot.executor.references import Reference
 from robonix_pilot.executor.ros.joint_states import JointStates
 from robonix_pilot.executor.ros.link import RosLink
 from robonix_pilot.executor.vla_keys import TopicSourceKeys
+from robonix_pilot.ros.support.sent_time import lag_of
 from robonix_pilot.ros.support.subscription import Received, Subscription
 from robonix_pilot.ros.support.tf_buffer import TransformError
 from robonix_pilot.settings.errors import suggestion
@@ -26,6 +27,7 @@ from robonix_pilot.settings.errors import suggestion
 class Source(ABC):
     def __init__(self, max_age_s: float) -> None:
         self.max_age_s = max_age_s
+        self.age_s = 0.0  # of the oldest value that was last given
         self._stamps: dict[str, tuple[float, float]] = {}  # the latest, and when it first came
 
     def listening(self) -> AbstractContextManager[None]:
@@ -35,14 +37,14 @@ class Source(ABC):
     def latest(self) -> Any:
         """It is called at each step, so it is quick."""
 
-    def _check_age(self, what: str, sent: float, stamp: float) -> float:
+    def _check_age(self, what: str, sent: float, stamp: float) -> None:
         """A driver that has lost its hardware may go on sending its last message."""
         if not stamp or self._stamps.get(what, (0.0,))[0] != stamp:
             self._stamps[what] = stamp, sent
-        if (age_s := time.monotonic() - self._stamps[what][1]) > self.max_age_s:
-            cause = f"it is {age_s:.2f} s old, and max_age_s is {self.max_age_s:g}"
+        self.age_s = time.monotonic() - self._stamps[what][1]
+        if self.age_s > self.max_age_s:
+            cause = f"it is {self.age_s:.2f} s old, and max_age_s is {self.max_age_s:g}"
             raise FaultError(f"{what} is stale: {cause}")
-        return age_s
 
 
 class Joints(Source):
@@ -52,12 +54,11 @@ class Joints(Source):
         self, states: JointStates, names: Sequence[str], max_age_s: float, field: str = "position"
     ) -> None:
         super().__init__(max_age_s)
-        self.age_s = 0.0  # of the oldest value that was last given
         self._states, self._names, self._field = states, names, field
 
     def latest(self) -> Numbers:
         found: dict[str, float] = {}
-        topic, self.age_s = self._states.topic, 0.0
+        topic = self._states.topic
         if not self._states.recent:
             raise FaultError(f"nothing arrives on {topic}")
         for received in reversed(self._states.recent):  # each publisher may have a few of them
@@ -66,7 +67,7 @@ class Joints(Source):
             new = {name: v for name, v in values if name in self._names and name not in found}
             if new or not self._names:
                 what = f"the state of {min(new, default='the joints')} on {topic}"
-                self.age_s = self._check_age(what, received.sent, received.stamp)
+                self._check_age(what, received.sent, received.stamp)
             found |= new
             if found.keys() >= set(self._names):
                 break
@@ -98,7 +99,7 @@ class Messages(Source):
 class Transform(Source):
     def __init__(self, ros: RosLink, frames: Frames, max_age_s: float) -> None:
         super().__init__(max_age_s)
-        self._transforms, self._frames = ros.transforms, frames
+        self._node, self._transforms, self._frames = ros.node, ros.transforms, frames
 
     def listening(self) -> AbstractContextManager[None]:
         self._stamps.clear()
@@ -116,7 +117,7 @@ class Transform(Source):
             raise FaultError(f"{what} is stale or missing: {cause}") from None
         if stamp is None:
             raise FaultError(f"{what} is static, so it shows no motion")
-        self._check_age(what, now, stamp)
+        self._check_age(what, now - lag_of(stamp, self._node), stamp)
         return matrix
 
 

@@ -111,12 +111,14 @@ class TwistSteering(Steering):
         stop_twist(self._command)
 
     def _checked(self, values: Sequence[float]) -> list[float]:
-        assert self._command.tool
-        position = dict(zip("xyz", self._command.tool.latest()[:3, 3].tolist(), strict=True))
+        tool = self._command.tool
+        assert tool
+        position = dict(zip("xyz", tool.latest()[:3, 3].tolist(), strict=True))
+        unseen_s = tool.age_s + self._command.period_s + BRAKING_S
         speeds = dict.fromkeys(TWIST_AXES, 0.0)
         for limit, speed in zip(self._limits, values, strict=True):
             limit.check_speed(speed)
-            ahead = position.get(limit.name, 0.0) + speed * (self._command.period_s + BRAKING_S)
+            ahead = position.get(limit.name, 0.0) + speed * unseen_s
             if (ahead - limit.nearest(ahead)) * speed > 0:  # from outside, it may come back
                 limit.checked(ahead)
             speeds[limit.name] = min(limit.max_speed, max(-limit.max_speed, speed))  # rounding

@@ -1,0 +1,1 @@
+"""The `vla` driver between openpi's server and Meta-World's arm. The policies are scripted."""
