@@ -18,7 +18,12 @@ def main(argv: list[str]) -> int:
         "Stop the robot, and wait until that is confirmed. With no pilot named, every pilot that "
         "is found is stopped. This is not an emergency stop.",
     )
-    parser.add_argument("id", nargs="?", metavar="ID", help="only this session, task or job")
+    parser.add_argument(
+        "id",
+        nargs="*",
+        metavar="ID",
+        help="only this session, task or job; words that are no id, such as 'now', stop everything",
+    )
     parser.add_argument(
         "--clear",
         action="store_true",
@@ -29,7 +34,7 @@ def main(argv: list[str]) -> int:
         parser.error("--clear takes no id")
     if options.clear:
         return run(lambda: clear(find_pilot(options)))
-    return run(lambda: stop(_everybody(options), options.id or ""))
+    return run(lambda: stop(_everybody(options), " ".join(options.id)))
 
 
 def _everybody(options: argparse.Namespace) -> list[PilotAddress]:

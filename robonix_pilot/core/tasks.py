@@ -216,3 +216,4 @@ class TaskResult:
 class StopReport:
     confirmed: bool
     message: str
+    unknown_target: bool = False  # it named nothing that runs or waits, and no open session

@@ -62,7 +62,8 @@ class Tools:
 
     async def stop(self) -> dict[str, Any]:
         """Stop everything that the robot does. Unless `confirmed` is true, it may still move."""
-        return dict(vars(await _told(self._client.stop())))
+        report = await _told(self._client.stop())
+        return {"confirmed": report.confirmed, "message": report.message}
 
     async def status(self) -> dict[str, Any]:
         """What the robot is doing."""

@@ -21,6 +21,8 @@ def test_it_is_replaced_by_one_that_stops_the_robot(tmp_path):
         stack.pilot.executor().suspend()
         with stack.client() as client:
             assert not client.stop().confirmed
+        assert not stack.probe.transition("deactivate")
+        assert stack.probe.lifecycle_state() == "inactive"
         stack.pilot.wait_for_log("does not answer, and is killed")
         stack.pilot.wait_for_log("The embedded executor is back")
         stack.wait_for_world(moving=False)

@@ -196,6 +196,21 @@ async def test_stop_fails_until_an_unconfirmed_stop_is_cleared(tmp_path):
         assert (await command(tmp_path, "stop")).status == 0
 
 
+async def test_a_stop_with_words_that_name_nothing_never_succeeds_while_the_robot_moves(tmp_path):
+    async with pilot_in(tmp_path, "Done.", call("move"), call("move")) as b:
+        await b.submit(task_id="patrol", session="earlier")
+        result = await moving(b)
+        ended, mistyped = await asyncio.gather(
+            command(tmp_path, "stop", "patrol"), command(tmp_path, "stop", "3f2a")
+        )
+        assert (ended.status, mistyped.status, result.done()) == (0, 1, False)
+        assert "NOTHING was stopped" in mistyped.errors
+        words = await command(tmp_path, "stop", "now")
+        assert (words.status, words.output, result.done()) == (0, "stopped\n", True)
+        result = await moving(b)
+        assert (await command(tmp_path, "stop", "that", "thing")).status == 0 and result.done()
+
+
 async def test_with_two_pilots_only_a_stop_needs_no_name(tmp_path):
     async with (
         pilot_in(tmp_path, call("move"), name="r1.pilot") as one,

@@ -195,11 +195,13 @@ class Stops:
         for ending in endings:
             await ending.wait()
         message = "stopped" if endings or stop.covered else "nothing was running"
-        if stop.target and message != "stopped":
+        missed = bool(stop.target) and message != "stopped"
+        if missed:
             message = f"nothing is running under '{stop.target:.128}'"
             self._missed = f"an abort stopped nothing: {message}", time.monotonic()
             log.warning("An abort stopped nothing: no session, task or job is %.128r", stop.target)
-        report = self.confirm(message)
+        unknown = missed and not self._sessions.has_known(stop.target)
+        report = replace(self.confirm(message), unknown_target=unknown)
         asks = stop.is_of_everything or bool(endings)
         if report.confirmed and asks and (motion := await self._other_motion()):
             ours = "no call of ours is running" if stop.is_of_everything else "its calls have ended"

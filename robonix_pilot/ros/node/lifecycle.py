@@ -55,13 +55,19 @@ class PilotNode(LifecycleNode):  # type: ignore[misc]
     async def _change_state_and_wait(
         self, request: ChangeState.Request, response: ChangeState.Response
     ) -> ChangeState.Response:
-        """Answer once the robot has stopped, for which rclpy's own callbacks cannot wait."""
+        """Answer once the robot has stopped, for which rclpy's own callbacks cannot wait.
+
+        An unconfirmed stop is a failure. The state changes all the same, so no task can start.
+        """
         try:
             self._change_state(request, response)
         except RuntimeError as error:  # left to itself, rclpy would never answer
             log.warning("Refused a lifecycle transition: %s", one_line(error))
             response.success = False
-        await self._spinner.serve(self._settled)()
+        report = await self._spinner.serve(self._settled)()
+        is_active = self._state_machine.current_state[1] == "active"
+        if report and not report.confirmed and not is_active:
+            response.success = False
         return response
 
     def _move(self, active: bool) -> None:
