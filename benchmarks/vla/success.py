@@ -21,7 +21,10 @@ def run(rig: Rig, seeds: range) -> Iterator[dict]:
             log = rig.begin_episode(name, seed)
             result = rig.client.call(name)
             yield {
-                "name": name, "seed": seed, "succeeded": result.succeeded, **_scored(log),
+                "name": name,
+                "seed": seed,
+                "succeeded": result.succeeded,
+                **_scored(log),
                 "detail": result.calls[0].detail,
                 "plain_steps": _plain_client(rig.port, scene, name, seed),
             }

@@ -14,6 +14,7 @@ from robonix_pilot.executor.driver import Driver, DriverConfig, Operation, Repor
 from robonix_pilot.executor.driver_keys import MAX_DURATION_S, PublishKeys
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import POSE_ESTIMATE, Field, load_interface
+from robonix_pilot.executor.messages.speeds import VELOCITIES, require_bounded_speeds
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.outcomes import NOT_SENT, failed, succeeded
 from robonix_pilot.executor.references import Reference, fill
@@ -23,9 +24,6 @@ from robonix_pilot.executor.ros.publisher import MatchingPublisher
 STOP_REPEATS = 3  # a best-effort subscriber may miss one
 STOP_PERIOD_S = 0.01
 
-# Each keeps a base moving until the next one comes, and stops it if it is all zeros.
-_VELOCITIES = ("Twist", "TwistStamped", "AckermannDrive", "AckermannDriveStamped")
-
 
 class PublishDriver(Driver):
     def __init__(self, entry: DriverConfig, host: Host) -> None:
@@ -33,14 +31,10 @@ class PublishDriver(Driver):
         options = PublishKeys(entry.options)
         self._kind = load_interface(options.type, "msg")
         self.template = Template(self._kind, options.message, entry, host.ros.now)
-        self.is_velocity = self._kind.__name__ in _VELOCITIES
+        self.is_velocity = self._kind.__name__ in VELOCITIES
         self.sets_pose = Field.of_message(self._kind).name == POSE_ESTIMATE
         self._duration = self._read_duration(options)
-        if self.is_velocity and options.message is None and entry.arguments is None:
-            raise options.type.error(
-                "a model could choose any speed: declare `arguments` with a minimum and a maximum "
-                "and use them in `message`, or give `message` fixed values"
-            )
+        require_bounded_speeds(self._kind, options.message, entry)
         self._stop = None
         if options.stop_message:
             fixed = DriverConfig(entry.options, None)  # it must be known after a crash too
@@ -48,7 +42,13 @@ class PublishDriver(Driver):
         self.period_s = 1 / options.rate_hz
         self.name = self.endpoint = host.ros.resolve(options.name)
         make = partial(MatchingPublisher, host.ros.node, self._kind, options.name.text().strip())
-        self.publisher = host.ros.shared((self._kind, self.name), make)
+        try:
+            self.publisher = host.ros.shared((self._kind, self.name), make)
+        except RuntimeError as error:  # rclpy's RCLError
+            raise options.type.error(
+                f"cannot publish {self.name} as this type. If it has had another type in this "
+                f"file, remove that one and restart the pilot ({str(error).split(', at ')[0]})"
+            ) from None
 
     def schema(self) -> JsonObject:
         return self.template.schema()

@@ -11,6 +11,7 @@ from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.messages.fields import load_interface
 from robonix_pilot.executor.messages.reply import ReplyReader
+from robonix_pilot.executor.messages.speeds import require_bounded_speeds
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.ros.link import discovered
@@ -28,6 +29,7 @@ class ActionDriver(Driver):
         self._replies = ReplyReader(kind.Result, options.result, entry, self.schema())
         self.name = self.endpoint = name = host.ros.resolve(options.name)
         self._client = ActionClient.of(host.ros, kind, name)
+        require_bounded_speeds(kind.Goal, options.message, entry)
 
     def schema(self) -> JsonObject:
         return self._template.schema()

@@ -1,0 +1,82 @@
+"""An entry that lets a model choose any speed is refused."""
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from robonix_pilot.executor.capabilities_file import load_capabilities
+from robonix_pilot.executor.host import Host
+from robonix_pilot.executor.places import Places
+from robonix_pilot.settings.errors import ConfigError
+
+FREE = "{type: number}"
+BOUNDED = [
+    "{type: number, minimum: -0.2, maximum: 0.2}",
+    "{type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}",
+    "{type: number, enum: [0.1, 0.2]}",
+]
+UNBOUNDED = [FREE, "{type: number, maximum: 0.2}", "{type: integer, minimum: 0}"]
+PUBLISH = "publish: {name: v, duration_s: $time, type: geometry_msgs/%s}"
+STAMPED = "publish: {name: s, duration_s: $time, type: geometry_msgs/TwistStamped, message: %s}"
+VECTOR = "{type: object, properties: {x: SPEED}}"
+# The arguments, and the driver.
+VELOCITIES = [
+    ("v: SPEED", PUBLISH % "Twist, message: {linear: {x: $v}}"),
+    ("v: SPEED", PUBLISH % "Twist, message: {linear: {x: 0.1}, angular: {z: $v|radians}}"),
+    (f"v: {VECTOR}", PUBLISH % "Twist, message: {linear: $v}"),
+    ("v: {type: array, items: SPEED}", PUBLISH % "Twist, message: {linear: {x: $v.0}}"),
+    (
+        "v: SPEED, frame: {type: string}",
+        STAMPED % "{header: {frame_id: $frame}, twist: {linear: {x: $v}}}",
+    ),
+]
+ENTRIES = {
+    "geometry_msgs": [
+        *((f"{arguments}, time: {FREE}", driver) for arguments, driver in VELOCITIES),
+        (f"linear: {VECTOR}", "publish: {name: v, duration_s: 1, type: geometry_msgs/Twist}"),
+    ],
+    "nav2_msgs": [
+        (
+            f"v: SPEED, far: {FREE}",
+            f"action: {{name: b, type: nav2_msgs/{kind}, "
+            "message: {speed: $v, target: {x: $far}}}",
+        )
+        for kind in ("BackUp", "DriveOnHeading")
+    ],
+}
+
+
+@pytest.mark.parametrize("package", ENTRIES)
+async def test_a_speed_needs_both_bounds(tmp_path, package):
+    pytest.importorskip(package)
+    host, path = Host(Places(tmp_path / "remembered.yaml")), tmp_path / "robot.yaml"
+
+    def load(arguments, driver):
+        entry = f"name: a, description: b, arguments: {{{arguments}}}, {driver}"
+        path.write_text(f"capabilities: [{{{entry}}}]")
+        return load_capabilities(path, host)
+
+    try:
+        for arguments, driver in ENTRIES[package]:
+            for speed in BOUNDED:
+                assert load(arguments.replace("SPEED", speed), driver)
+            for speed in UNBOUNDED:
+                with pytest.raises(ConfigError, match=r"robot\.yaml:1: .*could choose any speed"):
+                    load(arguments.replace("SPEED", speed), driver)
+    finally:
+        await host.close()
+
+
+async def test_a_second_type_for_one_topic_gives_its_line(tmp_path):
+    from rclpy.utilities import get_rmw_implementation_identifier
+
+    if "fastrtps" not in get_rmw_implementation_identifier():
+        pytest.skip("only Fast DDS refuses that")
+    host, path = Host(Places(tmp_path / "remembered.yaml")), tmp_path / "robot.yaml"
+    entry = "- {name: %s, description: b, publish: {name: t, type: std_msgs/%s}}\n"
+    path.write_text("capabilities:\n" + entry % ("a", "String") + entry % ("b", "Bool"))
+    try:
+        with pytest.raises(ConfigError, match=r"robot\.yaml:3: cannot publish /t as this type"):
+            load_capabilities(path, host)
+    finally:
+        await host.close()
