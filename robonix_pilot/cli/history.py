@@ -1,4 +1,4 @@
-"""`robonix-pilot history [TASK] [--json] [--html FILE]`."""
+"""`robonix-pilot history [TASK] [--json] [--html FILE] [--mcap FILE]`."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ def main(argv: list[str]) -> int:
     export = parser.add_mutually_exclusive_group()
     export.add_argument("--json", action="store_true", help="print JSON Lines, one for each task")
     export.add_argument("--html", type=Path, metavar="FILE", help="write a report")
+    export.add_argument("--mcap", type=Path, metavar="FILE", help="write a new file for Foxglove")
     export.add_argument(
         "--rescue", action="store_true", help="save what is left of a damaged journal"
     )
@@ -42,6 +43,8 @@ def main(argv: list[str]) -> int:
             printer = HistoryPrinter(journal, options.task, options.session, last)
             if options.html:
                 printer.as_html(options.html)
+            elif options.mcap:
+                printer.as_mcap(options.mcap)
             elif options.json:
                 printer.as_json()
             else:

@@ -1,12 +1,14 @@
 """`history` on a journal that the engine wrote, with a scripted model."""
 
 import asyncio
+import base64
 import json
 import sqlite3
 from contextlib import closing
 from html.parser import HTMLParser
 
 import cv2
+import jsonschema
 import numpy as np
 import pytest
 
@@ -107,6 +109,69 @@ def test_a_report_outlives_the_pictures_that_the_size_cap_took(history, tmp_path
         db.execute("DELETE FROM frames")
     history("--html", tmp_path / "r.html")
     assert "no longer in the journal" in (tmp_path / "r.html").read_text()
+
+
+def read_mcap(path):
+    """The messages in the order of their time, and the attachments."""
+    from mcap.reader import make_reader
+
+    with path.open("rb") as file:
+        reader = make_reader(file, validate_crcs=True)
+        messages = []
+        for schema, channel, message in reader.iter_messages():
+            data = json.loads(message.data)
+            jsonschema.validate(data, json.loads(schema.data))
+            assert data["timestamp"]["sec"] * 10**9 + data["timestamp"]["nsec"] == message.log_time
+            messages.append(
+                {"schema": schema.name, "topic": channel.topic, "at": message.log_time / 1e9} | data
+            )
+        return messages, [json.loads(one.data) for one in reader.iter_attachments()]
+
+
+def test_an_mcap_file_has_a_task_at_its_own_times(history, tmp_path):
+    assert "wrote 1 task" in history("task-pick", "--mcap", tmp_path / "t.mcap")
+    task = json.loads(history("task-pick", "--json"))
+    messages, attached = read_mcap(tmp_path / "t.mcap")
+    assert attached == [task]
+    log = [one for one in messages if one["schema"] == "foxglove.Log"]
+    lines = {one["name"]: one for one in log}
+    assert (log[0]["message"], log[-1]["name"]) == (HOSTILE, "verdict")
+    (pick,) = task["calls"]
+    times = [lines[name]["at"] for name in ("you", "started", "failed", "verdict")]
+    wanted = task["accepted"], pick["started"], pick["finished"], task["finished"]
+    assert times == pytest.approx(wanted, abs=1e-5, rel=0)
+    assert (lines["started"]["level"], lines["failed"]["level"]) == (2, 4)
+    pictures = [one for one in messages if one["schema"] == "foxglove.CompressedImage"]
+    assert len(pictures) == sum(event["kind"] == "image" for event in task["events"]) > 0
+    for picture in pictures:
+        pixels = cv2.imdecode(np.frombuffer(base64.b64decode(picture["data"]), np.uint8), 1)
+        assert np.allclose(pixels, FRAME_BGR, atol=3)
+    assert (messages[-1]["verdict"], messages[-1]["succeeded"]) == (task["verdict"], False)
+
+
+def test_an_mcap_file_replaces_nothing_and_is_never_left_half_made(history, tmp_path):
+    bag, new = tmp_path / "bag.mcap", tmp_path / "new.mcap"
+    bag.write_text("a rosbag")
+    for arguments, cause in (
+        (["last", "--mcap", bag], "exists"),
+        (["last", "--mcap", tmp_path], "exists"),
+        (["last", "--mcap", tmp_path / "no" / "t.mcap"], "cannot write"),
+        (["nothing", "--mcap", new], "no task 'nothing'"),
+        (["--session", "nobody", "--mcap", new], "no tasks"),
+    ):
+        (line,) = history(*arguments, status=2).splitlines()
+        assert cause in line
+    assert bag.read_text() == "a rosbag" and not new.exists()
+
+
+def test_an_mcap_file_tells_of_lost_pictures_and_of_a_task_without_an_end(history, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "journal.sqlite3")) as db, db:
+        db.execute("DELETE FROM frames")
+    assert "wrote 3 tasks" in history("--mcap", tmp_path / "t.mcap")
+    messages, _ = read_mcap(tmp_path / "t.mcap")
+    assert any("no longer in the journal" in one["message"] for one in messages)
+    ends = [one for one in messages if one["topic"].endswith("/verdict")]
+    assert [one["succeeded"] for one in ends] == [False, True, False] and not ends[2]["verdict"]
 
 
 class Document(HTMLParser):

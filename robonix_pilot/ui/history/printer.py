@@ -8,6 +8,7 @@ from pathlib import Path
 from robonix_pilot.core.task_record import TaskRecord
 from robonix_pilot.journal.reader import JournalReader
 from robonix_pilot.ui.history import text
+from robonix_pilot.ui.history.mcap_file import write_mcap
 from robonix_pilot.ui.history.report import write_report
 from robonix_pilot.ui.records import json_line, task_json
 from robonix_pilot.ui.terminal.output import make_console
@@ -26,8 +27,10 @@ class HistoryPrinter:
         self._console = make_console()
 
     def as_html(self, path: Path) -> None:
-        count = write_report(path.expanduser(), self._journal, self._tasks)
-        self._console.print(printable(f"wrote {counted(count, 'task')} to {path}"))
+        self._wrote(write_report(path.expanduser(), self._journal, self._tasks), path)
+
+    def as_mcap(self, path: Path) -> None:
+        self._wrote(write_mcap(path.expanduser(), self._journal, self._tasks()), path)
 
     def as_json(self) -> None:
         for task in self._tasks():
@@ -39,6 +42,9 @@ class HistoryPrinter:
             return
         for line in text.step_by_step(first) if self._named else text.listing(self._tasks()):
             self._console.print(line)
+
+    def _wrote(self, count: int, path: Path) -> None:
+        self._console.print(printable(f"wrote {counted(count, 'task')} to {path}"))
 
     def _tasks(self) -> Iterator[TaskRecord]:
         tasks = self._named or self._journal.turns(session_id=self._session_id, last=self._last)
