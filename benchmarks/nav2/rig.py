@@ -19,7 +19,6 @@ from geometry_msgs.msg import Twist
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import SetParameters
-from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_action_status_default
 from std_srvs.srv import Trigger
@@ -28,11 +27,12 @@ from benchmarks.nav2 import room
 from benchmarks.nav2.base import TRUTH
 from benchmarks.nav2.stack import Nav2
 from benchmarks.rig.child import Child, environment
-from benchmarks.rig.operator import Operator
+from benchmarks.rig.requests import Requests
+from benchmarks.rig.script import play_the_task
 from robonix_pilot.action import RunTask
 from robonix_pilot.client import Client
 from robonix_pilot.executor.pose import Pose
-from robonix_pilot.model.scripted import Call, Received, Say, ScriptedServer
+from robonix_pilot.model.scripted import ScriptedServer
 from robonix_pilot.msg import Status, Task
 from robonix_pilot.settings.namespace import PILOT_ADDRESS_FILE
 
@@ -43,7 +43,7 @@ DRIVE_TRIES = 20  # a controller that was frozen fails each path until its TF ha
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 
 
-class Rig:
+class Rig(Requests):
     """Every method blocks. Times are of time.monotonic()."""
 
     def __init__(
@@ -65,11 +65,8 @@ class Rig:
         self.nav2 = Nav2(folder, stock_timeouts=stock_timeouts)
         exits.callback(self.nav2.close)
         self.nav2.start()
-        self.model = exits.enter_context(server(_play_the_task))
-        self._operator = Operator("/")
-        exits.callback(self._operator.close)
-        self.wait, self.node = self._operator.wait, self._operator.node
-        self._clients: dict[str, Any] = {}
+        self.model = exits.enter_context(server(play_the_task))
+        super().__init__("/", exits)
         self._listen()
         (folder / "places.yaml").write_text(yaml.safe_dump({"places": room.PLACES}))
         self.flags = ["--atlas=embedded", f"--places-file={folder}/places.yaml"]
@@ -140,32 +137,6 @@ class Rig:
         turned = abs(math.remainder(self.pose.yaw - start.yaw, math.tau))
         return self.pose.distance_to(start) + 0.2 * turned  # what the rim of the base has covered
 
-    def send_goal(self, action: str, kind: Any, **fields: Any) -> Any:
-        if action not in self._clients:
-            self._clients[action] = ActionClient(self.node, kind, action)
-        self.wait(self._clients[action].server_is_ready, action)
-        return self.answer(self.begin(self._clients[action].send_goal_async, kind.Goal(**fields)))
-
-    def call(self, service: str, kind: Any, **fields: Any) -> Any:
-        return self.answer(self.begin_call(service, kind, **fields))
-
-    def begin_call(self, service: str, kind: Any, **fields: Any) -> Any:
-        if service not in self._clients:
-            self._clients[service] = self.node.create_client(kind, service)
-        self.wait(self._clients[service].service_is_ready, service)
-        return self.begin(self._clients[service].call_async, kind.Request(**fields))
-
-    def begin(self, request: Callable[..., Any], *arguments: object) -> Any:
-        """Make an rclpy request on the spin thread, where its answer cannot overtake it."""
-        sent: list[Any] = []
-        self._operator.post(lambda: sent.append(request(*arguments)))
-        self.wait(lambda: sent, "a request to leave")
-        return sent[0]
-
-    def answer(self, future: Any) -> Any:
-        self.wait(future.done, "an answer")
-        return future.result()
-
     def _listen(self) -> None:
         subscribe, latched = self.node.create_subscription, qos_profile_action_status_default
         subscribe(Odometry, TRUTH, self._on_truth, 10)
@@ -195,11 +166,3 @@ class Rig:
             self.commanded = time.monotonic()
         elif self.zeroed < self.commanded:
             self.zeroed = time.monotonic()
-
-
-def _play_the_task(request: Received) -> Say:
-    """The task's text lists the calls to make."""
-    if any(message["role"] == "assistant" for message in request.messages):
-        return Say("Done.")
-    calls = json.JSONDecoder().raw_decode(request.messages[1]["content"])[0]
-    return Say(*(Call(name, arguments) for name, arguments in calls)) if calls else Say("Done.")

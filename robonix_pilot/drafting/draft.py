@@ -10,12 +10,11 @@ from typing import Any
 
 import yaml
 
+from robonix_pilot.drafting.arms import ArmDraft
+from robonix_pilot.drafting.entries import Commented, Entry, name_from, shipped_entries
 from robonix_pilot.drafting.fields import describe_type
 from robonix_pilot.drafting.left_out import left_out
-from robonix_pilot.drafting.survey import TRAJECTORY, GraphTypes
-
-Entry = dict[str, Any]
-Commented = tuple[str, Entry]
+from robonix_pilot.drafting.survey import MOVE_GROUP, GraphTypes
 
 _HEADER = """\
 # Drafted by `robonix-pilot init`. Read it before you use it: the model may call all of this.
@@ -26,7 +25,6 @@ _UNKNOWN = (
     "needs_approval, or put `read_only: true` in its place if it changes nothing."
 )
 _NAVIGATE = "nav2_msgs/action/NavigateToPose"
-_GRIPPER = "control_msgs/action/GripperCommand"
 _PICTURES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _BATTERY = "sensor_msgs/msg/BatteryState"
 _SENSORS = {
@@ -56,14 +54,15 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def draft(graph: GraphTypes, nav2_folder: Path) -> str:
-    """Empty if there is nothing to offer."""
+def draft(graph: GraphTypes, config: Path) -> str:
+    """Empty if there is nothing to offer. `config` is the folder of the shipped files."""
     parts: Entry = {}
-    found = [*_nav2(graph, nav2_folder, parts), *_controllers(graph, parts), *_sensors(graph)]
-    found += [*_seeing(graph, nav2_folder, found), *_state_topics(graph), *_unknown(graph, found)]
+    arms = ArmDraft(graph, config / "moveit", parts)
+    found = [*_nav2(graph, config / "nav2", parts), *arms.entries(), *_sensors(graph)]
+    found += [*_seeing(graph, config, found, arms), *_state_topics(graph), *_unknown(graph, found)]
     if not found:
         return ""
-    lines, taken = [_HEADER], set[str]()
+    lines, taken = [_HEADER, *map(_comment, arms.problems)], set[str]()
     if cameras := [
         n
         for n, kind in sorted(graph.published.items())
@@ -120,60 +119,6 @@ def _nav2(graph: GraphTypes, folder: Path, parts: Entry) -> Iterator[Commented]:
             )
 
 
-def _controllers(graph: GraphTypes, parts: Entry) -> Iterator[Commented]:
-    for action, kind in sorted(graph.actions.items()):
-        part = _name(action.rpartition("/")[0] or action).removesuffix("_controller")
-        if kind == TRAJECTORY and (joints := graph.joints.get(action)):
-            names = [_name(joint) for joint in joints]
-            point = {"positions": [f"${name}" for name in names], "time_from_start": "$seconds"}
-            entry: Entry = {
-                "name": _name(f"move_{part}"),
-                "description": f"Move the {part}'s joints to these radians or metres.",
-                "arguments": {name: {"type": "number"} for name in names}
-                | {"seconds": {"type": "number", "minimum": 1, "maximum": 60, "default": 5}},
-                "action": {
-                    "name": action,
-                    "type": kind,
-                    "message": {"trajectory": {"joint_names": joints, "points": [point]}},
-                    "feedback": {},
-                },
-                "needs_approval": True,
-            }
-            if "joint_states" in graph.published:
-                parts[part] = {
-                    "joint_states": "joint_states",
-                    "joints": joints,
-                    "actions": {action: []},
-                }
-                entry["moves"] = part
-            yield (
-                "ros2_control. It avoids no collision. Give each joint its minimum and maximum "
-                "before you remove needs_approval.",
-                entry,
-            )
-        elif kind == _GRIPPER:
-            yield (
-                "ros2_control. Set the limits of your gripper before you remove needs_approval.",
-                {
-                    "name": _name(f"move_{part}"),
-                    "description": "Open or close the gripper.",
-                    "arguments": {
-                        "position": {"type": "number"},
-                        "max_effort": {"type": "number", "minimum": 0},
-                    },
-                    "action": {
-                        "name": action,
-                        "type": kind,
-                        "message": {
-                            "command": {"position": "$position", "max_effort": "$max_effort"}
-                        },
-                    },
-                    "resources": [part],
-                    "needs_approval": True,
-                },
-            )
-
-
 def _sensors(graph: GraphTypes) -> Iterator[Commented]:
     for topic, kind in sorted(graph.published.items()):
         if kind == _BATTERY:
@@ -190,7 +135,7 @@ def _sensors(graph: GraphTypes) -> Iterator[Commented]:
             yield (
                 "",
                 {
-                    "name": _name(f"read_{topic}"),
+                    "name": name_from(f"read_{topic}"),
                     "description": f"{_SENSORS[kind]} ({topic}).",
                     "read": {"name": topic, "type": kind},
                 },
@@ -208,10 +153,12 @@ def _info(topic: str) -> str:
     return re.sub(r"[^/]+(/compressed\w*)?$", "camera_info", topic, count=1)
 
 
-def _seeing(graph: GraphTypes, folder: Path, found: list[Commented]) -> Iterator[Commented]:
+def _seeing(
+    graph: GraphTypes, config: Path, found: list[Commented], arms: ArmDraft
+) -> Iterator[Commented]:
     if not (image := _colour(graph)) or "tf" not in graph.published:
         return
-    locate, recall, approach = yaml.safe_load((folder / "seeing.yaml").read_text())["capabilities"]
+    locate, recall, approach = shipped_entries(config / "nav2" / "seeing.yaml").values()
     locate["locate"] = {"image": image, "camera_info": _info(image)}
     depths = [
         n for n, kind in graph.published.items() if kind in _PICTURES and "depth" in n.lower()
@@ -220,10 +167,19 @@ def _seeing(graph: GraphTypes, folder: Path, found: list[Commented]) -> Iterator
         locate["locate"]["depth"] = depth
         if _info(depth) != _info(image) and _info(depth) in graph.published:
             locate["locate"]["depth_info"] = _info(depth)
+    if arms.arms and "map" not in graph.published:
+        locate["locate"]["frame"] = arms.arms[0].root
     yield "To find things by their names, install the extra `detector`.", locate
     yield "", recall
     if "map" in graph.published and any(entry["name"] == "go_to_pose" for _, entry in found):
         yield "", approach
+    for arm in arms.arms if depth else ():  # with no depth, a thing is taken to be on the floor
+        reach = shipped_entries(config / "moveit" / "seeing.yaml")["reach_for"]
+        reach["reach"] |= {"move": arms.hand_name(arm), "frame": arm.root}
+        if len(arms.arms) > 1:
+            reach["name"] = name_from(f"reach_with_{arm.name}")
+            del reach["examples"]
+        yield f"The link {arm.tip} ends above_m above the thing. Allow for the fingers.", reach
 
 
 def _state_topics(graph: GraphTypes) -> Iterator[Commented]:
@@ -240,7 +196,7 @@ def _state_topics(graph: GraphTypes) -> Iterator[Commented]:
         yield (
             "Describe what this tells.",
             {
-                "name": _name("_".join(["read", *words])),
+                "name": name_from("_".join(["read", *words])),
                 "description": f"Tell the latest message of the robot's topic {topic}.",
                 "read": {"name": topic, "type": kind},
                 "optional": True,
@@ -251,7 +207,10 @@ def _state_topics(graph: GraphTypes) -> Iterator[Commented]:
 def _fields(entry: Entry) -> list[str]:
     """What `message`, `result` and `succeeded_if` can name."""
     drivers = [entry[key] for key in ("action", "service", "publish", "read") if key in entry]
-    return [line for driver in drivers for line in describe_type(driver["type"])]
+    known = (MOVE_GROUP,)  # its fields would fill pages
+    return [
+        line for one in drivers if one["type"] not in known for line in describe_type(one["type"])
+    ]
 
 
 def _field_comment(line: str) -> str:
@@ -267,18 +226,13 @@ def _unknown(graph: GraphTypes, found: list[Commented]) -> Iterator[Commented]:
                 yield (
                     _UNKNOWN,
                     {
-                        "name": _name(name),
+                        "name": name_from(name),
                         "description": f"Call the robot's {key} {name}.",
                         key: {"name": name, "type": kind},
                         "needs_approval": True,
                         "optional": True,
                     },
                 )
-
-
-def _name(text: str) -> str:
-    name = re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")[-46:]
-    return name if name[:1].isalpha() else f"x_{name}"
 
 
 def _comment(text: str) -> str:

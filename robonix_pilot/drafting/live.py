@@ -24,4 +24,4 @@ def draft_live(ros_args: list[str], wait_s: float) -> str:
             node.destroy_node()
     except RosError as error:
         raise ConfigError(str(error)) from None
-    return draft(graph, Path(get_package_share_directory("robonix_pilot"), "config", "nav2"))
+    return draft(graph, Path(get_package_share_directory("robonix_pilot"), "config"))

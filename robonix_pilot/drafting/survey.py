@@ -1,22 +1,29 @@
-"""What a robot offers on the ROS graph. It only listens."""
+"""What a robot offers on the ROS graph. It only listens, and reads parameters."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from rcl_interfaces.msg import ParameterValue
+from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+
+from robonix_pilot.executor.drivers.action.arms import GRIPPER_ACTIONS
 
 TRAJECTORY = "control_msgs/action/FollowJointTrajectory"
+MOVE_GROUP = "moveit_msgs/action/MoveGroup"
 _SEND_GOAL = "/_action/send_goal"
-_POLL_S, _QUIET_S, _LONGEST_S, _LISTEN_S = 0.2, 1.0, 20.0, 2.0
+_POLL_S, _QUIET_S, _LONGEST_S, _LISTEN_S = 0.2, 1.0, 20.0, 4.0
 _OF_THE_PILOT = "robonix_pilot/srv/Approve"
 # The other services of a node that serves one of these are its plumbing too.
-_OF_FRAMEWORKS = ("nav2_msgs/", "controller_manager_msgs/", _OF_THE_PILOT)
+_OF_FRAMEWORKS = ("nav2_msgs/", "moveit_msgs/", "controller_manager_msgs/", _OF_THE_PILOT)
 _PLUMBING = (
     "rcl_interfaces/",
     "lifecycle_msgs/",
@@ -24,6 +31,7 @@ _PLUMBING = (
     "type_description_interfaces/",
     "rosbag2_interfaces/",
     "tf2_msgs/",
+    "control_msgs/srv/QueryTrajectoryState",
     "sensor_msgs/srv/SetCameraInfo",
     "robonix_pilot/action/RunTask",
     "robonix_pilot/srv/SimState",
@@ -40,7 +48,10 @@ class GraphTypes:
     subscribed: dict[str, str] = field(default_factory=dict)
     plumbing: set[str] = field(default_factory=set)  # names among the above
     outside: set[str] = field(default_factory=set)  # the other namespaces that have nodes
-    joints: dict[str, list[str]] = field(default_factory=dict)  # by trajectory action
+    joints: dict[str, list[str]] = field(default_factory=dict)  # by a controller's action
+    servers: dict[str, str] = field(default_factory=dict)  # the full name of each action's node
+    urdf: str = ""
+    srdf: str = ""
 
 
 def survey(node: Node, wait_s: float) -> GraphTypes:
@@ -56,9 +67,7 @@ def survey(node: Node, wait_s: float) -> GraphTypes:
     prefix = node.get_namespace().rstrip("/") + "/"
     namespaces = {namespace for _, namespace in node.get_node_names_and_namespaces()}
     graph.outside = {one for one in namespaces if not f"{one}/".startswith(prefix)}
-    for action, kind in graph.actions.items():
-        if kind == TRAJECTORY:
-            graph.joints[action] = _joints(node, action.rpartition("/")[0], graph)
+    _ask_of_arms(node, graph)
     return graph
 
 
@@ -88,6 +97,7 @@ def _read(node: Node) -> GraphTypes:
                 if name.endswith(_SEND_GOAL):
                     name = name.removesuffix(_SEND_GOAL)
                     graph.actions[name] = kind.removesuffix("_SendGoal")
+                    graph.servers[name] = f"{other[1].rstrip('/')}/{other[0]}"
                 elif "/_" not in f"/{name}":
                     graph.services[name] = kind
                 if framework or kind.startswith(_PLUMBING):
@@ -98,23 +108,49 @@ def _read(node: Node) -> GraphTypes:
     return graph
 
 
-def _joints(node: Node, controller: str, graph: GraphTypes) -> list[str]:
-    """From the controller's state topic. Empty if it is silent."""
-    topic, heard = f"{controller}/controller_state".lstrip("/"), list[Any]()
-    with suppress(ImportError):
-        from control_msgs.msg import JointTrajectoryControllerState as State
+def _ask_of_arms(node: Node, graph: GraphTypes) -> None:
+    texts = {"robot_description": "", "robot_description_semantic": ""}
+    for action, kind in graph.actions.items():
+        server = graph.servers[action]
+        if kind == TRAJECTORY:
+            graph.joints[action] = list(_parameter(node, server, "joints").string_array_value)
+        elif kind in GRIPPER_ACTIONS and (joint := _parameter(node, server, "joint").string_value):
+            graph.joints[action] = [joint]
+        elif kind == MOVE_GROUP:  # by default it publishes neither
+            texts = {name: _parameter(node, server, name).string_value for name in texts}
+    for name, text in texts.items():
+        if not text and graph.joints and graph.published.get(name) == "std_msgs/msg/String":
+            texts[name] = _latched_text(node, name)
+    graph.urdf, graph.srdf = texts.values()
 
-        if topic in graph.published:
-            subscription = node.create_subscription(
-                State, topic, heard.append, qos_profile_sensor_data
-            )
-            executor, deadline = (
-                SingleThreadedExecutor(context=node.context),
-                time.monotonic() + _LISTEN_S,
-            )
-            executor.add_node(node)
-            while not heard and time.monotonic() < deadline:
-                executor.spin_once(_POLL_S)
-            executor.shutdown(0)
-            node.destroy_subscription(subscription)
-    return list(heard[0].joint_names) if heard else []
+
+def _parameter(node: Node, server: str, name: str) -> Any:
+    """An empty value if the node has no such parameter, or does not answer."""
+    client = node.create_client(GetParameters, f"{server}/get_parameters")
+    try:
+        if client.wait_for_service(_LISTEN_S):
+            answer = client.call_async(GetParameters.Request(names=[name]))
+            if _spin_until(node, answer.done):
+                return next(iter(answer.result().values), ParameterValue())
+        return ParameterValue()
+    finally:
+        node.destroy_client(client)
+
+
+def _latched_text(node: Node, topic: str) -> str:
+    heard: list[Any] = []
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    subscription = node.create_subscription(String, topic, heard.append, latched)
+    _spin_until(node, lambda: heard)
+    node.destroy_subscription(subscription)
+    return str(heard[0].data) if heard else ""
+
+
+def _spin_until(node: Node, happened: Callable[[], object]) -> bool:
+    executor, deadline = SingleThreadedExecutor(context=node.context), time.monotonic() + _LISTEN_S
+    executor.add_node(node)
+    while not happened() and time.monotonic() < deadline:
+        executor.spin_once(_POLL_S)
+    executor.remove_node(node)
+    executor.shutdown(0)
+    return bool(happened())

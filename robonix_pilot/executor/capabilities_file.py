@@ -143,7 +143,7 @@ class EntryBuilder:
         entries = self._entries
         for given, entry in entries.values():
             if then := entry.driver.then:
-                _check_next(given.node, then, entries[then][1] if then in entries else None)
+                _check_next(given.node, entry.driver, entries[then][1] if then in entries else None)
         return _with_parts(list(entries.values()), self._moving_parts, self._host)
 
     def abandon(self, first: int = 0) -> None:
@@ -166,12 +166,12 @@ def _content(config: DriverConfig) -> object:
     return folder, config.options.content, repr(arguments), config.read_only, judge, part
 
 
-def _check_next(node: Node, name: str, entry: CapabilityEntry | None) -> None:
+def _check_next(node: Node, driver: Driver, entry: CapabilityEntry | None) -> None:
     taken = set((entry.schema() or {}).get("properties", ())) if entry else set()
-    if not taken >= {"x", "y", "yaw_deg"}:
-        raise node.error(
-            f"drive must name a capability that takes x, y and yaw_deg; '{name}' is none"
-        )
+    if not taken.issuperset(driver.then_takes):
+        *first, last = driver.then_takes
+        wanted = f"a capability that takes {', '.join(first)} and {last}"
+        raise node.error(f"{driver.entry.options.name} needs {wanted}; '{driver.then}' is none")
 
 
 def _entry(

@@ -40,8 +40,7 @@ class MovingPartKeys(Keys):
     max_speed = optional(_POSITIVE, "What counts as rest: m/s, or a joint's rad/s.", default=0.01)
     max_turn_rate = optional(_POSITIVE, "What counts as rest, in rad/s.", default=0.03)
     pose = optional(FRAMES, "The frames of TF that tell where a drive has ended.")
-    # Twice Nav2's own, which leaves room for localisation.
-    goal_tolerance = optional(_POSITIVE, "A drive fails so many metres from its goal.", default=0.5)
+    goal_tolerance = optional(_POSITIVE, "A call fails so far from its goal: 0.5 m; a joint, 0.05.")
 
 
 # An entry with no built-in driver may have any key: that of another package's driver.

@@ -64,6 +64,7 @@ class Driver(ABC):
     has_reply = False  # it judges a reply, and heeds `succeeded_if`
     reads_its_part = False
     then = ""  # see Capability.then
+    then_takes: tuple[str, ...] = ()  # the arguments that it gives to that capability
     sets_pose = False  # its coordinates tell localisation where the robot is, and are no goal
     endpoint = ""  # the full name of the ROS topic, service or action that a call is sent to
 

@@ -28,8 +28,16 @@ class ServiceKeys(SenderKeys):
     result = optional(ANYTHING, "The fields of the reply to give, as NAME: $FIELD. By default all.")
 
 
+class GripKeys(Keys):
+    joint = required(TEXT, "The joint that the gripper's controller moves.")
+    open = required(number(), "Its position when the gripper is open.")
+    closed = required(number(), "Its position when the gripper is closed and empty.")
+    must_hold = optional(kinds.FLAG, "The call fails if it holds nothing.", default=False)
+
+
 class ActionKeys(ServiceKeys):
     feedback = optional(ANYTHING, "The fields of the feedback to show, as NAME: $FIELD.")
+    grip = optional(keys_of(GripKeys), "For a gripper: the result tells whether it holds a thing.")
 
 
 class PublishKeys(SenderKeys):
@@ -100,6 +108,13 @@ class ApproachKeys(TfPoseKeys):
     radius_m = optional(number(0.01, 5), "The free room that the robot needs.", default=0.3)
 
 
+class ReachKeys(Keys):
+    move = required(TEXT, "The capability that moves the hand. It must take x, y and z.")
+    frame = required(FRAME, "The frame of that capability's coordinates.")
+    above_m = optional(number(0, 2), "How far above the thing the hand's link ends.", default=0.2)
+    max_age_s = optional(number(0.001), "An older sighting is not trusted.", default=60.0)
+
+
 PLACES_ACTION = kinds.choice(PLACES_ACTIONS)
 _POSE_SOURCE = Kind(ANYTHING.read, kinds.any_of(keys_of(TfPoseKeys), keys_of(TopicKeys)))
 
@@ -118,4 +133,5 @@ class DriverKeys(Keys):
     locate = optional(unread(keys_of(LocateKeys)), "Find a thing in the camera's picture.")
     recall = optional(unread(keys_of(Keys)), "Tell where things were seen.")
     approach = optional(unread(keys_of(ApproachKeys)), "Drive to a thing that was seen.")
+    reach = optional(unread(keys_of(ReachKeys)), "Move the hand above a thing that was seen.")
     vla = optional(unread(keys_of(VlaKeys)), "Let a learned policy on a server move an arm.")

@@ -26,6 +26,18 @@ def unit(parts: Sequence[float], name: str) -> list[float]:
     return list(parts) if abs(length - 1) < _EXACT else [part / length for part in parts]
 
 
+def of_angles(roll: float, pitch: float, yaw: float) -> dict[str, float]:
+    """Turns about the fixed axes x, y and z, in that order, as everywhere in ROS."""
+    cr, cp, cy = (math.cos(angle / 2) for angle in (roll, pitch, yaw))
+    sr, sp, sy = (math.sin(angle / 2) for angle in (roll, pitch, yaw))
+    return {
+        "x": sr * cp * cy - cr * sp * sy,
+        "y": cr * sp * cy + sr * cp * sy,
+        "z": cr * cp * sy - sr * sp * cy,
+        "w": cr * cp * cy + sr * sp * sy,
+    }
+
+
 def with_unit_quaternions(value: Any, path: str = "") -> Any:
     """For JSON, which has no types, so a quaternion is known by its name. Raises ValueError."""
     is_rotation = _ROTATION.search(path.rstrip(".0123456789").rpartition(".")[2])

@@ -91,6 +91,14 @@ class Words:
     parts: tuple[Reference | str, ...]
 
 
+@dataclass(frozen=True)
+class Choice:
+    """A field whose value is picked by an argument, from one for each word of its `enum`."""
+
+    by: Reference
+    values: Mapping[str, Any]
+
+
 def plain_text(node: Node) -> str:
     text = node.text()
     return text[1:] if text.startswith("$$") else text
@@ -100,6 +108,8 @@ def fill(template: Any, values: Mapping[str, Any]) -> Any:
     """A copy of nested data with each Reference replaced by its value."""
     if isinstance(template, Reference):
         return template.resolve(values)
+    if isinstance(template, Choice):
+        return fill(template.values[template.by.resolve(values)], values)
     if isinstance(template, Words):
         return " ".join(str(fill(part, values)) for part in template.parts)
     if isinstance(template, dict):

@@ -37,6 +37,13 @@ CREATE TABLE IF NOT EXISTS pictures (
     sighting INTEGER UNIQUE REFERENCES sightings ON DELETE CASCADE
 );
 """
+_WHAT = {"type": "string", "minLength": 1, "maxLength": 100, "description": "a noun"}
+WHAT_SCHEMA = {
+    "type": "object",
+    "properties": {"what": _WHAT},
+    "required": ["what"],
+    "additionalProperties": False,
+}
 _NO_SPACES = re.compile(r"([\u3040-\u30ff\u3400-\u9fff])")  # scripts where each sign is a word
 
 
@@ -157,6 +164,18 @@ class Sightings:
         query = f"SELECT {', '.join(_COLUMNS)} FROM sightings WHERE {' AND '.join(tests)}"
         query += f" ORDER BY {seen} DESC LIMIT :limit"
         return await self._run(lambda db: [Sighting(*row) for row in db.execute(query, values)])
+
+    async def latest(self, what: str) -> Sighting:
+        """The one to go to. Raises LookupFailedError also if there is none."""
+        found = await self.find(what)
+        if not (there := [one for one in found if not one.gone]):
+            raise LookupFailedError(
+                f"the {what} is gone from where it was seen"
+                if found
+                else f"no {what} has been seen; locate it first"
+            )
+        # One look can find several, and then the surest is the one that `locate` answered with.
+        return max((one for one in there if there[0].seen - one.seen < 1), key=lambda s: s.score)
 
     async def pictures(self, sightings: Sequence[Sighting]) -> dict[int, bytes]:
         query = "SELECT sighting, jpeg FROM pictures WHERE sighting = ?"

@@ -64,7 +64,7 @@ def test_ros2_control_gets_narrow_arguments_and_needs_approval():
         published={"joint_states": "sensor_msgs/msg/JointState"},
         joints={arm: ["Shoulder-1", "on"]},
     )
-    file = yaml.safe_load(draft(graph, ROOT / "config" / "nav2"))
+    file = yaml.safe_load(draft(graph, ROOT / "config"))
     moving, gripping, _ = file["capabilities"]
     assert list(moving["arguments"]) == ["shoulder_1", "on", "seconds"]
     assert file["moving_parts"][moving["moves"]]["joints"] == ["Shoulder-1", "on"]
@@ -82,7 +82,7 @@ def test_a_draft_shows_fields_reads_the_robots_own_topics_and_lists_the_rest():
         subscribed={"cmd_vel": "geometry_msgs/msg/Twist"},
         outside={"/robot2"},
     )
-    text = draft(graph, ROOT / "config" / "nav2")
+    text = draft(graph, ROOT / "config")
     assert [one["name"] for one in yaml.safe_load(text)["capabilities"]] == [
         "read_arm_state",
         "load",
@@ -100,7 +100,6 @@ def test_a_draft_shows_fields_reads_the_robots_own_topics_and_lists_the_rest():
 def test_the_draft_for_a_trajectory_controller_moves_its_joints(tmp_path):
     pytest.importorskip("control_msgs")
     from control_msgs.action import FollowJointTrajectory, GripperCommand
-    from control_msgs.msg import JointTrajectoryControllerState as State
     from rclpy.action import ActionServer
 
     goals = []
@@ -111,8 +110,7 @@ def test_the_draft_for_a_trajectory_controller_moves_its_joints(tmp_path):
     with Peer() as robot:
         for kind, name in ((FollowJointTrajectory, "arm/follow"), (GripperCommand, "hand/cmd")):
             robot.on_spin_thread(lambda k=kind, n=name: ActionServer(robot.node, k, n, serving(k)))
-        states = robot.node.create_publisher(State, "arm/controller_state", 1)
-        robot.node.create_timer(0.05, lambda: states.publish(State(joint_names=["a", "b"])))
+        robot.node.declare_parameter("joints", ["a", "b"])
         init = Process("init", "--ros-args", "-r", f"__ns:={robot.namespace}")
         assert init.wait() == 0
         with Executor(

@@ -62,6 +62,7 @@ def test_what_is_no_name_is_refused(tmp_path, name):
         Places(tmp_path / "remembered.yaml").free_name(name)
 
 
+NAVIGATE = "name: n, type: robonix_pilot/action/SimNavigate"
 MISTAKES = [
     ("servce: {}", "did you mean 'service'"),
     ("read_only: true", "exactly one of"),
@@ -87,6 +88,9 @@ MISTAKES = [
     (f"{TRIGGER}, arguments: {{a: {{type: number}}}}", "has no field 'a'"),
     (f"{TRIGGER}, examples: [{{instruction: go, arguments: {{a: 1}}}}]", "do not fit"),
     ("remember: {name: p, type: std_msgs/String}", "PoseStamped"),
+    ("reach: {move: a, frame: map}", "takes x, y and z; 'a' is none"),
+    (f"action: {{{NAVIGATE}, grip: {{joint: j, open: 1, closed: 0}}}}", "GripperCommand"),
+    (f"action: {{{NAVIGATE}, grip: {{joint: j, open: 1, closed: 1}}}}", "must differ"),
     (AIM % "{pose: {orientation: {w: 0}}}", "orientation is no rotation"),
     (READ % "$poses.position", "write *.position"),
     (READ % "$header.*", "is none"),

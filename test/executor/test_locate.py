@@ -36,9 +36,12 @@ capabilities:
   - name: approach
     description: x
     approach: {drive: go, map: map, tf: {frame: map, child: base_link}}
+  - {name: reach, description: x, reach: {move: go, frame: camera_link, above_m: 0.1}}
+  - {name: reach_map, description: x, reach: {move: go, frame: map}}
+  - {name: reach_late, description: x, reach: {move: go, frame: map, max_age_s: 0.001}}
   - name: go
     description: x
-    arguments: {x: {type: number}, y: {type: number}, yaw_deg: {type: number}}
+    arguments: {x: &any {type: number}, y: *any, z: *any, yaw_deg: *any}
     publish: {name: go, type: std_msgs/msg/Empty, message: {}}
   - {name: where, description: x, tf: {frame: map, child: base_link}}
   - {name: remember, description: x, remember: {tf: {frame: map, child: base_link}}}
@@ -135,6 +138,12 @@ def test_a_sighting_outlasts_a_restart_and_is_marked_when_gone(executor, camera)
     goal = answer(executor, "approach", what="my red bag")["arguments"]
     assert (goal["x"], goal["y"], goal["yaw_deg"]) == pytest.approx((2.22, 2.31, 14), abs=0.02)
 
+    above = answer(executor, "reach_map", what="bag")["arguments"]
+    assert list(above.values()) == pytest.approx((3, 2.5, 0.7), abs=0.02)
+    x, y, z = answer(executor, "reach", what="bag")["arguments"].values()  # that frame swings
+    assert (math.hypot(x, y), z) == pytest.approx((math.hypot(2, 0.5), -0.4), abs=0.02)
+    assert "locate it again" in executor.call("reach_late", what="bag").text
+
     camera.depth_m = 6.0
     until(
         lambda: (
@@ -143,6 +152,7 @@ def test_a_sighting_outlasts_a_restart_and_is_marked_when_gone(executor, camera)
         )
     )
     assert "is gone" in executor.call("approach", what="bag").text
+    assert "is gone" in executor.call("reach", what="bag").text
 
 
 def test_places_are_listed_renamed_and_forgotten(executor):

@@ -6,7 +6,7 @@ import struct
 
 import cv2
 import numpy as np
-from geometry_msgs.msg import Quaternion, TransformStamped
+from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import OccupancyGrid
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -26,8 +26,8 @@ class DepthCamera(Peer):
 
     U, V = 0.5 - 0.5 * FOCAL / 2 / WIDTH, 0.5 + 0.5 * FOCAL / 2 / HEIGHT  # of the ball
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, namespace=None):
+        super().__init__(namespace)
         self.reset()
         self._more = {}
         create = self.node.create_publisher
@@ -49,6 +49,13 @@ class DepthCamera(Peer):
         grid.info.width, grid.info.height, grid.info.resolution = 60, 60, 0.1
         create(OccupancyGrid, "map", LATCHED).publish(grid)
         self.node.create_timer(0.05, self._publish)
+
+    def mount(self, frame, at):
+        """Put another frame, such as an arm's, on the map."""
+        link = TransformStamped(header=Header(frame_id="map"), child_frame_id=frame)
+        link.transform.translation = Vector3(x=at[0], y=at[1], z=at[2])
+        publisher = self.node.create_publisher(TFMessage, "tf_static", LATCHED)
+        publisher.publish(TFMessage(transforms=[link]))
 
     def reset(self):
         self.frame = "optical"

@@ -24,10 +24,12 @@ from robonix_pilot.executor.outcomes import failed, succeeded
 from robonix_pilot.executor.pose import Pose
 from robonix_pilot.executor.ros.link import latest_of
 from robonix_pilot.executor.seeing.grid import Grid
-from robonix_pilot.executor.sightings import Sighting
+from robonix_pilot.executor.sightings import WHAT_SCHEMA, Sighting
 
 
 class ApproachDriver(Driver):
+    then_takes = ("x", "y", "yaw_deg")
+
     def __init__(self, entry: DriverConfig, host: Host) -> None:
         super().__init__(entry, host)
         options = ApproachKeys(entry.options)
@@ -39,29 +41,13 @@ class ApproachDriver(Driver):
         self._sightings = host.sightings
 
     def schema(self) -> JsonObject:
-        what = {"type": "string", "minLength": 1, "maxLength": 100, "description": "a noun"}
-        return {
-            "type": "object",
-            "properties": {"what": what},
-            "required": ["what"],
-            "additionalProperties": False,
-        }
+        return WHAT_SCHEMA
 
     def prepare(self, arguments: JsonObject) -> Operation:
         return Lookup(lambda: self._choose(arguments["what"]))
 
     async def _choose(self, what: str) -> CallResult:
-        found = await self._sightings.find(what)
-        if not (there := [one for one in found if not one.gone]):
-            return failed(
-                f"the {what} is gone from where it was seen"
-                if found
-                else f"no {what} has been seen; locate it first"
-            )
-        # One look can find several, and then the surest is the one that `locate` answered with.
-        thing = max(
-            (one for one in there if there[0].seen - one.seen < 1), key=lambda one: one.score
-        )
+        thing = await self._sightings.latest(what)
         spot = await self._spot(thing, await self._pose())
         if spot is None:
             return failed(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from functools import partial
 from typing import Any
 
 from robonix_pilot.core.calls import CallResult, CallState
@@ -19,7 +18,6 @@ from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.outcomes import NOT_SENT, failed, succeeded
 from robonix_pilot.executor.references import Reference, fill
 from robonix_pilot.executor.ros.link import discovered
-from robonix_pilot.executor.ros.publisher import MatchingPublisher
 
 STOP_REPEATS = 3  # a best-effort subscriber may miss one
 STOP_PERIOD_S = 0.01
@@ -41,14 +39,7 @@ class PublishDriver(Driver):
             self._stop = Template(self._kind, options.stop_message, fixed, host.ros.now)
         self.period_s = 1 / options.rate_hz
         self.name = self.endpoint = host.ros.resolve(options.name)
-        make = partial(MatchingPublisher, host.ros.node, self._kind, options.name.text().strip())
-        try:
-            self.publisher = host.ros.shared((self._kind, self.name), make)
-        except RuntimeError as error:  # rclpy's RCLError
-            raise options.type.error(
-                f"cannot publish {self.name} as this type. If it has had another type in this "
-                f"file, remove that one and restart the pilot ({str(error).split(', at ')[0]})"
-            ) from None
+        self.publisher = host.ros.publisher(options.name, self._kind)
 
     def schema(self) -> JsonObject:
         return self.template.schema()

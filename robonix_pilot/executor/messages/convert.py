@@ -6,15 +6,16 @@ So each value is converted and checked by its field's type before it touches a m
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
 from robonix_pilot.executor.places import Place
-from robonix_pilot.executor.quaternions import unit
+from robonix_pilot.executor.quaternions import of_angles, unit
 
 Clock = Callable[[], Any]  # gives a builtin_interfaces/Time
+
+ANGLES = ("roll", "pitch", "yaw")
 
 _SECONDS = Field("number", "seconds", -(2**31), 2**31 - 1)
 _RADIANS = Field("number", "radians", -1e6, 1e6)
@@ -43,9 +44,8 @@ def _spelt_out(field: Field, value: Any, now: Clock, path: str) -> Any:
     if field.name == POSE_STAMPED and isinstance(value, Place):
         pose = {"position": {"x": value.x, "y": value.y}, "orientation": {"yaw": value.yaw}}
         return {"header": {"frame_id": value.frame, "stamp": "now"}, "pose": pose}
-    if field.name == QUATERNION and isinstance(value, Mapping) and set(value) == {"yaw"}:
-        half = _number(_RADIANS, value["yaw"], f"{path}.yaw") / 2
-        return {"z": math.sin(half), "w": math.cos(half)}
+    if field.name == QUATERNION and isinstance(value, Mapping) and set() < set(value) <= {*ANGLES}:
+        return of_angles(*(_number(_RADIANS, value.get(a, 0), f"{path}.{a}") for a in ANGLES))
     if field.name == DURATION and not isinstance(value, Mapping):
         sec, nanosec = divmod(round(_number(_SECONDS, value, path) * 1e9), 10**9)
         return {"sec": sec, "nanosec": nanosec}

@@ -8,10 +8,10 @@ from typing import Any
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.executor.arguments import Arguments
 from robonix_pilot.executor.driver import DriverConfig
-from robonix_pilot.executor.messages.convert import Clock, convert
+from robonix_pilot.executor.messages.convert import ANGLES, Clock, convert
 from robonix_pilot.executor.messages.fields import DURATION, POSE_STAMPED, QUATERNION, TIME, Field
 from robonix_pilot.executor.messages.schema import schema_of
-from robonix_pilot.executor.references import Reference, Words, fill, plain_text
+from robonix_pilot.executor.references import Choice, Reference, Words, fill, plain_text
 from robonix_pilot.settings.argument_schema import PLACE
 from robonix_pilot.settings.errors import suggestion
 from robonix_pilot.settings.yaml_file import Node
@@ -63,10 +63,24 @@ class Template:
             raise node.error(f"{node.text()} must be one number or text")
         return reference
 
+    def _choice(self, node: Node, field: Field) -> Choice:
+        (key, table), *others = node.mapping().items()
+        if others:
+            raise node.error(f"{node.name} can have no other key beside one that begins with $")
+        words = (self._arguments.declared if self._arguments else {}).get(key[1:], {}).get("enum")
+        if not words or not all(isinstance(word, str) for word in words):
+            raise table.error(f"{key} must be an argument of the type string, with an enum")
+        values = {word: self._read(value, field) for word, value in table.mapping().items()}
+        if missing := [word for word in words if word not in values]:
+            raise table.error(f"{key} has no value for '{missing[0]}'")
+        return Choice(Reference((key[1:],), ()), values)
+
     def _read(self, node: Node, field: Field) -> Any:
         if reference := Reference.read(node):
             _check_kind(reference.declared(self._arguments, node), field, node.text(), node)
             return reference
+        if node.is_mapping and any(key.startswith("$") for key in node.mapping()):
+            return self._choice(node, field)
         if field.item:
             items = [self._read(item, field.item) for item in node.sequence()]
             if len(items) < field.low or (field.high is not None and len(items) > field.high):
@@ -79,10 +93,10 @@ class Template:
         if field.name == TIME and not node.is_mapping:
             return node.choice(["now"])
         if field.kind == "object":
-            by_yaw = field.name == QUATERNION and "yaw" in node.mapping()
-            fields = {"yaw": _NUMBER} if by_yaw else field.fields
+            by_angles = field.name == QUATERNION and node.mapping().keys() & ANGLES
+            fields = dict.fromkeys(ANGLES, _NUMBER) if by_angles else field.fields
             value = {key: self._read(v, fields[key]) for key, v in node.mapping(fields).items()}
-            if field.name != QUATERNION or any(isinstance(v, Reference) for v in value.values()):
+            if field.name != QUATERNION or any(map(_is_open, value.values())):
                 return value
         else:
             value = _READERS[field.kind](node)
@@ -91,6 +105,10 @@ class Template:
         except ValueError as error:
             raise node.error(str(error)) from None
         return value
+
+
+def _is_open(value: object) -> bool:
+    return isinstance(value, Reference | Choice)
 
 
 def _check_kind(declared: Mapping[str, Any], field: Field, name: str, node: Node) -> None:

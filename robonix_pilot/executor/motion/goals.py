@@ -61,6 +61,8 @@ class GoalOwners:
         inner_of = self._part.inner_actions
         if older.action == newer.action:
             return bool(inner_of(older.action))
+        if self._part.has_joints:  # MoveIt runs all the controllers of a group at once
+            return False
         # Nav2 gives up on a goal that is acknowledged late, and recovers while that one runs on.
         drives_again = older.id in self._recoveries and newer.action.endswith(f"/{CONTROLLER}")
         if newer.id in self._recoveries or drives_again:

@@ -260,6 +260,9 @@ class Motion(Operation, Report):
         elif self._cut_short and result.outcome is CallState.SUCCEEDED:
             # Nav2's navigator takes a cancelled path for one that was followed to its end.
             result = CallResult(CallState.CANCELLED, "the goal was cancelled")
+        elif result.outcome is CallState.SUCCEEDED and self._goal and part.has_joints:
+            joints = part.sensor.positions() if part.sensor else {}
+            result = self._goal.checked(result, joints, part.goal_tolerance)
         elif result.outcome is CallState.FAILED and self._goal and not self._halted:
             inactive = await part.why_inactive(self._goal.action)
             if inactive not in result.text:

@@ -21,6 +21,8 @@ from robonix_pilot.settings.yaml_file import Node
 
 BASE = "base"
 USUAL_FRAMES = Frames("map", "base_link")
+BASE_TOLERANCE_M = 0.5  # twice Nav2's own, which leaves room for localisation
+JOINT_TOLERANCE = 0.05
 DOUBT_S = 10.0  # for so long after a halt that nothing showed, a stop says that
 
 
@@ -43,7 +45,8 @@ class MovingPart:
         self.has_joints = "joint_states" in given
         self.has_odometry = "odometry" in given
         self.is_base = name == BASE and not self.has_joints
-        self.goal_tolerance = given.goal_tolerance
+        usual_tolerance = JOINT_TOLERANCE if self.has_joints else BASE_TOLERANCE_M
+        self.goal_tolerance = given.goal_tolerance or usual_tolerance
         self.sensor = ros.shared((RestSensor, name, node.content), lambda: self._sensor(given))
         # Actions that hold the part without `moves`. A pose in their goal may be meant for an arm.
         self.held_only: set[str] = set()

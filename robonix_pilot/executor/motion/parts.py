@@ -47,6 +47,8 @@ class MovingParts:
             part.held_only.add(driver.name)
         if part:
             part.add_action(driver.name, ())
+        if driver.grip and not (part and part.has_joints):
+            raise driver.grip.given.node.error("grip needs `moves`: a part with joint_states")
         return part
 
     def held_by(self, driver: Driver, part: MovingPart) -> list[str]:

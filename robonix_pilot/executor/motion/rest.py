@@ -56,7 +56,7 @@ class _Rest:
         self.motion = ""  # in words
         self.is_shown = False
         self._arrived = arrived
-        self._latest = latest
+        self.latest = latest
         self._needed_s = STILL_FOR_S
         self.add(arrived, latest)
 
@@ -67,7 +67,7 @@ class _Rest:
     def add(self, arrived: float, axis: Axis) -> None:
         if self.is_decided:
             return
-        if not axis.is_still(self._latest):
+        if not axis.is_still(self.latest):
             self.motion = f"has the speed {axis.speed:.2g}" if axis.is_fast else "is changing"
             return
         if axis.is_fast:
@@ -93,6 +93,10 @@ class RestSensor:
         rests = sorted(self._rests(since=-math.inf).items())
         moving = [f"{name} {rest.motion}" for name, rest in rests if rest.motion]
         return f"on {self.topic}, {', '.join(moving):.200}" if moving else ""
+
+    def positions(self) -> dict[str, float]:
+        """Of each axis with fresh evidence."""
+        return {name: rest.latest.position for name, rest in self._rests(-math.inf).items()}
 
     async def silence(self) -> str:
         """Empty while the evidence is fresh, and also if there never was any."""

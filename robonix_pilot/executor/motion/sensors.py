@@ -131,7 +131,11 @@ class JointSensor(RestSensor):
         super().__init__(ros.resolve(name), joints)
         self._joints = joints
         self._max_speed = max_speed
+        self._with_position: set[str] = set()
         JointStates.of(ros, name).listeners.append(self._take)
+
+    def positions(self) -> dict[str, float]:
+        return {name: at for name, at in super().positions().items() if name in self._with_position}
 
     def _take(self, received: Received) -> None:
         self._add(lambda: self._read(received.message))
@@ -141,6 +145,7 @@ class JointSensor(RestSensor):
             {name: v for name, v in zip(message.name, values, strict=False) if not math.isnan(v)}
             for values in (message.position, message.velocity)  # NaN and empty: not measured
         )
+        self._with_position |= positions.keys()
         axes = {}
         for name in positions.keys() | speeds.keys():
             if name in self._joints or not self._joints:

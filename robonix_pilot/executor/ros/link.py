@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from rclpy.exceptions import InvalidTopicNameException
@@ -21,6 +21,7 @@ from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.errors import LookupFailedError
 from robonix_pilot.executor.places import Places
 from robonix_pilot.executor.ros.graph import Graph
+from robonix_pilot.executor.ros.publisher import MatchingPublisher
 from robonix_pilot.ros.support.context import DISCOVERY_WAIT_S, RosError, one_line, ros_context
 from robonix_pilot.ros.support.inbox import Inbox
 from robonix_pilot.ros.support.spinner import Spinner
@@ -90,6 +91,18 @@ class RosLink:
         """To a topic that the file names. Raises ConfigError."""
         self.resolve(name)
         return Subscription(self.sensor_inbox, name.text().strip(), kinds, **options)
+
+    def publisher(self, name: yaml_file.Node, kind: Any) -> MatchingPublisher:
+        """On a topic that the file names. Raises ConfigError."""
+        topic = self.resolve(name)
+        make = partial(MatchingPublisher, self.node, kind, name.text().strip())
+        try:
+            return self.shared((kind, topic), make)
+        except RuntimeError as error:  # rclpy's RCLError
+            raise name.error(
+                f"cannot publish {topic} as this type. If it has had another type in this "
+                f"file, remove that one and restart the pilot ({str(error).split(', at ')[0]})"
+            ) from None
 
     def writers(self, topic: str, *, dds_name: bool = False) -> frozenset[str]:
         """Who publishes on a topic. A process that restarts comes back under another id."""

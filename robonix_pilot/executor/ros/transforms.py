@@ -12,7 +12,7 @@ from robonix_pilot.core.waits import Notifier, first_of
 from robonix_pilot.executor.pose import Frames, Pose
 from robonix_pilot.ros.support.inbox import Inbox
 from robonix_pilot.ros.support.sent_time import MAX_LAG_S, lag_of
-from robonix_pilot.ros.support.tf_buffer import TfBuffer, TransformError
+from robonix_pilot.ros.support.tf_buffer import Matrix, TfBuffer, TransformError
 from robonix_pilot.ros.support.tf_listener import TOPICS, TfListener
 
 LINGER_S = 3.0  # a guard asks again at once, and must not wait for slow publishers each time
@@ -50,18 +50,21 @@ class Transforms:
 
     async def lookup(self, frames: Frames, wait_s: float, newer_than: float = -math.inf) -> Pose:
         """From the newest transform of each link between the two. Raises TransformError."""
+        matrix = await self.matrix(frames, wait_s, newer_than)
+        x, y = map(float, matrix[:2, 3])
+        return Pose(x, y, math.atan2(matrix[1, 0], matrix[0, 0]), frames.frame)
+
+    async def matrix(self, frames: Frames, wait_s: float, newer_than: float = -math.inf) -> Matrix:
+        """As `lookup`, in three dimensions."""
         deadline = time.monotonic() + wait_s
         with self.listening():
             while True:
                 try:
-                    matrix = self.buffer.latest(frames.frame, frames.child, newer_than)
-                    break
+                    return self.buffer.latest(frames.frame, frames.child, newer_than)
                 except TransformError as error:
                     if (left := deadline - time.monotonic()) <= 0:
                         raise self.explained(error) from None
                 await first_of(self._arrived.future, timeout=left)
-        x, y = map(float, matrix[:2, 3])
-        return Pose(x, y, math.atan2(matrix[1, 0], matrix[0, 0]), frames.frame)
 
     async def lookup_after(self, frames: Frames, wait_s: float, after: float) -> Pose:
         """As `lookup`, and no link's stamp is from before this time.monotonic() either."""

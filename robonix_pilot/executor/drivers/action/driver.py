@@ -6,6 +6,7 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.waits import Flag
 from robonix_pilot.executor.driver import Driver, DriverConfig, Operation
 from robonix_pilot.executor.driver_keys import ActionKeys
+from robonix_pilot.executor.drivers.action.arms import GRIPPER_ACTIONS, Grip
 from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.action.goal import Goal
 from robonix_pilot.executor.host import Host
@@ -15,6 +16,7 @@ from robonix_pilot.executor.messages.speeds import require_bounded_speeds
 from robonix_pilot.executor.messages.template import Template
 from robonix_pilot.executor.messages.view import MessageSelection
 from robonix_pilot.executor.ros.link import discovered
+from robonix_pilot.ros.support.endpoints import type_name
 
 
 class ActionDriver(Driver):
@@ -27,6 +29,9 @@ class ActionDriver(Driver):
         self._template = Template(kind.Goal, options.message, entry, host.ros.now)
         self._feedback = MessageSelection(kind.Feedback, options.feedback)
         self._replies = ReplyReader(kind.Result, options.result, entry, self.schema())
+        self.grip = Grip(options.grip) if options.grip else None
+        if self.grip and type_name(kind) not in GRIPPER_ACTIONS:
+            raise options["grip"].error(f"grip needs the type {' or '.join(GRIPPER_ACTIONS)}")
         self.name = self.endpoint = name = host.ros.resolve(options.name)
         self._client = ActionClient.of(host.ros, kind, name)
         require_bounded_speeds(kind.Goal, options.message, entry)
@@ -53,5 +58,5 @@ class ActionDriver(Driver):
         return goal
 
     def _goal(self, message: object, arguments: JsonObject) -> Goal:
-        places = self.host.places
-        return Goal(self._client, message, arguments, self._feedback, self._replies, places)
+        places, grip = self.host.places, self.grip
+        return Goal(self._client, message, arguments, self._feedback, self._replies, places, grip)

@@ -13,6 +13,7 @@ from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.call import PROGRESS_PERIOD_S
 from robonix_pilot.executor.driver import Operation, Report
+from robonix_pilot.executor.drivers.action.arms import Grip, Joints, missed_joints, why_aborted
 from robonix_pilot.executor.drivers.action.client import ActionClient
 from robonix_pilot.executor.drivers.action.monitor import ENDED
 from robonix_pilot.executor.drivers.action.nav2 import missed_waypoints
@@ -39,12 +40,15 @@ class Goal(Operation):
         feedback: MessageSelection,
         replies: ReplyReader,
         places: Places,
+        grip: Grip | None = None,
     ) -> None:
         self.action = client.name
         self.message = message  # None if an earlier process sent it
         self._client = client
         self._monitor = client.monitor
         self._places = places
+        self._grip = grip
+        self._reply: Any = None
         self._arguments = arguments
         self._show_feedback = feedback.brief
         self._replies = replies
@@ -88,6 +92,13 @@ class Goal(Operation):
             for request in (self._acceptance, self._cancelling, self._result):
                 if request is not None:
                     request.cancel()
+
+    def checked(self, success: CallResult, joints: Joints, tolerance: float) -> CallResult:
+        """What becomes of its success, now that the joints have come to rest."""
+        if self._grip and self.message:
+            return self._grip.judge(self.message, success, joints)
+        miss = missed_joints(self.message, self._reply, joints, tolerance)
+        return failed(f"the server reported success, but {miss}") if miss else success
 
     def _find_servers(self) -> bool:
         self._servers = self._client.servers()
@@ -185,7 +196,9 @@ class Goal(Operation):
 
     async def _ending(self, status: int, result: Any) -> CallResult:
         missed = missed_waypoints(self.message, result, self._places)
-        if status == GoalStatus.STATUS_SUCCEEDED:
+        self._reply = result
+        stalled = status == GoalStatus.STATUS_ABORTED and self._grip and result.stalled
+        if status == GoalStatus.STATUS_SUCCEEDED or stalled:
             return self._replies.read(result, self._arguments, missed)
         if self._halted:
             return CallResult(CallState.CANCELLED, "the goal was cancelled")
@@ -194,7 +207,7 @@ class Goal(Operation):
         deadline = time.monotonic() + RIVAL_WAIT_S
         while not self._client.has_rival(self.id):
             if self._halted or (left := deadline - time.monotonic()) <= 0:
-                return self._replies.failure(result, "the goal was aborted", missed)
+                return self._replies.failure(result, why_aborted(result), missed)
             await first_of(self._monitor.status_arrived.future, self._halted.future, timeout=left)
         return CallResult(CallState.CANCELLED, "another client's goal replaced it", preempted=True)
 
