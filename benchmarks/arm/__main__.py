@@ -45,7 +45,7 @@ def table(aborts: dict[tuple[str, str], list[Abort]]) -> Table:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.arm", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--aborts", type=int, default=40, help="in each row [%(default)s]")
+    parser.add_argument("--aborts", type=int, default=18, help="in each row [%(default)s]")
     options = parser.parse_args()
     if options.aborts < 1:
         parser.error("--aborts must be at least 1")
