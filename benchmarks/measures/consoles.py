@@ -41,7 +41,7 @@ def run(bench: Bench) -> list[Table]:
                     losses += bool(news["lost"])
             share = (web.cpu_s() - cpu_s) / (time.monotonic() - began)
             began = time.monotonic()
-            await to_all("Stop", {})
+            await http.post("/api/Stop", json={key: {} for key in addresses})
             phases: dict[str, str] = {}
             while len(phases) < len(addresses) and time.monotonic() < began + STOP_WAIT_S:
                 for news in (await live.receive_json())["pilots"]:

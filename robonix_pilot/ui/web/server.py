@@ -27,7 +27,7 @@ GATHER_S = 0.05  # the changes of many pilots go out together
 CHECK_AGAIN_S = 3.0
 WRONG_TOKEN, UNCHECKED_TOKEN = 4401, 4503  # the codes with which the socket is closed
 _WITHDRAW = "WithdrawStops"  # the console's own
-_METHODS = CONTROL.methods.keys() - {"WatchEvents"} | {_WITHDRAW}
+_METHODS = CONTROL.methods.keys() - {"WatchEvents", "Stop"} | {_WITHDRAW}
 
 
 class Console:
@@ -47,6 +47,7 @@ class Console:
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._guard.check], client_max_size=MAX_REQUEST_BYTES)
         app.router.add_get("/live", self._live)
+        app.router.add_post("/api/Stop", self._stop)
         app.router.add_post("/api/{pilot}/{method}", self._call)
         app.router.add_get("/labels.js", self._labels)
         app.router.add_get("/{name:.*}", self._file)
@@ -62,8 +63,24 @@ class Console:
             raise web.HTTPNotFound
         return web.FileResponse(self._files[request.match_info["name"]])
 
+    async def _stop(self, request: web.Request) -> web.Response:
+        """Takes a StopRequest for each pilot's key, and answers at once with their phases.
+
+        A browser has few connections, so it can neither wait on them, nor use one for each pilot.
+        """
+        token = (await self._visitor_of(request)).token
+        try:
+            stops = dict(await request.json())
+            phases = {
+                key: self._links[key].stop(json.dumps(stop), token)
+                for key, stop in stops.items()
+                if key in self._links
+            }
+        except (ParseError, RecursionError, TypeError, ValueError) as error:
+            raise web.HTTPBadRequest(text=f"{error!s:.500}") from None
+        return web.json_response(phases)
+
     async def _call(self, request: web.Request) -> web.Response:
-        """A stop is answered at once, with its phase: a browser has few connections to wait on."""
         token = (await self._visitor_of(request)).token
         link, method = self._links.get(request.match_info["pilot"]), request.match_info["method"]
         if link is None:
@@ -75,8 +92,6 @@ class Console:
             return web.json_response({})
         try:
             body = (await request.read()).decode()
-            if method == "Stop":
-                return web.json_response(link.stop(body, token))
             return web.json_response(await link.ask(method, body, token))
         except PilotUnreachableError as error:
             raise web.HTTPBadGateway(text=str(error)) from None

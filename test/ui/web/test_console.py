@@ -342,7 +342,9 @@ def test_a_fleet_keeps_its_robots_apart(visit, stack):
 
             show(page, "Fleet")
             stack.drive()
-            press(page, "Stop all")
+            with page.expect_request("**/Stop") as sent:
+                press(page, "Stop all")
+            assert sent.value.post_data_json.keys() == {first, second}  # none waits for another
             expect(page.locator("#pilots .state")).to_have_text(["Stopped", "Stop not answered"])
             page.set_viewport_size(PHONE)
             expect(page.locator(".notice")).to_contain_text(["has no answer yet"])

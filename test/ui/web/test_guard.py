@@ -40,7 +40,8 @@ async def test_only_the_console_itself_gets_through(tmp_path):
         assert {await post(body=body) for body in ("{", '{"text": 1}', b"\xff", "[" * 9999)} == {
             400
         }
-        assert await post("/api/0/Stop") == await post("/api/pilot/WatchEvents") == 404
+        assert {await post("/api/Stop", body) for body in ("{", "1", '{"pilot": 1}')} == {400}
+        assert await post("/api/0/Submit") == await post("/api/pilot/WatchEvents") == 404
         async with http.ws_connect("/live") as socket:
             await socket.send_str("wrong")
             assert (await socket.receive()).data == 4401

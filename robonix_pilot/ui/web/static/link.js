@@ -183,7 +183,7 @@ export class Unanswered extends Error {}
 export class BrokenOff extends Unanswered {}
 
 /**
- * Throws an Error with the cause.
+ * Throws an Error with the cause. The request of "Stop" has one part for each pilot's key.
  * @param {string} method @param {Json} request
  * @param {{key?: string, patience?: number, until?: string[]}} options `until` names page events
  * @returns {Promise<Json>}
@@ -198,8 +198,9 @@ export async function ask(method, request = {}, options = {}) {
   const breakOff = () => ending.abort(new BrokenOff("a stop came before the answer"));
   for (const name of until) pageEvents.addEventListener(name, breakOff, { signal });
   const fail = () => Promise.reject(signal.reason ?? silent);
+  const path = method === "Stop" ? method : `${encodeURIComponent(key)}/${method}`;
   try {
-    const response = await fetch(`api/${encodeURIComponent(key)}/${method}`, {
+    const response = await fetch(`api/${path}`, {
       method: "POST",
       headers: { "Content-Type": "application/json", Authorization: `Bearer ${token}` },
       body: JSON.stringify(request),

@@ -21,6 +21,9 @@ const LAPSE_MS = 300_000; // a page that was closed or asleep for longer surpris
 
 /** @type {Map<string, OwnStop>} by the pilot's key */
 const own = new Map();
+/** @type {WeakSet<OwnStop>} those that the console's server has had */
+const handedOver = new WeakSet();
+let [timer, attempts, underWay] = [0, 0, 0];
 
 /** A browser that stores nothing must still stop. @param {(storage: Storage) => void} use */
 function withStorage(use) {
@@ -47,52 +50,61 @@ function forget(key) {
   });
 }
 
-/** @param {string} key @param {OwnStop} stop @param {number} patience @returns {Promise<boolean>} the server has it */
-async function send(key, stop, patience) {
-  const age_s = Math.max(0, Math.floor((Date.now() - stop.made) / 1000));
-  try {
-    const answer = await ask("Stop", { sender: stop.sender, age_s }, { key, patience, until: [] });
-    stop.message = "";
-    if (answer.phase !== "open" && own.get(key) === stop) {
-      forget(key);
-      if (state.linkLost && answer.phase !== "withdrawn") {
-        const ok = answer.phase === "confirmed";
-        toast({ ok, text: ok ? t("Stopped") : t("Stop unconfirmed") }, key);
-      }
-    }
-    return true;
-  } catch (error) {
-    stop.message = /** @type {Error} */ (error).message;
-    return false;
+/** @param {string} key @param {OwnStop} stop @param {import("./link.js").Stop} [answer] */
+function takeAnswer(key, stop, answer) {
+  stop.message = answer ? "" : "this console does not serve that pilot";
+  if (!answer) return;
+  handedOver.add(stop);
+  if (answer.phase === "open" || own.get(key) !== stop) return;
+  forget(key);
+  if (state.linkLost && answer.phase !== "withdrawn") {
+    const ok = answer.phase === "confirmed";
+    toast({ ok, text: ok ? t("Stopped") : t("Stop unconfirmed") }, key);
   }
 }
 
-/** @param {string} key @param {OwnStop} stop */
-async function repeat(key, stop) {
-  own.set(key, stop);
-  let [attempts, underWay, handedOver] = [0, 0, false];
-  while (own.get(key) === stop && stop.phase === "open") {
+/** In one request, or the last robot's stop would wait for a connection. @param {[string, OwnStop][]} stops */
+async function send(stops) {
+  const patience = attempts++ < CONNECTIONS ? FIRST_PATIENCE_MS : LATER_PATIENCE_MS;
+  const requests = stops.map(([key, { sender, made }]) => {
+    const age_s = Math.max(0, Math.floor((Date.now() - made) / 1000));
+    return [key, { sender, age_s }];
+  });
+  underWay += 1;
+  try {
+    const answers = await ask("Stop", Object.fromEntries(requests), { patience, until: [] });
+    for (const [key, stop] of stops) takeAnswer(key, stop, answers[key]);
+  } catch (error) {
+    for (const [, stop] of stops) stop.message = /** @type {Error} */ (error).message;
+  }
+  underWay -= 1;
+  state.onChange();
+}
+
+const openStops = () => [...own].filter(([, stop]) => stop.phase === "open");
+
+/** @param {[string, OwnStop]} entry */
+const serverRepeats = ([key, stop]) =>
+  handedOver.has(stop) && !state.linkLost && state.pilots.get(key)?.stop?.phase === "open";
+
+/** It goes on for as long as any stop is open. @param {boolean} isNew so it goes out in any case */
+function repeat(isNew = false) {
+  clearTimeout(timer);
+  const ofAll = own.get(EVERY);
+  if (ofAll?.phase === "open" && state.pilots.size) {
+    forget(EVERY);
+    for (const key of state.pilots.keys()) own.set(key, { ...ofAll });
+  }
+  for (const [key, stop] of openStops()) {
     if (Date.now() - stop.shown > LAPSE_MS) stop.phase = "lapsed";
     else stop.shown = Date.now();
     store(key, stop);
-    state.onChange();
-    if (stop.phase === "lapsed") return;
-    const serverRepeats = !state.linkLost && state.pilots.get(key)?.stop?.phase === "open";
-    if (key === EVERY && state.pilots.size) {
-      forget(key);
-      for (const one of state.pilots.keys()) repeat(one, { ...stop });
-    } else if (key !== EVERY && !(handedOver && serverRepeats) && underWay < CONNECTIONS) {
-      underWay += 1;
-      send(key, stop, attempts++ < CONNECTIONS ? FIRST_PATIENCE_MS : LATER_PATIENCE_MS).then(
-        (taken) => {
-          underWay -= 1;
-          handedOver ||= taken;
-          state.onChange();
-        },
-      );
-    }
-    await new Promise((resolve) => setTimeout(resolve, REPEAT_MS));
   }
+  const due = openStops().filter((entry) => entry[0] !== EVERY && !serverRepeats(entry));
+  if (isNew) attempts = 0;
+  if (due.length && (isNew || underWay < CONNECTIONS)) send(due);
+  if (openStops().length) timer = setTimeout(repeat, REPEAT_MS);
+  state.onChange();
 }
 
 /** @param {string[]} keys */
@@ -102,8 +114,9 @@ function stop(keys) {
   const now = Date.now();
   for (const key of keys) {
     const message = key === EVERY ? "the console has not listed its pilots" : "";
-    repeat(key, { phase: "open", message, made: now, shown: now, sender: { ...sender } });
+    own.set(key, { phase: "open", message, made: now, shown: now, sender: { ...sender } });
   }
+  repeat(true);
 }
 
 export const stopChosen = () => stop([state.chosen || EVERY]);
@@ -137,7 +150,8 @@ export const keysWithStops = () => [...new Set([...state.pilots.keys(), ...own.k
 export function resumeStops() {
   withStorage((storage) => {
     for (const [name, stored] of Object.entries(storage)) {
-      if (name.startsWith(STORED)) repeat(name.slice(STORED.length), JSON.parse(stored));
+      if (name.startsWith(STORED)) own.set(name.slice(STORED.length), JSON.parse(stored));
     }
   });
+  repeat();
 }
