@@ -69,9 +69,10 @@ class SwitchKeys(Keys):
 
 class GripperKeys(Keys):
     joint = required(TEXT, "Its name, in a command and under limits.")
-    name = optional(_ROS_NAME, "Its own topic. Without one, it is the command's last joint.")
-    type = optional(unread(TEXT), "The ROS type of its own topic.")
+    name = optional(_ROS_NAME, "Its topic or action. Without, it is the command's last joint.")
+    type = optional(unread(TEXT), "The ROS type of that topic or action.")
     switch = optional(keys_of(SwitchKeys), "For a gripper that is either open or closed.")
+    max_effort = optional(number(0), "The force of each goal, for an action.")
 
 
 class CommandKeys(ScaledKeys):

@@ -6,6 +6,7 @@ from contextlib import suppress
 import msgpack
 import numpy as np
 from geometry_msgs.msg import TransformStamped, TwistStamped
+from rclpy.action import ActionServer, GoalResponse
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Float64, Float64MultiArray, String
@@ -93,6 +94,14 @@ class Arm(Peer):
             from trajectory_msgs.msg import JointTrajectory
 
             node.create_subscription(JointTrajectory, "joint_trajectory", self._trajectory, 100)
+        with suppress(ImportError):
+            from control_msgs.action import GripperCommand
+
+            result = GripperCommand.Result()
+            ActionServer(
+                *(node, GripperCommand, "grip", lambda goal: goal.succeed() or result),
+                goal_callback=self._grip_goal,
+            )
         node.create_timer(PERIOD_S, self._step)
 
     def reset(self):
@@ -113,6 +122,11 @@ class Arm(Peer):
     def _follow(self, values):
         self.commands.append(values)
         self.target = np.array(values[:2])
+
+    def _grip_goal(self, goal):
+        """It takes two goals, and rejects any more."""
+        self.grips.append((goal.command.position, goal.command.max_effort))
+        return GoalResponse.ACCEPT if len(self.grips) <= 2 else GoalResponse.REJECT
 
     def _twist(self, message):
         self.messages.append(message)

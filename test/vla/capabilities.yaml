@@ -61,6 +61,22 @@ capabilities:
       command: {name: joint_trajectory, type: trajectory_msgs/msg/JointTrajectory, joints: [shoulder, elbow]}
       max_latency_s: 10
       max_lag_s: 1
+  - name: pinch
+    description: Its gripper takes goals.
+    optional: true
+    moves: arm
+    vla:
+      <<: *plain
+      command:
+        name: arm_controller/commands
+        type: std_msgs/msg/Float64MultiArray
+        joints: [shoulder, elbow]
+        gripper:
+          {joint: finger, name: grip, type: control_msgs/action/GripperCommand, max_effort: 5,
+           switch: {at: 0.5, below: 0.04, above: 0}}
+      urdf: robot_description
+      limits: {finger: {min: 0, max: 0.04}}
+      max_latency_s: 10
   - name: push
     description: It sends twists.
     moves: arm

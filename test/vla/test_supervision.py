@@ -125,6 +125,14 @@ def test_a_trajectory_has_one_point_a_step_ahead(cell):
     ]
 
 
+def test_a_gripper_gets_a_goal_when_its_target_changes_and_may_reject_it(cell):
+    pytest.importorskip("control_msgs")
+    until(lambda: any(one.name == "pinch" for one in cell.client.capabilities()))
+    cell.server.policy = lambda _: [[0, 1, grip] for grip in [0, 0.2, 0.9, 1, *[0] * 500]]
+    assert "grip rejected a goal" in cause_of(cell.client.call("pinch"))
+    assert cell.arm.grips == [(0.04, 5), (0, 5), (0.04, 5)]
+
+
 @pytest.mark.parametrize(
     ("policy", "cause"),
     [

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robonix_pilot.executor.drivers.vla import outlet
+from robonix_pilot.executor.drivers.vla.gripper_action import GripperAction
 from robonix_pilot.executor.drivers.vla.limits import RANGE, SPEED
 from robonix_pilot.executor.drivers.vla.outlet import Outlet
 from robonix_pilot.executor.drivers.vla.sources import Joints, Source, Transform
@@ -29,7 +30,7 @@ class Command:
         self.names = given.axes if self.arm.is_twist else given.joints
         self._check_keys(options, watched)
         self.gripper = self._gripper(ros)
-        self.outlets = [self.arm, *filter(None, [self.gripper])]
+        self.outlets = [one for one in (self.arm, self.gripper) if one]
         self.width = len(self.names) + bool(given.gripper)
         self.scaling = Scaling(given, self.width)
         self.joints = Joints(states, given.joints or watched, options.max_age_s)
@@ -61,10 +62,14 @@ class Command:
             cause = f"{min(unseen)} is no joint of the moving part, so its stop would not be seen"
             raise given["joints"].error(cause)
 
-    def _gripper(self, ros: RosLink) -> Outlet | None:
-        """None if it has no topic of its own."""
+    def _gripper(self, ros: RosLink) -> Outlet | GripperAction | None:
+        """None if it has no topic or action of its own."""
         if (given := self.given.gripper) is None:
             return None
+        if given.name and given.type and "/action/" in given.type.text():
+            return GripperAction(given, ros)
+        if "max_effort" in given:
+            raise given["max_effort"].error("max_effort is for a gripper that takes goals")
         if given.name and given.type:
             kinds = (*outlet.POSITIONS, outlet.NUMBER)
             own = Outlet(given.name, given.type, kinds, self.period_s, ros)

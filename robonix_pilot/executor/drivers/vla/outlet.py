@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from robonix_pilot.executor.drivers.vla.values import FaultError
 from robonix_pilot.executor.messages.fields import Field, load_interface
 from robonix_pilot.executor.ros.link import RosLink
 from robonix_pilot.executor.ros.publisher import MatchingPublisher
@@ -36,6 +37,14 @@ class Outlet:
             raise name.error(f"cannot publish on {self.topic}: {cause}") from None
         self._period_s = period_s
         self._ros = ros
+
+    def why_unheard(self) -> str:
+        return self.publisher.why_unheard()
+
+    def check(self) -> None:
+        """Raises FaultError."""
+        if not self.publisher.is_heard():
+            raise FaultError(f"nothing subscribes to {self.topic} any more")
 
     def send_positions(self, joints: Sequence[str], values: Sequence[float]) -> None:
         message, kind = self._kind(), self._field.name

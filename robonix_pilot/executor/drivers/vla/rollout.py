@@ -13,6 +13,7 @@ from robonix_pilot.core.waits import Flag, first_of
 from robonix_pilot.executor.driver import Operation, Report
 from robonix_pilot.executor.drivers.publish import STOP_PERIOD_S, STOP_REPEATS
 from robonix_pilot.executor.drivers.vla.command import Command
+from robonix_pilot.executor.drivers.vla.gripper_action import GripperAction
 from robonix_pilot.executor.drivers.vla.inference import Inference
 from robonix_pilot.executor.drivers.vla.observation import Sample
 from robonix_pilot.executor.drivers.vla.skill import Skill
@@ -56,6 +57,9 @@ class Rollout(Operation):
             for _ in range(STOP_REPEATS if self._steps else 0):
                 await asyncio.sleep(STOP_PERIOD_S)
                 self.halt()
+        gripper = self._skill.command.gripper
+        if isinstance(gripper, GripperAction) and (doubt := await gripper.why_undelivered()):
+            return CallResult(CallState.UNKNOWN, doubt)
         if not self._steps:
             return failed("it was not started", cause) if cause else NOT_SENT
         held = f"the arm is held after {self._steps} actions"

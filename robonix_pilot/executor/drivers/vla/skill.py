@@ -62,5 +62,5 @@ class Skill:
                 source.latest()
             except FaultError as fault:
                 causes.append(str(fault))
-        unheard = (outlet.publisher.why_unheard() for outlet in self.command.outlets)
+        unheard = (outlet.why_unheard() for outlet in self.command.outlets)
         return causes[0] if causes else next(filter(None, unheard), "")

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from robonix_pilot.executor.drivers.vla.command import Command
+from robonix_pilot.executor.drivers.vla.gripper_action import GripperAction
 from robonix_pilot.executor.drivers.vla.limits import ROUNDING, Limit
+from robonix_pilot.executor.drivers.vla.outlet import Outlet
 from robonix_pilot.executor.drivers.vla.values import FaultError, Numbers
 from robonix_pilot.executor.vla_keys import TWIST_AXES
 
@@ -29,15 +31,16 @@ class Steering(ABC):
     def send(self, action: Numbers) -> None:
         command = self._command
         for outlet in command.outlets:
-            if not outlet.publisher.is_heard():
-                raise FaultError(f"nothing subscribes to {outlet.topic} any more")
+            outlet.check()
         values = command.scaling(action).tolist()
         arm = self._checked(values[: len(self._limits)])
-        self._grip = self._checked_grip(values[-1])
+        before, self._grip = self._grip, self._checked_grip(values[-1])
         self.has_sent = True
         self._send_arm(arm)
-        if command.gripper and self._gripper:
+        if isinstance(command.gripper, Outlet) and self._gripper:
             command.gripper.send_positions([self._gripper.joint], self._grip)
+        elif isinstance(command.gripper, GripperAction) and self._grip != before:
+            command.gripper.send(*self._grip)
 
     @abstractmethod
     def pause(self) -> None:
