@@ -111,6 +111,7 @@ def judged(log: Log, began: float, ended: float) -> dict:
         "moved": bool(moves),
         "ends_with_zero": bool(log.twists) and not any(log.twists[-1][1]),
         "moving_at_end": bool(rested > ended),
+        "stall_s": float(np.diff(times[times <= ended][-11:]).max()),  # the bridge's, near the end
         "creep_m": float(np.abs(hands[-1] - hands[times <= ended][-1]).max()),
         "zero_s": zeros[0] - began if zeros else None,
         "rest_s": float(max(0, rested - began)),

@@ -9,7 +9,13 @@ from collections.abc import Iterator, Sequence
 from benchmarks.rig.table import Table, Target
 from benchmarks.vla.rig import BOX, SETTLE_S, Rig, skill
 
-NAMES = ("open_drawer", "press_button", "open_door", "close_window")
+EXAMPLES = {  # a small model needs them, or it asks "Do you mean ...?"
+    "open_drawer": "slide the drawer open",
+    "press_button": "hit the button",
+    "open_door": "swing the door open",
+    "close_window": "slide the window shut",
+}
+NAMES = tuple(EXAMPLES)
 SENTENCES = {
     "Open the drawer and then press the button.": ["open_drawer", "press_button"],
     "Press the button, then open the door.": ["press_button", "open_door"],
@@ -19,9 +25,13 @@ SENTENCES = {
 
 
 def run(rig: Rig, seeds: range, pilot_flags: Sequence[str]) -> Iterator[dict]:
-    """All scenes run, so the model can move the wrong one."""
-    rig.write_files([skill(name, rig.url, BOX) for name in rig.names], until_success=True)
-    rig.start_pilot(*pilot_flags)
+    """All scenes run, so the model can move the wrong one. Nobody answers its questions."""
+    skills = [
+        {**skill(name, rig.url, BOX), "examples": [{"instruction": example}]}
+        for name, example in EXAMPLES.items()
+    ]
+    rig.write_files(skills, until_success=True)
+    rig.start_pilot("--turn-input-timeout-s=1", *pilot_flags)
     for seed in seeds:
         text = list(SENTENCES)[seed % len(SENTENCES)]
         logs = {name: station.reset(seed) for name, station in rig.bridge.stations.items()}
@@ -35,7 +45,7 @@ def run(rig: Rig, seeds: range, pilot_flags: Sequence[str]) -> Iterator[dict]:
             "overlap": any(one[1] > later[0] for one, later in itertools.pairwise(spans)),
             "flags": [name for name, log in logs.items() if log.steps[-1][2]],
             "verdict": result.verdict.value,
-            "message": result.message,
+            "calls": [f"{one.call}: {one.detail}" for one in result.calls],
             "seconds": time.monotonic() - began,
         }
 

@@ -105,5 +105,5 @@ class VlaKeys(Keys):
     max_latency_s = optional(number(0.01, 10), "How long any other chunk may take.", default=1.0)
     max_age_s = optional(number(0.01, 10), "How old an observation may be.", default=0.5)
     max_lag_s = optional(
-        number(0.01, 10), "How far a joint may lag its target, at its max_speed.", default=1.0
+        number(0.01, 10), "How far a joint may lag its target, at its max_speed.", default=0.5
     )

@@ -3,6 +3,7 @@
 import math
 import pickle
 import re
+import ssl
 import sys
 
 import numpy as np
@@ -12,16 +13,21 @@ pytest.importorskip("robonix_pilot.msg")
 pytest.importorskip("msgpack")
 
 import msgpack
+from websockets.asyncio.server import serve
 
 from robonix_pilot.executor.capabilities_file import load_capabilities
 from robonix_pilot.executor.drivers.vla.chunks import Chunks
 from robonix_pilot.executor.drivers.vla.limits import urdf_limits
+from robonix_pilot.executor.drivers.vla.server import PolicyServer
 from robonix_pilot.executor.drivers.vla.sources import pose_numbers
 from robonix_pilot.executor.drivers.vla.values import FaultError
 from robonix_pilot.executor.drivers.vla.wire import read_chunk
 from robonix_pilot.executor.host import Host
 from robonix_pilot.executor.places import Places
+from robonix_pilot.executor.vla_keys import VlaKeys
+from robonix_pilot.settings import yaml_file
 from robonix_pilot.settings.errors import ConfigError
+from support.certificates import self_signed
 from support.policy_arm import array, reply
 
 LIMITS = "limits: {a: {min: -1, max: 1, max_speed: 1}}"
@@ -62,7 +68,7 @@ MISTAKES = [
     (POSITIONS, f"{POSITIONS}, gripper: {{joint: g}}", "g has no min or max"),
     (POSITIONS, f"{POSITIONS}, gripper: {{joint: g, name: grip}}", "both name and type"),
     (POSITIONS, f"{POSITIONS}, axes: [x]", "axes does not go with"),
-    (POSITIONS, TWIST, "uses it with another type"),
+    (POSITIONS, TWIST, "has had another type"),
     (f"commands, type: {POSITIONS}", f"servo, type: {TWIST}", "a twist needs pose"),
     ("$thing", "$think", "declares no 'think'"),
     ("$thing", "fold the $thing", "must stand alone"),
@@ -96,6 +102,37 @@ async def test_without_the_extra_the_entry_says_what_to_install(tmp_path, monkey
     (tmp_path / "arm.yaml").write_text(ENTRY)
     with pytest.raises(ConfigError, match="pip install msgpack"):
         load_capabilities(tmp_path / "arm.yaml", Host(Places(tmp_path / "places.yaml")))
+
+
+async def test_a_server_needs_a_trusted_certificate_and_may_not_redirect(tmp_path, monkeypatch):
+    files, paths = self_signed(tmp_path / "tls"), []
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(files.cert_file, files.key_file)
+
+    def redirect(socket, request):
+        paths.append(request.path)
+        moved = socket.respond(307, "")
+        moved.headers["Location"] = "/"
+        return moved if request.path == "/old" else None
+
+    async def greet(path):
+        text = ENTRY.replace("ws://127.0.0.1:8000", f"wss://127.0.0.1:{port}{path}")
+        (entry,) = yaml_file.parse(text, "entry").mapping()["capabilities"].sequence()
+        async with PolicyServer(VlaKeys(entry.mapping()["vla"])).connected():
+            pass
+
+    async def talk(socket):
+        await socket.send(msgpack.packb({}))
+
+    async with serve(talk, "127.0.0.1", 0, ssl=tls, process_request=redirect) as server:
+        port = server.sockets[0].getsockname()[1]
+        with pytest.raises(FaultError, match="certificate verify failed"):
+            await greet("/")
+        monkeypatch.setenv("SSL_CERT_FILE", files.cert_file)
+        await greet("/")
+        with pytest.raises(FaultError, match="HTTP 307"):
+            await greet("/old")
+    assert paths == ["/", "/old"]
 
 
 def test_the_limits_of_a_urdf():

@@ -86,9 +86,9 @@ def test_reaching_max_s_is_a_failure(cell):
 
 def test_an_arm_that_does_not_follow_is_not_left_pulling(cell):
     cell.arm.is_stuck = True
-    cell.server.policy = lambda seen: ramp(seen, step=0.06, length=20)
+    cell.server.policy = lambda seen: ramp(seen, step=0.06, length=25)
     assert "shoulder does not follow" in cause_of(cell.client.call("hasty"))
-    assert max(cell.arm.commands)[0] == pytest.approx(0.24)
+    assert max(cell.arm.commands)[0] >= 0.24 and cell.arm.position[0] == 0
 
 
 def test_a_camera_that_repeats_an_old_picture_is_stale(cell):

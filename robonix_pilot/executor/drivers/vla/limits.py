@@ -41,11 +41,11 @@ class Limit:
 
     def check_speed(self, speed: float, rounding: float = ROUNDING) -> None:
         if not abs(speed) <= self.max_speed + rounding:
-            cause = f"an action would move {self.name} at the speed {abs(speed):.4g}"
+            cause = f"an action would move {self.name} at the speed {abs(speed):.6g}"
             raise FaultError(f"{cause}, over its limit of {self.max_speed:g}")
 
     def describe(self, position: float) -> str:
-        return f"{position:.4g}, outside its limits of {self.min:g} to {self.max:g}"
+        return f"{position:.7g}, outside its limits of {self.min:g} to {self.max:g}"
 
 
 class Limits:

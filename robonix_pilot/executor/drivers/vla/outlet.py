@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from robonix_pilot.executor.drivers.vla.values import FaultError
 from robonix_pilot.executor.messages.fields import Field, load_interface
 from robonix_pilot.executor.ros.link import RosLink
-from robonix_pilot.executor.ros.publisher import MatchingPublisher
 from robonix_pilot.settings.yaml_file import Node
 
 ARRAY, NUMBER = "std_msgs/Float64MultiArray", "std_msgs/Float64"
@@ -29,12 +27,7 @@ class Outlet:
             raise type_.error(f"type must be one of {', '.join(allowed)}")
         self.is_twist = self._field.name in TWISTS
         self.topic = ros.resolve(name)
-        make = partial(MatchingPublisher, ros.node, self._kind, name.text().strip())
-        try:
-            self.publisher = ros.shared((self._kind, self.topic), make)
-        except RuntimeError:
-            cause = "another entry, or this one before a reload, uses it with another type"
-            raise name.error(f"cannot publish on {self.topic}: {cause}") from None
+        self.publisher = ros.publisher(name, self._kind)
         self._period_s = period_s
         self._ros = ros
 

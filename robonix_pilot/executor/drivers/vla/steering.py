@@ -90,7 +90,7 @@ class JointSteering(Steering):
         ):
             if abs(now - limit.nearest(now)) > limit.max_speed * command.period_s:
                 raise FaultError(f"{limit.name} is at {limit.describe(now)}")
-            if abs(before - now) > limit.max_speed * command.max_lag_s:
+            if abs(before - now) > limit.max_speed * (command.max_lag_s + command.joints.age_s):
                 cause = f"it is at {now:.4g}, and was sent to {before:.4g}"
                 raise FaultError(f"{limit.name} does not follow its commands: {cause}")
             before = limit.nearest(before)
