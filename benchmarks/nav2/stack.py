@@ -125,6 +125,7 @@ def _parameters(map_file: Path, stock_timeouts: bool) -> dict[str, Any]:
     if not stock_timeouts:  # which a busy machine misses
         of("bt_navigator").update(default_server_timeout=1000)
         of("amcl").update(transform_tolerance=3.0)
+        of("docking_server")["controller"].update(transform_tolerance=1.0)
         for manager in _MANAGERS:
             of(manager).update(bond_timeout=0.0)
     return parameters
