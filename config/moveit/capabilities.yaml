@@ -55,6 +55,7 @@ capabilities:
                     - {<<: *near, joint_name: panda_joint7, position: 0.785}
         planning_options: &in_this_scene
           planning_scene_diff: {is_diff: true, robot_state: {is_diff: true}}
+      feedback: {}
       result: {}
     moves: arm
     background: true
@@ -97,6 +98,7 @@ capabilities:
                   absolute_z_axis_tolerance: 0.01
                   weight: 1
         planning_options: *in_this_scene
+      feedback: {}
       result: {}
     moves: arm
     background: true

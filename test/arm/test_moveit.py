@@ -106,5 +106,7 @@ def test_the_pilot_reaches_above_what_a_camera_has_located(own_rig, tmp_path):
         calls = rig.answer(task).result.calls
     assert {call.state for call in calls} == {calls[0].SUCCEEDED}, calls
     (move,) = (json.loads(call.arguments_json) for call in calls if call.name == "move_hand_to")
-    assert calls[-1].name == "close_gripper"
+    started = {call.name: (call.started.sec, call.started.nanosec) for call in calls}
+    ended = {call.name: (call.finished.sec, call.finished.nanosec) for call in calls}
+    assert started["close_gripper"] >= ended["move_hand_to"]
     assert move == pytest.approx({"x": 0.4, "y": 0.1, "z": 0.4}, abs=0.02)
