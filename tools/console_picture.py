@@ -5,11 +5,13 @@ With a folder as its argument, it also saves each view there: on a desk and a ph
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
@@ -56,19 +58,24 @@ def save_views(page: Page, folder: Path) -> None:
                 page.screenshot(path=folder / f"{size}-{scheme}-{view.lower()}.png")
 
 
-if __name__ == "__main__":
-    command = [sys.executable, "-m", "robonix_pilot", "demo", "--web", "--model", "scripted"]
+@contextlib.contextmanager
+def demo_url(*flags: str) -> Iterator[str]:
+    command = [sys.executable, "-m", "robonix_pilot", "demo", "--web", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
         try:
-            url = next(filter(None, (re.search(r"http://127\S+", one) for one in demo.stdout)))[0]
-            with sync_playwright() as driver:
-                expect.set_options(timeout=60_000)
-                browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-                opened = browser.new_page(viewport=SIZES["desk"])
-                opened.on("pageerror", lambda error: print(error.stack, file=sys.stderr))
-                opened.goto(url)
-                play(opened)
-                for given in sys.argv[1:]:
-                    save_views(opened, Path(given))
+            found = (re.search(r"console +(http://127\S+)", line) for line in demo.stdout)
+            yield next(filter(None, found))[1]
         finally:
             demo.terminate()
+
+
+if __name__ == "__main__":
+    with demo_url("--model", "scripted") as url, sync_playwright() as driver:
+        expect.set_options(timeout=60_000)
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        opened = browser.new_page(viewport=SIZES["desk"])
+        opened.on("pageerror", lambda error: print(error.stack, file=sys.stderr))
+        opened.goto(url)
+        play(opened)
+        for given in sys.argv[1:]:
+            save_views(opened, Path(given))
