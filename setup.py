@@ -95,11 +95,9 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/robonix_pilot"]),
         ("share/robonix_pilot", ["package.xml", "plugin.xml"]),
         *(  # `init` and `include: package://` read these
-            (
-                f"share/robonix_pilot/{folder}",
-                [f"{folder}/{p.name}" for p in (ROOT / folder).iterdir()],
-            )
-            for folder in ("config/nav2", "config/schemas")
+            (f"share/robonix_pilot/{folder}", [str(path) for path in folder.iterdir()])
+            for folder in Path("config").iterdir()
+            if folder.is_dir()
         ),
     ],
     **ros_options(),
