@@ -39,9 +39,14 @@ class Axis:
 
 
 class _Sample:
-    def __init__(self, read: Callable[[], dict[str, Axis]]) -> None:
+    def __init__(self, read: Callable[[], dict[str, Axis]], source_time: float) -> None:
         self.arrived = time.monotonic()
+        self._sent = source_time or self.arrived  # on the sender's clock
         self._read = read
+
+    def seconds_after(self, earlier: _Sample) -> float:
+        """A message that was held up on its way is no evidence for the time that it waited."""
+        return min(self.arrived - earlier.arrived, self._sent - earlier._sent)
 
     @cached_property
     def axes(self) -> dict[str, Axis]:
@@ -52,19 +57,19 @@ class _Sample:
 class _Rest:
     """What the samples say of one axis. It is given them newest first."""
 
-    def __init__(self, arrived: float, latest: Axis) -> None:
+    def __init__(self, newest: _Sample, latest: Axis) -> None:
         self.motion = ""  # in words
         self.is_shown = False
-        self._arrived = arrived
+        self._newest = newest
         self.latest = latest
         self._needed_s = STILL_FOR_S
-        self.add(arrived, latest)
+        self.add(newest, latest)
 
     @property
     def is_decided(self) -> bool:
         return self.is_shown or bool(self.motion)
 
-    def add(self, arrived: float, axis: Axis) -> None:
+    def add(self, sample: _Sample, axis: Axis) -> None:
         if self.is_decided:
             return
         if not axis.is_still(self.latest):
@@ -72,7 +77,7 @@ class _Rest:
             return
         if axis.is_fast:
             self._needed_s = OVERRULE_S
-        self.is_shown = self._arrived - arrived >= self._needed_s
+        self.is_shown = self._newest.seconds_after(sample) >= self._needed_s
 
 
 class RestSensor:
@@ -122,9 +127,9 @@ class RestSensor:
     async def _is_where_last_heard(self) -> bool:
         return False
 
-    def _add(self, read: Callable[[], dict[str, Axis]]) -> None:
+    def _add(self, read: Callable[[], dict[str, Axis]], source_time: float = 0.0) -> None:
         self.expected = True
-        self._samples.append(_Sample(read))
+        self._samples.append(_Sample(read, source_time))
         self.sample_arrived.notify()
 
     def _rests(self, since: float) -> dict[str, _Rest]:
@@ -141,7 +146,7 @@ class RestSensor:
             self._axes |= sample.axes.keys()
             for name, axis in sample.axes.items():
                 if name in rests:
-                    rests[name].add(sample.arrived, axis)
+                    rests[name].add(sample, axis)
                 elif age_s <= SILENT_AFTER_S:
-                    rests[name] = _Rest(sample.arrived, axis)
+                    rests[name] = _Rest(sample, axis)
         return rests

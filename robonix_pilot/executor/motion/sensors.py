@@ -44,21 +44,24 @@ class PoseSensor(RestSensor):
         self._last_odometry = b""
         self._tf = _TfSampler(ros, frames, self._on_transform) if frames else None
         if odometry:
-            ros.sensor_inbox.subscribe(Odometry, odometry.text().strip(), self._on_odometry, _QOS)
+            topic = odometry.text().strip()
+            ros.sensor_inbox.subscribe_timed(Odometry, topic, self._on_odometry, _QOS)
 
     def why_unheard(self) -> str:
         silent = self._odometry and f"nothing arrives on {self._odometry}"
         lacking = f"TF does not lead from {self._frames[0]}" if self._frames else ""
         return ", and ".join(filter(None, [silent, lacking]))
 
-    def _on_odometry(self, serialised: bytes) -> None:
+    def _on_odometry(self, serialised: bytes, source_time: float) -> None:
         if self._tf:
             self._tf.close()
             self._tf, self.topic = None, self._odometry
             self._samples.clear()
             self._axes.clear()
         self._last_odometry = serialised
-        self._add(lambda: self._axes_of_odometry(deserialize_message(serialised, Odometry)))
+        self._add(
+            lambda: self._axes_of_odometry(deserialize_message(serialised, Odometry)), source_time
+        )
 
     def _on_transform(self, pose: Pose, height: float) -> None:
         self.topic = "TF"
@@ -137,8 +140,8 @@ class JointSensor(RestSensor):
     def positions(self) -> dict[str, float]:
         return {name: at for name, at in super().positions().items() if name in self._with_position}
 
-    def _take(self, received: Received) -> None:
-        self._add(lambda: self._read(received.message))
+    def _take(self, received: Received, source_time: float) -> None:
+        self._add(lambda: self._read(received.message), source_time)
 
     def _read(self, message: Any) -> dict[str, Axis]:
         positions, speeds = (

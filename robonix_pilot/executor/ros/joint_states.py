@@ -24,19 +24,19 @@ class JointStates:
 
         self.topic = ros.resolve(name)
         self.recent: deque[Received] = deque(maxlen=KEPT)
-        self.listeners: list[Callable[[Received], None]] = []
+        self.listeners: list[Callable[[Received, float], None]] = []  # with DDS's source time
         self._kind = JointState
         self._node = ros.node
-        ros.sensor_inbox.subscribe(JointState, name.text().strip(), self._keep, _QOS)
+        ros.sensor_inbox.subscribe_timed(JointState, name.text().strip(), self._keep, _QOS)
 
     @classmethod
     def of(cls, ros: RosLink, name: Node) -> JointStates:
         """Raises ConfigError."""
         return ros.shared((cls, ros.resolve(name)), lambda: cls(ros, name))
 
-    def _keep(self, serialised: bytes) -> None:
+    def _keep(self, serialised: bytes, source_time: float) -> None:
         arrived, stamp = time.monotonic(), stamp_of(serialised)
         sent = arrived - lag_of(stamp, self._node)
         self.recent.append(Received(self._kind, serialised, stamp, arrived, sent))
         for listener in self.listeners:
-            listener(self.recent[-1])
+            listener(self.recent[-1], source_time)
