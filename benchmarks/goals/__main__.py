@@ -4,26 +4,20 @@ import argparse
 import asyncio
 import importlib
 import json
-import math
 from pathlib import Path
 
-from benchmarks.goals.runs import Results
+from benchmarks.goals.runs import Results, add_run_options
 
 parser = argparse.ArgumentParser("python -m benchmarks.goals")
 parser.add_argument("name", choices=["long_tasks", "plansys2", "saycan", "workshop"])
 parser.add_argument("data", type=Path, help="the data set's file, or its folder")
-parser.add_argument("--results", required=True, help="runs that this file has are not repeated")
-parser.add_argument("--url", default="http://127.0.0.1:8080/v1", help="of `model serve`")
-parser.add_argument("--model", default="SmolLM3-3B")
-parser.add_argument("--seconds", type=float, default=math.inf, help="then start no further run")
 parser.add_argument("--skip", type=int, default=0, help="leave out so many tasks at the start")
 parser.add_argument("--every", type=int, default=1, help="take each Nth of the rest")
 parser.add_argument("--first", type=int, help="and at most so many")
 parser.add_argument("--hard", action="store_true", help="hide the things, and fail 20%% of calls")
 parser.add_argument("--unlisted", action="store_true", help="no capability lists the things")
 parser.add_argument("--battery", choices=["trigger", "none"], help="the workshop's problem 4")
-parser.add_argument("--replies", help="a folder of the model's replies, to store and to use again")
-parser.add_argument("--no-warm-up", action="store_true", help="where all replies are stored")
+add_run_options(parser)
 options = parser.parse_args()
 
 results = Results(options.results, options.seconds)

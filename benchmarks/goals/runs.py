@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import math
 import statistics
 import tempfile
 import time
@@ -18,9 +19,21 @@ from robonix_pilot.journal.sqlite import SqliteJournal
 from robonix_pilot.model.factory import Models
 from robonix_pilot.planners.by_settings import goals_for, read_prompt_ahead
 from robonix_pilot.planners.choice import PlannerChoice
-from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
+from robonix_pilot.planners.plan.plan_model import PlanModel
+from robonix_pilot.planners.plan.planner import PlanMode
 from robonix_pilot.settings.schema import Settings
 from robonix_pilot.vision.scaler import Scaler
+
+
+def add_run_options(parser):
+    parser.add_argument("--results", required=True, help="runs that this file has are not repeated")
+    parser.add_argument("--url", default="http://127.0.0.1:8080/v1", help="of `model serve`")
+    parser.add_argument("--model", default="SmolLM3-3B")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="then start no further run")
+    parser.add_argument(
+        "--replies", help="a folder of the model's replies, to store and to use again"
+    )
+    parser.add_argument("--no-warm-up", action="store_true", help="where all replies are stored")
 
 
 class Results:
@@ -71,7 +84,7 @@ class CountedModel:
         self.requests += 1
         name = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
         stored = Path(self._folder, f"{name}.json") if self._folder else None
-        if stored and stored.exists() and body["max_tokens"] > 1:
+        if stored and stored.exists() and body["messages"][-1]["content"] != ".":
             return json.loads(stored.read_text()), Usage()
         choice, usage = await self._server.complete(body)
         if stored:
@@ -90,6 +103,8 @@ class Engine:
     async def run(self, task, world):
         self.world, self.model.requests = world, 0
         ran = await DryRun(self.pilot, self.robot).run(task["instruction"])
+        world.reply = ran.result.final_text
+        world.declined = bool(ran.question) or ran.result.verdict == "declined"
         return {
             "id": task["id"],
             "instruction": task["instruction"],
@@ -99,21 +114,23 @@ class Engine:
             "asked": bool(ran.question),
             "requests": self.model.requests,
             "calls": len(ran.calls),
+            "made": [[call.name, call.arguments] for call in ran.calls],
             "first_call_s": ran.first_call_s,
         }
 
 
 @asynccontextmanager
-async def engine(options, world_file, offered, first_world):
+async def engine(options, world_file, offered, first_world, images="ask"):
     vlm = {"vlm.upstream": options.url, "vlm.model": options.model, "vlm.mode": "plan"}
-    settings = Settings(world_file=str(world_file)).updated({**vlm, "vlm.images": "ask"})
+    settings = Settings(world_file=str(world_file)).updated({**vlm, "vlm.images": images})
     (goals, policy), models = goals_for(settings, Policy()), Models(settings.vlm)
     made = Engine(offered, first_world)
     made.model = CountedModel(models.planner, options.replies)
-    mode = PlanMode([PlanModel(made.model, world=goals.world)], settings.turn)
+    model = PlanModel(made.model, sees=images != "off", world=goals and goals.world)
+    mode = PlanMode([model], settings.turn)
     with tempfile.TemporaryDirectory() as folder:
         journal, planners = SqliteJournal(Path(folder), 10**9), PlannerChoice(mode, goals)
-        config = Config(settings.turn, settings.limits, settings.voice, "ask", policy)
+        config = Config(settings.turn, settings.limits, settings.voice, images, policy)
         made.pilot = Pilot(Ports(planners, made.robot, journal, Scaler(settings.camera)), config)
         try:
             await made.pilot.start()

@@ -6,7 +6,7 @@ import asyncio
 import gc
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,6 @@ from robonix_pilot.app.service import PilotService
 from robonix_pilot.app.task_log import log_event
 from robonix_pilot.app.tracing.switch import tracing
 from robonix_pilot.core.capability import Capability
-from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.pilot import Config, Pilot, Ports
 from robonix_pilot.core.ports import ExecutorError, Monitored
 from robonix_pilot.core.storage import JournalError
@@ -30,12 +29,12 @@ from robonix_pilot.model.factory import Models
 from robonix_pilot.notify.notifier import PhoneNotifier
 from robonix_pilot.notify.sending import check_urls
 from robonix_pilot.planners.by_settings import (
+    keep_prompt_read,
     look_model,
     planners_for,
-    read_prompt_ahead,
     verifier,
 )
-from robonix_pilot.planners.choice import NO_MODEL, PlannerChoice
+from robonix_pilot.planners.choice import NO_MODEL
 from robonix_pilot.robonix.outbound.deployment import Deployment
 from robonix_pilot.rpc.access import Access
 from robonix_pilot.rpc.people import People
@@ -144,7 +143,7 @@ class Assembly:
         if transcriber:
             transcriber.warm()
         if models and settings.vlm.mode == "plan":
-            stack.callback(asyncio.create_task(_read_prompt_ahead(planners, pilot)).cancel)
+            stack.callback(asyncio.create_task(keep_prompt_read(planners, pilot)).cancel)
 
         node = f"node {ros.node.get_fully_qualified_name()}" if ros else self._why_no_ros
         atlas = f"embedded at {embedded.address}" if embedded else f"at {settings.atlas}"
@@ -246,12 +245,6 @@ async def _offered(robonix: Deployment) -> Sequence[Capability]:
         return await robonix.executor.capabilities()
     except ExecutorError as error:
         raise ConfigError(f"the world cannot be checked: {error}") from None
-
-
-async def _read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> None:
-    with suppress(ModelError, TaskError):  # the first task reports it
-        if await read_prompt_ahead(planners, pilot):
-            log.info("The model has read its prompt")
 
 
 def _reconfigure(models: Models | None, changed: Settings) -> None:

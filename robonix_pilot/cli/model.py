@@ -21,7 +21,8 @@ def main(argv: list[str]) -> int:
     parser.add_argument(
         "--model",
         metavar="NAME_OR_PATH",
-        help=f"{', '.join(PUBLISHED)}, a folder of weights or a .gguf file "
+        help=f"{', '.join(PUBLISHED)}, a folder of weights, a .gguf file, or "
+        "hf:OWNER/REPOSITORY/FILE.gguf "
         f"[{PLANNER.name} to plan, with {LOOKER.name} to look]",
     )
     parser.add_argument("--port", type=int, default=0, help="on loopback [a free one]")

@@ -15,8 +15,8 @@ from robonix_pilot.core.chat import Fault, ModelError, Purpose, Reply, Request, 
 from robonix_pilot.core.images import Image
 from robonix_pilot.core.messages import AssistantMessage, Origin, ToolMessage, UserMessage
 from robonix_pilot.core.ports import Model, Stream
-from robonix_pilot.planners.plan.planner import PlanModel
-from robonix_pilot.planners.plan.reader import Completer
+from robonix_pilot.planners.plan.asker import Completer
+from robonix_pilot.planners.plan.plan_model import PlanModel
 from robonix_pilot.planners.plan.steps import DeclinedError, in_order
 
 _SYSTEM = "You control a robot. Carry out each instruction by calling a tool."

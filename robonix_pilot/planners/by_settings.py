@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime
 
+from robonix_pilot.core.chat import ModelError
 from robonix_pilot.core.pilot import Pilot
 from robonix_pilot.core.policy.rules import Policy
 from robonix_pilot.core.ports import DeploymentContext, Model
 from robonix_pilot.core.storage import Journal
+from robonix_pilot.core.tasks import TaskError
 from robonix_pilot.core.tools.toolbox import MAX_ROUTINES_SHOWN
 from robonix_pilot.core.verifier import ModelVerifier
 from robonix_pilot.model.factory import Models
@@ -19,9 +23,12 @@ from robonix_pilot.planners.goals.file import load_world
 from robonix_pilot.planners.goals.goal import WorldGoals
 from robonix_pilot.planners.goals.solver import Solver
 from robonix_pilot.planners.plan.picture_reader import PictureReader
-from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
+from robonix_pilot.planners.plan.plan_model import PlanModel
+from robonix_pilot.planners.plan.planner import PlanMode
 from robonix_pilot.planners.tool_calling.planner import ToolCalling
 from robonix_pilot.settings.schema import Settings
+
+_LOOK_FOR_CHANGES_S = 2.0
 
 
 def goals_for(settings: Settings, policy: Policy) -> tuple[WorldGoals | None, Policy]:
@@ -61,15 +68,36 @@ def use_goals(planners: PlannerChoice, goals: WorldGoals) -> None:
         model.use_world(goals.world)
 
 
-async def read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> bool:
-    """False if the planner has no prompt that is worth it. Raises ModelError or TaskError."""
+async def read_prompt_ahead(planners: PlannerChoice, pilot: Pilot) -> None:
+    """Only plan mode has a prompt that is worth it. Raises ModelError or TaskError."""
+    has_one_prompt = len(pilot.routines.routines) <= MAX_ROUTINES_SHOWN  # or each task has its own
+    if isinstance(planners.make, PlanMode) and has_one_prompt:
+        model, tools = planners.make.models[0], tuple(await pilot.capabilities())
+        reads = model.world.reads if model.world else ()
+        await model.warm_up(tools, await pilot.state.insist(reads))
+
+
+async def keep_prompt_read(planners: PlannerChoice, pilot: Pilot) -> None:
+    """Until it is cancelled. A reload, a new place or a server that comes late changes a prompt."""
     if not isinstance(planners.make, PlanMode):
-        return False
-    if len(pilot.routines.routines) > MAX_ROUTINES_SHOWN:  # each task then has its own prompt
-        return False
-    model, tools = planners.make.models[0], tuple(await pilot.capabilities())
-    await model.warm_up(tools, await pilot.state.insist(model.world.reads if model.world else ()))
-    return True
+        return
+    model = planners.make.models[0]
+
+    async def read() -> None:
+        with suppress(ModelError, TaskError):  # the next task reports it
+            await read_prompt_ahead(planners, pilot)
+            await model.read_questions()
+
+    known: object = None
+    with ExitStack() as reading:
+        while True:
+            with suppress(TaskError):
+                now = await pilot.capabilities(), model.world
+                if now != known:
+                    known = now
+                    reading.close()
+                    reading.callback(asyncio.create_task(read()).cancel)
+            await asyncio.sleep(_LOOK_FOR_CHANGES_S)
 
 
 def look_model(settings: Settings, models: Models) -> Model:

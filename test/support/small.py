@@ -5,7 +5,7 @@ import re
 
 from robonix_pilot.core.chat import Reply, TextDelta, Usage
 from robonix_pilot.core.messages import AssistantMessage
-from robonix_pilot.planners.plan.questions import GREETING, INTENT
+from robonix_pilot.planners.plan.questions import GREETING, INTENT, SAME_MEANING
 
 
 class ScriptedWriter:
@@ -15,6 +15,9 @@ class ScriptedWriter:
         self.texts = list(texts)
         self.kinds = {}  # what it takes an instruction for: Act, Talk or Greeting
         self.would_decline = 0  # the probability of "cannot" as the first token
+        self.runner_up = None  # another first token, and its probability
+        self.agrees = {}  # at a second look: by a plan's words, the probability of a yes
+        self.looked_at = []
         self.requests = 0
         self.bodies = []
         self.looks = []
@@ -25,6 +28,11 @@ class ScriptedWriter:
         if said == "." or task in (INTENT.task, GREETING.task):
             answer = self.kinds.get(said, "Other")
             return {"message": {"content": answer}, "logprobs": {"content": []}}, Usage()
+        if task == SAME_MEANING.task:
+            self.looked_at.append(words := said.rpartition("Plan: ")[2])
+            yes = {"token": "Yes", "logprob": math.log(self.agrees.get(words, 0.6))}
+            written = {"content": [{**yes, "top_logprobs": [yes]}]}
+            return {"message": {"content": "Yes"}, "logprobs": written}, Usage()
         self.bodies.append(body)
         text = self.texts.pop(0)
         text, probability = (text, 1) if isinstance(text, str) else text
@@ -33,6 +41,9 @@ class ScriptedWriter:
         tokens[0]["top_logprobs"] = [dict(tokens[0])]
         if self.would_decline:
             other = {"token": "cannot", "logprob": math.log(self.would_decline)}
+            tokens[0]["top_logprobs"].append(other)
+        if self.runner_up:
+            other = {"token": self.runner_up[0], "logprob": math.log(self.runner_up[1])}
             tokens[0]["top_logprobs"].append(other)
         return {"message": {"content": text}, "logprobs": {"content": tokens}}, Usage(100, 5)
 

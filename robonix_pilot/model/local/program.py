@@ -7,18 +7,27 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
+import os
+import re
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
-from robonix_pilot.model.local.errors import NoServerError
+from robonix_pilot.model.local.errors import LocalModelError, NoServerError
+
+_SERVER_VARIABLE = "ROBONIX_LOCAL_SERVER"
+_LIST_TIMEOUT_S = 60  # a GPU's driver can be slow to start
 
 
 def server_command() -> list[str]:
     """The user's own llama-server comes first: it may be built for their GPU."""
-    if found := shutil.which("llama-server"):
+    named = os.environ.get(_SERVER_VARIABLE, "")
+    if found := shutil.which(Path(named or "llama-server").expanduser()):
         return [found]
+    if named:
+        raise LocalModelError(f"{_SERVER_VARIABLE} names '{named}', which is not a program")
     if importlib.util.find_spec("xllamacpp") is None:
         raise NoServerError(
             "there is no llama-server: install the extra `local`, put llama.cpp's llama-server on "
@@ -27,9 +36,28 @@ def server_command() -> list[str]:
     return [sys.executable, "-m", __name__]
 
 
+def gpus_of(command: list[str]) -> list[str]:
+    """Those that this build can use, as in `CUDA0: Orin (7620 MiB, 5212 MiB free)`."""
+    try:
+        listed = subprocess.run(
+            [*command, "--list-devices"], capture_output=True, timeout=_LIST_TIMEOUT_S, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise LocalModelError(f"cannot run {command[0]}: {error}") from None
+    # A library such as BLAS is listed too, with no memory.
+    return re.findall(r"(?m)^ +(\w+: .*) \([1-9]\d* MiB", listed.stdout.decode(errors="replace"))
+
+
 def main() -> None:
     import xllamacpp
 
+    kinds = xllamacpp.ggml_backend_dev_type
+    cpus = kinds.GGML_BACKEND_DEVICE_TYPE_CPU, kinds.GGML_BACKEND_DEVICE_TYPE_ACCEL
+    gpus = [one for one in xllamacpp.get_device_info() if one["type"] not in cpus]
+    if "--list-devices" in sys.argv:
+        for one in gpus:
+            print(f"  {one['name']}: {one['description']} ({one['memory_total'] >> 20} MiB)")
+        return
     parser = argparse.ArgumentParser()
     for flag in ("model", "alias", "host", "mmproj", "chat-template-file", "slot-save-path"):
         parser.add_argument(f"--{flag}", default="")
@@ -46,9 +74,10 @@ def main() -> None:
     wanted.cpuparams.n_threads = wanted.cpuparams_batch.n_threads = given.threads
     wanted.use_jinja, wanted.offline = given.jinja, given.offline
     wanted.ui, wanted.warmup = not given.no_webui, not given.no_warmup
-    # On a CPU it is the slower way to read a short sentence after a long prompt.
-    wanted.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    wanted.fit_params = False  # it would load the model twice, to share it out among GPUs
+    if not gpus:  # with one, llama.cpp's defaults put there as much of the model as fits
+        # This is the slower way to read a short sentence after a long prompt.
+        wanted.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        wanted.fit_params = False  # it would load the model twice
     if given.chat_template_file:
         wanted.chat_template = Path(given.chat_template_file).read_text(encoding="utf-8")
     server = xllamacpp.Server(wanted)

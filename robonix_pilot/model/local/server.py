@@ -11,14 +11,13 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import IO, Any
 
 from robonix_pilot.children import Child
 from robonix_pilot.model.local.cache import Progress, locked_cache
 from robonix_pilot.model.local.errors import LocalModelError
-from robonix_pilot.model.local.kept_prompt import keeping_prompt
-from robonix_pilot.model.local.program import server_command
+from robonix_pilot.model.local.kept_prompts import CACHE_MB, keeping_prompts
+from robonix_pilot.model.local.program import gpus_of, server_command
 from robonix_pilot.model.local.weights import LOOKER, PLANNER, Weights, find_weights
 
 _HOST = "127.0.0.1"
@@ -51,12 +50,17 @@ def serve(
     with locked_cache(progress) as cache:
         names = [weights] if weights else [PLANNER.name, LOOKER.name]
         chosen, *lookers = (find_weights(name, cache, progress) for name in names)
-    progress(f"Starting {chosen.name}")
+        prompts = cache / "prompts" / _identity(chosen)
+        prompts.mkdir(mode=0o700, parents=True, exist_ok=True)  # a file has the last command
+    gpus = gpus_of(program)
+    progress(f"Starting {chosen.name} on {' and '.join(gpus) or 'the CPU'}")
     with contextlib.ExitStack() as stack:
 
         def start(model: Weights, port: int) -> Callable[[], dict[str, Any]]:
             log = stack.enter_context(tempfile.TemporaryFile())
-            command = [*program, *_arguments(model, port, threads, window_tokens, cache)]
+            command = [*program, *_arguments(model, port, threads, window_tokens)]
+            command += ["--slot-save-path", f"{prompts}/"]
+            command += ["--batch-size", str(_batch_tokens(model, on_gpu=bool(gpus)))]
             server = stack.enter_context(Child(command, stdout=log, stderr=log))
             return partial(_wait_until_ready, server, port, log)
 
@@ -72,9 +76,8 @@ def serve(
             "vlm.images": "ask" if chosen.vision or lookers else "off",
             "vlm.context_window_tokens": str(window_tokens),
         }
-        if chosen.template and not chosen.vision:
-            file = cache / f"{chosen.language.parent.name}.prompt"
-            stack.enter_context(keeping_prompt(partial(ask_server, port), file))
+        if not chosen.vision:  # llama.cpp saves no prompt of a model that sees
+            stack.enter_context(keeping_prompts(partial(ask_server, port), prompts, progress))
         yield LocalModel(chosen.name, _url(port), settings)
 
 
@@ -93,15 +96,22 @@ def _threads_from_environment() -> int | None:
     return int(text) if text else None
 
 
-def _arguments(
-    weights: Weights, port: int, threads: int, window_tokens: int, cache: Path
-) -> list[str]:
+def _identity(weights: Weights) -> str:
+    """A prompt that other weights have read would be restored without an error, and mislead."""
+    stat = weights.language.stat()
+    return f"{weights.name}-{stat.st_size}-{stat.st_mtime_ns}"
+
+
+def _batch_tokens(weights: Weights, *, on_gpu: bool) -> int:
+    """A closed request ends only between batches, and a CPU is no quicker with large ones."""
+    return 512 if on_gpu else 128 if weights.vision else 32
+
+
+def _arguments(weights: Weights, port: int, threads: int, window_tokens: int) -> list[str]:
     arguments = ["--model", str(weights.language), "--alias", weights.name, "--jinja"]
     arguments += ["--host", _HOST, "--port", str(port), "--offline", "--no-webui"]
     arguments += ["--ctx-size", str(window_tokens), "--parallel", "1", "--no-warmup"]
-    arguments += ["--threads", str(threads), "--slot-save-path", f"{cache}/"]
-    arguments += ["--batch-size", "128"]  # a closed request ends only between batches
-    arguments += ["--cache-ram", "512"]  # MB: a look must not cost the planner its cached prompt
+    arguments += ["--threads", str(threads), "--cache-ram", str(CACHE_MB)]
     if weights.vision:
         arguments += ["--mmproj", str(weights.vision)]
     if weights.template:

@@ -13,6 +13,7 @@ from robonix_pilot.model.local.cache import Progress
 from robonix_pilot.model.local.errors import LocalModelError, NoServerError
 
 _PROBE_TIMEOUT_S = 10
+_ON_THE_HUB = re.compile(r"hf:([\w.-]+/[\w.-]+)/((?:[\w-][\w.-]*/)*([\w.-]+)\.gguf)")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ PUBLISHED = {model.name: model for model in (PLANNER, LOOKER, _QWEN)}
 
 
 def published(name: str) -> Published | None:
-    """By its name or its repository, in any case."""
+    """By its name or its repository, in any case. Or any file, as `hf:OWNER/REPO/FILE.gguf`."""
+    if file := _ON_THE_HUB.fullmatch(name):
+        return Published(file[3], file[1], file[2], (file[2],))
     known = (
         m for m in PUBLISHED.values() if name.lower() in (m.name.lower(), m.repository.lower())
     )
@@ -68,7 +71,7 @@ def find_weights(named: str, cache: Path, progress: Progress) -> Weights:
             return _named(named, cache, progress)
         files = _download(model, cache, progress)
         if files[0].suffix == ".gguf":
-            return Weights(model.name, *files)
+            return Weights(model.name, files[0], next(iter(files[1:]), None))
         return _converted(model.name, files[0].parent, cache, progress)
     except ModuleNotFoundError as error:
         raise NoServerError(
@@ -118,6 +121,8 @@ def check_download(blob: Path, cache: Path) -> None:
 
 def _named(named: str, cache: Path, progress: Progress) -> Weights:
     path = Path(named).expanduser().absolute()
+    if named.startswith("hf:"):
+        raise LocalModelError(f"'{named}' must be hf:OWNER/REPOSITORY/FILE.gguf")
     if not path.exists():
         names = ", ".join(PUBLISHED)
         raise LocalModelError(f"there are no weights at {path}, and the named models are {names}")

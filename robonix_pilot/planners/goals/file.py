@@ -76,7 +76,7 @@ def _load_domain(path: Path, node: Node) -> Domain:
     if len(content) > yaml_file.MAX_BYTES:
         raise node.error(f"{path} is larger than {yaml_file.MAX_BYTES} bytes")
     try:
-        return read_domain(content.decode("utf-8-sig", errors="replace"))
+        return read_domain(b"\n".join(content.splitlines()).decode("utf-8-sig", errors="replace"))
     except PddlError as error:
         raise ConfigError(f"{path}:{error.line}: {error}") from None
 

@@ -35,6 +35,7 @@ class Agenda:
     plan: list[PlannedStep] = field(
         default_factory=list
     )  # of the last command; the next may refer to it
+    findings: list[str] = field(default_factory=list)  # the last action's result, and later reads
     # What has come in since the latest decision.
     failed: FailedStep | None = None
     answer: str | None = None
@@ -45,16 +46,22 @@ class Agenda:
         """Raises KeyError or TypeError for what another planner has stored."""
         jobs = {call_id: PlannedStep(**step) for call_id, step in stored["jobs"].items()}
         todo, plan = ([PlannedStep(**step) for step in stored[key]] for key in ("todo", "plan"))
-        return cls(todo, jobs, list(stored["done"]), list(stored["news"]), plan)
+        findings = list(stored.get("findings", ()))
+        return cls(todo, jobs, list(stored["done"]), list(stored["news"]), plan, findings)
 
     def stored(self) -> JsonObject:
         return {key: value for key, value in asdict(self).items() if key != "failed"}
+
+    @property
+    def is_at_a_finding(self) -> bool:
+        """Whether the next step depends on earlier ones, which have all ended."""
+        return bool(self.todo) and self.todo[0].needs_findings and not self.jobs
 
     def ready(self) -> list[PlannedStep]:
         """The steps that can go into one decision."""
         steps: list[PlannedStep] = []
         for step in self.todo[:_MAX_CALLS]:
-            if self.jobs and not step.at_once:
+            if step.needs_findings or (self.jobs and not step.at_once):
                 break
             steps.append(step)
             if step.tool in (ASK_USER, DECLINE):
@@ -107,3 +114,6 @@ class Agenda:
             self.done.append(_("Cancelled: {step}.").format(step=step.clause))
         elif step.tool != DECLINE:
             (self.news if step.at_once else self.done).append(step.report(text))
+            if not (step.at_once or step.drives):
+                kept = self.findings if step.read_only else []
+                self.findings = [*kept, f"{step}: {as_prose(text)}"]

@@ -1,7 +1,4 @@
-"""Plan mode's prompt where there is a world: the facts, examples, and last the robot's names.
-
-The names come and go. A server reads again only what follows a change, so they stand at the end.
-"""
+"""Plan mode's prompt where there is a world: the facts, examples, and last the robot's names."""
 
 from __future__ import annotations
 
@@ -13,10 +10,10 @@ from dataclasses import dataclass
 
 from robonix_pilot.core.capability import Example
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.planners.plan import prompt
+from robonix_pilot.planners.plan.examples import Turn, example_turns
 from robonix_pilot.planners.plan.facts import FactTools
 from robonix_pilot.planners.plan.notation import CANNOT, GREET, Notation
-from robonix_pilot.planners.plan.prompt import Turn
+from robonix_pilot.planners.plan.prompt import Prompt
 
 _TASK = """\
 Translate what a person says to a robot, in any language, into these facts and functions:
@@ -25,7 +22,6 @@ Translate what a person says to a robot, in any language, into these facts and f
 {cannot}(): Nothing above does what is asked, or nothing is asked.
 The robot finds the steps by itself. Write only how things must be at the end, with each thing \
 that is named. Words that say where a thing is now, or how to get it, ask for nothing."""
-_MAX_NAMES = 60  # of one type in the prompt. The grammar has them all.
 
 
 @dataclass(frozen=True)
@@ -57,22 +53,16 @@ _QUESTION = "who has moved the {}?"
 _GREETINGS = ("good morning", "qui es-tu", "thank you so much")
 
 
-def messages(notation: Notation, facts: FactTools) -> list[dict[str, str]]:
-    functions = "\n".join(map(notation.describe, notation.tools))
-    turns = prompt.example_turns(notation)
+def goal_prompt(notation: Notation, facts: FactTools) -> Prompt:
+    turns = example_turns(notation)
     turns += [(said, f"{GREET}()") for said in _GREETINGS]
     turns += [turn for tool in facts.tools for turn in _lists(notation, facts, tool)]
     random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
-    names = [
-        f"Each {kind}: {', '.join(map(facts.spoken, known[:_MAX_NAMES]))}"
-        for kind, known in facts.names.items()
-    ]
-    if names:
-        # It goes before an example, so that the person's sentence follows a fact and no list.
-        last = max(range(len(turns)), key=lambda at: (turns[at][1].split(":")[0] in facts, at))
-        said, written = turns.pop(last)
-        turns.append(("\n".join([*names, "", said]), written))
-    return prompt.conversation(_TASK.format(functions=functions, greet=GREET, cannot=CANNOT), turns)
+    # The names go before an example, so that the person's sentence follows a fact and no list.
+    last = max(range(len(turns)), key=lambda at: (turns[at][1].split(":")[0] in facts, at))
+    turns.append(turns.pop(last))
+    names = {kind: list(map(facts.spoken, known)) for kind, known in facts.names.items()}
+    return Prompt.of(_TASK, notation, turns, names)
 
 
 def _lists(notation: Notation, facts: FactTools, tool: Tool) -> Iterator[Turn]:

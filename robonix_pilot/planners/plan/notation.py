@@ -15,23 +15,31 @@ from typing import Any
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.model.schemas import simplify
-from robonix_pilot.planners.plan.fact_lines import fact_rule, read_names, write_fact
+from robonix_pilot.planners.plan.drive import PLACE
+from robonix_pilot.planners.plan.fact_lines import read_names, write_fact
 from robonix_pilot.planners.plan.facts import FactTools
-from robonix_pilot.planners.plan.hearing import Hearing, Named
-from robonix_pilot.planners.plan.spoken_names import WORD
+from robonix_pilot.planners.plan.hearing import Named
+from robonix_pilot.planners.plan.spoken_names import near_name
+from robonix_pilot.planners.plan.steps import CONDITIONS
 
 CANNOT = "cannot"
 GREET = "greet"  # only with a world
 THEN = " + "
-MAX_CALLS = 8
-_MAX_FACTS = 12  # a person who spells out each step has a fact for each thing
+RESULT = "result"  # in place of a value: what an earlier call has found out
+# Any call can say where its thing is. With no room for that, a model takes it for the destination.
+AT, FROM = "at", "from"
+WHERE = AT, FROM, "in"
 
-_WITHIN_A_NAME = " ?"
-_COMMON = r"""
-boolean ::= "true" | "false"
-integer ::= "-"? ("0" | [1-9] [0-9]{0,8})
-number ::= integer ("." [0-9]{1,7})?
-"""
+
+@dataclass(frozen=True)
+class WrittenPlace:
+    word: str  # one of WHERE
+    name: str
+    span: tuple[int, int]  # from the space before the word
+
+    @property
+    def word_span(self) -> tuple[int, int]:
+        return self.span[0], self.span[0] + len(self.word) + 1
 
 
 @dataclass(frozen=True)
@@ -42,16 +50,21 @@ class WrittenCall:
     labels: dict[str, tuple[int, int]]  # where the name of each required argument stands
     names: dict[str, list[Named]] = field(default_factory=dict)  # a fact has these, and no values
     endings: list[tuple[int, int]] = field(default_factory=list)  # of its name: no other has it
+    places: list[WrittenPlace] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)  # the arguments that are a RESULT
 
 
 class Notation:
-    def __init__(self, tools: Sequence[Tool], facts: FactTools | None = None) -> None:
-        self.facts = facts
+    def __init__(
+        self, tools: Sequence[Tool], facts: FactTools | None = None, places: Sequence[str] = ()
+    ) -> None:
+        self.facts, self.places = facts, list(places)
         tools = [*tools, *(facts.tools if facts else ())]
         self.tools = {tool.name: tool for tool in tools}
         self._schemas = {tool.name: simplify(tool.schema, any_enum=True) for tool in tools}
-        # Such as "me" for "come here": values that the examples give without being told them.
-        self._constants = {
+        # Such as "me" for "come here": values that an example gives without being told them, or
+        # that the description explains.
+        self.constants = {
             value
             for tool in tools
             if not self.is_fact(tool.name)
@@ -59,6 +72,7 @@ class Notation:
             for name, value in example.arguments.items()
             if self.is_free_text(tool.name, name) and isinstance(value, str)
             if value.casefold() not in example.instruction.casefold()
+            or any(f"{mark}{value}{mark}" in tool.description for mark in "'\"`")
         }
 
     def is_free_text(self, tool: str, argument: str) -> bool:
@@ -68,39 +82,50 @@ class Notation:
     def is_fact(self, tool: str) -> bool:
         return self.facts is not None and tool in self.facts
 
-    def near_values(self, call: WrittenCall) -> dict[str, str]:
-        """For each argument that is not in its enum, the one value that it may stand for.
+    def takes_a_place(self, tool: str) -> bool:
+        """Not if it may have an argument of its own for that."""
+        required, optional = self.parameters(tool)
+        has_its_own = any(one.get("type") == "string" for one in optional.values())
+        is_drive = self.tools[tool].drives and [one.get("enum") for one in required.values()] == [
+            self.places
+        ]
+        is_own_word = tool in CONDITIONS or not set(WHERE).isdisjoint([*required, *optional])
+        return not (self.facts or has_its_own or is_drive or is_own_word)
 
-        All the words of one must be in the other: "coke can" may be "coke", but not "oil can".
-        """
+    def near_values(self, call: WrittenCall) -> dict[str, str]:
+        """For each argument that is not in its enum, the one value that it may stand for."""
         found = {}
         for name, said in call.arguments.items():
             known = self._schemas[call.name]["properties"].get(name, {}).get("enum", ())
-            if isinstance(said, str) and said not in known:
-                near = [value for value in known if isinstance(value, str) and _nests(said, value)]
-                if len(near) == 1:
-                    found[name] = near[0]
+            if isinstance(said, str) and said not in known and (near := near_name(said, known)):
+                found[name] = near
         return found
 
     def describe(self, tool: str) -> str:
-        required, optional = self._parameters(tool)
+        required, optional = self.parameters(tool)
         if self.is_fact(tool):  # their names are listed once, for all facts
             gaps = [[name, "..."] if "items" in one else [name] for name, one in required.items()]
             return f"{write_fact(tool, gaps)} ({self.tools[tool].description})"
         listed = [
-            *(_described(name, schema) for name, schema in required.items()),
-            *(f"{_described(name, schema)}?" for name, schema in optional.items()),
+            *(_described(name, schema, self.places) for name, schema in required.items()),
+            *(f"{_described(name, schema, self.places)}?" for name, schema in optional.items()),
         ]
         return f"{tool}({', '.join(listed)}): {' '.join(self.tools[tool].description.split())}"
 
-    def write(self, tool: str, arguments: JsonObject) -> str:
-        required, optional = self._parameters(tool)
+    def write(self, tool: str, arguments: JsonObject, place: tuple[str, str] | None = None) -> str:
+        """A required argument that is missing is a RESULT. `place` has a word of WHERE first."""
+        required, optional = self.parameters(tool)
         if self.facts and tool in self.facts:
             given = (arguments[name] for name in required)
             lists = (value if isinstance(value, list) else [value] for value in given)
             return write_fact(tool, [list(map(self.facts.spoken, names)) for names in lists])
-        values = [f"{_label(name, required)}{_json(arguments.get(name))}" for name in required]
-        values += [f"{name}={_json(arguments[name])}" for name in optional if name in arguments]
+        values = [
+            label(name, required) + (as_json(arguments[name]) if name in arguments else RESULT)
+            for name in required
+        ]
+        if place:
+            values.insert(1 if place[0] == FROM else len(values), f"{place[0]}={as_json(place[1])}")
+        values += [f"{name}={as_json(arguments[name])}" for name in optional if name in arguments]
         return f"{tool}({', '.join(values)})"
 
     def read(self, text: str) -> list[WrittenCall]:
@@ -121,29 +146,7 @@ class Notation:
             raise ValueError("it is not a list of calls")
         return calls
 
-    def grammar(
-        self, said: Sequence[str], tools: Sequence[str], hearing: Hearing | None = None
-    ) -> str:
-        """In GBNF. A text argument can only be a run of words that were said, or a constant."""
-        calls = [self._call_rule(tool, hearing) for tool in tools]
-        rules = _word_rules("w", said)
-        texts = [*rules, *(_literal(_json(value)[1:-1]) for value in sorted(self._constants))]
-        root = f"call ({_literal(THEN)} call){{0,{(_MAX_FACTS if hearing else MAX_CALLS) - 1}}}"
-        if hearing:
-            root = f"({root} | {_literal(f'{GREET}()')})"
-            names = _word_rules("n", said, _WITHIN_A_NAME)
-            rules |= {**names, "words": " | ".join(names) or '"?"'}
-        return "\n".join(
-            [
-                f'root ::= " "? {root}',
-                f"call ::= {' | '.join(calls)}",
-                'string ::= "\\"" (' + " | ".join(texts or ['""']) + ') "\\""',
-                *(f"{name} ::= {rule}" for name, rule in rules.items()),
-                _COMMON,
-            ]
-        )
-
-    def _parameters(self, tool: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    def parameters(self, tool: str) -> tuple[dict[str, Any], dict[str, Any]]:
         schema = self._schemas[tool]
         properties, required = schema["properties"], schema.get("required", ())
         return (
@@ -151,30 +154,12 @@ class Notation:
             {name: inner for name, inner in properties.items() if name not in required},
         )
 
-    def _call_rule(self, tool: str, hearing: Hearing | None) -> str:
-        if tool == CANNOT:
-            return _literal(f"{CANNOT}()")
-        if hearing and self.facts and tool in self.facts:
-            # Only known names: in a long list, a model would copy the speaker's words too readily.
-            return fact_rule(tool, hearing.choices(tool))
-        required, optional = self._parameters(tool)
-        values = (
-            f"{_literal(_label(name, required))} {_value_rule(schema)}"
-            for name, schema in required.items()
-        )
-        rule = ' ", " '.join(values)
-        if optional:
-            named = " | ".join(f"{_literal(f'{n}=')} {_value_rule(s)}" for n, s in optional.items())
-            more = f'(", " ({named})){{0,{len(optional)}}}'
-            rule = f"{rule} {more}" if required else f"(({named}) {more})?"
-        return f'{_literal(f"{tool}(")} {rule} ")"'
-
     def _read_fact(self, tool: str, text: str, at: int) -> tuple[WrittenCall, int]:
         if not (self.facts and tool in self.facts):
             raise ValueError(f"{tool} is no fact")
         begins = at - len(tool) - 1
         values, at = read_names(text, at)
-        required, call = self._parameters(tool)[0], WrittenCall(tool, {}, {}, {})
+        required, call = self.parameters(tool)[0], WrittenCall(tool, {}, {}, {})
         others = [other for other in (*self.tools, CANNOT, GREET) if other != tool]
         shared = max(n for n in range(len(tool) + 1) if any(o.startswith(tool[:n]) for o in others))
         call.endings.append((begins + shared, begins + len(tool) + 1))
@@ -186,13 +171,21 @@ class Notation:
         return call, at
 
     def _read_arguments(self, tool: str, text: str, at: int) -> tuple[WrittenCall, int]:
-        required = self._parameters(tool)[0]
+        required = self.parameters(tool)[0]
         unnamed, call = iter(required), WrittenCall(tool, {}, {}, {})
         while (key := re.compile(r"[\s,]*(?:(\))|([\w-]+)=|)").match(text, at)) and not key[1]:
             name = key[2] or next(unnamed, "")
-            if not name or name in call.arguments:
+            if not name or name in call.spans:
                 raise ValueError(f"the arguments of {tool} do not fit")
-            call.arguments[name], at = json.JSONDecoder().raw_decode(text, key.end())
+            if name in required and text.startswith(RESULT, key.end()):
+                call.unknown.append(name)
+                at = key.end() + len(RESULT)
+            else:
+                value, at = json.JSONDecoder().raw_decode(text, key.end())
+                if name in WHERE and self.takes_a_place(tool):
+                    call.places.append(WrittenPlace(name, str(value), (key.start(2) - 1, at)))
+                    continue
+                call.arguments[name] = value
             call.spans[name] = key.end(), at
             if key[2] in required:
                 call.labels[name] = key.start(2) - 1, key.end(2)  # with the space before it
@@ -200,59 +193,19 @@ class Notation:
         return call, key.end()
 
 
-def _nests(one: str, other: str) -> bool:
-    words = (set(WORD.findall(text.casefold().replace("_", " "))) for text in (one, other))
-    fewer, more = sorted(words, key=len)
-    return bool(fewer) and fewer <= more
-
-
-def _label(name: str, required: Mapping[str, Any]) -> str:
+def label(name: str, required: Mapping[str, Any]) -> str:
     return "" if name == next(iter(required)) else f"{name}="
 
 
-def _described(name: str, schema: Mapping[str, Any]) -> str:
+def _described(name: str, schema: Mapping[str, Any], places: Sequence[str]) -> str:
     inner = schema.get("items", schema)
-    kind = "|".join(map(_json, inner["enum"])) if "enum" in inner else inner.get("type", "")
+    kind = "|".join(map(as_json, inner["enum"])) if "enum" in inner else inner.get("type", "")
+    if inner.get("enum") == places:  # they come and go, so the prompt lists them at its end
+        kind = "" if name == PLACE else PLACE
     kind = f"[{kind}]" if "items" in schema else "" if kind == "string" else kind
     about = " ".join(filter(None, [kind, schema.get("description")]))
     return f"{name}: {about}" if about else name
 
 
-def _value_rule(schema: Mapping[str, Any]) -> str:
-    kind = schema.get("type")
-    if "enum" in schema:
-        # It may also repeat what was said. Forced to choose, it would drive to some other room.
-        unknown = ["string"] if kind == "string" else []
-        return f"({' | '.join([*(_literal(_json(value)) for value in schema['enum']), *unknown])})"
-    if "anyOf" in schema:
-        return f"({' | '.join(map(_value_rule, schema['anyOf']))})"
-    if kind == "array":
-        item = _value_rule(schema["items"])
-        return f'"[" {item} (", " {item})* "]"'
-    if kind == "object":
-        inner = schema.get("properties", {}).items()
-        fields = (f"{_literal(_json(name) + ': ')} {_value_rule(value)}" for name, value in inner)
-        return '"{" ' + ' ", " '.join(fields) + ' "}"'
-    return kind if kind in ("boolean", "integer", "number", "string") else "(string | number)"
-
-
-def _word_rules(prefix: str, said: Sequence[str], gaps: str = r"(?s).*") -> dict[str, str]:
-    """For each word, a rule for the runs that begin with it, and that cross only such gaps."""
-    rules = {}
-    for number, text in enumerate(said):
-        words = list(WORD.finditer(text))
-        for index, word in enumerate(words):
-            rule = _literal(word[0])
-            gap = text[word.end() : words[index + 1].start()] if index + 1 < len(words) else None
-            if gap is not None and re.fullmatch(gaps, gap):
-                between = _literal(_json(gap)[1:-1]) if gap else ""
-                rule += f" ({between} {prefix}{number}-{index + 1})?"
-            rules[f"{prefix}{number}-{index}"] = rule
-    return rules
-
-
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-_literal = _json  # GBNF quotes text as JSON does

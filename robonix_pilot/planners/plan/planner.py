@@ -7,87 +7,27 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from robonix_pilot.core.builtin_tools import ACHIEVE, CANCEL_JOB, DECLINE, LOOK
+from robonix_pilot.core.builtin_tools import DECLINE
 from robonix_pilot.core.calls import CallState
-from robonix_pilot.core.capability import Example, JsonObject
+from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.chat import Delay, ModelError, Reply, Request, StreamItem, Tool
 from robonix_pilot.core.events import StatusChanged
 from robonix_pilot.core.language import _
 from robonix_pilot.core.messages import AssistantMessage
 from robonix_pilot.core.options import TurnOptions
 from robonix_pilot.core.planner import Calls, Done, Planner, PlanResult, Situation, Step, TurnAccess
-from robonix_pilot.core.state.conditions import Readings
 from robonix_pilot.core.tasks import State, Wait
-from robonix_pilot.planners.goals.world import World
 from robonix_pilot.planners.model_chain import ModelChain
-from robonix_pilot.planners.plan import goal_prompt, prompt
+from robonix_pilot.planners.plan import findings
 from robonix_pilot.planners.plan.agenda import ASK_USER, Agenda, FailedStep
-from robonix_pilot.planners.plan.facts import FactTools, Names, names_in
-from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.asker import Asker
+from robonix_pilot.planners.plan.plan_model import CANCEL, PlanModel
 from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER
-from robonix_pilot.planners.plan.reader import MAX_COMMAND_CHARS, Completer, GreetedError, Reader
+from robonix_pilot.planners.plan.reader import MAX_COMMAND_CHARS, Reader
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep, in_order
+from robonix_pilot.planners.plan.writer import GreetedError
 
 MIN_CONFIDENCE = 0.5
-_LOOK = Tool(
-    LOOK.contract_id,
-    LOOK.description,
-    LOOK.schema,
-    (Example("what colour is that wall?", {"question": "what colour is that wall"}),),
-    read_only=True,
-)
-_CANCEL = Tool("cancel", "Give up what the robot is doing now.", {})
-
-
-class PlanModel:
-    """One server and its prompt, which all sessions share."""
-
-    def __init__(self, server: Completer, *, sees: bool = True, world: World | None = None) -> None:
-        self.world = world
-        self._names: Names = {}
-        self.tools_read: tuple[Tool, ...] | None = None  # whose prompt the server has cached
-        self._sees = sees
-        self._server = server
-        self._tools: tuple[Tool, ...] | None = None
-
-    def use_world(self, world: World) -> None:
-        """The world file has been read again."""
-        self.world, self._names, self._tools, self.tools_read = world, {}, None, None
-
-    def learn_names(self, tools: tuple[Tool, ...], readings: Readings) -> None:
-        """Those that a goal can have."""
-        if self.world:
-            names = names_in(self.world, tools, readings, self._names)
-            if names != self._names:
-                self._names, self._tools = names, None
-
-    async def warm_up(self, tools: tuple[Tool, ...], readings: Readings) -> None:
-        self.learn_names(tools, readings)
-        await self.reader(tools).warm_up()
-        self.tools_read = tools
-
-    def reader(self, tools: tuple[Tool, ...], *, busy: bool = False) -> Reader:
-        if tools != self._tools:
-            offered = [tool for tool in tools if not (tool.builtin or tool.is_instruction)]
-            facts = None
-            if self.world and any(tool.name == ACHIEVE.contract_id for tool in tools):
-                facts = FactTools(self.world, self._names)
-                replaced = facts.replaced(tools)
-                offered = [tool for tool in offered if tool.name not in replaced]
-            sees = self._sees and all(tool.name != _LOOK.name for tool in offered)
-            stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
-            own = [tool for tool, wanted in ((_LOOK, sees), (_CANCEL, stops)) if wanted]
-            self._notation = Notation([*own, *offered], facts)
-            self._tools = tools
-            self._prefix = (
-                goal_prompt.messages(self._notation, facts)
-                if facts
-                else prompt.messages(self._notation)
-            )
-        usable = [
-            name for name, tool in self._notation.tools.items() if busy or tool is not _CANCEL
-        ]
-        return Reader(self._server, self._notation, self._prefix, usable)
 
 
 @dataclass(frozen=True)
@@ -110,7 +50,7 @@ class StepwisePlanner(Planner):
         self._chain = ModelChain(mode.models, mode.options)
         self._agenda = Agenda()
         self._tools: tuple[Tool, ...] = ()
-        self._greeting = ""  # the last words that the model took for one
+        self._needs_no_action = ""  # the last greeting, or command whose condition was false
 
     async def plan(self, situation: Situation, turn: TurnAccess) -> PlanResult:
         for outcome in situation.outcomes:
@@ -123,7 +63,12 @@ class StepwisePlanner(Planner):
         elif agenda.failed and agenda.failed.step.words:  # the solver has tried every other way
             agenda.give_up(agenda.failed)
             agenda.failed = None
-        if agenda.instructions or agenda.failed or agenda.answer is not None:
+        if (
+            agenda.instructions
+            or agenda.failed
+            or agenda.answer is not None
+            or agenda.is_at_a_finding
+        ):
             turn.emit(StatusChanged(State.ACTIVE, Wait.MODEL))
             try:
                 await turn.ask_model(lambda _: self._think(agenda), Request("", ()))
@@ -144,9 +89,9 @@ class StepwisePlanner(Planner):
         self._chain = ModelChain(self._mode.models, self._mode.options)
 
     async def is_command(self, text: str, turn: TurnAccess) -> bool | None:
-        if text == self._greeting:
+        if text == self._needs_no_action:
             return False
-        return (await self._chain.model.reader(self._tools).choose(INTENT, text))[0] == "Act"
+        return (await Asker(self._chain.model.server).choose(INTENT, text))[0] == "Act"
 
     def save(self) -> JsonObject | None:
         return self._agenda.stored()
@@ -162,24 +107,28 @@ class StepwisePlanner(Planner):
         """To the task, all the small requests that this takes are one."""
         model = self._chain.model
         reader = model.reader(self._tools, busy=bool(agenda.jobs))
-        if first := bool(agenda.instructions) and self._tools != model.tools_read:
+        prompt = model.prompt(self._tools)
+        if first := bool(agenda.instructions) and not model.server.at_hand(prompt):
             yield Delay(_("The model first reads what I can do. On a CPU, this can take minutes."))
         try:
             await self._bring_up_to_date(agenda, reader)
+            while agenda.is_at_a_finding:
+                await self._use_findings(agenda, reader)
         except DeclinedError as declined:
             agenda.todo.insert(
                 0, PlannedStep(DECLINE.contract_id, {"reason": str(declined)}, at_once=True)
             )
-        if first and reader.usage.tokens:
-            model.tools_read = self._tools
+        if first and reader.asker.usage.tokens:
+            model.server.note_read(prompt)
         yield Reply(
-            AssistantMessage(in_order(agenda.todo) or _("There is nothing to do.")), reader.usage
+            AssistantMessage(in_order(agenda.todo) or _("There is nothing to do.")),
+            reader.asker.usage,
         )
 
     async def _bring_up_to_date(self, agenda: Agenda, reader: Reader) -> None:
         if agenda.instructions:
             if not agenda.jobs or agenda.failed:
-                agenda.todo, agenda.done, agenda.news = [], [], []
+                agenda.todo, agenda.done, agenda.news, agenda.findings = [], [], [], []
             *skipped, latest = agenda.instructions
             agenda.news += [_('I have left aside "{text}".').format(text=text) for text in skipped]
             await self._take_up(agenda, reader, latest)
@@ -194,19 +143,21 @@ class StepwisePlanner(Planner):
         except DeclinedError as declined:
             if not (isinstance(declined, GreetedError) or await _is_greeting(reader, command)):
                 raise
-            self._greeting = command
+            self._needs_no_action = command
             agenda.news.append(_("I am this robot's pilot. Tell me what to do."))
             return
         agenda.plan = list(steps)
-        if all(step.read_only for step in steps):  # a wrong guess moves nothing
+        if all(step.reads and not step.unknown for step in steps):  # a wrong guess moves nothing
             agenda.todo[:0] = [replace(step, at_once=bool(agenda.jobs)) for step in steps]
             return
-        cancels = any(reader.tool(step.tool) is _CANCEL for step in steps)
-        steps = reader.as_calls([one for one in steps if reader.tool(one.tool) is not _CANCEL])
-        if steps and confidence < self._min_confidence:
-            question = _("Do you mean: {steps}?").format(steps=in_order(steps))
-            steps.insert(0, PlannedStep(ASK_USER, {"question": question}))
-        if agenda.jobs and not cancels and (await reader.choose(ORDER, command))[0] == "Later":
+        cancels = any(reader.tool(step.tool) is CANCEL for step in steps)
+        steps = reader.as_calls([one for one in steps if reader.tool(one.tool) is not CANCEL])
+        steps = self._asked_if_unsure(steps, confidence)
+        if (
+            agenda.jobs
+            and not cancels
+            and (await reader.asker.choose(ORDER, command))[0] == "Later"
+        ):
             agenda.todo += steps
             return
         stops = [
@@ -214,8 +165,25 @@ class StepwisePlanner(Planner):
         ]
         agenda.todo, agenda.jobs = stops + steps, {}
 
+    def _asked_if_unsure(self, steps: list[PlannedStep], confidence: float) -> list[PlannedStep]:
+        if confidence >= self._min_confidence or all(step.read_only for step in steps):
+            return steps
+        question = _("Do you mean: {steps}?").format(steps=in_order(steps))
+        return [PlannedStep(ASK_USER, {"question": question}), *steps]
+
+    async def _use_findings(self, agenda: Agenda, reader: Reader) -> None:
+        todo, agenda.todo = agenda.todo, []  # if it cannot tell, nothing more is done
+        if (step := todo[0]).unknown:
+            plan = await findings.completed(reader, step, agenda.findings)
+            agenda.todo = [*self._asked_if_unsure(*plan), *todo[1:]]
+            return
+        agenda.todo, left_out = await findings.branch(reader, todo, agenda.findings)
+        if left_out:
+            agenda.done.append(_("So I leave out: {steps}.").format(steps=in_order(left_out)))
+            self._needs_no_action = step.clause
+
     async def _take_answer(self, agenda: Agenda, reader: Reader, answer: str) -> None:
-        choice, confidence = await reader.choose(AGREEMENT, answer)
+        choice, confidence = await reader.asker.choose(AGREEMENT, answer)
         if choice == "Yes" and confidence >= self._min_confidence:
             return
         agenda.todo = []
@@ -231,7 +199,7 @@ class StepwisePlanner(Planner):
             with suppress(DeclinedError):
                 steps, confidence = await reader.remedy(failed, failure.cause)
                 helps = steps[0].tool != failed.tool and not steps[0].read_only
-                if helps and confidence >= self._min_confidence:
+                if helps and not steps[0].unknown and confidence >= self._min_confidence:
                     remedy = reader.as_calls(steps[:1])[0]
                     agenda.todo[:0] = [replace(s, may_repair=False) for s in (remedy, failed)]
                     return
@@ -243,5 +211,5 @@ async def _is_greeting(reader: Reader, text: str) -> bool:
     if reader.writes_goals or len(text) > MAX_COMMAND_CHARS:
         return False
     with suppress(ModelError):  # then it is declined, as it would have been
-        return (await reader.choose(GREETING, text))[0] == "Greeting"
+        return (await reader.asker.choose(GREETING, text))[0] == "Greeting"
     return False

@@ -1,41 +1,86 @@
-"""Plan mode's prompt: the capabilities, and a conversation that is made from their examples.
+"""Plan mode's prompt: the capabilities, a conversation of examples, and last the robot's names.
 
-It is the same for each command, so a server reads it only once.
+A server reads again only what follows a change. So the names, which come and go, stand at the end.
 """
 
 from __future__ import annotations
 
-import itertools
+import hashlib
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from robonix_pilot.core.chat import Tool
-from robonix_pilot.planners.plan.fact_lines import TO
-from robonix_pilot.planners.plan.notation import CANNOT, THEN, Notation
+from robonix_pilot.planners.plan.drive import PLACE
+from robonix_pilot.planners.plan.examples import Turn, example_turns, own_turns
+from robonix_pilot.planners.plan.notation import CANNOT, GREET, THEN, Notation
+
+Messages = list[dict[str, str]]
 
 _TASK = """\
 Translate what a person says to a robot, in any language, into calls of these functions:
 {functions}
 {cannot}(): No function does what is asked, or nothing is asked.
+People have many words for one action, so go by its effect. \
 Write one call for each action that is asked for, and no other call. \
-Words that say where a thing is, or why it is wanted, ask for no action."""
-_EXAMPLES_A_TOOL = 3
-_MAX_EXAMPLES = 24  # with more tools than this, each still gets one
+at= or from= says where a thing is now. The value result is what the call before has found out. \
+The person is told all results, so that needs no call."""
+_MAX_NAMES = 60  # of one kind in the prompt. The grammar has them all.
+_NEW_EXAMPLES = 2  # of a tool, in an amendment
+_MAX_AMENDMENT = 1 / 3  # of the whole prompt
 
-# How people wrap one instruction, and join two.
-_ONE = (
-    "hey robot could you {} please",
-    "{} over there next to the stairs in the lobby",
-    "my hands are full so {}",
-    "go and {} for me",
-    "do you think you could {}",
-    "i need something so can you {}",
-)
-_DETAIL = "can you {} from the cloakroom"
-_TWO = ("{} and {}", "would you {} and then {}", "{}, {}")
-_IMPOSSIBLE = ("paint the fence", "could you unscrew the lid of the jar", "it rained in the garden")
 
-Turn = tuple[str, str]  # what the person says, and what the model writes
+@dataclass(frozen=True)
+class Prompt:
+    task: str
+    turns: tuple[Turn, ...]
+    names: tuple[str, ...]  # lines
+    tools: Mapping[str, tuple[str, tuple[Turn, ...]]]  # each one's line, and its own examples
+
+    @classmethod
+    def of(
+        cls, task: str, notation: Notation, turns: Sequence[Turn], names: Mapping[str, list[str]]
+    ) -> Prompt:
+        tools = {
+            name: (notation.describe(name), tuple(own_turns(notation, tool)))
+            for name, tool in notation.tools.items()
+        }
+        functions = "\n".join(line for line, _ in tools.values())
+        task = task.format(functions=functions, cannot=CANNOT, greet=GREET)
+        # llama.cpp keeps two prompts side by side only if they differ from the start.
+        mark = hashlib.sha256(ascii((task, turns)).encode()).hexdigest()[:4]
+        names = {PLACE: notation.places, **names}
+        lines = (
+            f"Each {kind}: {', '.join(known[:_MAX_NAMES])}"
+            for kind, known in names.items()
+            if known
+        )
+        return cls(f"[{mark}] {task}", tuple(turns), tuple(lines), tools)
+
+    def messages(self) -> Messages:
+        return conversation(self.task, [*self.turns[:-1], _after(self.names, self.turns[-1])])
+
+    def amended(self, new: Prompt) -> Prompt | None:
+        """This one, with what the new one has changed at its end. None if that is too much."""
+        if new.task == self.task:
+            return new
+        lines = [f"{name} is gone." for name in self.tools if name not in new.tools]
+        turns: list[Turn] = []
+        for name, (line, examples) in new.tools.items():
+            old_line, old_examples = self.tools.get(name, ("", ()))
+            lines += [f"New: {line}"] * (line != old_line)
+            turns += [one for one in examples if one not in old_examples][:_NEW_EXAMPLES]
+        if len(str((lines, turns))) > _MAX_AMENDMENT * len(str((new.task, new.turns))):
+            return None
+        first, *rest = *turns, self.turns[-1]
+        return replace(new, task=self.task, turns=(*self.turns[:-1], _after(lines, first), *rest))
+
+
+def call_prompt(notation: Notation) -> Prompt:
+    turns = example_turns(notation)
+    random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
+    late = len(turns) * 2 // 3  # and a refusal among them makes it refuse what it could do
+    turns[late:] = sorted(turns[late:], key=lambda turn: not turn[1].startswith(CANNOT))
+    return Prompt.of(_TASK, notation, turns, {})
 
 
 def failure(call: str, cause: str) -> str:
@@ -43,20 +88,18 @@ def failure(call: str, cause: str) -> str:
     return f"{call} failed: {cause}\nWhich calls will make it work?"
 
 
-def messages(notation: Notation) -> list[dict[str, str]]:
-    functions = "\n".join(map(notation.describe, notation.tools))
-    turns = example_turns(notation)
-    random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
-    return conversation(_TASK.format(functions=functions, cannot=CANNOT), turns)
+def whether(claim: str) -> str:
+    """What the model is told, to find the call that can check a condition."""
+    return f"tell me whether {claim}"
 
 
-def remedies(notation: Notation) -> list[dict[str, str]]:
+def remedies(notation: Notation) -> Messages:
     """Examples of how to answer a `failure`."""
     actions = [t for t in notation.tools.values() if t.examples and not t.read_only]
     if len(actions) < 2:
         return []
-    (said, first), (_, call) = (_examples(notation, tool)[0] for tool in (actions[0], actions[-1]))
-    return _exchanges(
+    (said, first), (_, call) = (own_turns(notation, tool)[0] for tool in (actions[0], actions[-1]))
+    return exchanges(
         [
             (failure(call, "A motor is too hot."), f"{CANNOT}()"),
             (failure(call, f"It is too early for that: {said} first."), first + THEN + call),
@@ -64,48 +107,16 @@ def remedies(notation: Notation) -> list[dict[str, str]]:
     )
 
 
-def conversation(task: str, turns: Iterable[Turn]) -> list[dict[str, str]]:
-    return [{"role": "system", "content": task}, *_exchanges(turns)]
+def conversation(task: str, turns: Iterable[Turn]) -> Messages:
+    return [{"role": "system", "content": task}, *exchanges(turns)]
 
 
-def _exchanges(turns: Iterable[Turn]) -> list[dict[str, str]]:
+def exchanges(turns: Iterable[Turn]) -> Messages:
     written = []
     for said, answer in turns:
         written += [{"role": "user", "content": said}, {"role": "assistant", "content": answer}]
     return written
 
 
-def _examples(notation: Notation, tool: Tool) -> list[Turn]:
-    return [(e.instruction, notation.write(tool.name, e.arguments)) for e in tool.examples]
-
-
-def example_turns(notation: Notation) -> list[Turn]:
-    each = max(1, min(_EXAMPLES_A_TOOL, _MAX_EXAMPLES // max(1, len(notation.tools))))
-    by_tool = [_examples(notation, tool)[:each] for tool in notation.tools.values()]
-    turns = [turn for examples in by_tool for turn in examples]
-    actions = [
-        examples
-        for examples, tool in zip(by_tool, notation.tools.values(), strict=True)
-        if examples and not tool.read_only
-    ]
-    return [*turns, *_variations(actions), *((said, f"{CANNOT}()") for said in _IMPOSSIBLE)]
-
-
-def _variations(actions: list[list[Turn]]) -> Iterator[Turn]:
-    if not actions:
-        return
-    firsts, lasts = (itertools.cycle(examples[at] for examples in actions) for at in (0, -1))
-    for form in _ONE:
-        said, calls = next(firsts)
-        yield form.format(said), calls
-    # A further detail must not take the place of a second argument.
-    for said, calls in [one[0] for one in actions if _has_two_values(one[0][1])][:2]:
-        yield _DETAIL.format(said), calls
-    for form in _TWO:
-        (said, calls), (then_said, then_calls) = next(lasts), next(firsts)
-        yield form.format(said, then_said), calls + THEN + then_calls
-    yield f"do not {actions[0][0][0]}", f"{CANNOT}()"
-
-
-def _has_two_values(call: str) -> bool:
-    return call.count('"') > 2 or TO in call
+def _after(lines: Sequence[str], turn: Turn) -> Turn:
+    return ("\n".join([*lines, "", turn[0]]), turn[1]) if lines else turn

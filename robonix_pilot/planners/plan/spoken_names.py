@@ -90,6 +90,21 @@ def mentions(names: Sequence[str], examples: Sequence[Example], said: str) -> li
     ]
 
 
+def near_name(said: str, names: Sequence[object]) -> str:
+    """The only one that it may stand for, or empty.
+
+    All the words of one must be in the other: "coke can" may be "coke", but not "oil can".
+    """
+    near = [name for name in names if isinstance(name, str) and _nests(said, name)]
+    return near[0] if len(near) == 1 else ""
+
+
+def _nests(one: str, other: str) -> bool:
+    words = (set(WORD.findall(text.casefold().replace("_", " "))) for text in (one, other))
+    fewer, more = sorted(words, key=len)
+    return bool(fewer) and fewer <= more
+
+
 def _begins_a_name(heard: str, names: Sequence[str]) -> bool:
     return len(heard) >= _MIN_STEM and any(name.casefold().startswith(heard) for name in names)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,8 @@ class DeclinedError(Exception):
     """The request cannot be served. The message is the reply to the user."""
 
 
+IF, UNLESS, ELSE = CONDITIONS = "if", "unless", "else"  # steps that are no calls
+CLAIM = "condition"  # the argument of the first two
 _DISTANCE = "Metres from goal"  # all that is worth saying of where a motion ended
 
 
@@ -27,6 +29,25 @@ class PlannedStep:
     may_repair: bool = True
     call_id: str = ""  # once it has been proposed
     words: str = ""  # for a goal: what shall be true
+    drives: bool = False
+    unknown: Sequence[str] = ()  # the arguments that earlier steps have to find out
+    is_check: bool = False  # it is only there for the condition after it
+
+    @property
+    def is_condition(self) -> bool:
+        return self.tool in (IF, UNLESS)
+
+    @property
+    def claim(self) -> str:
+        return str(self.arguments[CLAIM])
+
+    @property
+    def reads(self) -> bool:
+        return self.read_only and self.tool not in CONDITIONS
+
+    @property
+    def needs_findings(self) -> bool:
+        return self.tool in CONDITIONS or bool(self.unknown)
 
     def report(self, result: str) -> str:
         """What to say of its success."""
@@ -38,10 +59,14 @@ class PlannedStep:
     def __str__(self) -> str:
         if self.words:
             return self.words
+        if self.tool in CONDITIONS:
+            forms = {IF: _("if {condition}"), UNLESS: _("unless {condition}"), ELSE: _("otherwise")}
+            return forms[self.tool].format(**self.arguments)
         shown = [
             value if isinstance(value, str) else f"{name} {json.dumps(value)}"
             for name, value in self.arguments.items()
         ]
+        shown += [_("what I find out")] * len(self.unknown)
         return (f"{self.tool} ({', '.join(shown)})" if shown else self.tool).replace("_", " ")
 
 

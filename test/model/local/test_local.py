@@ -11,12 +11,15 @@ import psutil
 import pytest
 
 from robonix_pilot.model.local import LocalModelError, serve
-from robonix_pilot.model.local.weights import check_download
+from robonix_pilot.model.local.kept_prompts import keeping_prompts
+from robonix_pilot.model.local.weights import check_download, published
 from robonix_pilot.settings.schema import DECLARATIONS
 from support.process import Process, alive
 
 SCRIPTED_SERVER = """\
 import http.server, json, os, sys
+if "--list-devices" in sys.argv:
+    sys.exit(print("Available devices:\\n" + os.environ.get("DEVICES", "  (none)")))
 model, port = (sys.argv[sys.argv.index(flag) + 1] for flag in ("--model", "--port"))
 if "broken" in model:
     sys.exit("loading\\nerror: bad magic\\nexiting")
@@ -100,6 +103,49 @@ def test_the_server_dies_with_a_killed_owner(installed):
 def test_bad_weights_get_one_line(installed, files, cause):
     with pytest.raises(LocalModelError, match=cause), serve(print, weights(installed, *files)):
         pass
+
+
+@pytest.mark.parametrize(
+    ("listed", "device", "batch"),
+    [
+        ("  BLAS: OpenBLAS (0 MiB, 0 MiB free)", "the CPU", "32"),
+        ("  CUDA0: Orin (nvgpu) (7620 MiB, 5212 MiB free)", "CUDA0: Orin (nvgpu)", "512"),
+    ],
+)
+def test_a_named_server_is_run_as_suits_its_device(machine, monkeypatch, listed, device, batch):
+    program(machine / "own-build", f"#!{sys.executable}\n{SCRIPTED_SERVER}")
+    monkeypatch.setenv("ROBONIX_LOCAL_SERVER", str(machine / "own-build"))
+    monkeypatch.setenv("DEVICES", listed)
+    said = []
+    with serve(said.append, weights(machine, "able.gguf")) as local:
+        command = server_process(local.url).cmdline()
+    assert said == [f"Starting able on {device}"]
+    assert command[command.index("--batch-size") + 1] == batch
+
+
+def test_a_named_server_that_is_missing_is_not_replaced(installed, monkeypatch):
+    monkeypatch.setenv("ROBONIX_LOCAL_SERVER", "/no/such/server")
+    with pytest.raises(LocalModelError, match="ROBONIX_LOCAL_SERVER names"), serve():
+        pass
+
+
+def test_any_file_on_the_hub_can_be_named(installed):
+    model = published("hf:maker/Model-GGUF/q4/Model-Q4_0.gguf")
+    assert (model.name, model.repository) == ("Model-Q4_0", "maker/Model-GGUF")
+    assert model.files == ("q4/Model-Q4_0.gguf",)
+    with pytest.raises(LocalModelError, match="must be hf:OWNER"), serve(print, "hf:a/b/../c.gguf"):
+        pass
+
+
+def test_saved_prompts_are_restored_oldest_first_and_pruned(tmp_path):
+    for age in range(12):
+        (tmp_path / f"{age}.prompt").touch()
+        os.utime(tmp_path / f"{age}.prompt", (100 - age, 100 - age))
+    asked = []
+    with keeping_prompts(lambda _, body: asked.append(body), tmp_path, print):
+        restored = [body["filename"] for body in asked if body and "filename" in body]
+    assert restored == [f"{age}.prompt" for age in reversed(range(10))]
+    assert sorted(file.name for file in tmp_path.iterdir()) == sorted(restored)
 
 
 def test_a_bad_thread_count_is_named(installed, monkeypatch):

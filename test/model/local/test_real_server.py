@@ -5,6 +5,7 @@ The replies differ from one CPU to the next, so only their form is checked.
 
 import contextlib
 from functools import partial
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -16,9 +17,10 @@ from robonix_pilot.model.client import ChatClient
 from robonix_pilot.model.endpoint import Endpoint
 from robonix_pilot.model.local import NoServerError, serve
 from robonix_pilot.model.local.cache import cache_dir
-from robonix_pilot.model.local.kept_prompt import keeping_prompt
+from robonix_pilot.model.local.kept_prompts import keeping_prompts
 from robonix_pilot.model.local.server import ask_server
 from robonix_pilot.model.local.weights import LOOKER
+from robonix_pilot.planners.plan.grammar import plan_grammar
 from robonix_pilot.planners.plan.notation import Notation
 from robonix_pilot.settings.vlm import VlmSettings
 from support.greenhouse import TOOLS as GREENHOUSE
@@ -79,31 +81,37 @@ async def test_a_cut_reply_and_an_overflow_are_told_apart(local, protocol):
         assert (await error_of(client, too_long)).fault is Fault.OVERFLOW
 
 
-async def test_a_long_prompt_outlives_a_short_one_and_the_server(local, tmp_path):
-    port = urlsplit(local.url).port
-    file = cache_dir() / f"{tmp_path.name}-{port}.prompt"
+def emptied_prompts(local, weights):
+    (folder,) = cache_dir().glob(f"prompts/{local.name}-*-{weights.stat().st_mtime_ns}")
+    for file in folder.glob("*.prompt"):
+        file.unlink(missing_ok=True)
+    return folder
+
+
+async def test_long_prompts_outlive_a_short_one_and_the_server(local, tmp_path):
+    ask, reports = partial(ask_server, urlsplit(local.url).port), []
+    folder = emptied_prompts(local, Path(ask("/props", None)["model_path"]))
+    first, second = (f"{tmp_path.name} {word}, " + "robot, " * 60 for word in ("one", "two"))
 
     async def say(text):
         async with connect(local, "chat") as client:
             body = {"messages": [{"role": "user", "content": text}], "max_tokens": 1}
-            await client.complete(body)
+            return (await client.complete(body))[1]
 
-    try:
-        for text in ("robot, " * 160, "hello"):
-            with keeping_prompt(partial(ask_server, port), file):
-                await say(text)
-        ask_server(port, "/slots/0?action=erase", {"id": 0})
-        with keeping_prompt(partial(ask_server, port), file):
-            (slot,) = ask_server(port, "/slots")
-        assert slot["n_prompt_tokens"] > 300
-    finally:
-        file.unlink(missing_ok=True)
+    for text in (first, second, "hello", second):
+        with keeping_prompts(ask, folder, reports.append):
+            await say(text)
+    assert len(list(folder.glob("*.prompt"))) == 2
+    ask("/slots/0?action=erase", {"id": 0})
+    with keeping_prompts(ask, folder, reports.append):
+        (slot,) = ask("/slots", None)
+    assert slot["n_prompt_tokens"] > 120
 
 
 @pytest.mark.parametrize("said", ["Water the basil", 'say "hi" \\ [x] | y', "去厨房", "?!"])
 async def test_the_grammar_is_valid_and_binds_the_reply(local, said):
     notation = Notation([tool for tool in GREENHOUSE if tool.name in ("announce", "set_vent")])
-    grammar = notation.grammar([said], list(notation.tools))
+    grammar = plan_grammar(notation, [said], list(notation.tools))
     body = {"messages": [{"role": "user", "content": said}], "grammar": grammar, "max_tokens": 400}
     async with connect(local, "chat") as client:
         choice, _ = await client.complete(body)

@@ -99,6 +99,15 @@ def test_a_routines_goal_is_checked_at_the_start(tmp_path, goal, cause):
         world_of(tmp_path, routines=routine)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("; nothing", "it is empty"), ("(define (domain d))\noops", "'oops' is outside")],
+)
+def test_what_is_not_one_list_is_named(text, cause):
+    with pytest.raises(PddlError, match=cause):
+        read_domain(text)
+
+
 def test_a_world_is_checked_against_the_capabilities(tmp_path):
     parts = world_of(tmp_path, world=WORLD + "actions: {open_door: {arguments: {door: $place}}}")
     offered = [one for one in house.capabilities() if one.short_name not in ("go_to", "get_house")]

@@ -12,7 +12,8 @@ from robonix_pilot.core import events
 from robonix_pilot.core.calls import CallState
 from robonix_pilot.core.capability import Example
 from robonix_pilot.core.tasks import Wait
-from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
+from robonix_pilot.planners.plan.plan_model import PlanModel
+from robonix_pilot.planners.plan.planner import PlanMode
 from robonix_pilot.planners.plan.spoken_names import mentions
 from robonix_pilot.settings.turn import TurnSettings
 from support.house import AT, house, house_bench, loaded

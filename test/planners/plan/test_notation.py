@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from robonix_pilot.core.capability import Example
 from robonix_pilot.core.chat import Tool
-from robonix_pilot.planners.plan import prompt
+from robonix_pilot.planners.plan.grammar import plan_grammar
 from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.prompt import call_prompt
 from support.greenhouse import TOOLS
 
 PROPERTIES = {
@@ -35,14 +37,23 @@ def test_other_text_is_refused(text):
 
 
 def test_the_users_text_stays_a_literal_in_the_grammar():
-    grammar = NOTATION.grammar(['a "b"\nroot ::= x', "去厨房"], ["carry"])
+    grammar = plan_grammar(NOTATION, ['a "b"\nroot ::= x', "去厨房"], ["carry"])
     assert [line.split()[0] for line in grammar.splitlines() if line].count("root") == 1
     assert 'w1-1 ::= "厨" ( w1-2)?' in grammar
 
 
+def test_a_value_that_the_description_quotes_need_not_be_said():
+    schema = {"properties": {"to": {"type": "string"}}, "required": ["to"]}
+    examples = Example("hand it to me", {"to": "me"}), Example("hand it to Eva", {"to": "Eva"})
+    notation = Notation([Tool("hand", "Hand it over. 'me' is the speaker.", schema, examples)])
+    assert notation.constants == {"me"}
+
+
 def test_the_prompt_is_made_of_the_robots_own_examples():
     notation = Notation([tool for tool in TOOLS if not tool.builtin])
-    texts = [message["content"] for message in prompt.messages(notation)]
+    texts = [message["content"] for message in call_prompt(notation).messages()]
     assert 'irrigate(crop: "tomatoes"|"basil"|"sweet_peppers"|"lettuce"): Water one' in texts[0]
     assert texts[texts.index("close the vent") + 1] == "set_vent(false)"
-    assert prompt.messages(notation) == prompt.messages(notation), "or a server could not cache it"
+    assert call_prompt(notation).messages() == call_prompt(notation).messages(), (
+        "or a server could not cache it"
+    )

@@ -9,10 +9,9 @@ from contextlib import asynccontextmanager
 import pytest
 
 from robonix_pilot.model.factory import Models
-from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.asker import Asker
 from robonix_pilot.planners.plan.planner import MIN_CONFIDENCE
 from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER
-from robonix_pilot.planners.plan.reader import Reader
 from robonix_pilot.settings.schema import Settings
 
 URL = os.environ.get("ROBONIX_TEST_PLANNER")
@@ -43,7 +42,7 @@ IMPOSSIBLE = ["make me a coffee", "hello, fly to the roof", "koch mir einen Tee"
 
 async def choose(question, text):
     async with connected_to_planner() as server:
-        return await Reader(server, Notation([]), [], []).choose(question, text)
+        return await Asker(server).choose(question, text)
 
 
 @asynccontextmanager

@@ -11,13 +11,12 @@ from robonix_pilot.core.chat import Tool, Usage
 from robonix_pilot.core.events import Finished, Planned, StatusChanged
 from robonix_pilot.core.policy.rules import Policy, Rule
 from robonix_pilot.core.tasks import ErrorCode, Wait
-from robonix_pilot.planners.plan.notation import Notation
 from robonix_pilot.planners.plan.picture_reader import PictureReader
-from robonix_pilot.planners.plan.planner import PlanMode, PlanModel
-from robonix_pilot.planners.plan.reader import Reader
+from robonix_pilot.planners.plan.plan_model import PlanModel
+from robonix_pilot.planners.plan.planner import PlanMode
 from robonix_pilot.settings.turn import TurnSettings
 from support.engine import Robot, bench
-from support.greenhouse import CAPABILITIES
+from support.greenhouse import CAPABILITIES, TOOLS
 from support.small import ScriptedWriter
 
 DRY = CallResult(CallState.FAILED, "The soil is too hard. Water the tomatoes first.")
@@ -112,20 +111,66 @@ async def test_what_cannot_be_done_is_declined(tmp_path, texts, reply):
     assert (result.verdict, result.final_text, sent(made)) == ("declined", reply, [])
 
 
+async def first_call(made):
+    made.submit()
+    return (await made.until(lambda: made.bodies(Planned)))[0].calls[0].call.name
+
+
 @pytest.mark.parametrize(
-    ("declining", "probability", "first_call"),
-    [(0.5, 0.4, "harvest"), (0.8, 0.15, "ask_user"), (0.8, 0.11, "decline")],
+    ("declining", "probability", "call"),
+    [(0.5, 0.4, "rotate"), (0.8, 0.15, "ask_user"), (0.8, 0.11, "decline")],
 )
-async def test_a_plan_is_weighed_against_a_likelier_decline_in_one_request(
-    tmp_path, declining, probability, first_call
+async def test_a_plan_that_no_example_can_word_is_weighed_against_a_decline(
+    tmp_path, declining, probability, call
+):
+    async with greenhouse(tmp_path, ("rotate(10)", probability)) as made:
+        made.writer.would_decline = declining
+        assert await first_call(made) == call
+    (body,) = made.writer.bodies
+    assert body["logit_bias"]["cannot"] < 0 and made.writer.looked_at == []
+
+
+@pytest.mark.parametrize(
+    ("probability", "declining", "agreement", "call"),
+    [
+        (0.9, 0, 0.01, "harvest"),
+        (0.7, 0, 0.9, "harvest"),
+        (0.7, 0, 0.7, "ask_user"),
+        (0.1, 0.8, 0.9, "harvest"),
+        (0.1, 0.8, 0.7, "ask_user"),
+        (0.1, 0.8, 0.2, "decline"),
+    ],
+)
+async def test_a_second_look_decides_about_a_doubtful_plan(
+    tmp_path, probability, declining, agreement, call
 ):
     async with greenhouse(tmp_path, (CUT, probability)) as made:
         made.writer.would_decline = declining
-        made.submit()
-        planned = await made.until(lambda: made.bodies(Planned))
-        assert planned[0].calls[0].call.name == first_call
-    (body,) = made.writer.bodies
-    assert body["logit_bias"]["cannot"] < 0
+        made.writer.agrees = {"gather the lettuce": agreement, "cut the lettuce": 0.1}
+        assert await first_call(made) == call
+    assert made.writer.looked_at[:1] == ["gather the lettuce"] * (probability < 0.8)
+
+
+@pytest.mark.parametrize(("agreement", "call"), [(0.9, "irrigate"), (0.7, "ask_user")])
+async def test_the_next_likeliest_call_is_tried_after_a_no(tmp_path, agreement, call):
+    async with greenhouse(tmp_path, (CUT, 0.6), (WATER, 0.3)) as made:
+        made.writer.runner_up, made.writer.agrees = ("irr", 0.3), {"water the basil": agreement}
+        assert await first_call(made) == call
+    assert made.writer.bodies[1]["grammar"].startswith('root ::= " "? "irrigate("')
+
+
+@pytest.mark.parametrize(("doubt", "confidence"), [({"+": 0.85}, 0.85), ({"basil": 0.3}, 0.3)])
+async def test_confidence_is_that_of_the_weakest_choice(doubt, confidence):
+    class Doubting(ScriptedWriter):
+        async def complete(self, body):
+            choice, usage = await super().complete(body)
+            for token in choice["logprobs"]["content"]:
+                token["logprob"] += math.log(doubt.get(token["token"], 1))
+            return choice, usage
+
+    writer = Doubting(" + ".join([WATER] * 8))
+    writer.agrees = {", then ".join(["water the basil"] * 8): 1}  # it cannot vouch for a value
+    assert (await PlanModel(writer).reader(TOOLS).read("go on"))[1] == pytest.approx(confidence)
 
 
 @pytest.mark.parametrize(
@@ -265,7 +310,7 @@ async def test_doubt_about_a_name_that_the_grammar_forces_asks_nothing():
             text = "".join(token for token, _ in tokens)
             return {"message": {"content": text}, "logprobs": {"content": content}}, Usage()
 
-    reader = Reader(Server(), Notation([Tool("go", "Go.", both)]), [], ["go"])
+    reader = PlanModel(Server()).reader((Tool("go", "Go.", both),))
     (step,), confidence = await reader.read("go to 1, -2")
     assert step.arguments == {"x": 1, "y": -2}
     assert confidence == pytest.approx(math.exp(-0.1))  # the sign still counts

@@ -74,9 +74,16 @@ def parse(text: str) -> Expression:
     began, items = open_lists.pop()
     if open_lists:
         raise PddlError(began, "a '(' is never closed")
-    if len(items) != 1 or items[0].word:
-        line = items[1].line if items[1:] else line
-        raise PddlError(line, "it must be one list in brackets; join several with (and ...)")
+    if not items:
+        raise PddlError(line, "it is empty; it must be one list in brackets")
+    for stray in (one for one in items if one.word):
+        raise PddlError(
+            stray.line, f"it must be one list in brackets, and {stray.word!r:.60} is outside"
+        )
+    if len(items) > 1:
+        raise PddlError(
+            items[1].line, "it must be one list in brackets; join several with (and ...)"
+        )
     return items[0]
 
 

@@ -1,0 +1,1 @@
+"""How well plan mode understands commands, with a real model and no world file."""

@@ -1,0 +1,94 @@
+"""One model server with its prompt, which all sessions share."""
+
+from __future__ import annotations
+
+from robonix_pilot.core.builtin_tools import ACHIEVE, CANCEL_JOB, LOOK
+from robonix_pilot.core.capability import Example
+from robonix_pilot.core.chat import Tool
+from robonix_pilot.core.state.conditions import Readings
+from robonix_pilot.planners.goals.world import World
+from robonix_pilot.planners.plan.asker import Asker, Completer
+from robonix_pilot.planners.plan.cached_prompt import CachedPrompt
+from robonix_pilot.planners.plan.drive import known_places
+from robonix_pilot.planners.plan.drive_finder import DriveFinder
+from robonix_pilot.planners.plan.facts import FactTools, Names, names_in
+from robonix_pilot.planners.plan.goal_prompt import goal_prompt
+from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.prompt import Prompt, call_prompt
+from robonix_pilot.planners.plan.questions import AGREEMENT, ROLE, SAME_MEANING
+from robonix_pilot.planners.plan.reader import Reader
+from robonix_pilot.planners.plan.steps import CLAIM, ELSE, IF, UNLESS
+from robonix_pilot.planners.plan.writer import Writer
+
+CANCEL = Tool("cancel", "Give up what the robot is doing now.", {})
+_LOOK = Tool(
+    LOOK.contract_id,
+    LOOK.description,
+    LOOK.schema,
+    (Example("what colour is that wall?", {"question": "what colour is that wall"}),),
+    read_only=True,
+)
+_CLAIM = {"properties": {CLAIM: {"type": "string"}}, "required": [CLAIM]}
+_CONDITIONS = (
+    Tool(IF, "Go on only if that is true.", _CLAIM, read_only=True),
+    Tool(UNLESS, "Go on only if that is false.", _CLAIM, read_only=True),
+    Tool(ELSE, "What to do otherwise follows.", {}, read_only=True),
+)
+
+
+class PlanModel:
+    def __init__(self, server: Completer, *, sees: bool = True, world: World | None = None) -> None:
+        self.world = world
+        self.server = CachedPrompt(server)
+        self._names: Names = {}
+        self._sees = sees
+        self._tools: tuple[Tool, ...] | None = None
+
+    def use_world(self, world: World) -> None:
+        """The world file has been read again."""
+        self.world, self._names, self._tools = world, {}, None
+
+    def learn_names(self, tools: tuple[Tool, ...], readings: Readings) -> None:
+        """Those that a goal can have."""
+        if self.world:
+            names = names_in(self.world, tools, readings, self._names)
+            if names != self._names:
+                self._names, self._tools = names, None
+
+    async def warm_up(self, tools: tuple[Tool, ...], readings: Readings) -> None:
+        """Have the server read the prompt, so that a task need not wait for that."""
+        self.learn_names(tools, readings)
+        await self.server.read_ahead(self.prompt(tools))
+
+    async def read_questions(self) -> None:
+        """Those that can stand between a command and its first call."""
+        for question in (SAME_MEANING, ROLE, AGREEMENT):
+            await self.server.read_in_spare_time(question.messages("."))
+
+    def prompt(self, tools: tuple[Tool, ...]) -> Prompt:
+        if tools != self._tools:
+            self._tools, self._notation = tools, self._notation_for(tools)
+            facts = self._notation.facts
+            self._prompt = (
+                goal_prompt(self._notation, facts) if facts else call_prompt(self._notation)
+            )
+            self._drives = DriveFinder(self._notation)
+        return self._prompt
+
+    def reader(self, tools: tuple[Tool, ...], *, busy: bool = False) -> Reader:
+        wanted = self.prompt(tools)
+        prefix = (self.server.at_hand(wanted) or wanted).messages()
+        usable = [name for name, tool in self._notation.tools.items() if busy or tool is not CANCEL]
+        return Reader(Writer(Asker(self.server), self._notation, prefix, self._drives), usable)
+
+    def _notation_for(self, tools: tuple[Tool, ...]) -> Notation:
+        offered = [tool for tool in tools if not (tool.builtin or tool.is_instruction)]
+        facts = None
+        if self.world and any(tool.name == ACHIEVE.contract_id for tool in tools):
+            facts = FactTools(self.world, self._names)
+            replaced = facts.replaced(tools)
+            offered = [tool for tool in offered if tool.name not in replaced]
+        sees = self._sees and all(tool.name != _LOOK.name for tool in offered)
+        stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
+        own = [tool for tool, wanted in ((_LOOK, sees), (CANCEL, stops)) if wanted]
+        return Notation([*own, *offered, *_CONDITIONS], facts, known_places(tools))
