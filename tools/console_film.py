@@ -15,7 +15,7 @@ from console_picture import PICTURE, demo_url, press
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 FILM = PICTURE.with_suffix(".webp")
-SIZE = {"width": 1040, "height": 720}
+SIZE = {"width": 1200, "height": 720}
 FRAME_S, PACE = 0.5, 3  # a frame in so many seconds, played so many times as fast
 PATIENCE_S = 300
 
