@@ -195,7 +195,13 @@ def _entry(
         raise given.succeeded_if.error(f"succeeded_if judges a reply, and `{keys[0]}` gets none")
     part = parts.get(given.moves.text().strip()) if given.moves and kind.reads_its_part else None
     config = DriverConfig(options, arguments, bool(given.read_only), given.succeeded_if, part)
-    driver = make(given.name, kind, config)
+    try:
+        driver = make(given.name, kind, config)
+    except RuntimeError as error:
+        if "incompatible type" not in str(error):  # rclpy has no class of error for it
+            raise
+        cause = "its ROS name is in use with another type. Remove one, and restart the pilot"
+        raise options.error(f"{given.name}: {cause}") from None
     traits = ({"read_only": True} if driver.read_only else {}) | given.traits()
     schema = {"properties": arguments.declared} if arguments else driver.schema() or {}
     examples = tuple(_example(example, schema, arguments) for example in given.examples)

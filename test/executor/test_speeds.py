@@ -38,7 +38,7 @@ ENTRIES = {
     "nav2_msgs": [
         (
             f"v: SPEED, far: {FREE}",
-            f"action: {{name: b, type: nav2_msgs/{kind}, "
+            f"action: {{name: {kind}, type: nav2_msgs/{kind}, "
             "message: {speed: $v, target: {x: $far}}}",
         )
         for kind in ("BackUp", "DriveOnHeading")
@@ -67,16 +67,25 @@ async def test_a_speed_needs_both_bounds(tmp_path, package):
         await host.close()
 
 
-async def test_a_second_type_for_one_topic_gives_its_line(tmp_path):
+@pytest.mark.parametrize(
+    ("driver", "types"),
+    [
+        ("publish", ("std_msgs/String", "std_msgs/Bool")),
+        ("service", ("std_srvs/Trigger", "std_srvs/Empty")),
+        ("action", ("robonix_pilot/SimNavigate", "robonix_pilot/RunTask")),
+    ],
+)
+async def test_a_second_type_for_one_name_gives_its_line(tmp_path, driver, types):
     from rclpy.utilities import get_rmw_implementation_identifier
 
     if "fastrtps" not in get_rmw_implementation_identifier():
         pytest.skip("only Fast DDS refuses that")
     host, path = Host(Places(tmp_path / "remembered.yaml")), tmp_path / "robot.yaml"
-    entry = "- {name: %s, description: b, publish: {name: t, type: std_msgs/%s}}\n"
-    path.write_text("capabilities:\n" + entry % ("a", "String") + entry % ("b", "Bool"))
+    entry = "- {name: %s, description: b, %s: {name: t, type: %s}}\n"
+    entries = [entry % (name, driver, kind) for name, kind in zip("ab", types, strict=True)]
+    path.write_text("".join(["capabilities:\n", *entries]))
     try:
-        with pytest.raises(ConfigError, match=r"robot\.yaml:3: cannot publish /t as this type"):
+        with pytest.raises(ConfigError, match=r"robot\.yaml:3: b: .* in use with another type"):
             load_capabilities(path, host)
     finally:
         await host.close()

@@ -18,7 +18,14 @@ def running_rig(tmp_path_factory):
     from benchmarks.nav2.rig import Rig
 
     with ExitStack() as exits:
-        yield Rig(tmp_path_factory.mktemp("nav2"), exits, server=RecordingServer)
+        rig = Rig(tmp_path_factory.mktemp("nav2"), exits, server=RecordingServer)
+        with rig.client() as client:
+
+            def offered():
+                return {one.name.rpartition("/")[2] for one in client.capabilities()}
+
+            rig.wait(lambda: offered() >= {"visit_places", "dock"}, "the optional capabilities")
+        yield rig
 
 
 @pytest.fixture

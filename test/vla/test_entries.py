@@ -68,7 +68,7 @@ MISTAKES = [
     (POSITIONS, f"{POSITIONS}, gripper: {{joint: g}}", "g has no min or max"),
     (POSITIONS, f"{POSITIONS}, gripper: {{joint: g, name: grip}}", "both name and type"),
     (POSITIONS, f"{POSITIONS}, axes: [x]", "axes does not go with"),
-    (POSITIONS, TWIST, "has had another type"),
+    (POSITIONS, TWIST, "in use with another type"),
     (f"commands, type: {POSITIONS}", f"servo, type: {TWIST}", "a twist needs pose"),
     ("$thing", "$think", "declares no 'think'"),
     ("$thing", "fold the $thing", "must stand alone"),

@@ -96,13 +96,7 @@ class RosLink:
         """On a topic that the file names. Raises ConfigError."""
         topic = self.resolve(name)
         make = partial(MatchingPublisher, self.node, kind, name.text().strip())
-        try:
-            return self.shared((kind, topic), make)
-        except RuntimeError as error:  # rclpy's RCLError
-            raise name.error(
-                f"cannot publish {topic} as this type. If it has had another type in this "
-                f"file, remove that one and restart the pilot ({str(error).split(', at ')[0]})"
-            ) from None
+        return self.shared((kind, topic), make)
 
     def writers(self, topic: str, *, dds_name: bool = False) -> frozenset[str]:
         """Who publishes on a topic. A process that restarts comes back under another id."""
