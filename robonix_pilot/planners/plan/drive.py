@@ -20,27 +20,28 @@ class Drive:
     places: tuple[str, ...]  # empty if it takes any words
 
     def added_to(
-        self, steps: Sequence[PlannedStep], places: Sequence[str]
+        self, steps: Sequence[PlannedStep], places: Sequence[tuple[str, bool]]
     ) -> tuple[list[PlannedStep], bool]:
-        """Each step follows a drive to its place, if the robot knows that and is not just there.
+        """Each step gets a drive to its place, if the robot knows that and is not just there.
 
-        And whether one of those places is a guess.
+        A place is some words, and whether it is a destination, whose drive follows the step.
+        The second result is whether one of the places is a guess.
         """
         made: list[PlannedStep] = []
         guessed, at = False, None
-        for step, said in zip(steps, places, strict=True):
+        for step, (said, is_destination) in zip(steps, places, strict=True):
             if step.tool == self.tool:
                 made.append(replace(step, drives=True))
                 at = step.arguments.get(self.argument)
                 continue
             place, is_a_guess = self._place(said)
-            if place and place != at:
-                made.append(
-                    PlannedStep(self.tool, {self.argument: place}, step.clause, drives=True)
-                )
+            there = PlannedStep(self.tool, {self.argument: place}, step.clause, drives=True)
+            if not place or place == at or (is_destination and not self.places):
+                made.append(step)
+            else:
+                made += [step, there] if is_destination else [there, step]
                 guessed, at = guessed or is_a_guess, place
-            made.append(step)
-            at = None if step.drives else at
+            at = None if made[-1] is step and step.drives else at
         return made, guessed
 
     def _place(self, said: str) -> tuple[str, bool]:

@@ -29,11 +29,12 @@ RESULT = "result"  # in place of a value: what an earlier call has found out
 # Any call can say where its thing is. With no room for that, a model takes it for the destination.
 AT, FROM = "at", "from"
 WHERE = AT, FROM, "in"
+TO = "to"  # for a place that has turned out to be a destination
 
 
 @dataclass(frozen=True)
 class WrittenPlace:
-    word: str  # one of WHERE
+    word: str  # one of WHERE, or TO
     name: str
     span: tuple[int, int]  # from the space before the word
 
@@ -190,6 +191,8 @@ class Notation:
             if key[2] in required:
                 call.labels[name] = key.start(2) - 1, key.end(2)  # with the space before it
         assert key
+        if self.takes_a_place(tool):  # the doubt is whether one follows
+            call.labels[")"] = key.span(1)
         return call, key.end()
 
 

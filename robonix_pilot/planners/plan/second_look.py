@@ -14,7 +14,7 @@ from dataclasses import replace
 from robonix_pilot.core.capability import Example
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan import confidence as likelihood
-from robonix_pilot.planners.plan.notation import Notation, WrittenCall
+from robonix_pilot.planners.plan.notation import TO, Notation, WrittenCall
 from robonix_pilot.planners.plan.questions import SAME_MEANING
 from robonix_pilot.planners.plan.spoken_names import WORD
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
@@ -98,6 +98,7 @@ def in_words(notation: Notation, calls: Sequence[WrittenCall]) -> list[str]:
         if not (wordings := list(filter(None, filled))[:2]):
             return []
         places = [one for one in call.places if one.name not in wordings[0]]
+        places = [one for one in places if one.word != TO or notation.places]  # or it is dropped
         where = "".join(f" {one.word} the {one.name}" for one in places)
         parts.append([said + where for said in wordings])
     return list(dict.fromkeys(", then ".join(part[at] for part in parts) for at in (0, -1)))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from robonix_pilot.planners.plan.answer import Answer
 from robonix_pilot.planners.plan.asker import Asker
-from robonix_pilot.planners.plan.notation import AT, Notation, WrittenCall, WrittenPlace
+from robonix_pilot.planners.plan.notation import AT, TO, Notation, WrittenCall, WrittenPlace
 from robonix_pilot.planners.plan.questions import ROLE
 from robonix_pilot.planners.plan.spoken_names import mentions
 
@@ -31,14 +32,21 @@ def keep_real_places(calls: Sequence[WrittenCall], answer: Answer, said: str) ->
         ][:1]
 
 
-async def drop_destination(asker: Asker, last: WrittenCall, said: str) -> None:
-    """For "follow me to the hall", a model writes `at`, as no later call can take the hall."""
-    for place in last.places[:1]:
-        is_written = place.span != _UNWRITTEN and place.name in said
-        if is_written and place.word not in _words_before(said, place.name):  # so not just copied
+async def find_destinations(
+    asker: Asker, notation: Notation, calls: Sequence[WrittenCall], said: str
+) -> None:
+    """For "take it and come to the hall", a model may write `at`, and no call for the hall."""
+    for call in (one for one in calls if one.places and not notation.tools[one.name].read_only):
+        place = call.places[0]
+        if place.span == _UNWRITTEN or place.name not in said:
+            continue
+        is_copied = place.word in _words_before(said, place.name)
+        rest = said.partition(place.name)[2]  # a later place would mislead the model
+        may_be = call is calls[-1] or (notation.places and not mentions(notation.places, (), rest))
+        if may_be and not is_copied:
             role, confidence = await _role(asker, said, place.name)
             if role == "To" and confidence >= _SURE_DESTINATION:
-                last.places.clear()
+                call.places[0] = replace(place, word=TO)
 
 
 async def add_forgotten_places(

@@ -17,13 +17,13 @@ from robonix_pilot.planners.plan.asker import Asker
 from robonix_pilot.planners.plan.drive_finder import DriveFinder
 from robonix_pilot.planners.plan.grammar import plan_grammar
 from robonix_pilot.planners.plan.hearing import Hearing
-from robonix_pilot.planners.plan.notation import CANNOT, GREET, Notation, WrittenCall
+from robonix_pilot.planners.plan.notation import CANNOT, GREET, TO, Notation, WrittenCall
 from robonix_pilot.planners.plan.prompt import Messages
 from robonix_pilot.planners.plan.run_on import gives_a_thing_two_places
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 from robonix_pilot.planners.plan.whereabouts import (
     add_forgotten_places,
-    drop_destination,
+    find_destinations,
     keep_real_places,
 )
 
@@ -96,11 +96,12 @@ class Writer:
         keep_real_places(calls, answer, asked.said)
         if asked.is_a_command:
             await add_forgotten_places(self.asker, notation, calls, asked.said)
-            if not steps[-1].read_only:
-                await drop_destination(self.asker, calls[-1], asked.said)
-        places = [call.places[0].name if call.places else "" for call in calls]
+            await find_destinations(self.asker, notation, calls, asked.said)
+        places = [next(iter(call.places), None) for call in calls]
         if any(places) and (drive := await self.drives.find(self.asker, self.prefix)):
-            steps, has_guessed = drive.added_to(steps, places)
+            steps, has_guessed = drive.added_to(
+                steps, [(one.name, one.word == TO) if one else ("", False) for one in places]
+            )
             is_a_guess |= has_guessed
         return Draft(steps, calls, answer, confidence, is_a_guess)
 

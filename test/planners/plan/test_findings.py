@@ -89,7 +89,7 @@ async def test_a_place_that_the_plan_leaves_out_is_asked_about(tmp_path, said, t
 @pytest.mark.parametrize(
     ("said", "texts", "calls"),
     [
-        ("cut it for the shed", ["To"], "harvest basil"),
+        ("cut it and come to the shed", ["To", "roll"], "harvest basil, roll shed"),
         ("cut it in the shed", ["At", "roll"], "roll shed, harvest basil"),
         ("cut it at the shed", ["roll"], "roll shed, harvest basil"),
     ],
