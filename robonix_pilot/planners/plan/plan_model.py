@@ -41,6 +41,7 @@ class PlanModel:
         self.world = world
         self.server = CachedPrompt(server)
         self._names: Names = {}
+        self._places: list[str] = []
         self._sees = sees
         self._tools: tuple[Tool, ...] | None = None
 
@@ -68,9 +69,15 @@ class PlanModel:
     def prompt(self, tools: tuple[Tool, ...]) -> Prompt:
         if tools != self._tools:
             self._tools, self._notation = tools, self._notation_for(tools)
-            facts = self._notation.facts
+            facts, places = self._notation.facts, self._notation.places
+            # A new place goes to the end of the list, so the others are not read again.
+            self._places = list(
+                dict.fromkeys([*filter(places.__contains__, self._places), *places])
+            )
             self._prompt = (
-                goal_prompt(self._notation, facts) if facts else call_prompt(self._notation)
+                goal_prompt(self._notation, facts)
+                if facts
+                else call_prompt(self._notation, self._places)
             )
             self._drives = DriveFinder(self._notation)
         return self._prompt

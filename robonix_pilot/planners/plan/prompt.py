@@ -35,6 +35,7 @@ class Prompt:
     turns: tuple[Turn, ...]
     names: tuple[str, ...]  # lines
     tools: Mapping[str, tuple[str, tuple[Turn, ...]]]  # each one's line, and its own examples
+    amendment: tuple[Turn, ...] = ()
 
     @classmethod
     def of(
@@ -57,7 +58,8 @@ class Prompt:
         return cls(f"[{mark}] {task}", tuple(turns), tuple(lines), tools)
 
     def messages(self) -> Messages:
-        return conversation(self.task, [*self.turns[:-1], _after(self.names, self.turns[-1])])
+        last = _after(self.names, self.turns[-1])
+        return conversation(self.task, [*self.turns[:-1], last, *self.amendment])
 
     def amended(self, new: Prompt) -> Prompt | None:
         """This one, with what the new one has changed at its end. None if that is too much."""
@@ -71,16 +73,22 @@ class Prompt:
             turns += [one for one in examples if one not in old_examples][:_NEW_EXAMPLES]
         if len(str((lines, turns))) > _MAX_AMENDMENT * len(str((new.task, new.turns))):
             return None
-        first, *rest = *turns, self.turns[-1]
-        return replace(new, task=self.task, turns=(*self.turns[:-1], _after(lines, first), *rest))
+        first, *rest = turns or self.turns[-1:]
+        return replace(self, names=new.names, amendment=(_after(lines, first), *rest))
 
 
-def call_prompt(notation: Notation) -> Prompt:
+def call_prompt(notation: Notation, places: Sequence[str] = ()) -> Prompt:
+    """`places` are the notation's, in the order in which they are listed."""
     turns = example_turns(notation)
     random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
     late = len(turns) * 2 // 3  # and a refusal among them makes it refuse what it could do
     turns[late:] = sorted(turns[late:], key=lambda turn: not turn[1].startswith(CANNOT))
-    return Prompt.of(_TASK, notation, turns, {})
+    made = Prompt.of(_TASK, notation, turns, {PLACE: list(places or notation.places)})
+    if not made.names:
+        return made
+    # The example after the names is read again with each new one.
+    able = [turn for turn in turns if not turn[1].startswith(CANNOT)] or turns
+    return replace(made, turns=(*turns, min(able, key=lambda turn: len(str(turn)))))
 
 
 def failure(call: str, cause: str) -> str:

@@ -27,8 +27,9 @@ def to_read(before, after):
 
 
 def test_a_new_place_changes_only_the_end():
-    new = to_read(prompt_for(drive("home")), prompt_for(drive("home", "pond")))
-    assert new.startswith(", pond") and len(new) < 250
+    model = PlanModel(None)
+    new = to_read(*(model.prompt((*TOOLS, drive(*all_))) for all_ in (["home"], ["attic", "home"])))
+    assert new.startswith(", attic") and len(new) < 120
 
 
 def test_a_changed_capability_is_an_amendment_at_the_end():
