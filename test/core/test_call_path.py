@@ -74,6 +74,7 @@ RULES = {
     "background": (f"background: true, require: {FALSE}", False),
     "start_early": ("start_early: true, needs_approval: true", False),
     "repeatable": (f"repeatable: true, require: {FALSE}", False),
+    "until": (f"until: state.battery.percent > 1, require: {FALSE}", False),
     "retries": (f"retries: 2, require: {FALSE}", False),
 }
 IN_PROGRAMS = [t for t in TOOLS if t not in builtin_tools.NOT_IN_PROGRAMS and t != "tidy"]

@@ -238,10 +238,18 @@ class World:
 
 
 def stored_messages(state_dir):
-    """Each call's messages, compacted ones included."""
+    """Each call's messages, compacted ones included. A later edit of one is left out."""
     with closing(sqlite3.connect(state_dir / FILE_NAME)) as db:
         rows = db.execute("SELECT body FROM messages ORDER BY id").fetchall()
-        return [read_message(db, body) for (body,) in rows]
+        messages = [read_message(db, body) for (body,) in rows]
+    first = {}
+
+    def is_no_edit(message):
+        calls = tuple(call.call_id for call in getattr(message, "calls", ()))
+        key = type(message), calls or getattr(message, "call_id", "")
+        return first.setdefault(key, message) == message
+
+    return list(filter(is_no_edit, messages))
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
