@@ -22,6 +22,8 @@ def run(speed: float, ros_args: list[str], *, exit_with_stdin: bool) -> int:
 
         from robonix_pilot.sim.robot import Robot
 
+        if leaving.is_set():  # so it need not join DDS only to leave it
+            return 0
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
     except (ImportError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
