@@ -72,6 +72,6 @@ if __name__ == "__main__":
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         opened = browser.new_page(viewport=SIZE)
         opened.goto(url)
-        expect(opened.locator(".robot")).to_be_visible(timeout=60_000)
+        expect(opened.locator("#drawing image")).to_be_visible(timeout=60_000)
         play(made := Film(opened))
         made.save()
