@@ -19,6 +19,7 @@ EXAMPLES = (
     ("could you open the window?", "Act"),
     ("how warm is it in here", "Talk"),
     ("vai in cucina", "Act"),
+    ("park", "Act"),
     ("good evening", "Talk"),
     ("tell me what you can see", "Talk"),
     ("把灯关掉", "Act"),

@@ -9,7 +9,7 @@ from robonix_pilot.core.calls import BEHIND_A_WAIT, CallRecord, CallState, outco
 from robonix_pilot.core.capability import JsonObject
 from robonix_pilot.core.language import _
 from robonix_pilot.core.text import excerpt
-from robonix_pilot.planners.plan.steps import PlannedStep, as_prose, in_order
+from robonix_pilot.planners.plan.steps import Finding, PlannedStep, as_prose, in_order
 
 ASK_USER = builtin_tools.ASK_USER.contract_id
 DECLINE = builtin_tools.DECLINE.contract_id
@@ -35,7 +35,7 @@ class Agenda:
     plan: list[PlannedStep] = field(
         default_factory=list
     )  # of the last command; the next may refer to it
-    findings: list[str] = field(default_factory=list)  # the last action's result, and later reads
+    findings: list[Finding] = field(default_factory=list)  # of the last action, and later reads
     # What has come in since the latest decision.
     failed: FailedStep | None = None
     answer: str | None = None
@@ -46,7 +46,7 @@ class Agenda:
         """Raises KeyError or TypeError for what another planner has stored."""
         jobs = {call_id: PlannedStep(**step) for call_id, step in stored["jobs"].items()}
         todo, plan = ([PlannedStep(**step) for step in stored[key]] for key in ("todo", "plan"))
-        findings = list(stored.get("findings", ()))
+        findings = [Finding(**one) for one in stored.get("findings", ())]
         return cls(todo, jobs, list(stored["done"]), list(stored["news"]), plan, findings)
 
     def stored(self) -> JsonObject:
@@ -116,4 +116,4 @@ class Agenda:
             (self.news if step.at_once else self.done).append(step.report(text))
             if not (step.at_once or step.drives):
                 kept = self.findings if step.read_only else []
-                self.findings = [*kept, f"{step}: {as_prose(text)}"]
+                self.findings = [*kept, Finding(str(step), as_prose(text))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from robonix_pilot.core.chat import Fault, ModelError
@@ -16,7 +16,7 @@ Span = tuple[int, int]  # of characters
 class Answer:
     text: str
     tokens: Sequence[tuple[int, int, float]]  # where each begins and ends in bytes, and its logprob
-    openings: Mapping[str, float] = field(default_factory=dict)  # first tokens, by probability
+    rivals: Sequence[Mapping[str, float]] = ()  # for each, the likeliest tokens and how likely
 
     @classmethod
     def of(cls, choice: Mapping[str, Any]) -> Answer:
@@ -28,13 +28,27 @@ class Answer:
                 size = len(token.get("bytes") or token["token"].encode())
                 tokens.append((at, at + max(size, 1), float(token["logprob"])))
                 at += size
-            others = written[0].get("top_logprobs") or () if written else ()
-            openings = {one["token"]: math.exp(one["logprob"]) for one in others}
+            rivals = [
+                {one["token"]: math.exp(one["logprob"]) for one in token.get("top_logprobs") or ()}
+                for token in written
+            ]
             # A plan that the limit has cut must not pass for a shorter one.
             cut = choice.get("finish_reason") == "length"
-            return cls("" if cut else str(choice["message"]["content"] or ""), tokens, openings)
+            return cls("" if cut else str(choice["message"]["content"] or ""), tokens, rivals)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise ModelError("the server's answer has no message", Fault.TRANSIENT) from None
+
+    @property
+    def openings(self) -> Mapping[str, float]:
+        return self.rivals_at(0)
+
+    def rivals_at(self, index: int) -> Mapping[str, float]:
+        """Of the token that has this character."""
+        at = len(self.text[:index].encode())
+        found = (
+            one for one, (_, end, _) in zip(self.rivals, self.tokens, strict=False) if end > at
+        )
+        return next(found, {})
 
     def probability(self, without: Sequence[Span] = ()) -> float:
         """`without` are runs of characters whose tokens do not count."""

@@ -55,3 +55,8 @@ class Asker:
         answer = await self.ask(question.messages(text), question.grammar(), 8)
         first = answer.tokens[0][2] if answer.tokens else 0.0
         return answer.text.strip(" .\n").capitalize(), math.exp(first)
+
+    async def probability(self, word: str, question: Question, text: str) -> float:
+        """That this one of the question's words is the answer. It costs only one token."""
+        answer = await self.ask(question.messages(text), question.grammar(), 1)
+        return sum(p for token, p in answer.openings.items() if token and word.startswith(token))

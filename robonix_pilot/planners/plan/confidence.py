@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -10,26 +11,66 @@ from robonix_pilot.planners.plan.answer import Answer, Span
 from robonix_pilot.planners.plan.hearing import Hearing
 from robonix_pilot.planners.plan.notation import CANNOT, Notation, WrittenCall
 from robonix_pilot.planners.plan.run_on import without_run_on
-from robonix_pilot.planners.plan.steps import DeclinedError
+from robonix_pilot.planners.plan.spoken_names import WORD
+from robonix_pilot.planners.plan.steps import CONDITIONS, DeclinedError
 
 # A small model declines too readily. So it may only where that is 16 times as likely as its best
 # plan. If it would rather have declined, the plan is weighed against that.
 DECLINE_BIAS = -math.log(16)
 _DECLINE_WEIGHT = 0.25
 _WORTH_ASKING = 0.3
+_UNSAID_WEIGHT = 0.5  # a model that needs a destination takes "me", which nobody has said
+_SURE_TO_GO_ON = 0.7
+_FORCED = 0.3
 
 
-def of_calls(notation: Notation, calls: Sequence[WrittenCall], answer: Answer) -> float:
+def of_calls(notation: Notation, calls: Sequence[WrittenCall], answer: Answer, said: str) -> float:
     """That of its most doubtful choice, so a long plan is no less likely."""
-    return answer.weakest_choice(_harmless(notation, calls))
+    end = calls[-1].end
+    cut_off = [(end, len(answer.text) + 1)] if answer.text[end:].strip() else []
+    weakest = answer.weakest_choice([*_harmless(notation, calls), *cut_off])
+    confidence = min(weakest, *(of_call(notation, call, answer) for call in calls))
+    texts = {value for call in calls for value in _texts(notation, call).values()}
+    unsaid = (texts & notation.constants) - notation.implied - set(WORD.findall(said.casefold()))
+    return confidence * (_UNSAID_WEIGHT if unsaid else 1)
 
 
-def of_every_choice(notation: Notation, calls: Sequence[WrittenCall], answer: Answer) -> float:
-    """Here it also counts which words a text begins with, though not where it ends."""
-    starts = [(start + 1, start + 2) for call in calls for start, _ in call.spans.values()]
-    return min(
-        of_calls(notation, calls, answer), *(answer.probability_of([at]) for at in starts), 1
-    )
+def of_call(notation: Notation, call: WrittenCall, answer: Answer) -> float:
+    """That of its name, or of its most doubtful text."""
+    of_name = answer.probability_of([(call.start, call.start + len(call.name))])
+    texts = _texts(notation, call).items()
+    return min([of_name, *(_of_text(answer, call.spans[name], text) for name, text in texts)])
+
+
+def _of_text(answer: Answer, span: Span, text: str) -> float:
+    """Only its first word counts, and that less: mostly the doubt is "cup" against "my cup"."""
+    start, words = span[0] + 1, text.split()
+    rivals = answer.rivals_at(start).items()
+    fitting = sum(p for token, p in rivals if token and any(w.startswith(token) for w in words))
+    return math.sqrt(max(fitting, answer.probability_of([(start, start + 1)])))
+
+
+def _texts(notation: Notation, call: WrittenCall) -> dict[str, str]:
+    """Those that the model has chosen, and that say what the robot acts on."""
+    if notation.tools[call.name].read_only:
+        return {}
+    return {
+        name: str(value)
+        for name, value in call.arguments.items()
+        if name in call.spans and notation.is_free_text(call.name, name)
+    }
+
+
+def without_afterthought(
+    notation: Notation, calls: Sequence[WrittenCall], answer: Answer
+) -> list[WrittenCall]:
+    """A model that has nearly ended may go on, and then has nothing fitting to write."""
+    for index, (before, call) in enumerate(itertools.pairwise(calls), 1):
+        goes_on = answer.probability_of([(before.end, call.start - 1)])
+        is_free = not any(one.name in CONDITIONS for one in calls)
+        if is_free and goes_on < _SURE_TO_GO_ON and of_call(notation, call, answer) < _FORCED:
+            return list(calls[:index])
+    return list(calls)
 
 
 def of_listed_values(notation: Notation, calls: Sequence[WrittenCall], answer: Answer) -> float:

@@ -31,6 +31,11 @@ _SOURCE = "can you {} from the cloakroom"
 _TWO = ("{} and {}", "would you {} and then {}", "{}, {}")
 _IMPOSSIBLE = ("paint the fence", "could you unscrew the lid of the jar", "it rained in the garden")
 _IMPOSSIBLE_WITH = "paint the {}", "could you repair the {}", "there is a {} here"
+# Each can be carried, switched, followed or driven to.
+_THINGS = ("mower", "projector", "air pump", "drone", "scanner", "sewing machine")
+_MORE_THINGS = ("heat lamp", "generator", "scooter")
+_MANNERS = ("{} very gently", "quickly {}", "{} slowly")
+_MARK = "with the green badge"
 _SOMEWHERE = (("{} in the attic", "attic"), ("please {} at the porch", "porch"))
 
 
@@ -52,6 +57,25 @@ class _Shown:
         """The names of the required arguments that are text."""
         required = self.notation.parameters(self.tool)[0]
         return [name for name in required if isinstance(self.arguments.get(name), str | list)]
+
+    @property
+    def last_text(self) -> str | None:
+        """The name of the free text with which it ends."""
+        free = (name for name in self.texts if self.notation.is_free_text(self.tool, name))
+        return next((name for name in free if self.said.endswith(f" {self.arguments[name]}")), None)
+
+    def about(self, thing: str) -> _Shown:
+        """With another thing, or a model learns to refuse all that the examples do not name."""
+        name = self.texts[0] if self.texts else ""
+        value = str(self.arguments.get(name))
+        said, count = re.subn(rf"(?<= )(\w{{1,3}}) {re.escape(value)}\b", rf"\1 {thing}", self.said)
+        is_a_thing = count == 1 and value.isalpha() and value not in self.notation.constants
+        if self.notation.facts or not (is_a_thing and self.notation.is_free_text(self.tool, name)):
+            return self
+        return replace(self.changed({name: thing}), said=said)
+
+    def changed(self, arguments: JsonObject) -> _Shown:
+        return replace(self, arguments={**self.arguments, **arguments})
 
     def with_words(self, words: str | None) -> _Shown | None:
         """These, or else the bare value, stand for its first value and a short word before that."""
@@ -80,6 +104,7 @@ def example_turns(notation: Notation) -> list[Turn]:
         turns += [*_variations(actions), *_conditions(actions, reads)]
     if actions and not notation.facts:
         turns += [*_places(actions, reads), *_references(actions, reads)]
+        turns += [*_manners(actions), *_descriptions(actions), *_left_out(actions)]
     return [*turns, *((said, f"{CANNOT}()") for said in _impossible(notation, actions))]
 
 
@@ -99,7 +124,8 @@ def _impossible(notation: Notation, actions: Sequence[Sequence[_Shown]]) -> list
 
 def _variations(actions: Sequence[Sequence[_Shown]]) -> Iterator[Turn]:
     each = itertools.cycle(shown[-1] for shown in actions)
-    for form, one in zip(_ONE, each, strict=False):
+    for form, one, thing in zip(_ONE, each, _THINGS, strict=False):
+        one = one.about(thing)
         if form == _CURT and not one.notation.facts:
             one = one.with_words(None) or one
         yield form.format(one.said), one.call((AT, "lobby") if "lobby" in form else None)
@@ -139,15 +165,46 @@ def _references(actions: Sequence[Sequence[_Shown]], reads: Sequence[_Shown]) ->
         whole = next(shown[0] for shown in actions if shown[0].tool == first.tool)
         is_last = whole.said.endswith(str(whole.arguments.get(key)))
         if is_last and len(first.texts) == 1 and then.texts[0] == key:
-            same = replace(then, arguments={**then.arguments, key: whole.arguments.get(key)})
+            same = then.changed({key: whole.arguments.get(key)})
             said = f"{whole.said} from the trolley and {then.said}"
             yield said, whole.call((FROM, "trolley")) + THEN + same.call()
             break
     open_ended = [one for shown in actions if (one := shown[0].with_words("the answer"))]
-    for read, one in zip(reversed(reads), reversed(open_ended), strict=False):
+    open_ended.sort(key=lambda one: -len(one.texts))  # such as telling it to somebody
+    for read, one in zip(sorted(reads, key=lambda one: -len(one.texts)), open_ended, strict=False):
         rest = {name: value for name, value in one.arguments.items() if name != one.texts[0]}
         yield (
             f"{read.said} then {one.said}",
             read.call() + THEN + replace(one, arguments=rest).call(),
         )
         break
+
+
+def _manners(actions: Sequence[Sequence[_Shown]]) -> Iterator[Turn]:
+    """With no argument for such a word, a model would make a place of it."""
+    plain = [one for one, *_ in actions if not one.notation.parameters(one.tool)[1]]
+    for form, one, thing in zip(_MANNERS, plain[::2], _MORE_THINGS, strict=False):
+        other = one.about(thing)
+        yield form.format(other.said), other.call()
+
+
+def _descriptions(actions: Sequence[Sequence[_Shown]]) -> Iterator[Turn]:
+    """What tells a thing from others belongs to its name. Where it is does not."""
+    able = [one for one, *_ in actions if one.notation.takes_a_place(one.tool)]
+    for one in [one for one in able if one.texts == [one.last_text]][1:][-1:]:
+        marked = {name: f"{one.arguments[name]} {_MARK}" for name in one.texts}
+        call = one.changed(marked).call((AT, "foyer"))
+        yield f"{one.said} {_MARK} in the foyer", call
+
+
+def _left_out(actions: Sequence[Sequence[_Shown]]) -> Iterator[Turn]:
+    """In "greet Omar and tell the time", the second call is for Omar too."""
+    for (first, *_), (then, *_) in itertools.permutations(actions, 2):
+        name = then.last_text
+        if name and then.texts[1:] == [name] == first.texts:
+            short = re.sub(
+                rf"( \w{{1,3}}){{0,2}} {re.escape(str(then.arguments[name]))}$", "", then.said
+            )
+            same = then.changed({name: first.arguments[name]})
+            yield f"{first.said} and {short}", first.call() + THEN + same.call()
+            return

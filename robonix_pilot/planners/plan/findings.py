@@ -7,18 +7,19 @@ from collections.abc import Sequence
 
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan.grammar import value_grammar
+from robonix_pilot.planners.plan.message_argument import message_argument
 from robonix_pilot.planners.plan.questions import TRUTH, VALUE
-from robonix_pilot.planners.plan.reader import Plan, Reader
+from robonix_pilot.planners.plan.reader import Reader
 from robonix_pilot.planners.plan.spoken_names import mentions
-from robonix_pilot.planners.plan.steps import ELSE, IF, DeclinedError, PlannedStep
-from robonix_pilot.planners.plan.writer import checked_step
+from robonix_pilot.planners.plan.steps import ELSE, IF, DeclinedError, Finding, PlannedStep
+from robonix_pilot.planners.plan.writer import Plan, checked_step
 
 MAX_FINDINGS_CHARS = 2000  # a CPU reads that in about 15 s, and a part of it could mislead
 _SURE = 0.7
 
 
 async def branch(
-    reader: Reader, todo: Sequence[PlannedStep], findings: Sequence[str]
+    reader: Reader, todo: Sequence[PlannedStep], findings: Sequence[Finding]
 ) -> tuple[list[PlannedStep], list[PlannedStep]]:
     """The steps to do, and those to leave out, of a list that begins with a condition.
 
@@ -50,17 +51,22 @@ def _branches(steps: list[PlannedStep]) -> tuple[list[PlannedStep], ...]:
     return steps, [], []
 
 
-async def completed(reader: Reader, step: PlannedStep, findings: Sequence[str]) -> Plan:
+async def completed(reader: Reader, step: PlannedStep, findings: Sequence[Finding]) -> Plan:
     """The step with its missing values. Raises DeclinedError."""
     arguments, confidence = dict(step.arguments), 1.0
     if step.tool not in reader.notation.tools:  # a reload has removed it
         raise DeclinedError(_("I cannot do that."))
     unknown = _("I have not found out enough for: {step}.").format(step=step)
     found = _found(findings, unknown)
+    results = [one.result for one in findings if one.result]
+    message = await message_argument(reader.asker, reader.notation, step.tool)
     for name in step.unknown:
+        if name == message and results:
+            arguments[name] = " ".join(results)
+            continue
         schema = reader.notation.parameters(step.tool)[0].get(name, {})
         question = f"{found}\nCommand: {step.clause}\nMissing: {name} of {step.tool}"
-        answer = await reader.asker.ask(VALUE.messages(question), value_grammar(schema, findings))
+        answer = await reader.asker.ask(VALUE.messages(question), value_grammar(schema, results))
         try:
             arguments[name] = value = json.loads(answer.text)
         except ValueError:
@@ -79,8 +85,8 @@ async def completed(reader: Reader, step: PlannedStep, findings: Sequence[str]) 
     return [checked_step(reader.tool(step.tool), arguments, step.clause)], confidence
 
 
-def _found(findings: Sequence[str], otherwise: str) -> str:
-    text = "\n".join(f"Found: {one}" for one in findings)
+def _found(findings: Sequence[Finding], otherwise: str) -> str:
+    text = "\n".join(f"Found: {one.step}: {one.result}" for one in findings)
     if not findings or len(text) > MAX_FINDINGS_CHARS:
         raise DeclinedError(otherwise)
     return text

@@ -20,7 +20,7 @@ from robonix_pilot.planners.plan.notation import (
 from robonix_pilot.planners.plan.spoken_names import WORD
 
 MAX_CALLS = 8
-_MAX_LEFT_OUT = 4  # words in a row
+_MAX_LEFT_OUT = 6  # words in a row
 _MAX_FACTS = 12  # a person who spells out each step has a fact for each thing
 _COMMON = r"""
 boolean ::= "true" | "false"
@@ -77,7 +77,7 @@ def _call_rule(notation: Notation, tool: str, hearing: Hearing | None) -> str:
     required, optional = notation.parameters(tool)
     where = ' (", " where)?' if notation.takes_a_place(tool) else ""
     rule = ' ", " '.join(
-        f"{_literal(label(name, required))} ({_value_rule(schema)} | {_literal(RESULT)}){where}"
+        f"{_label_rule(name, required)} ({_value_rule(schema)} | {_literal(RESULT)}){where}"
         for name, schema in required.items()
     )
     if optional:
@@ -87,6 +87,11 @@ def _call_rule(notation: Notation, tool: str, hearing: Hearing | None) -> str:
     elif where and not required:
         rule = "where?"
     return f'{_literal(f"{tool}(")} {rule} ")"'
+
+
+def _label_rule(name: str, required: Mapping[str, Any]) -> str:
+    """A first argument needs no name. But a model that is denied one writes a worse value."""
+    return _literal(f"{name}=") + ("" if label(name, required) else "?")
 
 
 def _value_rule(schema: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from robonix_pilot.core.capability import JsonObject
@@ -50,6 +50,8 @@ class WrittenCall:
     spans: dict[str, tuple[int, int]]  # where each value stands in the text
     labels: dict[str, tuple[int, int]]  # where the name of each required argument stands
     names: dict[str, list[Named]] = field(default_factory=dict)  # a fact has these, and no values
+    start: int = 0  # of its name
+    end: int = 0
     endings: list[tuple[int, int]] = field(default_factory=list)  # of its name: no other has it
     places: list[WrittenPlace] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)  # the arguments that are a RESULT
@@ -63,17 +65,18 @@ class Notation:
         tools = [*tools, *(facts.tools if facts else ())]
         self.tools = {tool.name: tool for tool in tools}
         self._schemas = {tool.name: simplify(tool.schema, any_enum=True) for tool in tools}
-        # Such as "me" for "come here": values that an example gives without being told them, or
-        # that the description explains.
-        self.constants = {
-            value
+        texts = [
+            (value, example.instruction, tool.description)
             for tool in tools
             if not self.is_fact(tool.name)
             for example in tool.examples
             for name, value in example.arguments.items()
             if self.is_free_text(tool.name, name) and isinstance(value, str)
-            if value.casefold() not in example.instruction.casefold()
-            or any(f"{mark}{value}{mark}" in tool.description for mark in "'\"`")
+        ]
+        # Such as "me" for "come here": values that an example gives without being told them.
+        self.implied = {text for text, said, _ in texts if text.casefold() not in said.casefold()}
+        self.constants = self.implied | {
+            text for text, _, about in texts if any(f"{q}{text}{q}" in about for q in "'\"`")
         }
 
     def is_free_text(self, tool: str, argument: str) -> bool:
@@ -140,6 +143,7 @@ class Notation:
                 raise ValueError(f"there is no tool {head[1]:.60}")
             read = self._read_fact if head[2] == ":" else self._read_arguments
             call, at = read(head[1], text, head.end())
+            call = replace(call, start=head.start(1), end=at)
             if call.names and calls and calls[-1].name == call.name:  # it only goes on with a list
                 call.labels[THEN] = head.start(), head.start(1)
             calls.append(call)
@@ -185,11 +189,14 @@ class Notation:
                 value, at = json.JSONDecoder().raw_decode(text, key.end())
                 if name in WHERE and self.takes_a_place(tool):
                     call.places.append(WrittenPlace(name, str(value), (key.start(2) - 1, at)))
+                    call.labels[name] = key.start(), key.start() + 1  # the comma before it
                     continue
                 call.arguments[name] = value
             call.spans[name] = key.end(), at
             if key[2] in required:
                 call.labels[name] = key.start(2) - 1, key.end(2)  # with the space before it
+            elif name in required and text.startswith('"', key.end()):
+                call.labels[name] = key.end() - 1, key.end()  # the doubt is whether it is named
         assert key
         if self.takes_a_place(tool):  # the doubt is whether one follows
             call.labels[")"] = key.span(1)

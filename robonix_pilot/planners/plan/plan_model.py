@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from robonix_pilot.core.builtin_tools import ACHIEVE, CANCEL_JOB, LOOK
-from robonix_pilot.core.capability import Example
 from robonix_pilot.core.chat import Tool
 from robonix_pilot.core.state.conditions import Readings
 from robonix_pilot.planners.goals.world import World
@@ -14,26 +13,11 @@ from robonix_pilot.planners.plan.drive_finder import DriveFinder
 from robonix_pilot.planners.plan.facts import FactTools, Names, names_in
 from robonix_pilot.planners.plan.goal_prompt import goal_prompt
 from robonix_pilot.planners.plan.notation import Notation
+from robonix_pilot.planners.plan.own_tools import CAMERA, CANCEL, CONDITION_TOOLS
 from robonix_pilot.planners.plan.prompt import Prompt, call_prompt
-from robonix_pilot.planners.plan.questions import AGREEMENT, ROLE, SAME_MEANING
+from robonix_pilot.planners.plan.questions import AGREEMENT, MESSAGE, REMARK, ROLE, SAME_MEANING
 from robonix_pilot.planners.plan.reader import Reader
-from robonix_pilot.planners.plan.steps import CLAIM, ELSE, IF, UNLESS
 from robonix_pilot.planners.plan.writer import Writer
-
-CANCEL = Tool("cancel", "Give up what the robot is doing now.", {})
-_LOOK = Tool(
-    LOOK.contract_id,
-    LOOK.description,
-    LOOK.schema,
-    (Example("what colour is that wall?", {"question": "what colour is that wall"}),),
-    read_only=True,
-)
-_CLAIM = {"properties": {CLAIM: {"type": "string"}}, "required": [CLAIM]}
-_CONDITIONS = (
-    Tool(IF, "Go on only if that is true.", _CLAIM, read_only=True),
-    Tool(UNLESS, "Go on only if that is false.", _CLAIM, read_only=True),
-    Tool(ELSE, "What to do otherwise follows.", {}, read_only=True),
-)
 
 
 class PlanModel:
@@ -63,7 +47,7 @@ class PlanModel:
 
     async def read_questions(self) -> None:
         """Those that can stand between a command and its first call."""
-        for question in (SAME_MEANING, ROLE, AGREEMENT):
+        for question in (REMARK, SAME_MEANING, ROLE, MESSAGE, AGREEMENT):
             await self.server.read_in_spare_time(question.messages("."))
 
     def prompt(self, tools: tuple[Tool, ...]) -> Prompt:
@@ -95,7 +79,9 @@ class PlanModel:
             facts = FactTools(self.world, self._names)
             replaced = facts.replaced(tools)
             offered = [tool for tool in offered if tool.name not in replaced]
-        sees = self._sees and all(tool.name != _LOOK.name for tool in offered)
+        sees = self._sees and all(
+            tool.name not in (LOOK.contract_id, CAMERA.name) for tool in offered
+        )
         stops = any(tool.name == CANCEL_JOB.contract_id for tool in tools)
-        own = [tool for tool, wanted in ((_LOOK, sees), (CANCEL, stops)) if wanted]
-        return Notation([*own, *offered, *_CONDITIONS], facts, known_places(tools))
+        own = [tool for tool, wanted in ((CAMERA, sees), (CANCEL, stops)) if wanted]
+        return Notation([*own, *offered, *CONDITION_TOOLS], facts, known_places(tools))

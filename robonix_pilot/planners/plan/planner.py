@@ -21,7 +21,8 @@ from robonix_pilot.planners.model_chain import ModelChain
 from robonix_pilot.planners.plan import findings
 from robonix_pilot.planners.plan.agenda import ASK_USER, Agenda, FailedStep
 from robonix_pilot.planners.plan.asker import Asker
-from robonix_pilot.planners.plan.plan_model import CANCEL, PlanModel
+from robonix_pilot.planners.plan.own_tools import CANCEL, real_name
+from robonix_pilot.planners.plan.plan_model import PlanModel
 from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER
 from robonix_pilot.planners.plan.reader import MAX_COMMAND_CHARS, Reader
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep, in_order
@@ -79,7 +80,7 @@ class StepwisePlanner(Planner):
         if not (steps := agenda.ready()):
             return Done(agenda.tell())
         for index, step in enumerate(steps):
-            made = turn.propose(Step(step.tool, step.arguments))
+            made = turn.propose(Step(real_name(step.tool, situation.tools), step.arguments))
             agenda.todo[index] = replace(step, call_id=made.call_id)
         return Calls()
 

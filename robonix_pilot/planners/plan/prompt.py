@@ -20,6 +20,7 @@ _TASK = """\
 Translate what a person says to a robot, in any language, into calls of these functions:
 {functions}
 {cannot}(): No function does what is asked, or nothing is asked.
+An argument can name any thing, place or person. \
 People have many words for one action, so go by its effect. \
 Write one call for each action that is asked for, and no other call. \
 at= or from= says where a thing is now. The value result is what the call before has found out. \
@@ -81,8 +82,10 @@ def call_prompt(notation: Notation, places: Sequence[str] = ()) -> Prompt:
     """`places` are the notation's, in the order in which they are listed."""
     turns = example_turns(notation)
     random.Random(0).shuffle(turns)  # a model follows the last few examples too closely
-    late = len(turns) * 2 // 3  # and a refusal among them makes it refuse what it could do
-    turns[late:] = sorted(turns[late:], key=lambda turn: not turn[1].startswith(CANNOT))
+    refusals = [turn for turn in turns if turn[1].startswith(CANNOT)]
+    turns = [turn for turn in turns if turn not in refusals]
+    for index, refusal in enumerate(refusals):  # and a late refusal makes it refuse too much
+        turns.insert(1 + 3 * index, refusal)
     made = Prompt.of(_TASK, notation, turns, {PLACE: list(places or notation.places)})
     if not made.names:
         return made

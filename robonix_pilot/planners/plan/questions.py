@@ -71,6 +71,23 @@ GREETING = Question(
         ("it rained in the garden", "Other"),
     ),
 )
+REMARK = Question(
+    "A person says something to a robot, in any language, perhaps with no punctuation. Answer "
+    "Statement if it only tells how things are or were. Answer Request if any part of it orders, "
+    "asks or wishes something, or if it is no whole sentence.",
+    (
+        ("sweep the porch", "Request"),
+        ("the rake is in the shed", "Statement"),
+        ("i am cold so shut the hatch", "Request"),
+        ("the yard", "Request"),
+        ("it rained in the garden", "Statement"),
+        ("no, the green box", "Request"),
+        ("那是我的帽子", "Statement"),
+        ("sag mir wie viele Eier da sind", "Request"),
+        ("here we have the attic", "Statement"),
+        ("the hose belongs in the yard", "Request"),
+    ),
+)
 TRUTH = Question(
     "A robot has found something out. Say whether the claim, in any language, is true by that: "
     "Yes or No. If what it found out does not tell, answer Unknown.",
@@ -106,29 +123,60 @@ VALUE = Question(
     ),
 )
 SAME_MEANING = Question(
-    "A person gives a robot a command, in any language. Does the robot's plan do what was asked, "
-    "in other words? Answer Yes or No.",
+    "Is the second command a rough paraphrase of the first? Answer Same if they ask for the same "
+    "kind of action. Answer Different if not, or if the first asks for nothing.",
     (
-        ("Command: could you wipe the bench\nPlan: mop the bench", "Yes"),
-        ("Command: fold the blanket\nPlan: lift the blanket", "No"),
-        ("Command: i am cold so shut that hatch\nPlan: close the hatch", "Yes"),
-        ("Command: roll the barrel into the shed\nPlan: lift the barrel", "No"),
-        ("Command: the oven is hot\nPlan: start the oven", "No"),
-        ("Command: proceed to gate\nPlan: drive over to the gate", "Yes"),
-        ("Command: lock the van\nPlan: start the van", "No"),
-        ("Command: hol mir den Besen aus dem Keller\nPlan: hand me the Besen", "Yes"),
+        ('"could you gently wipe the bench in the hall"\n"mop the bench"', "Same"),
+        ('"fold the blanket"\n"lift the blanket"', "Different"),
+        ('"i am cold so shut that hatch"\n"close the hatch"', "Same"),
+        ('"roll the barrel into the shed"\n"lift the barrel"', "Different"),
+        ('"toss the rake onto the pile"\n"move the rake to the pile"', "Same"),
+        ('"the oven is hot"\n"start the oven"', "Different"),
+        ('"hail Eva at the gate and wake her"\n"call Eva, then rouse the Eva"', "Same"),
+        ('"lock the van"\n"start the van"', "Different"),
+        ('"hol mir den Besen aus dem Keller"\n"hand me the Besen"', "Same"),
+        ('"here is the porch"\n"sweep the porch"', "Different"),
     ),
 )
+# It gets only the place and the words before it. With the whole command, a small model guesses.
 ROLE = Question(
-    "Some words of a command, in any language, name a place. Answer At if they say where somebody "
-    "or something is, or comes from. Answer To if they give a destination. Answer Quote if they "
-    "are part of a message.",
+    "What do these words, in any language, name? Location: a room or a thing at which something "
+    "is, or from which it comes. Destination: one to which something goes. "
+    "Vague: no room and no thing.",
     (
-        ("Command: wake the man in the attic\nWords: in the attic", "At"),
-        ("Command: push the cart from the shed to the yard\nWords: to the yard", "To"),
-        ("Command: announce that tea is served in the hall\nWords: in the hall", "Quote"),
-        ("Command: walk the dog from the porch to the gate\nWords: from the porch", "At"),
-        ("Command: begleite ihn in den Keller\nWords: in den Keller", "To"),
-        ("Command: tell me which cats on the roof are asleep\nWords: on the roof", "At"),
+        ("in the attic", "Location"),
+        ("to the yard", "Destination"),
+        ("over here", "Vague"),
+        ("from the porch", "Location"),
+        ("in den Keller", "Destination"),
+        ("on the roof", "Location"),
+        ("at your left", "Vague"),
+        ("of the crate", "Location"),
+        ("onto the cart", "Destination"),
+        ("im Garten", "Location"),
+        ("in the lobby", "Location"),
+    ),
+)
+NAMED = Question(
+    "Does the command name the place, in any language? Answer Yes or No.",
+    (
+        ("Command: wisch den Boden im Keller\nPlace: cellar", "Yes"),
+        ("Command: roll the barrel to the shed\nPlace: attic", "No"),
+        ("Command: wipe the bench\nPlace: yard", "No"),
+        ("Command: 把花园里的灯关掉\nPlace: garden", "Yes"),
+        ("Command: lave la casserole\nPlace: pantry", "No"),
+        ("Command: fetch the rake from the loft\nPlace: attic", "Yes"),
+    ),
+)
+MESSAGE = Question(
+    "A robot's function has an argument. Answer Message if its value is words to say, show, send "
+    "or note. Answer Thing if it names a person, an object or a kind of them.",
+    (
+        ("speak(words): Speak aloud.\nArgument: words", "Message"),
+        ("wipe(item): Wipe something clean.\nArgument: item", "Thing"),
+        ("mail(to, body): Send a letter.\nArgument: to", "Thing"),
+        ("mail(to, body): Send a letter.\nArgument: body", "Message"),
+        ("wake(who): Wake somebody by calling their name.\nArgument: who", "Thing"),
+        ("log(entry): Write into the logbook.\nArgument: entry", "Message"),
     ),
 )

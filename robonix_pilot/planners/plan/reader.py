@@ -12,12 +12,10 @@ from robonix_pilot.planners.plan import prompt, second_look
 from robonix_pilot.planners.plan.hearing import Hearing
 from robonix_pilot.planners.plan.notation import THEN
 from robonix_pilot.planners.plan.steps import CONDITIONS, ELSE, DeclinedError, PlannedStep
-from robonix_pilot.planners.plan.writer import Asked, Writer
+from robonix_pilot.planners.plan.writer import Asked, Plan, Writer
 
 MAX_COMMAND_CHARS = 1000
 _MAX_CAUSE_CHARS = 300
-
-Plan = tuple[list[PlannedStep], float]  # and the probability that it is what was meant
 
 
 class Reader:
@@ -55,7 +53,7 @@ class Reader:
         examples = prompt.remedies(self.notation)
         tools = [name for name in self._tools if name not in CONDITIONS]
         asked = Asked(question, failed.clause, tools, examples, self._hearing(question))
-        return (await self._writer.draft(asked)).weighed()
+        return await self._writer.plan(asked)
 
     def _hearing(self, said: str) -> Hearing | None:
         return Hearing(self.notation.facts, said) if self.notation.facts else None
@@ -91,7 +89,7 @@ class Reader:
         if reads:
             with suppress(DeclinedError):
                 asked = Asked(prompt.whether(condition.claim), condition.clause, reads, [])
-                steps, confidence = (await self._writer.draft(asked)).weighed()
+                steps, confidence = await self._writer.plan(asked)
                 return steps, confidence if any(step.drives for step in steps) else 1.0
         if has_results:  # an action can find something out too
             return [], 1.0

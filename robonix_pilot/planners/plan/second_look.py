@@ -6,127 +6,108 @@ same. The words are those of the capability's own examples.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from robonix_pilot.core.capability import Example
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan import confidence as likelihood
-from robonix_pilot.planners.plan.notation import TO, Notation, WrittenCall
-from robonix_pilot.planners.plan.questions import SAME_MEANING
-from robonix_pilot.planners.plan.spoken_names import WORD
-from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
-from robonix_pilot.planners.plan.writer import Asked, Draft, Writer
+from robonix_pilot.planners.plan.own_tools import CAMERA
+from robonix_pilot.planners.plan.paraphrase import in_words
+from robonix_pilot.planners.plan.questions import INTENT, REMARK, SAME_MEANING
+from robonix_pilot.planners.plan.steps import DeclinedError
+from robonix_pilot.planners.plan.writer import Asked, Draft, Plan, Writer
 
 _SURE = 0.8  # such a plan needs no second look
-_CAUTION = 4  # the model agrees too readily, so its 0.84 counts as a half
-_AGREED = 0.5
+_PLAINLY_A_COMMAND = 0.95  # the probability of a plan's first token
+_SURE_OF_A_REMARK = 0.9
+_LIKELY_AN_ACTION = 0.75
+_MAX_ODDS = 11  # the model also agrees to wrong plans, so a look cannot outweigh every doubt
+_CLEARLY = 1.5
 _WORTH_A_TRY = 0.07
-_WORTH_ASKING = 0.05
+_WORTH_ASKING = 0.2
 
 
-async def plan_for(writer: Writer, asked: Asked) -> tuple[list[PlannedStep], float]:
-    """And the probability that it is what was meant. Raises DeclinedError."""
+@dataclass(frozen=True)
+class _Weighed:
+    draft: Draft
+    odds: float  # that it means what the command does
+
+    @property
+    def weight(self) -> float:
+        return self.draft.confidence * self.odds
+
+
+async def plan_for(writer: Writer, asked: Asked) -> Plan:
+    """Raises DeclinedError."""
     draft = await writer.draft(asked)
-    notation, answer = writer.notation, draft.answer
-    is_sure = likelihood.of_every_choice(notation, draft.calls, answer) >= _SURE
+    notation = writer.notation
     only_reads = all(notation.tools[call.name].read_only for call in draft.calls)
-    if is_sure or draft.is_a_guess or only_reads:
-        return draft.weighed()
-    if (agreement := await _agreement(writer, asked, draft)) is None:
-        return draft.weighed()
-    others = [one for one in _runners_up(asked, draft) if not notation.tools[one].read_only]
-    if agreement >= _AGREED:
-        others = [one for one in others if _takes_a_word_left_out(notation, one, asked, draft)]
-    for other in others[:1]:
-        with suppress(DeclinedError):
-            second = await writer.draft(replace(asked, first=other))
-            more = None if second.is_a_guess else await _agreement(writer, asked, second)
-            if more and more >= _AGREED:
-                return second.steps, more
-    if likelihood.declining(answer) and agreement < _WORTH_ASKING:
+    is_a_goal = any(notation.is_fact(call.name) for call in draft.calls)
+    if only_reads or is_a_goal or draft.is_a_guess:
+        return await writer.finish(asked, draft, draft.weighed())
+    if await _is_a_remark(writer, asked, draft) or await _has_the_camera_act(writer, draft):
+        draft = replace(draft, is_a_guess=True)
+    if draft.confidence >= _SURE or draft.is_a_guess:
+        return await writer.finish(asked, draft, draft.weighed())
+    odds = await _odds(writer, asked, draft)
+    best = first = _Weighed(draft, odds or 1)
+    second = await _runner_up(writer, asked, first)
+    if second and second.odds > 1 and second.weight > first.weight:
+        best = second
+    elif odds is None:
+        return await writer.finish(asked, draft, draft.weighed())
+    both = [first, second] if second else [first]
+    neither = max(0.0, 1 - sum(one.draft.confidence for one in both))
+    confidence = best.weight / (neither + sum(one.weight for one in both))
+    if likelihood.declining(draft.answer) and confidence < _WORTH_ASKING:
         raise DeclinedError(_("I cannot do that."))
-    return draft.steps, agreement
-
-
-async def _agreement(writer: Writer, asked: Asked, draft: Draft) -> float | None:
-    """None if the plan cannot be put into words."""
-    if not (wordings := in_words(writer.notation, draft.calls)):
-        return None
-    agreement = 0.0
-    for words in wordings:
-        question = SAME_MEANING.messages(f"Command: {asked.said}\nPlan: {words}")
-        answer = await writer.asker.ask(question, SAME_MEANING.grammar(), 1)
-        agreement = max(agreement, answer.openings.get("Yes", 0.0) ** _CAUTION)
-        if agreement >= _AGREED:
-            break
     # It would also agree to the red cup in place of a purple one.
-    of_values = likelihood.of_listed_values(writer.notation, draft.calls, draft.answer)
-    return min(agreement, of_values)
+    of_values = likelihood.of_listed_values(notation, best.draft.calls, best.draft.answer)
+    return await writer.finish(asked, best.draft, min(confidence, of_values))
 
 
-def _runners_up(asked: Asked, draft: Draft) -> list[str]:
-    """The other tools with which the plan might have begun, the likeliest first."""
+async def _has_the_camera_act(writer: Writer, draft: Draft) -> bool:
+    """It takes any words, so a model gives it "print my report" when no capability fits."""
+    for call in draft.calls:
+        if writer.notation.tools[call.name] is CAMERA:
+            question = " ".join(map(str, call.arguments.values()))
+            if await writer.asker.probability("Act", INTENT, question) >= _LIKELY_AN_ACTION:
+                return True
+    return False
+
+
+async def _is_a_remark(writer: Writer, asked: Asked, draft: Draft) -> bool:
+    """For "this is the bedroom" a small model writes a drive, and is fairly sure of it."""
+    if draft.answer.probability_of([(0, 1)]) >= _PLAINLY_A_COMMAND:
+        return False
+    return await writer.asker.probability("Statement", REMARK, asked.said) >= _SURE_OF_A_REMARK
+
+
+async def _odds(writer: Writer, asked: Asked, draft: Draft) -> float | None:
+    """That the plan means what the command does. None if it cannot be put into words."""
+    if not (words := in_words(writer.notation, draft.calls, asked.said)):
+        return None
+    same = await writer.asker.probability("Same", SAME_MEANING, f'"{asked.said}"\n"{words}"')
+    return max(1 / _MAX_ODDS, same / max(1 - same, same / _MAX_ODDS))
+
+
+async def _runner_up(writer: Writer, asked: Asked, first: _Weighed) -> _Weighed | None:
+    """The plan that begins with the next likeliest action, if a look could make it the best."""
+    tool, probability = _other_opening(writer, asked, first.draft)
+    if probability < _WORTH_A_TRY or probability * _MAX_ODDS <= first.weight * _CLEARLY:
+        return None
+    with suppress(DeclinedError):
+        draft = await writer.draft(replace(asked, first=tool))
+        if not draft.is_a_guess and (odds := await _odds(writer, asked, draft)):
+            return _Weighed(draft, odds)
+    return None
+
+
+def _other_opening(writer: Writer, asked: Asked, draft: Draft) -> tuple[str, float]:
     found = []
-    for token, probability in sorted(draft.answer.openings.items(), key=lambda one: -one[1]):
+    for token, probability in draft.answer.openings.items():
         fitting = [name for name in asked.tools if token and name.startswith(token)]
-        if probability >= _WORTH_A_TRY and len(fitting) == 1 and fitting[0] != draft.calls[0].name:
-            found += fitting
-    return found
-
-
-def _takes_a_word_left_out(notation: Notation, tool: str, asked: Asked, draft: Draft) -> bool:
-    """As `deliver` takes the "me" of "get me a pen", for which a mere pick has no place."""
-    used = [value for call in draft.calls for value in call.arguments.values()]
-    shown = [value for one in notation.tools[tool].examples for value in one.arguments.values()]
-    said = WORD.findall(asked.said.casefold())
-    return any(one in shown and one in said and one not in used for one in notation.constants)
-
-
-def in_words(notation: Notation, calls: Sequence[WrittenCall]) -> list[str]:
-    """In one or two wordings. None unless each call is an example with other names in it."""
-    parts = []
-    for call in calls:
-        if call.unknown or notation.is_fact(call.name):
-            return []
-        examples = notation.tools[call.name].examples
-        # "Bring me the cup" does not become "bring shelf the cup".
-        plain = [one for one in examples if not _loses_a_constant(notation, one, call)] or examples
-        filled = (_filled(one, call) for one in sorted(plain, key=lambda one: _distance(one, call)))
-        if not (wordings := list(filter(None, filled))[:2]):
-            return []
-        places = [one for one in call.places if one.name not in wordings[0]]
-        places = [one for one in places if one.word != TO or notation.places]  # or it is dropped
-        where = "".join(f" {one.word} the {one.name}" for one in places)
-        parts.append([said + where for said in wordings])
-    return list(dict.fromkeys(", then ".join(part[at] for part in parts) for at in (0, -1)))
-
-
-def _loses_a_constant(notation: Notation, example: Example, call: WrittenCall) -> bool:
-    texts = ((name, one) for name, one in example.arguments.items() if isinstance(one, str))
-    return any(one in notation.constants and one != call.arguments.get(name) for name, one in texts)
-
-
-def _distance(example: Example, call: WrittenCall) -> tuple[int, int]:
-    """The fewer values differ, the better its words fit. A shorter one has fewer stray details."""
-    differing = sum(call.arguments.get(name) != value for name, value in example.arguments.items())
-    return differing, len(example.instruction.split())
-
-
-def _filled(example: Example, call: WrittenCall) -> str:
-    if example.arguments.keys() != call.arguments.keys():
-        return ""
-    swaps = {}
-    for name, old in example.arguments.items():
-        if (new := call.arguments[name]) != old:
-            if not (isinstance(old, str) and isinstance(new, str)):
-                return ""
-            swaps[old.replace("_", " ")] = new.replace("_", " ")
-    if not swaps:
-        return example.instruction
-    pattern = rf"(?<![A-Za-z])(?:{'|'.join(map(re.escape, swaps))})(?![A-Za-z])"
-    if set(re.findall(pattern, example.instruction)) != swaps.keys():
-        return ""
-    return re.sub(pattern, lambda found: swaps[found[0]], example.instruction)
+        is_other = len(fitting) == 1 and fitting[0] != draft.calls[0].name
+        if is_other and not writer.notation.tools[fitting[0]].read_only:
+            found.append((fitting[0], probability))
+    return max(found, key=lambda one: one[1], default=("", 0.0))

@@ -70,6 +70,12 @@ class PlannedStep:
         return (f"{self.tool} ({', '.join(shown)})" if shown else self.tool).replace("_", " ")
 
 
+@dataclass(frozen=True)
+class Finding:
+    step: str  # in words
+    result: str
+
+
 def in_order(steps: Iterable[PlannedStep]) -> str:
     return _(", then ").join(map(str, steps))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,15 +18,17 @@ from robonix_pilot.planners.plan.grammar import plan_grammar
 from robonix_pilot.planners.plan.hearing import Hearing
 from robonix_pilot.planners.plan.notation import CANNOT, GREET, TO, Notation, WrittenCall
 from robonix_pilot.planners.plan.prompt import Messages
+from robonix_pilot.planners.plan.references import pass_on_results, refer_back
 from robonix_pilot.planners.plan.run_on import gives_a_thing_two_places
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 from robonix_pilot.planners.plan.whereabouts import (
     add_forgotten_places,
-    find_destinations,
+    check_roles,
+    drop_unsaid_places,
     keep_real_places,
 )
 
-_FORCED = 0.1
+Plan = tuple[list[PlannedStep], float]  # and the probability that it is what was meant
 
 
 class GreetedError(DeclinedError):
@@ -50,16 +51,14 @@ class Asked:
 
 @dataclass(frozen=True)
 class Draft:
-    steps: list[PlannedStep]
     calls: list[WrittenCall]
     answer: Answer
     confidence: float  # before it is weighed against a decline
     is_a_guess: bool  # then a person decides, however sure the model is
 
-    def weighed(self) -> tuple[list[PlannedStep], float]:
+    def weighed(self) -> float:
         """Raises DeclinedError."""
-        confidence = likelihood.against_declining(self.answer, self.confidence)
-        return self.steps, 0.0 if self.is_a_guess else confidence
+        return likelihood.against_declining(self.answer, self.confidence)
 
 
 @dataclass(frozen=True)
@@ -69,16 +68,23 @@ class Writer:
     prefix: Sequence[Mapping[str, str]]
     drives: DriveFinder
 
+    async def plan(self, asked: Asked) -> Plan:
+        """With no second look. Raises DeclinedError."""
+        draft = await self.draft(asked)
+        return await self.finish(asked, draft, draft.weighed())
+
     async def draft(self, asked: Asked) -> Draft:
         """Raises DeclinedError."""
         answer, calls = await self._write(asked)
         hearing, notation = asked.hearing, self.notation
+        refer_back(notation, calls, answer)
+        await pass_on_results(self.asker, notation, calls)
         if hearing and any(notation.is_fact(call.name) for call in calls):
             earlier = asked.context[-1]["content"] if asked.context else ""
             calls, confidence = likelihood.of_facts(notation, calls, answer, hearing, earlier)
         else:
-            confidence = likelihood.of_calls(notation, calls, answer)
-        _refer_back(notation, calls, answer)
+            calls = likelihood.without_afterthought(notation, calls, answer)
+            confidence = likelihood.of_calls(notation, calls, answer, asked.said)
         is_a_guess = False
         for call in calls:
             for key, names in call.names.items():
@@ -88,22 +94,31 @@ class Writer:
             if near := notation.near_values(call):
                 call.arguments.update(near)
                 is_a_guess = True  # "the guest bedroom" may not be the bedroom
-        is_a_guess |= gives_a_thing_two_places(calls)
-        steps = [
-            checked_step(notation.tools[call.name], call.arguments, asked.clause, call.unknown)
-            for call in calls
+        return Draft(calls, answer, confidence, is_a_guess or gives_a_thing_two_places(calls))
+
+    def steps(self, asked: Asked, draft: Draft) -> list[PlannedStep]:
+        """Raises DeclinedError."""
+        tools = self.notation.tools
+        return [
+            checked_step(tools[call.name], call.arguments, asked.clause, call.unknown)
+            for call in draft.calls
         ]
-        keep_real_places(calls, answer, asked.said)
+
+    async def finish(self, asked: Asked, draft: Draft, confidence: float) -> Plan:
+        """With the drives to the places that it names. Raises DeclinedError."""
+        steps, calls, is_a_guess = self.steps(asked, draft), draft.calls, draft.is_a_guess
+        keep_real_places(self.notation, calls, draft.answer, asked.said)
+        has_an_unsaid_place = await drop_unsaid_places(self.asker, calls, asked.said)
         if asked.is_a_command:
-            await add_forgotten_places(self.asker, notation, calls, asked.said)
-            await find_destinations(self.asker, notation, calls, asked.said)
+            await add_forgotten_places(self.asker, self.notation, calls, asked.said)
+            await check_roles(self.asker, self.notation, calls, asked.said)
         places = [next(iter(call.places), None) for call in calls]
         if any(places) and (drive := await self.drives.find(self.asker, self.prefix)):
             steps, has_guessed = drive.added_to(
                 steps, [(one.name, one.word == TO) if one else ("", False) for one in places]
             )
-            is_a_guess |= has_guessed
-        return Draft(steps, calls, answer, confidence, is_a_guess)
+            is_a_guess |= has_guessed or has_an_unsaid_place
+        return steps, 0.0 if is_a_guess else confidence
 
     async def _write(self, asked: Asked) -> tuple[Answer, list[WrittenCall]]:
         words = [asked.said, *(one["content"] for one in asked.context if one["role"] == "user")]
@@ -137,14 +152,3 @@ def checked_step(
         raise DeclinedError(f"{_('I cannot do that.')} {error.message:.200}.")
     step = PlannedStep(tool.name, arguments, clause, tool.read_only)
     return replace(step, drives=tool.drives, unknown=list(unknown))
-
-
-def _refer_back(notation: Notation, calls: Sequence[WrittenCall], answer: Answer) -> None:
-    """For "greet Eva and answer a question" the model wants a name, and has to take any word."""
-    for before, call in itertools.pairwise(calls):
-        for name, (start, _end) in list(call.spans.items()):
-            is_forced = answer.probability_of([(start + 1, start + 2)]) < _FORCED
-            is_text = name in call.arguments and notation.is_free_text(call.name, name)
-            if is_forced and is_text and isinstance(before.arguments.get(name), str):
-                call.arguments[name] = before.arguments[name]
-                call.labels[f"{name}="] = call.spans.pop(name)  # doubt about it no longer counts

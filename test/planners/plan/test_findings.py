@@ -1,6 +1,7 @@
 """Plans that say where a thing is, or that use what they find out. The model is scripted."""
 
 import json
+import re
 from contextlib import asynccontextmanager
 
 import pytest
@@ -22,14 +23,19 @@ ROLL = Capability(
     Traits(background=True, resources=("base",)),
     (Example("go to the shed", {"bay": "shed"}),),
 )
+GAUGE = Capability(
+    *("ros", "robonix/ros/gauge", "Read a gauge."),
+    {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+    Traits(read_only=True),
+)
 READ, IF_HOT = "read_temperature()", 'if("it is hot")'
 OPEN, CUT = "set_vent(true)", 'harvest("basil")'
 
 
 @asynccontextmanager
-async def greenhouse(folder, *texts, found='{"celsius": 31}', slow=()):
+async def greenhouse(folder, *texts, found='{"celsius": 31}', slow=(), more=()):
     robot, writer = Robot(), ScriptedWriter(*texts)
-    robot.offered, robot.slow = (*CAPABILITIES, ROLL), set(slow)
+    robot.offered, robot.slow = (*CAPABILITIES, ROLL, *more), set(slow)
     robot.results = {"read_temperature": CallResult(CallState.SUCCEEDED, found)}
     mode = PlanMode([PlanModel(writer, sees=False)], TurnSettings())
     async with bench(folder, robot=robot, planner=mode) as made:
@@ -57,25 +63,40 @@ def sent(made):
 )
 async def test_the_robot_first_goes_where_the_thing_is(tmp_path, texts, calls):
     async with greenhouse(tmp_path, *texts) as made:
-        assert (await made.submit()).succeeded
+        word, place = re.search(r'(at|from)="(.*?)"', texts[0]).groups()
+        assert (await made.submit(f"do it {word} {place}")).succeeded
     assert sent(made) == calls
+
+
+async def test_the_robot_does_not_drive_to_a_place_that_nobody_has_named(tmp_path):
+    async with greenhouse(tmp_path, 'harvest("basil", at="shed")', "No") as made:
+        assert (await made.submit("cut the basil")).succeeded
+    assert sent(made) == "harvest basil"
+
+
+async def test_a_place_that_may_be_a_translation_waits_for_a_yes(tmp_path):
+    async with greenhouse(tmp_path, 'harvest("basil", at="shed")', "Yes", "roll") as made:
+        made.submit("ernte das Basilikum im Schuppen")
+        asked = await made.waits_for(Wait.ANSWER)
+        assert asked.message == "Do you mean: roll (shed), then harvest (basil)?"
+        assert sent(made) == ""
 
 
 @pytest.mark.parametrize(
     ("said", "texts", "calls"),
     [
-        ("cut the basil in the shed", [CUT, "At", "roll"], "roll shed, harvest basil"),
-        ("cut the basil for the shed", [CUT, "To"], "harvest basil"),
-        ("cut the basil in the shed", [CUT, ("To", 0.5), "roll"], "roll shed, harvest basil"),
+        ("cut the basil in the shed", [CUT, "Location", "roll"], "roll shed, harvest basil"),
+        ("cut the basil for the shed", [CUT, "Destination"], "harvest basil"),
         (
-            "say the shed is shut",
-            ['announce("the shed is shut")', "Quote"],
-            "announce the shed is shut",
+            "cut the basil in the shed",
+            [CUT, ("Destination", 0.5), "roll"],
+            "roll shed, harvest basil",
         ),
+        ("say the shed is shut", ['announce("the shed is shut")'], "announce the shed is shut"),
         ("go to the shed", ['roll("shed")'], "roll shed"),
         (
             "say hi, then cut the basil in the shed",
-            [f'announce("hi") + {CUT}', "At", "roll"],
+            [f'announce("hi") + {CUT}', "Location", "roll"],
             "announce hi, roll shed, harvest basil",
         ),
     ],
@@ -89,8 +110,8 @@ async def test_a_place_that_the_plan_leaves_out_is_asked_about(tmp_path, said, t
 @pytest.mark.parametrize(
     ("said", "texts", "calls"),
     [
-        ("cut it and come to the shed", ["To", "roll"], "harvest basil, roll shed"),
-        ("cut it in the shed", ["At", "roll"], "roll shed, harvest basil"),
+        ("cut it and come to the shed", ["Destination", "roll"], "harvest basil, roll shed"),
+        ("cut it in the shed", ["Location", "roll"], "roll shed, harvest basil"),
         ("cut it at the shed", ["roll"], "roll shed, harvest basil"),
     ],
 )
@@ -108,7 +129,7 @@ async def test_a_destination_is_not_also_where_the_thing_is(tmp_path):
 
 async def test_a_place_that_is_only_like_a_known_one_waits_for_a_yes(tmp_path):
     async with greenhouse(tmp_path, 'harvest("basil", at="other shed")', "roll") as made:
-        made.submit()
+        made.submit("cut the basil at the other shed")
         asked = await made.waits_for(Wait.ANSWER)
         assert (asked.message, sent(made)) == (
             "Do you mean: roll (shed), then harvest (basil)?",
@@ -191,7 +212,6 @@ async def test_a_condition_after_its_action_is_put_first_and_asked_about(tmp_pat
         ("roll(result)", "north bay", "read_temperature, roll north_bay"),
         ("roll(result)", "roof", "read_temperature"),
         ("roll(result)", None, "read_temperature"),
-        ("announce(result)", "31 degrees", "read_temperature, announce 31 degrees"),
         ("rotate(result)", 31, "read_temperature, rotate 31"),
     ],
 )
@@ -210,12 +230,19 @@ async def test_a_value_that_no_result_has_waits_for_a_yes(tmp_path):
 
 
 async def test_a_result_is_carried_through_a_drive(tmp_path):
-    texts = f'{READ} + announce(result, at="shed")', "roll", '"31"'
+    texts = f'{READ} + announce(result, at="shed")', "roll"
     async with greenhouse(tmp_path, *texts, slow=["roll"]) as made:
-        ticket = made.submit()
+        ticket = made.submit("say at the shed how warm it is")
         await made.waits_for(Wait.BACKGROUND)
         made.robot.finish("roll", text="Arrived")
         assert (await ticket).succeeded
-    assert sent(made) == "read_temperature, roll shed, announce 31"
-    question = made.writer.bodies[-1]["messages"][-1]["content"]
-    assert "Celsius: 31" in question and "Arrived" not in question
+    assert sent(made) == "read_temperature, roll shed, announce Celsius: 31."
+
+
+@pytest.mark.parametrize(("text", "told"), [("the pressure", "2 bar."), ("all done", "all done")])
+async def test_a_message_that_names_what_was_read_is_its_result(tmp_path, text, told):
+    plan = f'gauge("pressure") + announce("{text}")'
+    async with greenhouse(tmp_path, plan, more=[GAUGE]) as made:
+        made.robot.results["gauge"] = CallResult(CallState.SUCCEEDED, "2 bar")
+        assert (await made.submit()).succeeded
+    assert sent(made) == f"gauge pressure, announce {told}"

@@ -11,7 +11,15 @@ import pytest
 from robonix_pilot.model.factory import Models
 from robonix_pilot.planners.plan.asker import Asker
 from robonix_pilot.planners.plan.planner import MIN_CONFIDENCE
-from robonix_pilot.planners.plan.questions import AGREEMENT, GREETING, INTENT, ORDER
+from robonix_pilot.planners.plan.questions import (
+    AGREEMENT,
+    GREETING,
+    INTENT,
+    MESSAGE,
+    ORDER,
+    REMARK,
+    ROLE,
+)
 from robonix_pilot.settings.schema import Settings
 
 URL = os.environ.get("ROBONIX_TEST_PLANNER")
@@ -38,6 +46,7 @@ QUESTIONS = [
     "你在哪里",
 ]
 IMPOSSIBLE = ["make me a coffee", "hello, fly to the roof", "koch mir einen Tee", "给我唱首歌"]
+REMARKS = ["this is the bedroom", "the mug is on the shelf", "die Küche ist groß", "杯子在厨房里"]
 
 
 async def choose(question, text):
@@ -77,3 +86,28 @@ async def test_a_command_is_told_from_talk(text):
 async def test_only_a_greeting_counts_as_one(text):
     word, _ = await choose(GREETING, text)
     assert (word == "Greeting") is (text in GREETINGS)
+
+
+@pytest.mark.parametrize("text", [*COMMANDS, *NOW, "the office", *REMARKS])
+async def test_a_remark_is_told_from_a_command(text):
+    word, _ = await choose(REMARK, text)
+    assert (word == "Statement") is (text in REMARKS)
+
+
+@pytest.mark.parametrize(
+    ("words", "role"),
+    [("from the laundry", "Location"), ("to the hall", "Destination"), ("over there", "Vague")],
+)
+async def test_a_place_has_its_role(words, role):
+    assert (await choose(ROLE, words))[0] == role
+
+
+@pytest.mark.parametrize(
+    ("argument", "kind"),
+    [
+        ("announce(text): Say something through the loudspeaker.\nArgument: text", "Message"),
+        ("pick_up(object): Pick up an object.\nArgument: object", "Thing"),
+    ],
+)
+async def test_a_message_is_told_from_a_thing(argument, kind):
+    assert (await choose(MESSAGE, argument))[0] == kind

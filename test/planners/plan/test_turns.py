@@ -111,8 +111,8 @@ async def test_what_cannot_be_done_is_declined(tmp_path, texts, reply):
     assert (result.verdict, result.final_text, sent(made)) == ("declined", reply, [])
 
 
-async def first_call(made):
-    made.submit()
+async def first_call(made, said="do the next job"):
+    made.submit(said)
     return (await made.until(lambda: made.bodies(Planned)))[0].calls[0].call.name
 
 
@@ -134,11 +134,14 @@ async def test_a_plan_that_no_example_can_word_is_weighed_against_a_decline(
     ("probability", "declining", "agreement", "call"),
     [
         (0.9, 0, 0.01, "harvest"),
-        (0.7, 0, 0.9, "harvest"),
-        (0.7, 0, 0.7, "ask_user"),
-        (0.1, 0.8, 0.9, "harvest"),
-        (0.1, 0.8, 0.7, "ask_user"),
-        (0.1, 0.8, 0.2, "decline"),
+        (0.7, 0, 0.6, "harvest"),
+        (0.7, 0, 0.2, "ask_user"),
+        (0.3, 0, 0.9, "harvest"),
+        (0.3, 0, 0.6, "ask_user"),
+        (0.15, 0.8, 0.9, "harvest"),
+        (0.15, 0.8, 0.7, "ask_user"),
+        (0.15, 0.8, 0.2, "decline"),
+        (0.05, 0.9, 0.999, "ask_user"),
     ],
 )
 async def test_a_second_look_decides_about_a_doubtful_plan(
@@ -146,9 +149,9 @@ async def test_a_second_look_decides_about_a_doubtful_plan(
 ):
     async with greenhouse(tmp_path, (CUT, probability)) as made:
         made.writer.would_decline = declining
-        made.writer.agrees = {"gather the lettuce": agreement, "cut the lettuce": 0.1}
+        made.writer.agrees = {"cut the lettuce": agreement}
         assert await first_call(made) == call
-    assert made.writer.looked_at[:1] == ["gather the lettuce"] * (probability < 0.8)
+    assert made.writer.looked_at == ["cut the lettuce"] * (probability < 0.8)
 
 
 @pytest.mark.parametrize(("agreement", "call"), [(0.9, "irrigate"), (0.7, "ask_user")])
@@ -159,16 +162,32 @@ async def test_the_next_likeliest_call_is_tried_after_a_no(tmp_path, agreement, 
     assert made.writer.bodies[1]["grammar"].startswith('root ::= " "? "irrigate("')
 
 
+async def test_a_rival_that_is_rejected_too_is_not_the_plan_to_ask_about(tmp_path):
+    async with greenhouse(tmp_path, (CUT, 0.4), (WATER, 0.3)) as made:
+        made.writer.runner_up = "irr", 0.3
+        made.writer.agrees = {"cut the lettuce": 0.1, "water the basil": 0.3}
+        made.submit("do the next job")
+        assert (await made.waits_for(Wait.ANSWER)).message == "Do you mean: harvest (lettuce)?"
+
+
+@pytest.mark.parametrize(("kind", "call"), [("Statement", "ask_user"), ("Request", "harvest")])
+async def test_a_remark_moves_nothing(tmp_path, kind, call):
+    async with greenhouse(tmp_path, (CUT, 0.9)) as made:
+        made.writer.kinds = {"this is the lettuce": kind}
+        assert await first_call(made, "this is the lettuce") == call
+
+
+@pytest.mark.parametrize(("kind", "call"), [("Act", "ask_user"), ("Talk", "harvest")])
+async def test_the_camera_does_not_stand_in_for_a_missing_capability(tmp_path, kind, call):
+    async with greenhouse(tmp_path, f'{CUT} + see("wash it")') as made:
+        made.writer.kinds = {"wash it": kind}
+        assert await first_call(made, "cut the lettuce and wash it") == call
+
+
 @pytest.mark.parametrize(("doubt", "confidence"), [({"+": 0.85}, 0.85), ({"basil": 0.3}, 0.3)])
 async def test_confidence_is_that_of_the_weakest_choice(doubt, confidence):
-    class Doubting(ScriptedWriter):
-        async def complete(self, body):
-            choice, usage = await super().complete(body)
-            for token in choice["logprobs"]["content"]:
-                token["logprob"] += math.log(doubt.get(token["token"], 1))
-            return choice, usage
-
-    writer = Doubting(" + ".join([WATER] * 8))
+    writer = ScriptedWriter(" + ".join([WATER] * 8))
+    writer.doubt = doubt
     writer.agrees = {", then ".join(["water the basil"] * 8): 1}  # it cannot vouch for a value
     assert (await PlanModel(writer).reader(TOOLS).read("go on"))[1] == pytest.approx(confidence)
 
@@ -261,7 +280,7 @@ async def test_nothing_of_an_aborted_plan_starts_again(tmp_path):
 
 async def test_an_attached_picture_goes_before_the_bare_question(tmp_path):
     attachment = {"dataUrl": "data:image/jpeg;base64," + base64.b64encode(b"jpeg").decode()}
-    async with greenhouse(tmp_path, 'look("What colour")') as made:
+    async with greenhouse(tmp_path, 'see("What colour")') as made:
         result = await made.submit("What colour is it?", attachments=[attachment])
     (request,) = made.writer.looks
     assert result.final_text == "Green."
