@@ -194,7 +194,8 @@ def _entry(
     if given.succeeded_if and not kind.has_reply:
         raise given.succeeded_if.error(f"succeeded_if judges a reply, and `{keys[0]}` gets none")
     part = parts.get(given.moves.text().strip()) if given.moves and kind.reads_its_part else None
-    config = DriverConfig(options, arguments, bool(given.read_only), given.succeeded_if, part)
+    read_only, approved = bool(given.read_only), bool(given.needs_approval)
+    config = DriverConfig(options, arguments, read_only, given.succeeded_if, part, approved)
     try:
         driver = make(given.name, kind, config)
     except RuntimeError as error:

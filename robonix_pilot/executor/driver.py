@@ -55,6 +55,7 @@ class DriverConfig:
     read_only: bool = False  # the entry says that it changes nothing
     succeeded_if: Node | None = None
     part: Node | None = None  # what `moves` names, for a driver that `reads_its_part`
+    needs_approval: bool = False  # the entry says that a person sees each call first
 
 
 class Driver(ABC):

@@ -67,6 +67,22 @@ async def test_a_speed_needs_both_bounds(tmp_path, package):
         await host.close()
 
 
+@pytest.mark.parametrize("kind", ["BackUp", "DriveOnHeading"])
+async def test_a_whole_goal_with_a_speed_needs_an_approval(tmp_path, kind):
+    pytest.importorskip("nav2_msgs")
+    host, path = Host(Places(tmp_path / "remembered.yaml")), tmp_path / "robot.yaml"
+    action = f"{{name: c, type: nav2_msgs/{kind}}}"
+    entry = f"capabilities:\n- name: a\n  description: b\n  action: {action}\n"
+    try:
+        path.write_text(entry + "  needs_approval: true\n")
+        assert load_capabilities(path, host)
+        path.write_text(entry)
+        with pytest.raises(ConfigError, match=r"robot\.yaml:4: .*could choose any speed"):
+            load_capabilities(path, host)
+    finally:
+        await host.close()
+
+
 @pytest.mark.parametrize(
     ("driver", "types"),
     [

@@ -29,8 +29,8 @@ def require_bounded_speeds(kind: Any, message: Node | None, entry: DriverConfig)
     elif entry.arguments is not None:
         declared = entry.arguments.declared.items()
         chosen = [(entry.options, name, schema) for name, schema in declared if name in speeds]
-    elif kind.__name__ in _GOALS_WITH_SPEED:
-        return  # `init` drafts such an entry, with an approval for each call
+    elif kind.__name__ in _GOALS_WITH_SPEED and entry.needs_approval:
+        return  # as `init` drafts it
     else:
         raise entry.options.error(
             "a model could choose any speed: declare `arguments` with a minimum and a maximum "
