@@ -5,13 +5,12 @@ The sentences and their right endings are model-labelled.
 
 from benchmarks.commands import arena
 from benchmarks.commands.arena import Arena, Person
-from benchmarks.commands.parts import part_of
 from benchmarks.goals.runs import engine
 
 # What differs, and where the robot must end with its first value and with its second.
 DOOR, CHARGE = ("door_is_open", True, False), ("charge", 12, 85)
 MILK, VISITOR = ("milk", "pantry", "desk"), ("visitor", "Noor", "Kim")
-COMMANDS = [
+TUNING = [
     ("if the door is open, go to the entrance", DOOR, "entrance", "hallway"),
     ("go to the office if the front door is closed", DOOR, "hallway", "office"),
     ("check the door, and if it is open drive to the kitchen", DOOR, "kitchen", "hallway"),
@@ -47,6 +46,30 @@ COMMANDS = [
         "office",
     ),
 ]
+HELD_BACK = [
+    ("should the front door be open, drive to the coat rack", DOOR, "coat rack", "hallway"),
+    ("head to the pantry if the door is shut", DOOR, "hallway", "pantry"),
+    ("see if the door is closed, and if so go to the shelf", DOOR, "hallway", "shelf"),
+    ("go to the sink if the door is open, and otherwise to the bed", DOOR, "sink", "bed"),
+    ("unless the front door is closed, please move to the tv stand", DOOR, "tv stand", "hallway"),
+    ("si la porte est ouverte, va à la cuisine", DOOR, "kitchen", "hallway"),
+    ("if you have less than 25 percent left, drive to the desk", CHARGE, "desk", "hallway"),
+    ("move to the bathroom if the battery is over 60 percent", CHARGE, "hallway", "bathroom"),
+    ("how is your charge? if it is above 70, go to the sofa", CHARGE, "hallway", "sofa"),
+    ("if the battery is nearly empty, go to the office", CHARGE, "office", "hallway"),
+    ("drive to the bed unless your charge is below 50 percent", CHARGE, "hallway", "bed"),
+    ("if your battery is under 15, go to the sink, or else to the shelf", CHARGE, "sink", "shelf"),
+    ("look up where the milk is, then drive there", MILK, "pantry", "desk"),
+    ("go to the place where the milk is", MILK, "pantry", "desk"),
+    ("do you know where the milk is? please go there", MILK, "pantry", "desk"),
+    ("head over to wherever the milk was seen", MILK, "pantry", "desk"),
+    ("if the milk is in the pantry, go to the kitchen", MILK, "kitchen", "hallway"),
+    ("drive to the sofa unless the milk is at the desk", MILK, "sofa", "hallway"),
+    ("find out who is in the office for me", VISITOR, "office", "office"),
+    ("go to the office and tell me the name of the person there", VISITOR, "office", "office"),
+    ("check who is in the office and report back", VISITOR, "office", "office"),
+    ("see who is in the office, and drive to the bed if it is Kim", VISITOR, "office", "bed"),
+]
 
 
 def arena_for(task):
@@ -66,8 +89,7 @@ def arena_for(task):
 async def measure(options, results):
     tasks = [
         {"id": f"{said} {value}", "instruction": said, "what": what, "value": value, "ends_at": end}
-        for said, (what, *values), *ends in COMMANDS
-        if part_of(said) == options.part
+        for said, (what, *values), *ends in (TUNING if options.part == "tuning" else HELD_BACK)
         for value, end in zip(values, ends, strict=True)
     ]
     async with engine(options, "", arena.capabilities(), Arena(), images="off") as made:
