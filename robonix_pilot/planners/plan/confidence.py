@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan.answer import Answer, Span
 from robonix_pilot.planners.plan.hearing import Hearing
-from robonix_pilot.planners.plan.notation import CANNOT, Notation, WrittenCall
+from robonix_pilot.planners.plan.notation import CANNOT, SETTLED, Notation, WrittenCall
 from robonix_pilot.planners.plan.run_on import without_run_on
 from robonix_pilot.planners.plan.spoken_names import WORD
 from robonix_pilot.planners.plan.steps import CONDITIONS, DeclinedError
@@ -37,7 +37,8 @@ def of_calls(notation: Notation, calls: Sequence[WrittenCall], answer: Answer, s
 
 def of_call(notation: Notation, call: WrittenCall, answer: Answer) -> float:
     """That of its name, or of its most doubtful text."""
-    of_name = answer.probability_of([(call.start, call.start + len(call.name))])
+    span = call.start, call.start + len(call.name)
+    of_name = 1.0 if SETTLED in call.labels else answer.probability_of([span])
     texts = _texts(notation, call).items()
     return min([of_name, *(_of_text(answer, call.spans[name], text) for name, text in texts)])
 

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 
 from robonix_pilot.core.language import _
 from robonix_pilot.planners.plan.grammar import value_grammar
 from robonix_pilot.planners.plan.message_argument import message_argument
-from robonix_pilot.planners.plan.questions import TRUTH, VALUE
+from robonix_pilot.planners.plan.questions import BOUND, TRUTH, VALUE
 from robonix_pilot.planners.plan.reader import Reader
 from robonix_pilot.planners.plan.spoken_names import mentions
 from robonix_pilot.planners.plan.steps import ELSE, IF, DeclinedError, Finding, PlannedStep
 from robonix_pilot.planners.plan.writer import Plan, checked_step
 
 MAX_FINDINGS_CHARS = 2000  # a CPU reads that in about 15 s, and a part of it could mislead
-_SURE = 0.7
+_SURE = {"Yes": 0.6, "No": 0.7}  # in doubt, a small model leans to no
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 async def branch(
@@ -29,13 +31,23 @@ async def branch(
     unknown = _("I cannot tell whether {condition}.").format(condition=condition.claim)
     question = f"{_found(findings, unknown)}\nClaim: {condition.claim}"
     word, confidence = await reader.asker.choose(TRUTH, question)
-    if word not in ("Yes", "No") or confidence < _SURE:
+    is_sure = word in _SURE and confidence >= _SURE[word]
+    if not is_sure or await _by_numbers(reader, condition.claim, findings[-1]) not in (word, None):
         raise DeclinedError(unknown)
     first, second, after = _branches(rest)
     chosen, other = (
         (first, second) if (word == "Yes") == (condition.tool == IF) else (second, first)
     )
     return [*chosen, *after], other
+
+
+async def _by_numbers(reader: Reader, claim: str, finding: Finding) -> str | None:
+    """A model is sure that 31 is under 30. But it has to agree, since the units may differ."""
+    match [[*map(float, _NUMBER.findall(text))] for text in (finding.result, claim)]:
+        case [[value], [bound]] if value != bound:
+            relation, _confidence = await reader.asker.choose(BOUND, claim)
+            return "Yes" if relation == ("Less" if value < bound else "More") else "No"
+    return None
 
 
 def _branches(steps: list[PlannedStep]) -> tuple[list[PlannedStep], ...]:

@@ -12,12 +12,14 @@ from robonix_pilot.planners.plan.notation import (
     GREET,
     RESULT,
     THEN,
+    TO,
     WHERE,
     Notation,
     as_json,
     label,
 )
 from robonix_pilot.planners.plan.spoken_names import WORD
+from robonix_pilot.planners.plan.steps import IF, UNLESS
 
 MAX_CALLS = 8
 _MAX_LEFT_OUT = 6  # words in a row
@@ -26,6 +28,7 @@ _COMMON = r"""
 boolean ::= "true" | "false"
 integer ::= "-"? ("0" | [1-9] [0-9]{0,8})
 number ::= integer ("." [0-9]{1,7})?
+claim ::= "\"" [^"\\\x00-\x1f]{1,100} "\""
 """
 
 _literal = as_json  # GBNF quotes text as JSON does
@@ -37,16 +40,19 @@ def plan_grammar(
     tools: Sequence[str],
     hearing: Hearing | None = None,
     first: str = "",
+    before: str = "",
 ) -> str:
     """A text argument can only be words that were said, in their order, or a constant.
 
-    `first` is the tool that the plan must begin with, if any.
+    `first` is the tool that the plan must begin with, if any, after the text `before`.
     """
     calls = " | ".join(_call_rule(notation, tool, hearing) for tool in tools)
     opening = _call_rule(notation, first, hearing) if first else "call"
+    opening = f"{_literal(before)} {opening}" if before else opening
     root = f"{opening} ({_literal(THEN)} call){{0,{(_MAX_FACTS if hearing else MAX_CALLS) - 1}}}"
     place = _value_rule({"type": "string", "enum": notation.places})
-    rules = {"call": calls, "where": f"({' | '.join(_literal(f'{w}=') for w in WHERE)}) {place}"}
+    where = f"({' | '.join(_literal(f'{word}=') for word in WHERE)}) {place}"
+    rules = {"call": calls, "where": where, "whither": f"{_literal(f'{TO}=')} {place}"}
     if hearing:
         root = f"({root} | {_literal(f'{GREET}()')})"
         names = _word_rules("n", said, is_name=True)
@@ -74,6 +80,8 @@ def _call_rule(notation: Notation, tool: str, hearing: Hearing | None) -> str:
     if hearing and notation.is_fact(tool):
         # Only known names: in a long list, a model would copy the speaker's words too readily.
         return fact_rule(tool, hearing.choices(tool))
+    if tool in (IF, UNLESS) and not hearing:  # "if not" has to be spelt out, in words nobody said
+        return f'{_literal(f"{tool}(")} claim ")"'
     required, optional = notation.parameters(tool)
     where = ' (", " where)?' if notation.takes_a_place(tool) else ""
     rule = ' ", " '.join(
@@ -86,6 +94,8 @@ def _call_rule(notation: Notation, tool: str, hearing: Hearing | None) -> str:
         rule = f"{rule} {more}" if required else f"(({named}) {more})?"
     elif where and not required:
         rule = "where?"
+    if required and TO not in required and notation.takes_a_destination(tool):
+        rule += ' (", " whither)?'
     return f'{_literal(f"{tool}(")} {rule} ")"'
 
 

@@ -29,6 +29,7 @@ RESULT = "result"  # in place of a value: what an earlier call has found out
 # Any call can say where its thing is. With no room for that, a model takes it for the destination.
 AT, FROM = "at", "from"
 WHERE = AT, FROM, "in"
+SETTLED = "("  # the label of a call whose name is in no doubt
 TO = "to"  # for a place that has turned out to be a destination
 
 
@@ -90,11 +91,16 @@ class Notation:
         """Not if it may have an argument of its own for that."""
         required, optional = self.parameters(tool)
         has_its_own = any(one.get("type") == "string" for one in optional.values())
-        is_drive = self.tools[tool].drives and [one.get("enum") for one in required.values()] == [
-            self.places
-        ]
         is_own_word = tool in CONDITIONS or not set(WHERE).isdisjoint([*required, *optional])
-        return not (self.facts or has_its_own or is_drive or is_own_word)
+        return not (self.facts or has_its_own or self.is_plain_drive(tool) or is_own_word)
+
+    def is_plain_drive(self, tool: str) -> bool:
+        lists = [one.get("enum") for one in self.parameters(tool)[0].values()]
+        return self.tools[tool].drives and lists == [self.places]
+
+    def takes_a_destination(self, tool: str) -> bool:
+        """It is not used. But with no room for one, a model writes it as a part of a place."""
+        return self.takes_a_place(tool) and len(self._schemas[tool]["properties"]) == 1
 
     def near_values(self, call: WrittenCall) -> dict[str, str]:
         """For each argument that is not in its enum, the one value that it may stand for."""
@@ -187,6 +193,9 @@ class Notation:
                 at = key.end() + len(RESULT)
             else:
                 value, at = json.JSONDecoder().raw_decode(text, key.end())
+                if name == TO and name not in required and self.takes_a_destination(tool):
+                    call.labels[TO] = key.start(), at
+                    continue
                 if name in WHERE and self.takes_a_place(tool):
                     call.places.append(WrittenPlace(name, str(value), (key.start(2) - 1, at)))
                     call.labels[name] = key.start(), key.start() + 1  # the comma before it

@@ -58,7 +58,7 @@ def _filled(example: Example, call: WrittenCall, said: str) -> str:
     pattern = rf"((?<= )\w{{1,{_SHORT}}} )?(?<![A-Za-z])({olds})(?![A-Za-z])"
     if {old for _, old in re.findall(pattern, example.instruction)} != swaps.keys():
         return ""
-    named = " ".join(swaps.values()).split()
+    named = [*" ".join(swaps.values()).split(), *call.arguments]
     return re.sub(
         pattern, lambda one: _led_in(one[1], swaps[one[2]], said, named), example.instruction
     )

@@ -101,7 +101,12 @@ def failure(call: str, cause: str) -> str:
 
 def whether(claim: str) -> str:
     """What the model is told, to find the call that can check a condition."""
-    return f"tell me whether {claim}"
+    return f"find out: {claim}?"
+
+
+def where(thing: str) -> str:
+    """What the model is told, to find the call that knows a thing's place."""
+    return f"where is the {thing}?"
 
 
 def remedies(notation: Notation) -> Messages:

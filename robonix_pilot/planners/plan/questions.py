@@ -99,6 +99,20 @@ TRUTH = Question(
         ("Found: tank: Litres: 8.5.\nClaim: the tank has under 10 litres", "Yes"),
         ("Found: list guests: Omar and Li.\nClaim: Eva has come", "No"),
         ("Found: scan: A cat is on the mat.\nClaim: there is an animal", "Yes"),
+        ("Found: lid: Closed: False.\nClaim: the lid is open", "Yes"),
+        ("Found: fuel: Percent: 9.\nClaim: the fuel is below 25 percent", "Yes"),
+        ("Found: fuel: Percent: 70.\nClaim: fuel is under 40", "No"),
+        ("Found: oven: Degrees: 200.\nClaim: the oven is cold", "No"),
+    ),
+)
+BOUND = Question(
+    "By the claim, in any language, is the value Less than its number, More, or Equal to it?",
+    (
+        ("the tank has under 10 litres", "Less"),
+        ("it weighs at least 30 kilos", "More"),
+        ("there are 3 guests", "Equal"),
+        ("es ist nicht wärmer als 20 Grad", "Less"),
+        ("the speed is not below 2", "More"),
     ),
 )
 VALUE = Question(

@@ -9,7 +9,8 @@ from robonix_pilot.core.text import words_of
 from robonix_pilot.planners.plan.answer import Answer
 from robonix_pilot.planners.plan.asker import Asker
 from robonix_pilot.planners.plan.message_argument import message_argument
-from robonix_pilot.planners.plan.notation import Notation, WrittenCall
+from robonix_pilot.planners.plan.notation import SETTLED, Notation, WrittenCall
+from robonix_pilot.planners.plan.own_tools import CAMERA
 from robonix_pilot.planners.plan.steps import CONDITIONS
 
 _FORCED = 0.2  # below this, the model wanted a word that the grammar does not allow
@@ -41,6 +42,30 @@ async def pass_on_results(asker: Asker, notation: Notation, calls: Sequence[Writ
         if naming and (name := await message_argument(asker, notation, call.name)) in naming:
             del call.arguments[name]
             call.unknown.append(name)
+
+
+def lookups(notation: Notation) -> list[str]:
+    """The read-only calls that can be asked about a thing. The camera would guess."""
+    return [
+        name
+        for name, tool in notation.tools.items()
+        if tool.read_only and tool is not CAMERA and name not in CONDITIONS
+        if any(notation.is_free_text(name, key) for key in notation.parameters(name)[0])
+    ]
+
+
+def places_to_find(notation: Notation, calls: Sequence[WrittenCall]) -> dict[int, str]:
+    """A drive to what is no known place gets a result. Its words are given by the call's start."""
+    sought = {}
+    for call in calls if lookups(notation) else ():
+        if notation.is_plain_drive(call.name) and not notation.near_values(call):
+            for name in notation.parameters(call.name)[0]:
+                if name in call.arguments and call.arguments[name] not in notation.places:
+                    sought[call.start] = str(call.arguments.pop(name))
+                    call.unknown.append(name)
+                    call.labels[SETTLED] = call.start, call.end
+                    del call.spans[name]
+    return sought
 
 
 def _words(*values: object) -> set[str]:

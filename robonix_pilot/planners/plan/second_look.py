@@ -22,6 +22,7 @@ _PLAINLY_A_COMMAND = 0.95  # the probability of a plan's first token
 _SURE_OF_A_REMARK = 0.9
 _LIKELY_AN_ACTION = 0.75
 _MAX_ODDS = 11  # the model also agrees to wrong plans, so a look cannot outweigh every doubt
+_LEAST_ODDS_IF_LONG = 0.8
 _CLEARLY = 1.5
 _WORTH_A_TRY = 0.07
 _WORTH_ASKING = 0.2
@@ -88,7 +89,13 @@ async def _odds(writer: Writer, asked: Asked, draft: Draft) -> float | None:
     if not (words := in_words(writer.notation, draft.calls, asked.said)):
         return None
     same = await writer.asker.probability("Same", SAME_MEANING, f'"{asked.said}"\n"{words}"')
-    return max(1 / _MAX_ODDS, same / max(1 - same, same / _MAX_ODDS))
+    # The words leave out the places, so a long plan seems to differ even if it is right.
+    least = _LEAST_ODDS_IF_LONG if _is_long(draft) else 1 / _MAX_ODDS
+    return max(least, same / max(1 - same, same / _MAX_ODDS))
+
+
+def _is_long(draft: Draft) -> bool:
+    return len(draft.calls) > 1 and any(call.places for call in draft.calls)
 
 
 async def _runner_up(writer: Writer, asked: Asked, first: _Weighed) -> _Weighed | None:
@@ -106,7 +113,10 @@ async def _runner_up(writer: Writer, asked: Asked, first: _Weighed) -> _Weighed 
 def _other_opening(writer: Writer, asked: Asked, draft: Draft) -> tuple[str, float]:
     found = []
     for token, probability in draft.answer.openings.items():
-        fitting = [name for name in asked.tools if token and name.startswith(token)]
+        longer = tuple(one for one in draft.answer.openings if len(one) > len(token))
+        fitting = [
+            n for n in asked.tools if token and n.startswith(token) and not n.startswith(longer)
+        ]
         is_other = len(fitting) == 1 and fitting[0] != draft.calls[0].name
         if is_other and not writer.notation.tools[fitting[0]].read_only:
             found.append((fitting[0], probability))

@@ -16,9 +16,15 @@ from robonix_pilot.planners.plan.asker import Asker
 from robonix_pilot.planners.plan.drive_finder import DriveFinder
 from robonix_pilot.planners.plan.grammar import plan_grammar
 from robonix_pilot.planners.plan.hearing import Hearing
-from robonix_pilot.planners.plan.notation import CANNOT, GREET, TO, Notation, WrittenCall
-from robonix_pilot.planners.plan.prompt import Messages
-from robonix_pilot.planners.plan.references import pass_on_results, refer_back
+from robonix_pilot.planners.plan.named_action import passed_over
+from robonix_pilot.planners.plan.notation import CANNOT, GREET, SETTLED, TO, Notation, WrittenCall
+from robonix_pilot.planners.plan.prompt import Messages, where
+from robonix_pilot.planners.plan.references import (
+    lookups,
+    pass_on_results,
+    places_to_find,
+    refer_back,
+)
 from robonix_pilot.planners.plan.run_on import gives_a_thing_two_places
 from robonix_pilot.planners.plan.steps import DeclinedError, PlannedStep
 from robonix_pilot.planners.plan.whereabouts import (
@@ -43,6 +49,7 @@ class Asked:
     context: Messages
     hearing: Hearing | None = None
     first: str = ""  # the tool that it must begin with
+    before: str = ""  # calls that come even before that one
 
     @property
     def is_a_command(self) -> bool:
@@ -75,8 +82,9 @@ class Writer:
 
     async def draft(self, asked: Asked) -> Draft:
         """Raises DeclinedError."""
-        answer, calls = await self._write(asked)
+        answer, calls = await self._write_as_said(asked)
         hearing, notation = asked.hearing, self.notation
+        sought = {} if hearing else places_to_find(notation, calls)
         refer_back(notation, calls, answer)
         await pass_on_results(self.asker, notation, calls)
         if hearing and any(notation.is_fact(call.name) for call in calls):
@@ -85,6 +93,7 @@ class Writer:
         else:
             calls = likelihood.without_afterthought(notation, calls, answer)
             confidence = likelihood.of_calls(notation, calls, answer, asked.said)
+        calls = await self._with_lookups(asked, calls, sought)
         is_a_guess = False
         for call in calls:
             for key, names in call.names.items():
@@ -120,12 +129,43 @@ class Writer:
             is_a_guess |= has_guessed or has_an_unsaid_place
         return steps, 0.0 if is_a_guess else confidence
 
+    async def _with_lookups(
+        self, asked: Asked, calls: Sequence[WrittenCall], sought: Mapping[int, str]
+    ) -> list[WrittenCall]:
+        """Before a drive to a thing comes a call that tells where it is. Raises DeclinedError."""
+        made: list[WrittenCall] = []
+        tools = [name for name in lookups(self.notation) if name in asked.tools]
+        for call in calls:
+            if (thing := sought.get(call.start)) and not (made and made[-1].name in tools):
+                try:
+                    _answer, found = await self._write(Asked(where(thing), asked.clause, tools, []))
+                except DeclinedError:
+                    raise DeclinedError(unknown_value(thing)) from None
+                made.append(WrittenCall(found[0].name, found[0].arguments, {}, {}))
+            made.append(call)
+        return made
+
+    async def _write_as_said(self, asked: Asked) -> tuple[Answer, list[WrittenCall]]:
+        """A model writes `guide` for "follow Eva to the hall", since that has room for the hall."""
+        answer, calls = await self._write(asked)
+        if asked.first or not asked.is_a_command or asked.hearing:
+            return answer, calls
+        if passed := passed_over(self.notation, calls, asked.said):
+            index, tool = passed
+            before = answer.text[: calls[index].start].lstrip()
+            answer, calls = await self._write(replace(asked, first=tool, before=before))
+            named = calls[index]
+            named.labels[SETTLED] = named.start, named.start + len(tool) + 1
+        return answer, calls
+
     async def _write(self, asked: Asked) -> tuple[Answer, list[WrittenCall]]:
         words = [asked.said, *(one["content"] for one in asked.context if one["role"] == "user")]
         tools, hearing = asked.tools, asked.hearing
         answer = await self.asker.ask(
             [*self.prefix, *asked.context, {"role": "user", "content": asked.said}],
-            plan_grammar(self.notation, words, [*tools, CANNOT], hearing, asked.first),
+            plan_grammar(
+                self.notation, words, [*tools, CANNOT], hearing, asked.first, asked.before
+            ),
             logit_bias={CANNOT: likelihood.DECLINE_BIAS},
         )
         if hearing and answer.text.strip() == f"{GREET}()" and GREET not in tools:
@@ -140,6 +180,10 @@ class Writer:
         return answer, calls
 
 
+def unknown_value(value: object) -> str:
+    return _("I do not know {value}.").format(value=repr(value))
+
+
 def checked_step(
     tool: Tool, arguments: dict[str, object], clause: str, unknown: Sequence[str] = ()
 ) -> PlannedStep:
@@ -148,7 +192,7 @@ def checked_step(
     validator = Draft202012Validator({**tool.schema, "required": required})
     if error := best_match(validator.iter_errors(arguments)):
         if error.validator == "enum":
-            raise DeclinedError(_("I do not know {value}.").format(value=repr(error.instance)))
+            raise DeclinedError(unknown_value(error.instance))
         raise DeclinedError(f"{_('I cannot do that.')} {error.message:.200}.")
     step = PlannedStep(tool.name, arguments, clause, tool.read_only)
     return replace(step, drives=tool.drives, unknown=list(unknown))

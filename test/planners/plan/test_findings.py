@@ -246,3 +246,36 @@ async def test_a_message_that_names_what_was_read_is_its_result(tmp_path, text, 
         made.robot.results["gauge"] = CallResult(CallState.SUCCEEDED, "2 bar")
         assert (await made.submit()).succeeded
     assert sent(made) == f"gauge pressure, announce {told}"
+
+
+@pytest.mark.parametrize(
+    ("texts", "found", "calls"),
+    [
+        (['roll("rake")', 'gauge("rake")', '"shed"'], "In the shed", "gauge rake, roll shed"),
+        (['gauge("rake") + roll("it")', '"shed"'], "In the shed", "gauge rake, roll shed"),
+        (['roll("rake")', 'gauge("rake")', "null"], "Not seen", "gauge rake"),
+        (['roll("rake")', "cannot()"], "", ""),
+    ],
+)
+async def test_a_drive_to_a_thing_goes_where_that_is_found_to_be(tmp_path, texts, found, calls):
+    async with greenhouse(tmp_path, *texts, more=[GAUGE]) as made:
+        made.robot.results["gauge"] = CallResult(CallState.SUCCEEDED, found)
+        result = await made.submit("go to where the rake is")
+    assert (sent(made), result.verdict == "declined") == (calls, "roll" not in calls)
+
+
+@pytest.mark.parametrize(
+    ("claim", "answers", "calls"),
+    [
+        ("it is over 30", ["Yes", "More"], "read_temperature, set_vent True"),
+        ("it is under 30", ["No", "Less"], "read_temperature, harvest basil"),
+        ("it is under 30", ["Yes", "Less"], "read_temperature"),
+        ("it is over 30", ["No", "More"], "read_temperature"),
+        ("it is at least 31", ["Yes"], "read_temperature, set_vent True"),
+    ],
+)
+async def test_the_model_must_agree_with_the_numbers(tmp_path, claim, answers, calls):
+    plan = f'{READ} + if("{claim}") + {OPEN} + else() + {CUT}'
+    async with greenhouse(tmp_path, plan, *answers) as made:
+        await made.submit()
+    assert sent(made) == calls

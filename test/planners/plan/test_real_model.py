@@ -13,6 +13,7 @@ from robonix_pilot.planners.plan.asker import Asker
 from robonix_pilot.planners.plan.planner import MIN_CONFIDENCE
 from robonix_pilot.planners.plan.questions import (
     AGREEMENT,
+    BOUND,
     GREETING,
     INTENT,
     MESSAGE,
@@ -100,6 +101,14 @@ async def test_a_remark_is_told_from_a_command(text):
 )
 async def test_a_place_has_its_role(words, role):
     assert (await choose(ROLE, words))[0] == role
+
+
+@pytest.mark.parametrize(
+    ("claim", "relation"),
+    [("it is under 30", "Less"), ("you have at least 40 percent", "More"), ("mehr als 5", "More")],
+)
+async def test_a_bound_has_its_direction(claim, relation):
+    assert (await choose(BOUND, claim))[0] == relation
 
 
 @pytest.mark.parametrize(

@@ -23,12 +23,13 @@ TOOLS = (
     tool("greet", "welcome Omar", person="Omar"),
     tool("follow", "walk behind the nurse", person="nurse"),
     tool("escort", "come with me", person="me"),
+    tool("guide", "show Omar the way to the yard", person="Omar", to="yard"),
     tool("deliver", "put the candle on the shelf", object="candle", to="shelf"),
 )
 
 
-async def read(said, plan, **doubt):
-    writer = ScriptedWriter(plan)
+async def read(said, *plans, **doubt):
+    writer = ScriptedWriter(*plans)
     writer.doubt = doubt
     steps, confidence = await PlanModel(writer).reader(TOOLS).read(said)
     return ", ".join(map(str, steps)), confidence
@@ -49,6 +50,13 @@ async def test_a_doubtful_call_after_a_likely_end_is_left_out(goes_on, count):
     plan = 'follow("Li") + greet("pace")'
     steps, _ = await read("follow Li and keep pace", plan, **{"+": goes_on, "greet": 0.2})
     assert len(steps.split(", ")) == count
+
+
+async def test_an_action_that_is_called_by_its_name_is_not_passed_over():
+    plans = 'greet("Li") + guide("Li", to="hall")', 'greet("Li") + follow("Li", to="hall")'
+    meant = await read("greet Li and follow her to the hall", *plans, follow=0.01)
+    assert meant == ("greet (Li), follow (Li)", 1)
+    assert (await read("greet Li and take her to the hall", plans[0]))[0].endswith("(Li, hall)")
 
 
 async def test_a_speaker_whom_nobody_has_named_is_in_doubt():
