@@ -279,3 +279,10 @@ async def test_the_model_must_agree_with_the_numbers(tmp_path, claim, answers, c
     async with greenhouse(tmp_path, plan, *answers) as made:
         await made.submit()
     assert sent(made) == calls
+
+
+async def test_an_unless_is_not_taken_for_an_if(tmp_path):
+    plans = f"{IF_HOT} + {CUT}", f'unless("it is hot") + {CUT}'
+    async with greenhouse(tmp_path, *plans, READ, "Yes") as made:
+        await made.submit("cut the basil unless it is hot")
+    assert sent(made) == "read_temperature"
