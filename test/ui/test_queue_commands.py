@@ -63,6 +63,7 @@ async def test_the_client_lists_a_long_queue_whole_and_changes_it(tmp_path):
         await client.manage_queue(move="task-249", before="task-2")
         with pytest.raises(PilotError, match="move goes with"):
             await client.manage_queue(move="task-3")
+        await is_sent(b, 1)
         b.robot.finish("move")
         await is_sent(b, 2)
         assert made(b) == ["move 0", "move 249"]
