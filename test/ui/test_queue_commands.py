@@ -30,6 +30,7 @@ async def test_an_urgent_call_pauses_a_drive_and_its_sender_sees_that(tmp_path):
                 ["running", "5"],
                 ["paused", "0"],
             ]
+            await is_sent(b, 2)
             b.robot.slow.clear()
             b.robot.finish("move")
             assert (await urgent.ends(), await patrol.ends()) == (0, 0)
